@@ -1,0 +1,26 @@
+#include "bench/cli/args.h"
+
+GOptionContext *args_new(const char *command, const char *operands, const char *summary, const char *example)
+{
+    g_autofree char *name = g_strconcat("dve ", command, NULL);
+    g_autofree char *closing = g_strconcat("Example:\n  ", example, NULL);
+    g_set_prgname(name);
+    GOptionContext *context = g_option_context_new(operands);
+    g_option_context_set_summary(context, summary);
+    g_option_context_set_description(context, closing);
+    return context;
+}
+
+bool args_parse(GOptionContext *context, int *argc, char ***argv, struct error *error)
+{
+    g_autoptr(GError) failure = NULL;
+    if (!g_option_context_parse(context, argc, argv, &failure))
+        return error_input(error, "%s; `%s --help` lists the options", failure->message, g_get_prgname());
+    return true;
+}
+
+void print_json(const json_t *document)
+{
+    json_dumpf(document, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    putchar('\n');
+}

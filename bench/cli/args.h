@@ -1,0 +1,15 @@
+/* Command-line parsing and printing that every subcommand shares. */
+#pragma once
+
+#include <glib.h>
+#include <jansson.h>
+
+#include "common/base/error.h"
+
+/* `example` closes the --help text. */
+GOptionContext *args_new(const char *command, const char *operands, const char *summary, const char *example);
+
+/* Leaves the operands in argv[1] onwards. Prints --help and exits if asked to. */
+bool args_parse(GOptionContext *context, int *argc, char ***argv, struct error *error);
+
+void print_json(const json_t *document);

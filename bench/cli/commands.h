@@ -1,0 +1,13 @@
+/* The subcommands of `dve`. Each takes its own name as argv[0] and returns the exit status. */
+#pragma once
+
+int command_run(int argc, char **argv);
+int command_sim(int argc, char **argv);
+int command_gen(int argc, char **argv);
+int command_import(int argc, char **argv);
+int command_eval(int argc, char **argv);
+int command_compare(int argc, char **argv);
+int command_capacity(int argc, char **argv);
+int command_paper(int argc, char **argv);
+int command_report(int argc, char **argv);
+int command_collect(int argc, char **argv);

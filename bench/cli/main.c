@@ -1,0 +1,57 @@
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "bench/cli/commands.h"
+#include "common/base/error.h"
+
+static const struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} COMMANDS[] = {
+    {0},
+};
+
+static void print_usage(FILE *out)
+{
+    fputs("dve: a testbed for multi-server virtual worlds\n\nUsage: dve COMMAND [options]\n\n", out);
+    for (const struct command *command = COMMANDS; command->name; command++)
+        fprintf(out, "  %-9s %s\n", command->name, command->summary);
+    fputs("\nExample:\n  dve run --servers 4 --avatars 400 --out first && dve eval first\n\n"
+          "`dve COMMAND --help` lists a command's options.\n",
+          out);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return STATUS_BAD_INPUT;
+    }
+    if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+        print_usage(stdout);
+        return STATUS_DONE;
+    }
+    if (!strcmp(argv[1], "--version")) {
+        puts("dve " DVE_VERSION);
+        return STATUS_DONE;
+    }
+    for (const struct command *command = COMMANDS; command->name; command++)
+        if (!strcmp(argv[1], command->name))
+            return command->run(argc - 1, argv + 1);
+    fprintf(stderr, "dve: there is no command '%s'; `dve --help` lists them\n", argv[1]);
+    return STATUS_BAD_INPUT;
+}
+
+int main(int argc, char **argv)
+{
+    /* Only the character set: numbers keep their decimal point in every locale. */
+    setlocale(LC_CTYPE, "");
+    const int status = dispatch(argc, argv);
+    if (fflush(stdout) || ferror(stdout)) {
+        perror("dve: cannot write to standard output");
+        return status ? status : STATUS_FAILED;
+    }
+    return status;
+}

@@ -1,0 +1,45 @@
+/* Runs one allocation strategy, for the evaluator or the main server: tell it an instant's events, then
+ * ask for its assignments. */
+#pragma once
+
+#include <stddef.h>
+
+#include "common/base/error.h"
+#include "common/log/event.h"
+#include "common/scenario/params.h"
+
+struct allocator;
+
+struct allocator_settings {
+    const char *strategy; /* as the option `alloc` takes it */
+    char *const *params;  /* NAME=VALUE, ending with NULL; names that the strategy lacks are ignored */
+    uint64_t seed;
+    double radius;               /* of a neighbourhood; 0 if it has none */
+    uint32_t nearest;            /* most neighbours; 0 if any number */
+    const struct bounds *bounds; /* of the world; NULL if unknown */
+};
+
+struct assignment {
+    uint64_t client, server;
+};
+
+struct decision {
+    const struct assignment *assignments; /* valid until the allocator is next used */
+    size_t count;
+    nanos next; /* when the strategy wants to decide again even if nothing happens, or NEVER */
+};
+
+struct allocator *allocator_new(const struct allocator_settings *settings, struct error *error);
+void allocator_free(struct allocator *allocator);
+
+bool allocator_takes_param(const struct allocator *allocator, const char *name);
+/* False if the strategy never looks at updates, so that nobody need send them. */
+bool allocator_follows_updates(const struct allocator *allocator);
+
+/* Any event that is valid after those told so far. EVENT_ASSIGN tells of a placement made by someone else;
+ * the allocator's own decisions need no telling. */
+void allocator_tell(struct allocator *allocator, const struct event *event);
+
+/* Ends the instant. Fails if the strategy does, or leaves a client unassigned while a server exists. */
+bool allocator_decide(struct allocator *allocator, nanos time, struct decision *decision,
+                      struct error *error);

@@ -1,0 +1,13 @@
+/* What a live or simulated world can hold. docs/reliability.md lists every limit. */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    SERVER_LIMIT = 1024,       /* server ids are below this */
+    AVATAR_LIMIT = 2000000,    /* avatars at once */
+    MOVE_PAYLOAD_LIMIT = 1024, /* bytes; a move must fit in one datagram */
+};
+
+#define AVATAR_ID_LIMIT UINT32_MAX /* avatar ids are below this */
+#define NO_SERVER UINT32_MAX

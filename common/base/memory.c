@@ -1,0 +1,33 @@
+#include "common/base/memory.h"
+
+#include <string.h>
+
+#include "common/base/error.h"
+
+static void *checked(void *memory, size_t count, size_t size)
+{
+    if (memory)
+        return memory;
+    struct error error;
+    error_set(&error, STATUS_FAILED, "out of memory for %zu items of %zu bytes", count, size);
+    _Exit(error_report(&error));
+}
+
+void *memory_new(size_t count, size_t size)
+{
+    return checked(calloc(count ? count : 1, size), count, size);
+}
+
+void *memory_grow(void *items, size_t *capacity, size_t needed, size_t size)
+{
+    size_t grown = *capacity ? *capacity : 4;
+    while (grown < needed)
+        grown *= 2;
+    /* Unlike realloc and memset, this leaves the spare half untouched, and so not resident. */
+    void *moved = memory_new(grown, size);
+    if (items)
+        memcpy(moved, items, *capacity * size);
+    free(items);
+    *capacity = grown;
+    return moved;
+}

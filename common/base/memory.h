@@ -1,0 +1,34 @@
+/* Allocation for code that cannot link GLib. Running out of memory ends the process with a message. */
+#pragma once
+
+#include <stddef.h>
+#include <stdlib.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define CONTAINER_OF(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
+/* Zeroed; release with free(). */
+void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull));
+#define NEW(type) ((type *)memory_new(1, sizeof(type)))
+
+/* Doubles `*capacity` until it reaches `needed`, and zeroes the new items. */
+void *memory_grow(void *items, size_t *capacity, size_t needed, size_t size) __attribute__((returns_nonnull));
+
+/* A growable array; all zero is empty. Growing moves the items. */
+#define ARRAY(type) \
+    struct { \
+        __typeof__(type) *items; \
+        size_t count, capacity; \
+    }
+
+#define ARRAY_RESERVE(array, needed) \
+    ((void)((needed) > (array).capacity && \
+            ((array).items = memory_grow((array).items, &(array).capacity, needed, sizeof *(array).items))))
+
+/* The new last item, to assign to. */
+#define ARRAY_PUSH(array) (*(ARRAY_RESERVE(array, (array).count + 1), &(array).items[(array).count++]))
+
+/* Makes `index` valid. Items that were never used are zero. */
+#define ARRAY_COVER(array, index) \
+    ((void)((size_t)(index) >= (array).count && \
+            (ARRAY_RESERVE(array, (size_t)(index) + 1), (array).count = (size_t)(index) + 1)))

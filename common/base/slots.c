@@ -1,0 +1,21 @@
+#include "common/base/slots.h"
+
+uint32_t slots_take(struct slots *slots, uint64_t id)
+{
+    const uint32_t slot = slots->spare.count ? slots->spare.items[--slots->spare.count] : slots->end++;
+    idmap_put(&slots->by_id, id, slot);
+    return slot;
+}
+
+void slots_release(struct slots *slots, uint64_t id)
+{
+    ARRAY_PUSH(slots->spare) = slots_find(slots, id);
+    idmap_remove(&slots->by_id, id);
+}
+
+void slots_clear(struct slots *slots)
+{
+    idmap_clear(&slots->by_id);
+    free(slots->spare.items);
+    *slots = (struct slots){0};
+}

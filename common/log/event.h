@@ -1,0 +1,66 @@
+/* One line of a logfile. docs/logfiles.md gives the format. */
+#pragma once
+
+#include <stdint.h>
+
+#include "common/base/nanos.h"
+#include "common/base/point.h"
+
+enum logfile {
+    LOGFILE_STATE,
+    LOGFILE_ARCHITECTURE,
+    LOGFILE_ALLOCATION,
+    LOGFILE_KINDS,
+};
+
+enum event_type {
+    EVENT_CLIENT_CREATE,  /* client, position */
+    EVENT_CLIENT_UPDATE,  /* client, position, missing */
+    EVENT_CLIENT_DESTROY, /* client */
+    EVENT_SERVER_CREATE,  /* server, capacity */
+    EVENT_SERVER_DESTROY, /* server */
+    EVENT_ASSIGN,         /* client, server */
+    EVENT_COST_SET,       /* cost */
+};
+
+enum cost_kind {
+    COST_UPDATE,
+    COST_ASSIGN,
+    COST_OVERFULL,
+    COST_KINDS,
+};
+
+enum cost_unit {
+    COST_TIME,
+    COST_DATA,
+    COST_UNITS,
+};
+
+enum {
+    COST_TERMS = 4,
+};
+
+struct event {
+    nanos time;
+    enum event_type type;
+    union {
+        struct {
+            uint64_t client, server;
+            struct point position;
+            uint32_t missing, capacity;
+        };
+        struct {
+            enum cost_kind kind;
+            enum cost_unit unit;
+            double coefficients[COST_TERMS];
+        } cost;
+    };
+};
+
+/* The coefficients in force; all zero until set. */
+struct costs {
+    double coefficients[COST_KINDS][COST_UNITS][COST_TERMS];
+};
+
+/* What writers write at the head of an architecture logfile. */
+extern const struct costs DEFAULT_COSTS;

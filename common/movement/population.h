@@ -1,0 +1,41 @@
+/* Who is in the world, and where: a function of the scenario alone, alike for bots, `gen` and scoring. */
+#pragma once
+
+#include "common/scenario/scenario.h"
+
+struct population;
+
+/* One stay in the world, over [join, leave) in run time. An id may have several, which never overlap. */
+struct stay {
+    uint32_t avatar;
+    nanos join;  /* 0 for those present at the start */
+    nanos leave; /* NEVER for those present at the end */
+};
+
+struct motion {
+    struct point position;
+    struct point velocity; /* per second */
+};
+
+/* How far one stay has got along its way. Plain data that the caller keeps wherever suits its cache. */
+struct path {
+    uint64_t state[12];
+};
+
+/* Reads the scenario's trace or stations file, if it has one. Keeps no pointer to the scenario. */
+struct population *population_new(const struct scenario *scenario, struct error *error);
+void population_free(struct population *population);
+
+/* Every stay that begins before the run ends, by join time and then id. */
+const struct stay *population_stays(const struct population *population, size_t *count);
+struct bounds population_bounds(const struct population *population);
+
+/* In [0, move period). An avatar's move number n is planned at phase + n * period, if within a stay. */
+nanos population_phase(const struct population *population, uint32_t avatar);
+
+void population_start(const struct population *population, size_t stay, struct path *path);
+/* Times must not decrease along one path. The answer does not depend on which times were asked before. */
+struct motion population_locate(const struct population *population, struct path *path, nanos time);
+
+/* A crowd action that the scenario did not have. No path may have passed `time` yet. */
+void population_add_crowd(struct population *population, nanos time, struct point goal);

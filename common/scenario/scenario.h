@@ -1,0 +1,93 @@
+/* Everything that defines a run. docs/scenarios.md describes each option. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/base/error.h"
+#include "common/base/nanos.h"
+#include "common/base/point.h"
+
+enum transport {
+    TRANSPORT_UDP,
+    TRANSPORT_TCP,
+};
+
+enum pacing {
+    PACING_DEFAULT, /* the technique's own */
+    PACING_BURST,
+    PACING_SPREAD,
+};
+
+#define HOLD_AUTO ((nanos)-1)
+
+enum action {
+    ACTION_KILL, /* server */
+    ACTION_ADD_SERVER,
+    ACTION_DRAIN, /* server */
+    ACTION_CROWD, /* point */
+    ACTION_ALLOC, /* strategy */
+};
+
+struct timed_action {
+    nanos time;
+    enum action action;
+    uint32_t server;
+    struct point point;
+    char strategy[256];
+};
+
+struct scenario {
+    uint32_t servers, avatars, capacity;
+    nanos duration, warmup;
+    uint64_t seed;
+
+    double world, aoi;
+    char *distribution, *movement, *stations;
+    double speed;
+    nanos lifetime; /* mean stay before an avatar leaves and a new one joins; 0 for no churn */
+    char *trace;    /* NULL if none */
+    nanos trace_start;
+
+    nanos move_period;
+    uint32_t move_bytes;
+    nanos work;
+
+    char *sync;
+    nanos sync_period, tick;
+    uint32_t maxtick;
+    enum pacing pacing;
+
+    char *alloc;
+    char **params;   /* NAME=VALUE; ends with NULL, and is never NULL itself */
+    char *partition; /* NULL if none */
+
+    enum transport transport;
+    nanos hold; /* or HOLD_AUTO */
+    uint32_t bots_per_socket;
+    uint32_t receive_buffer; /* bytes asked for each server's datagram socket */
+    nanos delay, jitter, server_delay;
+    double loss;
+
+    nanos log_resolution;
+    bool log_packets;
+    double score; /* the share of moves whose deliveries are recorded and scored, 0 to 1 */
+
+    struct timed_action *actions; /* by time */
+    size_t action_count;
+
+    char *dis_listen, *dis_send, *dis_origin; /* NULL if none */
+    bool pin;
+};
+
+/* Reads what scenario_to_text() wrote. It opens no file, so any daemon can call it. */
+struct scenario *scenario_from_text(const char *text, struct error *error);
+/* INI text with every option resolved; release with g_free(). */
+char *scenario_to_text(const struct scenario *scenario);
+void scenario_free(struct scenario *scenario);
+
+/* As the option `at` takes it: "10s:kill:s2". */
+bool timed_action_parse(const char *text, struct timed_action *action, struct error *error);
+/* Release with g_free(). */
+char *timed_action_to_text(const struct timed_action *action);

@@ -1,0 +1,86 @@
+/* Everything that the daemons count, declared once. */
+#pragma once
+
+#include <stdint.h>
+
+#include "common/base/nanos.h"
+
+/* X(CONSTANT, name in files, meaning) */
+#define COUNTERS(X) \
+    X(MOVES_PLANNED, moves_planned, "moves that the bots' schedule held") \
+    X(MOVES_SENT, moves_sent, "moves that the bots sent") \
+    X(MOVES_COMPLETE, moves_complete, "moves whose every ACK came back, those with no neighbour included") \
+    X(MOVES_ALONE, moves_alone, "complete moves that had no neighbour, and so no round trip") \
+    X(MOVES_LOST_IN_HANDOFF, moves_lost_in_handoff, "moves made during a handoff that never completed") \
+    X(DELIVERIES, deliveries, "moves that bots received") \
+    X(ACKS, acks, "ACKs that bots received") \
+    X(MOVES_IN, moves_in, "moves that a server took from its clients") \
+    X(MOVES_SHED, moves_shed, "moves that an overloaded server dropped") \
+    X(MOVES_EXPIRED, moves_expired, "moves whose ACKs a server stopped waiting for") \
+    X(SERVER_DELIVERIES, server_deliveries, "moves that a server sent to avatars") \
+    X(CROSS_DELIVERIES, cross_deliveries, "those of them whose mover was on another server") \
+    X(CLIENT_BYTES, client_bytes, "bytes that a server sent to clients") \
+    X(CLIENT_PACKETS, client_packets, "packets that a server sent to clients") \
+    X(FORWARDED_MOVES, forwarded_moves, "moves sent to other servers") \
+    X(SYNC_UPDATES, sync_updates, "positions sent by the sync technique") \
+    X(SYNC_REQUESTS, sync_requests, "positions asked for by the sync technique") \
+    X(MESH_RECORDS, mesh_records, "forwarded moves and sync records sent to other servers") \
+    X(MESH_BYTES, mesh_bytes, "their bytes") \
+    X(MESH_ACK_BYTES, mesh_ack_bytes, "bytes of ACKs and recipient counts sent to other servers") \
+    X(HANDOFF_BYTES, handoff_bytes, "bytes of claims and markers sent to other servers") \
+    X(JOINS, joins, "avatars that joined") \
+    X(LEAVES, leaves, "avatars that left") \
+    X(MIGRATIONS, migrations, "assignments of an avatar that had a server") \
+    X(HANDOFFS_ABORTED, handoffs_aborted, "handoffs cut short by a leave, a dead server or a silent client") \
+    X(BAD_PACKETS, bad_packets, "packets refused as malformed, unauthenticated or replayed") \
+    X(SEND_DROPS, send_drops, "packets dropped because a send queue was full or its link had failed") \
+    X(KERNEL_DROPS, kernel_drops, "datagrams that the kernel dropped at this process's sockets") \
+    X(EMULATED_DROPS, emulated_drops, "packets dropped by the option `loss`") \
+    X(DIS_ENTITIES, dis_entities, "DIS entities that became avatars") \
+    X(DIS_PDUS_IN, dis_pdus_in, "Entity State PDUs taken in") \
+    X(DIS_PDUS_OUT, dis_pdus_out, "Entity State PDUs sent") \
+    X(DIS_SKIPPED, dis_skipped, "other PDUs and cut-off datagrams")
+
+enum counter {
+#define X(constant, name, meaning) COUNT_##constant,
+    COUNTERS(X)
+#undef X
+    COUNTER_KINDS
+};
+
+/* Run times in [start, end). */
+struct window {
+    nanos start, end;
+};
+
+struct counters {
+    struct window window;
+    uint64_t total[COUNTER_KINDS];    /* since the process began */
+    uint64_t measured[COUNTER_KINDS]; /* in the window; SYNC_*: in the whole sync periods within it */
+};
+
+static inline int window_holds(struct window window, nanos time)
+{
+    return time >= window.start && time < window.end;
+}
+
+/* The whole periods, counted from time 0, that lie in a window; empty if there is none. */
+static inline struct window window_whole_periods(struct window window, nanos period)
+{
+    const nanos start = (window.start + period - 1) / period * period;
+    return (struct window){start, nanos_max(start, window.end / period * period)};
+}
+
+static inline void counters_add_within(struct counters *counters, enum counter counter, struct window window,
+                                       nanos planned, uint64_t amount)
+{
+    counters->total[counter] += amount;
+    if (window_holds(window, planned))
+        counters->measured[counter] += amount;
+}
+
+static inline void counters_add(struct counters *counters, enum counter counter, nanos planned,
+                                uint64_t amount)
+{
+    counters_add_within(counters, counter, counters->window, planned, amount);
+}

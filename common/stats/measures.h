@@ -1,0 +1,93 @@
+/* What one daemon's core has measured. The driver samples it every 100 ms and saves it at the end. */
+#pragma once
+
+#include "common/base/memory.h"
+#include "common/base/rng.h"
+#include "common/stats/counters.h"
+#include "common/stats/histogram.h"
+
+enum role {
+    ROLE_MAIN,
+    ROLE_SERVER,
+    ROLE_BOTS,
+    ROLE_CLIENT, /* an outside program, or the DIS gateway */
+};
+
+/* X(CONSTANT, name in files, meaning) */
+#define GAUGES(X) \
+    X(AVATARS, avatars, "avatars that a server owns, or a bots process drives") \
+    X(PEAK_AVATARS, peak_avatars, "the most of them at once in the measured window") \
+    X(REPLICAS, replicas, "remote avatars that a server tracks") \
+    X(HOLD, hold_ns, "how long a server now holds records") \
+    X(LONGEST_HOLD, longest_hold_ns, "the longest hold so far") \
+    X(CLOCK_ERROR, clock_error_ns, "bound on the error of this daemon's run clock") \
+    X(RECEIVE_BUFFER, receive_buffer_bytes, "usable size of a server's datagram buffer, as granted")
+
+enum gauge {
+#define X(constant, name, meaning) GAUGE_##constant,
+    GAUGES(X)
+#undef X
+    GAUGE_KINDS
+};
+
+/* Each covers the measured window. */
+enum timing {
+    TIMING_SEND_LATENESS, /* bots: from a move's planned time until it was sent */
+    TIMING_REPLICA_AGE,   /* servers: how old a replica's position was, sampled evenly over time */
+    TIMING_HANDOFF,       /* main server: from the decision until both servers had finished */
+    TIMING_KINDS,
+};
+
+/* The mean of avatars' own mean round trips is sum / avatars. */
+struct asr_mean {
+    double sum; /* nanoseconds */
+    uint64_t avatars;
+};
+
+/* What the bots measured for the moves that they sent through one server. */
+struct round_trips {
+    uint32_t server; /* NO_SERVER for moves planned while their avatar had none */
+    struct asr_mean mean;
+    struct histogram asr;      /* complete moves that had neighbours */
+    struct histogram last_ack; /* the same, and incomplete moves as endless samples */
+};
+
+/* A server that died, as the main server saw it. */
+struct fault {
+    uint32_t server, avatars;
+    bool planned;
+    nanos began; /* the kill, or else the last sign of life */
+    nanos detected;
+    nanos recovered; /* all its avatars were served again; NEVER if they were not */
+};
+
+struct measures {
+    enum role role;
+    uint32_t id;  /* of a server, or the index of a bots process */
+    bool started; /* the start barrier has passed */
+    nanos zero;   /* run time 0 on the driver's clock, once started */
+    bool stopped_early;
+    struct counters counters;
+    int64_t gauges[GAUGE_KINDS];
+    struct histogram timings[TIMING_KINDS];
+    struct asr_mean asr_mean;                /* bots, over all servers */
+    ARRAY(struct round_trips *) round_trips; /* bots */
+    ARRAY(struct fault) faults;              /* main server */
+    uint32_t servers_seen, bots_seen;        /* main server: how many parts the run has */
+    ARRAY(char *) actions;                   /* main server: taken during the run, as `at` values */
+    ARRAY(char *) problems;                  /* reasons why the run is invalid */
+};
+
+/* Releases what the arrays hold. */
+void measures_clear(struct measures *measures);
+void measures_add_problem(struct measures *measures, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+/* Finds or adds a server's entry; the pointer stays valid. */
+struct round_trips *measures_round_trips(struct measures *measures, uint32_t server);
+
+/* Whether the bots record a move's deliveries for awareness scoring. */
+static inline bool move_is_scored(uint64_t seed, double share, uint32_t mover, uint32_t sequence)
+{
+    const uint64_t hash = rng_mix((seed + 1) * RNG_INCREMENT ^ ((uint64_t)mover << 32 | sequence));
+    return (double)(hash >> 11) < share * 0x1p53;
+}

@@ -1,0 +1,24 @@
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+get_property(modules GLOBAL PROPERTY DVE_MODULES)
+get_property(programs GLOBAL PROPERTY DVE_PROGRAMS)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support})
+target_link_libraries(test_support PUBLIC ${modules} PkgConfig::cmocka PkgConfig::glib PkgConfig::jansson)
+target_compile_definitions(test_support PUBLIC CMOCKA_DISABLE_DEPRECATION_WARNINGS
+  DVE_BUILD_DIR="${PROJECT_BINARY_DIR}" DVE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# Each KIND/NAME_test.c is one program and one CTest test, KIND.NAME, labelled KIND.
+file(GLOB sources CONFIGURE_DEPENDS */*_test.c)
+foreach(source ${sources})
+  string(REGEX REPLACE ".*/([^/]+)/([^/]+)_test\\.c$" "\\1.\\2" name ${source})
+  string(REGEX REPLACE "\\..*" "" kind ${name})
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  if(NOT kind STREQUAL "unit")
+    add_dependencies(${name} ${programs})
+  endif()
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES LABELS ${kind} TIMEOUT 600 SKIP_RETURN_CODE 77)
+endforeach()
