@@ -1,0 +1,7 @@
+/* Finds what would stop a run, before the run starts. */
+#pragma once
+
+#include "common/scenario/scenario.h"
+
+/* Opens every file that the scenario names, and checks its strategies, sync technique and parameters. */
+bool scenario_check(const struct scenario *scenario, struct error *error);

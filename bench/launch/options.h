@@ -1,0 +1,20 @@
+/* Where and how a live world's processes are started. None of it is part of the scenario. */
+#pragma once
+
+#include <glib.h>
+
+/* As the user gave them; all zero is "on this machine". launch_run() checks them. */
+struct launch_options {
+    char *hosts;    /* the hosts file */
+    char *launcher; /* local, ssh or slurm; NULL for ssh with a hosts file, else local */
+    char *ssh_config;
+    char *remote_bin; /* the folder of dve and its daemons on other hosts */
+    int bots_processes;
+    char *listen;      /* ADDR:PORT of the main server, for outside clients */
+    char *secret_file; /* read if it exists, else written */
+    char *start_timeout, *host_timeout;
+};
+
+/* Flags that fill `options`, for g_option_context_add_group(). */
+GOptionGroup *launch_options_group(struct launch_options *options);
+void launch_options_clear(struct launch_options *options);
