@@ -48,6 +48,8 @@ enum counter {
     COUNTER_KINDS
 };
 
+extern const char *const COUNTER_NAMES[COUNTER_KINDS];
+
 /* Run times in [start, end). */
 struct window {
     nanos start, end;
@@ -57,6 +59,8 @@ struct counters {
     struct window window;
     uint64_t total[COUNTER_KINDS];    /* since the process began */
     uint64_t measured[COUNTER_KINDS]; /* in the window; SYNC_*: in the whole sync periods within it */
+    struct window last_period;
+    uint64_t in_last_period[COUNTER_KINDS]; /* to take back if the window is cut within that period */
 };
 
 static inline int window_holds(struct window window, nanos time)
@@ -84,3 +88,10 @@ static inline void counters_add(struct counters *counters, enum counter counter,
 {
     counters_add_within(counters, counter, counters->window, planned, amount);
 }
+
+/* For SYNC_*: measured only in the whole periods within the window. */
+void counters_add_periodic(struct counters *counters, enum counter counter, nanos period, nanos planned,
+                           uint64_t amount);
+
+/* Ends the window early, and takes back the periodic counts of a period that is no longer whole. */
+void counters_cut_window(struct counters *counters, nanos end);

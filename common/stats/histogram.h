@@ -24,3 +24,6 @@ void histogram_add(struct histogram *histogram, nanos value);
 void histogram_merge(struct histogram *into, const struct histogram *from);
 /* By nearest rank, for `share` in [0, 1]. False if there is no sample, or that one is endless. */
 bool histogram_percentile(const struct histogram *histogram, double share, nanos *value);
+
+/* The least value that falls in a bucket; `bucket` may be HISTOGRAM_BUCKETS, for the end of the last. */
+nanos histogram_bucket_start(unsigned bucket);

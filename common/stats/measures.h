@@ -30,6 +30,8 @@ enum gauge {
     GAUGE_KINDS
 };
 
+extern const char *const GAUGE_NAMES[GAUGE_KINDS];
+
 /* Each covers the measured window. */
 enum timing {
     TIMING_SEND_LATENESS, /* bots: from a move's planned time until it was sent */
@@ -64,6 +66,7 @@ struct fault {
 struct measures {
     enum role role;
     uint32_t id;  /* of a server, or the index of a bots process */
+    uint64_t run; /* the same in all daemons of one run, so that parts of two are never mixed; 0 if unknown */
     bool started; /* the start barrier has passed */
     nanos zero;   /* run time 0 on the driver's clock, once started */
     bool stopped_early;
@@ -80,6 +83,7 @@ struct measures {
 
 /* Releases what the arrays hold. */
 void measures_clear(struct measures *measures);
+/* Keeps each text once, and the first hundred. */
 void measures_add_problem(struct measures *measures, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 /* Finds or adds a server's entry; the pointer stays valid. */

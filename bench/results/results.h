@@ -1,0 +1,30 @@
+/* From the daemons' parts to the run folder. docs/measurements.md defines every file and key. */
+#pragma once
+
+#include <jansson.h>
+#include <stdio.h>
+
+#include "common/base/error.h"
+#include "common/scenario/scenario.h"
+
+/* Each list ends with NULL, or is NULL. */
+struct results_request {
+    const char *const *parts; /* folders, in any order; one that cannot be read makes the run invalid */
+    const char *out;          /* a folder that exists; the parts may lie within it, and are left alone */
+    /* As the user gave it, with paths that open from here and without the actions taken during the run.
+     * NULL for the one in the main server's part. */
+    const struct scenario *scenario;
+    const char *const *problems; /* the caller's own reasons why the run is invalid */
+    const char *const *notes;    /* remarks that leave it valid */
+    bool interrupted;
+};
+
+/* Writes the run folder but for report.html, with summary.json last, and returns that summary. An invalid run
+ * still has one. NULL if there is no scenario, the parts are not of one run, or a file cannot be written. */
+json_t *results_write(const struct results_request *request, struct error *error);
+
+/* STATUS_INTERRUPTED, STATUS_FAILED for an invalid run, or else STATUS_DONE. */
+enum status results_status(const json_t *summary);
+
+/* The table for people. */
+void results_print(const json_t *summary, FILE *out);
