@@ -43,3 +43,10 @@ void allocator_tell(struct allocator *allocator, const struct event *event);
 /* Ends the instant. Fails if the strategy does, or leaves a client unassigned while a server exists. */
 bool allocator_decide(struct allocator *allocator, nanos time, struct decision *decision,
                       struct error *error);
+
+/* The strategy's present map as the text of a regions file, or NULL if it keeps none (`bisect`, `grid` and
+ * `regions` do). Release with g_free(). */
+char *allocator_regions(struct allocator *allocator);
+
+/* The built-in strategies and their parameters, as lines for --help. Release with g_free(). */
+char *allocator_help(void);

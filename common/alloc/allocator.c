@@ -1,0 +1,175 @@
+#include "common/alloc/allocator.h"
+
+#include <glib.h>
+#include <inttypes.h>
+
+#include "common/alloc/catalogue.h"
+#include "common/alloc/region_file.h"
+#include "common/alloc/roster.h"
+
+struct allocator {
+    struct roster roster;
+    struct catalogue_entry entry;
+    void *state;
+    char *name;
+    char **params;
+    struct costs costs; /* as told so far */
+    bool failed;
+    struct error failure;
+};
+
+static struct allocator *allocator_of(const struct dve_world *world)
+{
+    return CONTAINER_OF(world, struct allocator, roster.world);
+}
+
+__attribute__((format(printf, 2, 3))) static void world_fail(const struct dve_world *world,
+                                                             const char *format, ...)
+{
+    struct allocator *allocator = allocator_of(world);
+    if (allocator->failed)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *cause = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    allocator->failed = true;
+    error_set(&allocator->failure, STATUS_BAD_INPUT, "strategy %s: %s", allocator->entry.strategy->name,
+              cause);
+}
+
+static void world_assign(const struct dve_world *world, uint32_t client, uint32_t server)
+{
+    if (client >= world->client_slots || !world->clients[client].present)
+        world_fail(world, "it assigned client slot %u, which is empty", client);
+    else if (server >= world->server_slots || !world->servers[server].present)
+        world_fail(world, "it assigned c%" PRIu64 " to server slot %u, which is empty",
+                   world->clients[client].id, server);
+    else
+        roster_assign(&allocator_of(world)->roster, client, server);
+}
+
+static const struct dve_param *declared_param(const struct allocator *allocator, const char *name)
+{
+    for (const struct dve_param *param = allocator->entry.strategy->params; param && param->name; param++)
+        if (!strcmp(param->name, name))
+            return param;
+    return NULL;
+}
+
+static struct dve_world world_from(const struct allocator_settings *settings)
+{
+    const struct bounds bounds = settings->bounds ? *settings->bounds : (struct bounds){0};
+    return (struct dve_world){
+        .seed = settings->seed,
+        .radius = settings->radius,
+        .nearest = settings->nearest,
+        .bounded = settings->bounds != NULL,
+        .min_x = bounds.min.x,
+        .min_y = bounds.min.y,
+        .max_x = bounds.max.x,
+        .max_y = bounds.max.y,
+        .assign = world_assign,
+        .fail = world_fail,
+    };
+}
+
+static bool check(const struct allocator *allocator, struct error *error)
+{
+    if (allocator->failed)
+        *error = allocator->failure;
+    return !allocator->failed;
+}
+
+struct allocator *allocator_new(const struct allocator_settings *settings, struct error *error)
+{
+    struct allocator *allocator = NEW(struct allocator);
+    allocator->name = g_strdup(settings->strategy);
+    allocator->params = settings->params ? g_strdupv((char **)settings->params) : g_new0(char *, 1);
+    allocator->roster.world = world_from(settings);
+    if (catalogue_open(allocator->name, &allocator->entry, error)) {
+        if (allocator->entry.strategy->create)
+            allocator->state =
+                allocator->entry.strategy->create(&allocator->roster.world, allocator->entry.argument);
+        if (check(allocator, error))
+            return allocator;
+    }
+    allocator_free(allocator);
+    return NULL;
+}
+
+void allocator_free(struct allocator *allocator)
+{
+    if (!allocator)
+        return;
+    if (allocator->state && allocator->entry.strategy->destroy)
+        allocator->entry.strategy->destroy(allocator->state);
+    catalogue_close(&allocator->entry);
+    roster_clear(&allocator->roster);
+    g_strfreev(allocator->params);
+    g_free(allocator->name);
+    free(allocator);
+}
+
+bool allocator_takes_param(const struct allocator *allocator, const char *name)
+{
+    return declared_param(allocator, name) != NULL;
+}
+
+bool allocator_follows_updates(const struct allocator *allocator)
+{
+    return !allocator->entry.strategy->ignores_moves;
+}
+
+void allocator_tell(struct allocator *allocator, const struct event *event)
+{
+    static const enum dve_event NOTICES[] = {
+        [EVENT_CLIENT_CREATE] = DVE_CLIENT_JOINED, [EVENT_CLIENT_UPDATE] = DVE_CLIENT_MOVED,
+        [EVENT_CLIENT_DESTROY] = DVE_CLIENT_LEFT,  [EVENT_SERVER_CREATE] = DVE_SERVER_JOINED,
+        [EVENT_SERVER_DESTROY] = DVE_SERVER_LEFT,  [EVENT_ASSIGN] = DVE_CLIENT_ASSIGNED,
+    };
+    const struct dve_strategy *strategy = allocator->entry.strategy;
+    if (event->type == EVENT_COST_SET) {
+        memcpy(allocator->costs.coefficients[event->cost.kind][event->cost.unit], event->cost.coefficients,
+               sizeof event->cost.coefficients);
+        return;
+    }
+    if (event->type == EVENT_CLIENT_UPDATE && strategy->ignores_moves)
+        return;
+    allocator->roster.world.time = event->time;
+    const uint32_t slot = roster_apply(&allocator->roster, event);
+    if (strategy->notify && !allocator->failed)
+        strategy->notify(allocator->state, &allocator->roster.world, NOTICES[event->type], slot);
+}
+
+bool allocator_decide(struct allocator *allocator, nanos time, struct decision *decision, struct error *error)
+{
+    struct roster *roster = &allocator->roster;
+    struct dve_world *world = &roster->world;
+    nanos next = NEVER;
+    world->time = time;
+    if (world->server_count && !allocator->failed) {
+        roster_settle_waiting(roster);
+        next = allocator->entry.strategy->decide(allocator->state, world, roster->waiting.items,
+                                                 roster->waiting.count);
+        roster_settle_waiting(roster);
+        if (roster->waiting.count)
+            world_fail(world, "it left c%" PRIu64 " unassigned at %gs although a server exists",
+                       world->clients[roster->waiting.items[0]].id, nanos_to_seconds(time));
+    }
+    roster_announce(roster);
+    /* A wish that is not in the future would make the caller spin. */
+    *decision =
+        (struct decision){roster->assignments.items, roster->assignments.count, next > time ? next : NEVER};
+    return check(allocator, error);
+}
+
+char *allocator_regions(struct allocator *allocator)
+{
+    if (!allocator->entry.strategy->regions)
+        return NULL;
+    const struct dve_region *regions = NULL;
+    const size_t count =
+        allocator->entry.strategy->regions(allocator->state, &allocator->roster.world, &regions);
+    return count ? region_file_text(regions, count) : NULL;
+}

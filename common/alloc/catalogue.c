@@ -1,0 +1,102 @@
+#include "common/alloc/catalogue.h"
+
+#include <dlfcn.h>
+#include <glib.h>
+
+#include "common/alloc/allocator.h"
+#include "common/base/memory.h"
+
+static const struct builtin {
+    const struct dve_strategy *strategy;
+    const char *argument; /* what it needs after a colon, or NULL */
+} BUILTINS[] = {
+    {&STRATEGY_RANDOM, NULL},
+    {&STRATEGY_BISECT, NULL},
+};
+
+static char *usage_of(const struct builtin *builtin)
+{
+    return g_strjoin(":", builtin->strategy->name, builtin->argument, NULL);
+}
+
+static bool open_builtin(const struct builtin *builtin, const char *colon, struct catalogue_entry *entry,
+                         struct error *error)
+{
+    g_autofree char *usage = usage_of(builtin);
+    if (builtin->argument ? !colon || !colon[1] : colon != NULL)
+        return error_input(error, "the strategy %s is written '%s'", builtin->strategy->name, usage);
+    *entry = (struct catalogue_entry){.strategy = builtin->strategy, .argument = colon ? colon + 1 : NULL};
+    return true;
+}
+
+static bool check_plugin(const char *path, const struct dve_strategy *strategy, struct error *error)
+{
+    if (!strategy)
+        return error_input(error, "%s is not a strategy: it does not define dve_plugin", path);
+    if (strategy->version != DVE_STRATEGY_VERSION)
+        return error_input(error,
+                           "%s was built for version %u of dve/strategy.h, and this dve has version %d", path,
+                           strategy->version, DVE_STRATEGY_VERSION);
+    if (!strategy->name || !strategy->decide)
+        return error_input(error, "%s: dve_plugin needs a name and a decide function", path);
+    return true;
+}
+
+static bool open_plugin(const char *path, struct catalogue_entry *entry, struct error *error)
+{
+    /* Without a slash, dlopen() would search the system's libraries. */
+    g_autofree char *file = g_strconcat(strchr(path, '/') ? "" : "./", path, NULL);
+    void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return error_input(error, "cannot load the plug-in: %s", dlerror());
+    *entry = (struct catalogue_entry){.strategy = dlsym(library, "dve_plugin"), .library = library};
+    if (check_plugin(path, entry->strategy, error))
+        return true;
+    catalogue_close(entry);
+    return false;
+}
+
+static bool refuse_name(const char *name, struct error *error)
+{
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (size_t i = 0; i < COUNT_OF(BUILTINS); i++) {
+        g_autofree char *usage = usage_of(&BUILTINS[i]);
+        g_string_append_printf(known, "%s, ", usage);
+    }
+    return error_input(error, "there is no strategy '%s'; choose %sor a plug-in's path", name, known->str);
+}
+
+bool catalogue_open(const char *name, struct catalogue_entry *entry, struct error *error)
+{
+    const char *colon = strchr(name, ':');
+    g_autofree char *head = g_strndup(name, strcspn(name, ":"));
+    for (size_t i = 0; i < COUNT_OF(BUILTINS); i++)
+        if (!strcmp(head, BUILTINS[i].strategy->name))
+            return open_builtin(&BUILTINS[i], colon, entry, error);
+    if (strchr(head, '/') || g_str_has_suffix(name, ".so"))
+        return open_plugin(name, entry, error);
+    return refuse_name(head, error);
+}
+
+void catalogue_close(struct catalogue_entry *entry)
+{
+    if (entry->library)
+        dlclose(entry->library);
+    *entry = (struct catalogue_entry){0};
+}
+
+char *allocator_help(void)
+{
+    GString *help = g_string_new("Strategies (--alloc), and their parameters (--param) with defaults:\n");
+    for (size_t i = 0; i < COUNT_OF(BUILTINS); i++) {
+        const struct dve_strategy *strategy = BUILTINS[i].strategy;
+        g_autofree char *usage = usage_of(&BUILTINS[i]);
+        g_string_append_printf(help, "  %-20s %s\n", usage, strategy->summary);
+        for (const struct dve_param *param = strategy->params; param && param->name; param++) {
+            g_autofree char *setting = g_strconcat(param->name, "=", param->fallback, NULL);
+            g_string_append_printf(help, "    %-18s   %s\n", setting, param->meaning);
+        }
+    }
+    g_string_append_printf(help, "  %-20s %s\n", "./PATH.so", "A plug-in, built against dve/strategy.h");
+    return g_string_free(help, FALSE);
+}

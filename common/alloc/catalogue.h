@@ -1,0 +1,17 @@
+/* Finds a strategy by the name that the option `alloc` gives: built in, or a plug-in's path. */
+#pragma once
+
+#include <dve/strategy.h>
+
+#include "common/base/error.h"
+
+struct catalogue_entry {
+    const struct dve_strategy *strategy;
+    const char *argument; /* within the name; NULL if none */
+    void *library;        /* NULL if built in */
+};
+
+bool catalogue_open(const char *name, struct catalogue_entry *entry, struct error *error);
+void catalogue_close(struct catalogue_entry *entry);
+
+extern const struct dve_strategy STRATEGY_RANDOM, STRATEGY_BISECT;

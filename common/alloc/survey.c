@@ -1,0 +1,42 @@
+#include "common/alloc/survey.h"
+
+#include "common/base/memory.h"
+
+uint32_t *survey_clients(const struct dve_world *world)
+{
+    uint32_t *clients = memory_new(world->client_count, sizeof *clients);
+    for (uint32_t slot = 0, count = 0; slot < world->client_slots; slot++)
+        if (world->clients[slot].present)
+            clients[count++] = slot;
+    return clients;
+}
+
+uint32_t survey_roomiest(const struct dve_world *world)
+{
+    uint32_t best = DVE_NONE;
+    int64_t most = INT64_MIN;
+    for (uint32_t i = 0; i < world->server_count; i++) {
+        const struct dve_server *server = &world->servers[world->server_order[i]];
+        const int64_t room = (int64_t)server->capacity - server->load;
+        if (room > most) {
+            most = room;
+            best = world->server_order[i];
+        }
+    }
+    return best;
+}
+
+uint32_t survey_find_server(const struct dve_world *world, uint64_t id)
+{
+    uint32_t low = 0, high = world->server_count;
+    while (low < high) {
+        const uint32_t middle = (low + high) / 2, slot = world->server_order[middle];
+        if (world->servers[slot].id == id)
+            return slot;
+        if (world->servers[slot].id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return DVE_NONE;
+}

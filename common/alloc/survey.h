@@ -1,0 +1,35 @@
+/* Questions about the world that several strategies ask. */
+#pragma once
+
+#include <dve/strategy.h>
+
+#include "common/base/point.h"
+
+static inline struct point survey_position(const struct dve_world *world, uint32_t client)
+{
+    return (struct point){world->clients[client].x, world->clients[client].y};
+}
+
+/* The slots of the `client_count` clients present. Release with free(). */
+uint32_t *survey_clients(const struct dve_world *world);
+
+/* The server with the most room, or else the least overfull. One must exist. */
+uint32_t survey_roomiest(const struct dve_world *world);
+
+/* The slot of the server with this id, or DVE_NONE. */
+uint32_t survey_find_server(const struct dve_world *world, uint64_t id);
+
+#define EMPTY_BOUNDS ((struct bounds){{INFINITY, INFINITY}, {-INFINITY, -INFINITY}})
+
+static inline void bounds_include(struct bounds *bounds, struct point point)
+{
+    bounds->min.x = point.x < bounds->min.x ? point.x : bounds->min.x;
+    bounds->min.y = point.y < bounds->min.y ? point.y : bounds->min.y;
+    bounds->max.x = point.x > bounds->max.x ? point.x : bounds->max.x;
+    bounds->max.y = point.y > bounds->max.y ? point.y : bounds->max.y;
+}
+
+static inline struct point bounds_size(struct bounds bounds)
+{
+    return (struct point){bounds.max.x - bounds.min.x, bounds.max.y - bounds.min.y};
+}
