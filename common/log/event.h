@@ -1,6 +1,7 @@
 /* One line of a logfile. docs/logfiles.md gives the format. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "common/base/nanos.h"
@@ -64,3 +65,19 @@ struct costs {
 
 /* What writers write at the head of an architecture logfile. */
 extern const struct costs DEFAULT_COSTS;
+
+enum {
+    LOG_VERSION = 1,
+};
+
+/* The words of the format. */
+extern const char *const LOGFILE_NAMES[LOGFILE_KINDS]; /* "state"; in a folder, "state.log" */
+extern const char *const COST_NAMES[COST_KINDS];
+extern const char *const COST_UNIT_NAMES[COST_UNITS];
+extern const unsigned COST_TERM_COUNTS[COST_KINDS];
+
+/* The logfile that holds such an event. */
+enum logfile event_logfile(const struct event *event);
+
+/* The events that set each cost that is not zero. Returns how many there are. */
+size_t costs_to_events(const struct costs *costs, nanos time, struct event events[COST_KINDS * COST_UNITS]);

@@ -1,0 +1,1 @@
+dve_module(progress base PkgConfig::glib)

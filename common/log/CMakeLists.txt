@@ -1,0 +1,1 @@
+dve_module(log base text)

@@ -1,0 +1,1 @@
+dve_module(text base PkgConfig::glib PkgConfig::zlib)

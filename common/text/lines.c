@@ -1,0 +1,137 @@
+#include "common/text/lines.h"
+
+#include <errno.h>
+#include <glib.h>
+#include <inttypes.h>
+#include <math.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+#include "common/base/memory.h"
+
+enum {
+    READ_SIZE = 64 * 1024,
+};
+
+struct lines {
+    gzFile file;
+    char *path;
+    uint64_t number;
+    off_t file_size;
+    size_t length_limit;
+    ARRAY(char) buffer; /* a terminator follows its `count` bytes */
+    size_t start;       /* of the next line */
+    bool exhausted, after_cr;
+};
+
+struct lines *lines_open(const char *path, size_t length_limit, struct error *error)
+{
+    struct stat status;
+    gzFile file = stat(path, &status) ? NULL : gzopen(path, "rbe");
+    if (!file) {
+        error_set(error, STATUS_BAD_INPUT, "cannot open %s: %s", path, strerror(errno));
+        return NULL;
+    }
+    struct lines *lines = NEW(struct lines);
+    *lines = (struct lines){
+        .file = file, .path = g_strdup(path), .file_size = status.st_size, .length_limit = length_limit};
+    ARRAY_RESERVE(lines->buffer, 1);
+    return lines;
+}
+
+void lines_close(struct lines *lines)
+{
+    if (!lines)
+        return;
+    gzclose(lines->file);
+    g_free(lines->path);
+    free(lines->buffer.items);
+    free(lines);
+}
+
+/* Keeps the unfinished line and reads more after it. */
+static bool refill(struct lines *lines, struct error *error)
+{
+    const size_t kept = lines->buffer.count - lines->start;
+    memmove(lines->buffer.items, lines->buffer.items + lines->start, kept);
+    /* Reading as much again keeps a long line from being searched over and over. */
+    const size_t wanted = CLAMP(kept, READ_SIZE, INT_MAX);
+    ARRAY_RESERVE(lines->buffer, kept + wanted + 1);
+    const int count = gzread(lines->file, lines->buffer.items + kept, (unsigned)wanted);
+    const int read_errno = errno;
+    lines->start = 0;
+    lines->buffer.count = kept + (size_t)MAX(count, 0);
+    lines->buffer.items[lines->buffer.count] = '\0';
+    if (count > 0)
+        return true;
+    lines->exhausted = true;
+    int cause;
+    gzerror(lines->file, &cause);
+    if (cause == Z_OK)
+        return true;
+    if (cause == Z_ERRNO)
+        return error_input(error, "cannot read %s: %s", lines->path, strerror(read_errno));
+    lines->number++;
+    return lines_error(lines, error, "the gzip data is %s", cause == Z_BUF_ERROR ? "cut off" : "damaged");
+}
+
+static bool accept_line(struct lines *lines, struct line *line, struct error *error)
+{
+    lines->number++;
+    if (line->length > lines->length_limit)
+        return lines_error(lines, error, "the line is longer than the limit of %zu bytes",
+                           lines->length_limit);
+    if (!line->unended && !line->text[line->length])
+        return lines_error(lines, error, "a zero byte: the file is binary or UTF-16; save it as UTF-8 text");
+    lines->after_cr = line->text[line->length] == '\r';
+    lines->start += line->length + !line->unended;
+    line->text[line->length] = '\0';
+    if (lines->number == 1 && g_str_has_prefix(line->text, "\xef\xbb\xbf")) {
+        line->text += 3;
+        line->length -= 3;
+    }
+    return true;
+}
+
+enum read_status lines_next(struct lines *lines, struct line *line, struct error *error)
+{
+    for (;;) {
+        if (lines->after_cr && lines->start < lines->buffer.count) {
+            lines->start += lines->buffer.items[lines->start] == '\n';
+            lines->after_cr = false;
+        }
+        line->text = lines->buffer.items + lines->start;
+        line->length = strcspn(line->text, "\r\n");
+        line->unended = lines->start + line->length == lines->buffer.count;
+        if (!line->unended || line->length > lines->length_limit || (lines->exhausted && line->length))
+            return accept_line(lines, line, error) ? READ_OK : READ_FAILED;
+        if (lines->exhausted)
+            return READ_END;
+        if (!refill(lines, error))
+            return READ_FAILED;
+    }
+}
+
+const char *lines_path(const struct lines *lines)
+{
+    return lines->path;
+}
+
+uint64_t lines_number(const struct lines *lines)
+{
+    return lines->number;
+}
+
+double lines_progress(const struct lines *lines)
+{
+    return lines->file_size ? fmin(1, (double)gzoffset(lines->file) / (double)lines->file_size) : 0;
+}
+
+bool lines_error(const struct lines *lines, struct error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return error_input(error, "%s:%" PRIu64 ": %s", lines->path, lines->number, message);
+}

@@ -1,0 +1,39 @@
+/* Reads a plain or gzip text file line by line, in bounded memory. Lines end with LF, CRLF or CR, and a UTF-8
+ * byte-order mark is skipped. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/base/error.h"
+
+enum read_status {
+    READ_FAILED = -1,
+    READ_END,
+    READ_OK,
+};
+
+struct line {
+    char *text; /* terminated, without its line end; the caller may change it, until the next read */
+    size_t length;
+    bool unended; /* the file stops without a line end, so this line may be cut off */
+};
+
+struct lines;
+
+/* Lines longer than `length_limit` bytes are refused. */
+struct lines *lines_open(const char *path, size_t length_limit, struct error *error);
+void lines_close(struct lines *lines);
+
+/* Fails on a read error, damaged or truncated gzip, a line past the limit, or a zero byte. */
+enum read_status lines_next(struct lines *lines, struct line *line, struct error *error);
+
+const char *lines_path(const struct lines *lines);
+/* Of the line last read, from 1. */
+uint64_t lines_number(const struct lines *lines);
+/* How much of the file has been read, from 0 to 1; 0 for a pipe. */
+double lines_progress(const struct lines *lines);
+
+/* Sets a bad-input error, "PATH:LINE: MESSAGE", and returns false. */
+bool lines_error(const struct lines *lines, struct error *error, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
