@@ -1,0 +1,21 @@
+/* Client estimation: where a client was when it made the updates that downsampling left out. A new estimator
+ * is a file and a row in estimator.c. */
+#pragma once
+
+#include "bench/eval/source.h"
+
+struct estimator {
+    const char *name;
+    /* The position `step` of `steps` equal parts of the time from one logged position to the next. */
+    struct point (*position)(struct point from, struct point to, uint64_t step, uint64_t steps);
+};
+
+extern const struct estimator ESTIMATOR_LINEAR;
+
+/* "none" gives NULL. */
+bool estimator_find(const char *name, const struct estimator **estimator, struct error *error);
+
+/* The events of `logged`, which must outlive the result, with MISSING turned back into updates. Looking ahead
+ * goes through a temporary file, so memory follows the clients and not the length of the log. `watch` is as
+ * in struct eval_observer, and covers the first reading of the log. */
+struct event_source *source_estimated(struct event_source *logged, const struct estimator *estimator);
