@@ -1,5 +1,7 @@
 #include "common/log/event.h"
 
+#include <glib.h>
+
 const struct costs DEFAULT_COSTS = {{
     [COST_UPDATE][COST_DATA] = {1, 1, 0},
     [COST_ASSIGN][COST_DATA] = {1, 1, 0, 0},
@@ -10,6 +12,12 @@ const char *const LOGFILE_NAMES[LOGFILE_KINDS] = {"state", "architecture", "allo
 const char *const COST_NAMES[COST_KINDS] = {"update", "assign", "overfull"};
 const char *const COST_UNIT_NAMES[COST_UNITS] = {"time", "data"};
 const unsigned COST_TERM_COUNTS[COST_KINDS] = {3, 4, 1};
+
+char *logfile_path(const char *folder, enum logfile kind)
+{
+    g_autofree char *name = g_strconcat(LOGFILE_NAMES[kind], ".log", NULL);
+    return g_build_filename(folder, name, NULL);
+}
 
 enum logfile event_logfile(const struct event *event)
 {

@@ -76,6 +76,9 @@ extern const char *const COST_NAMES[COST_KINDS];
 extern const char *const COST_UNIT_NAMES[COST_UNITS];
 extern const unsigned COST_TERM_COUNTS[COST_KINDS];
 
+/* FOLDER/state.log, and so on; release with g_free(). */
+char *logfile_path(const char *folder, enum logfile kind);
+
 /* The logfile that holds such an event. */
 enum logfile event_logfile(const struct event *event);
 

@@ -1,0 +1,137 @@
+#include "common/part/files.h"
+
+#include <errno.h>
+#include <glib.h>
+#include <unistd.h>
+
+#include "common/part/layout.h"
+#include "common/part/report.h"
+
+bool files_save_text(const char *folder, const char *name, const char *text, struct error *error)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autoptr(GError) failure = NULL;
+    return g_file_set_contents(path, text, -1, &failure) || error_failed(error, "%s", failure->message);
+}
+
+bool files_save_json(const char *folder, const char *name, json_t *document, struct error *error)
+{
+    char *text = json_dumps(document, JSON_COMPACT);
+    const bool saved =
+        text ? files_save_text(folder, name, text, error) : error_failed(error, "cannot encode %s", name);
+    free(text);
+    json_decref(document);
+    return saved;
+}
+
+static void fail(struct files *files, const char *name)
+{
+    if (!files->failed)
+        error_set(&files->failure, STATUS_FAILED, "cannot write %s/%s: %s", files->folder, name,
+                  g_strerror(errno));
+    files->failed = true;
+}
+
+static bool ready_stream(struct files *files, FILE **stream, const char *name)
+{
+    if (!*stream && !files->failed) {
+        g_autofree char *path = g_build_filename(files->folder, name, NULL);
+        *stream = fopen(path, "wxe");
+        if (!*stream)
+            fail(files, name);
+    }
+    /* Nothing follows a failure, so that no file has a hole in the middle. */
+    return !files->failed;
+}
+
+static bool ready_log(struct files *files, enum logfile kind)
+{
+    if (!files->logs[kind] && !files->failed) {
+        g_autofree char *path = logfile_path(files->folder, kind);
+        files->logs[kind] = log_writer_open(path, kind, LOG_PLAIN, &files->failure);
+        files->failed = !files->logs[kind];
+    }
+    return !files->failed;
+}
+
+static bool check_unused(const char *folder, struct error *error)
+{
+    static const char *const NAMES[] = {PART_ORIGIN, PART_SCENARIO,      PART_SAMPLES,     PART_DELIVERIES,
+                                        PART_REPORT, "architecture.log", "allocation.log", "state.log"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        g_autofree char *path = g_build_filename(folder, NAMES[i], NULL);
+        if (!access(path, F_OK))
+            return error_input(error, "%s already holds %s; each daemon needs a new folder for each run",
+                               folder, NAMES[i]);
+    }
+    return true;
+}
+
+bool files_open(struct files *files, const char *folder, bool simulated, struct error *error)
+{
+    files->folder = g_strdup(folder);
+    if (g_mkdir_with_parents(folder, 0777))
+        return error_input(error, "cannot create %s: %s", folder, g_strerror(errno));
+    if (!check_unused(folder, error))
+        return false;
+    /* Of two daemons given one folder at the same moment, only one gets this file. */
+    ready_stream(files, &files->samples, PART_SAMPLES);
+    if (!simulated) {
+        ready_stream(files, &files->deliveries, PART_DELIVERIES);
+        for (enum logfile kind = 0; kind < LOGFILE_KINDS; kind++)
+            ready_log(files, kind);
+    }
+    return files_flush(files, error) &&
+           files_save_json(folder, PART_ORIGIN, origin_of_this_process(simulated), error);
+}
+
+void files_put_event(struct files *files, const struct event *event)
+{
+    const enum logfile kind = event_logfile(event);
+    if (ready_log(files, kind))
+        log_writer_put(files->logs[kind], event);
+}
+
+void files_put_delivery(struct files *files, struct delivery delivery)
+{
+    const struct delivery stored = delivery_little_endian(delivery);
+    if (ready_stream(files, &files->deliveries, PART_DELIVERIES) &&
+        fwrite_unlocked(&stored, sizeof stored, 1, files->deliveries) != 1)
+        fail(files, PART_DELIVERIES);
+}
+
+void files_put_sample(struct files *files, const struct sample *sample)
+{
+    if (files->failed)
+        return;
+    sample_write(files->samples, &files->previous, sample);
+    if (ferror(files->samples))
+        fail(files, PART_SAMPLES);
+}
+
+bool files_flush(struct files *files, struct error *error)
+{
+    for (enum logfile kind = 0; kind < LOGFILE_KINDS && !files->failed; kind++)
+        files->failed = files->logs[kind] && !log_writer_flush(files->logs[kind], &files->failure);
+    if (files->deliveries && fflush(files->deliveries))
+        fail(files, PART_DELIVERIES);
+    if (files->samples && fflush(files->samples))
+        fail(files, PART_SAMPLES);
+    if (files->failed)
+        *error = files->failure;
+    return !files->failed;
+}
+
+bool files_close(struct files *files, struct error *error)
+{
+    struct error later;
+    for (enum logfile kind = 0; kind < LOGFILE_KINDS; kind++)
+        files->failed |= !log_writer_close(files->logs[kind], files->failed ? &later : &files->failure);
+    if (files->deliveries && fclose(files->deliveries))
+        fail(files, PART_DELIVERIES);
+    if (files->samples && fclose(files->samples))
+        fail(files, PART_SAMPLES);
+    if (files->failed)
+        *error = files->failure;
+    return !files->failed;
+}

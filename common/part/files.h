@@ -1,0 +1,34 @@
+/* Writes the files of a part. One thread at a time; the first failure is kept for files_flush(). */
+#pragma once
+
+#include <jansson.h>
+
+#include "common/log/journal.h"
+#include "common/log/writer.h"
+#include "common/part/sample.h"
+
+struct files {
+    char *folder;
+    struct log_writer *logs[LOGFILE_KINDS];
+    FILE *samples, *deliveries;
+    struct sample previous;
+    bool failed;
+    struct error failure;
+};
+
+/* A simulation has many parts in one process, so there each file is opened at its first record. A daemon may
+ * use up its descriptors, so it opens all now. Close `files` even if this fails. */
+bool files_open(struct files *files, const char *folder, bool simulated, struct error *error);
+
+void files_put_event(struct files *files, const struct event *event);
+void files_put_delivery(struct files *files, struct delivery delivery);
+void files_put_sample(struct files *files, const struct sample *sample);
+
+/* Hands all to the kernel. False if any write so far failed. */
+bool files_flush(struct files *files, struct error *error);
+/* Leaves `folder` for the caller to release with g_free(). */
+bool files_close(struct files *files, struct error *error);
+
+/* These write a whole file in one step, from any thread. The second releases `document`. */
+bool files_save_text(const char *folder, const char *name, const char *text, struct error *error);
+bool files_save_json(const char *folder, const char *name, json_t *document, struct error *error);

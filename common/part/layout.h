@@ -1,0 +1,24 @@
+/* The files of a part, beside its logfiles. Each only grows or appears whole, so a copy at any moment reads.
+ */
+#pragma once
+
+#include <endian.h>
+
+#include "common/log/journal.h"
+
+#define PART_ORIGIN "part.json" /* version and host */
+#define PART_SCENARIO "scenario.ini"
+#define PART_SAMPLES "samples.msgpack"
+#define PART_DELIVERIES "deliveries.bin" /* mover, sequence and recipient, each a little-endian uint32 */
+#define PART_REPORT "report.json"        /* written last, by a daemon that was not killed */
+
+enum {
+    PART_FORMAT = 1,
+};
+
+/* Its own inverse. */
+static inline struct delivery delivery_little_endian(struct delivery delivery)
+{
+    return (struct delivery){htole32(delivery.mover), htole32(delivery.sequence),
+                             htole32(delivery.recipient)};
+}

@@ -1,0 +1,122 @@
+#include "common/part/reader.h"
+
+#include <errno.h>
+#include <glib.h>
+
+#include "common/log/reader.h"
+#include "common/part/layout.h"
+#include "common/part/report.h"
+
+static bool holds(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+bool saved_part_exists(const char *folder)
+{
+    return holds(folder, PART_ORIGIN);
+}
+
+static json_t *load_json(const char *folder, const char *name, struct error *error)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    json_error_t failure;
+    json_t *document = json_load_file(path, 0, &failure);
+    if (!document)
+        error_set(error, STATUS_BAD_INPUT, "cannot read %s: %s", path, failure.text);
+    return document;
+}
+
+static bool read_origin(struct saved_part *part, struct error *error)
+{
+    part->origin = load_json(part->folder, PART_ORIGIN, error);
+    part->simulated = json_is_true(json_object_get(part->origin, "simulated"));
+    return part->origin &&
+           (origin_check(part->origin, error) || error_context(error, "%s/" PART_ORIGIN, part->folder));
+}
+
+static bool read_samples(struct saved_part *part, struct error *error)
+{
+    struct sample_reader *reader = sample_reader_open(part->folder, error);
+    if (!reader)
+        return false;
+    for (const struct sample *sample = NULL; (sample = sample_reader_next(reader));) {
+        if (!part->sample_count++)
+            part->sampled.start = sample->time;
+        part->sampled.end = sample->time;
+        part->final = *sample;
+    }
+    return sample_reader_close(reader, error);
+}
+
+static bool read_report(struct saved_part *part, struct error *error)
+{
+    part->reported = holds(part->folder, PART_REPORT);
+    if (!part->reported)
+        return true;
+    json_auto_t *report = load_json(part->folder, PART_REPORT, error);
+    return report && (report_from_json(report, &part->measures, &part->final, error) ||
+                      error_context(error, "%s/" PART_REPORT, part->folder));
+}
+
+struct saved_part *saved_part_read(const char *folder, struct error *error)
+{
+    struct saved_part *part = NEW(struct saved_part);
+    part->folder = g_strdup(folder);
+    if (read_origin(part, error) && read_samples(part, error) && read_report(part, error))
+        return part;
+    saved_part_free(part);
+    return NULL;
+}
+
+void saved_part_free(struct saved_part *part)
+{
+    if (!part)
+        return;
+    measures_clear(&part->measures);
+    json_decref(part->origin);
+    g_free(part->folder);
+    free(part);
+}
+
+char *saved_part_scenario(const struct saved_part *part)
+{
+    g_autofree char *path = g_build_filename(part->folder, PART_SCENARIO, NULL);
+    char *text = NULL;
+    g_file_get_contents(path, &text, NULL, NULL);
+    return text;
+}
+
+bool saved_part_replay_deliveries(const struct saved_part *part, struct journal *journal, struct error *error)
+{
+    g_autofree char *path = g_build_filename(part->folder, PART_DELIVERIES, NULL);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return (errno == ENOENT && part->simulated) ||
+               error_input(error, "cannot read %s: %s", path, g_strerror(errno));
+    struct delivery stored[1024];
+    for (size_t count = 0; (count = fread(stored, sizeof *stored, COUNT_OF(stored), file));)
+        for (size_t i = 0; i < count; i++)
+            journal->delivery(journal, delivery_little_endian(stored[i]));
+    const bool read = !ferror(file) || error_input(error, "cannot read %s: %s", path, g_strerror(errno));
+    fclose(file);
+    return read;
+}
+
+bool saved_part_replay_log(const struct saved_part *part, enum logfile kind, struct journal *journal,
+                           struct error *error)
+{
+    g_autofree char *path = logfile_path(part->folder, kind);
+    if (part->simulated && !g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    struct log_reader *reader = log_reader_open(path, LOG_PART, error);
+    if (!reader)
+        return false;
+    struct event event;
+    enum read_status status = READ_OK;
+    while ((status = log_reader_next(reader, &event, error)) == READ_OK)
+        journal->event(journal, &event);
+    log_reader_close(reader);
+    return status == READ_END;
+}

@@ -1,0 +1,18 @@
+/* The two JSON documents of a part: where it comes from, and what its daemon had measured at the end. */
+#pragma once
+
+#include <jansson.h>
+
+#include "common/part/sample.h"
+
+/* Has "version", "simulated", "host", "cpu" and "cores". */
+json_t *origin_of_this_process(bool simulated);
+/* False for a part of a release that counts other things. */
+bool origin_check(json_t *origin, struct error *error);
+
+json_t *report_to_json(const struct measures *measures, struct usage usage);
+/* Fills `final`, and what samples do not hold of `measures`, which the caller clears in any case. */
+bool report_from_json(json_t *report, struct measures *measures, struct sample *final, struct error *error);
+
+/* A JSON string for text that need not be UTF-8, such as a message with a path. */
+json_t *json_text(const char *text);
