@@ -1,5 +1,7 @@
 #include "bench/cli/args.h"
 
+#include "common/text/flags.h"
+
 GOptionContext *args_new(const char *command, const char *operands, const char *summary, const char *example)
 {
     g_autofree char *name = g_strconcat("dve ", command, NULL);
@@ -13,10 +15,7 @@ GOptionContext *args_new(const char *command, const char *operands, const char *
 
 bool args_parse(GOptionContext *context, int *argc, char ***argv, struct error *error)
 {
-    g_autoptr(GError) failure = NULL;
-    if (!g_option_context_parse(context, argc, argv, &failure))
-        return error_input(error, "%s; `%s --help` lists the options", failure->message, g_get_prgname());
-    return true;
+    return flags_parse(context, argc, argv, error);
 }
 
 void print_json(const json_t *document)

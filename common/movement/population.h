@@ -19,7 +19,7 @@ struct motion {
 
 /* How far one stay has got along its way. Plain data that the caller keeps wherever suits its cache. */
 struct path {
-    uint64_t state[12];
+    uint64_t state[8];
 };
 
 /* Reads the scenario's trace or stations file, if it has one. Keeps no pointer to the scenario. */
@@ -29,6 +29,8 @@ void population_free(struct population *population);
 /* Every stay that begins before the run ends, by join time and then id. */
 const struct stay *population_stays(const struct population *population, size_t *count);
 struct bounds population_bounds(const struct population *population);
+/* No stay covers more than this in a second, crowd actions included; INFINITY if a trace has jumps. */
+double population_top_speed(const struct population *population);
 
 /* In [0, move period). An avatar's move number n is planned at phase + n * period, if within a stay. */
 nanos population_phase(const struct population *population, uint32_t avatar);

@@ -39,13 +39,13 @@ struct timed_action {
 };
 
 struct scenario {
-    uint32_t servers, avatars, capacity;
+    uint32_t servers, avatars, capacity; /* with a trace, `avatars` is the most at once during the run */
     nanos duration, warmup;
     uint64_t seed;
 
-    double world, aoi;
+    double world, aoi; /* with a trace, `world` is the longer side of population_bounds() */
     char *distribution, *movement, *stations;
-    double speed;
+    double speed;   /* with a trace, its highest between two samples, which a jump makes huge */
     nanos lifetime; /* mean stay before an avatar leaves and a new one joins; 0 for no churn */
     char *trace;    /* NULL if none */
     nanos trace_start;
@@ -85,7 +85,11 @@ struct scenario {
 struct scenario *scenario_from_text(const char *text, struct error *error);
 /* INI text with every option resolved; release with g_free(). */
 char *scenario_to_text(const struct scenario *scenario);
+struct scenario *scenario_copy(const struct scenario *scenario);
 void scenario_free(struct scenario *scenario);
+
+/* Keeps the actions by time; among equal times the new one is last. */
+void scenario_add_action(struct scenario *scenario, const struct timed_action *action);
 
 /* As the option `at` takes it: "10s:kill:s2". */
 bool timed_action_parse(const char *text, struct timed_action *action, struct error *error);

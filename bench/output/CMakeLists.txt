@@ -1,0 +1,1 @@
+dve_module(output base text PkgConfig::glib PkgConfig::jansson)

@@ -1,0 +1,19 @@
+/* The folder that a command writes its results to, and the files in it. */
+#pragma once
+
+#include <glib.h>
+#include <jansson.h>
+
+#include "common/base/error.h"
+
+/* Makes the folder that --out names, with its parents; one that is not empty is refused. If `requested` is
+ * NULL, makes a new runs/DATE-TIME-COMMAND. Call it once the input has been checked, so that a refusal leaves
+ * nothing behind. Release the path with g_free(). */
+char *folder_create(const char *requested, const char *command, struct error *error);
+
+/* Each replaces FOLDER/NAME in one step: a failed or killed write leaves no part of the new file there. */
+bool folder_write_text(const char *folder, const char *name, const char *text, struct error *error);
+bool folder_write_json(const char *folder, const char *name, const json_t *document, struct error *error);
+
+/* Appends one cell, without a separator. Numbers stay numbers; no other text can become a formula. */
+void csv_append_cell(GString *row, const char *text);
