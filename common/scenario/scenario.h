@@ -95,3 +95,7 @@ void scenario_add_action(struct scenario *scenario, const struct timed_action *a
 bool timed_action_parse(const char *text, struct timed_action *action, struct error *error);
 /* Release with g_free(). */
 char *timed_action_to_text(const struct timed_action *action);
+/* Fails if the text does not fit. */
+bool timed_action_set_strategy(struct timed_action *action, const char *strategy, struct error *error);
+/* Puts the action before the message, and returns false. */
+bool timed_action_blame(const struct timed_action *action, struct error *error);

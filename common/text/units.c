@@ -178,3 +178,20 @@ bool units_parse_count(const char *text, uint64_t min, uint64_t max, uint64_t *c
     *count = (uint64_t)number;
     return true;
 }
+
+bool units_parse_point(const char *text, struct point *point, struct error *error)
+{
+    g_auto(GStrv) halves = g_strsplit(text, ",", 3);
+    if (g_strv_length(halves) != 2)
+        return error_input(error, "'%.60s' is not a point such as 0.5,0.25", text);
+    return units_parse_number(halves[0], -COORDINATE_LIMIT, COORDINATE_LIMIT, &point->x, error) &&
+           units_parse_number(halves[1], -COORDINATE_LIMIT, COORDINATE_LIMIT, &point->y, error);
+}
+
+struct quantity units_point_text(struct point point)
+{
+    struct quantity result = units_number_text(point.x);
+    g_strlcat(result.text, ",", sizeof result.text);
+    g_strlcat(result.text, units_number_text(point.y).text, sizeof result.text);
+    return result;
+}

@@ -3,10 +3,11 @@
 
 #include "common/base/error.h"
 #include "common/base/nanos.h"
+#include "common/base/point.h"
 
 /* Returned by value, so that `units_time_text(time).text` can be an argument. */
 struct quantity {
-    char text[40];
+    char text[56];
 };
 
 /* "750ms", "2s", "1.5min": a unit (ns, us, ms, s, min, h) is needed, except for 0. Never negative. */
@@ -29,3 +30,7 @@ struct quantity units_number_text(double number);
 
 /* A whole number from `min` to `max`. */
 bool units_parse_count(const char *text, uint64_t min, uint64_t max, uint64_t *count, struct error *error);
+
+/* "0.5,-2". */
+bool units_parse_point(const char *text, struct point *point, struct error *error);
+struct quantity units_point_text(struct point point);

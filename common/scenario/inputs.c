@@ -1,0 +1,79 @@
+#include "common/scenario/inputs.h"
+
+#include "common/scenario/paths.h"
+
+static const char *const ROLES[] = {
+    [INPUT_TRACE] = "trace",     [INPUT_STATIONS] = "stations", [INPUT_PARTITION] = "partition",
+    [INPUT_REGIONS] = "regions", [INPUT_PLUGIN] = "plug-in",
+};
+
+static void replace_text(char **text, char *replacement)
+{
+    g_free(*text);
+    *text = replacement;
+}
+
+static bool map_inputs(struct scenario *scenario, path_mapper *map, void *context, struct error *error)
+{
+    if (scenario->trace)
+        replace_text(&scenario->trace, map(INPUT_TRACE, scenario->trace, context));
+    if (!strcmp(scenario->movement, "stations") && strchr(scenario->stations, '/'))
+        replace_text(&scenario->stations, map(INPUT_STATIONS, scenario->stations, context));
+    if (scenario->partition)
+        replace_text(&scenario->partition, map(INPUT_PARTITION, scenario->partition, context));
+    char *alloc = strategy_map_paths(scenario->alloc, map, context, error);
+    if (!alloc)
+        return false;
+    replace_text(&scenario->alloc, alloc);
+    for (size_t i = 0; i < scenario->action_count; i++)
+        if (!action_map_paths(&scenario->actions[i], map, context, error))
+            return false;
+    return true;
+}
+
+static char *list_input(enum input_kind kind, const char *path, void *context)
+{
+    GArray *inputs = context;
+    for (guint i = 0; i < inputs->len; i++)
+        if (!strcmp(g_array_index(inputs, struct scenario_input, i).path, path))
+            return g_strdup(path);
+    const struct scenario_input input = {kind, ROLES[kind], g_strdup(path)};
+    g_array_append_val(inputs, input);
+    return g_strdup(path);
+}
+
+static void clear_input(void *input)
+{
+    g_free(((struct scenario_input *)input)->path);
+}
+
+GArray *scenario_inputs(const struct scenario *scenario)
+{
+    GArray *inputs = g_array_new(FALSE, FALSE, sizeof(struct scenario_input));
+    g_array_set_clear_func(inputs, clear_input);
+    struct scenario *copy = scenario_copy(scenario);
+    struct error impossible; /* no path changes */
+    map_inputs(copy, list_input, inputs, &impossible);
+    scenario_free(copy);
+    return inputs;
+}
+
+struct replacement {
+    const char *path, *replacement;
+};
+
+static char *replace_input(enum input_kind kind, const char *path, void *context)
+{
+    (void)kind;
+    const struct replacement *change = context;
+    if (strcmp(path, change->path) != 0)
+        return g_strdup(path);
+    return g_strconcat(strchr(change->replacement, '/') ? "" : "./", change->replacement, NULL);
+}
+
+bool scenario_replace_input(struct scenario *scenario, const char *path, const char *replacement,
+                            struct error *error)
+{
+    g_autofree char *kept = g_strdup(path); /* `path` may be the scenario's own string */
+    return map_inputs(scenario, replace_input, &(struct replacement){kept, replacement}, error);
+}

@@ -1,0 +1,171 @@
+/* How options bear on each other: conflicts, defaults that follow other options, and joint limits. */
+#include "common/scenario/settings.h"
+
+#include "common/base/limits.h"
+#include "common/text/units.h"
+
+enum {
+    SCORED_MOVES = 25000,
+    STAY_LIMIT = 20000000,
+};
+
+/* An option that a later layer makes pointless is dropped; otherwise the user has contradicted themselves. */
+static bool check_applies(const scenario_draft *draft, const struct setting *setting, bool *applies,
+                          struct error *error)
+{
+    const struct scenario_option *option = setting->option;
+    const bool is_default = setting->layer == LAYER_COMMAND_DEFAULT;
+    const struct setting *rival = option->replaced_by ? draft_setting(draft, option->replaced_by) : NULL;
+    *applies = true;
+    if (option->needs && !draft_setting(draft, option->needs)) {
+        *applies = false;
+        return is_default || draft_overrules(draft, option->needs, setting) ||
+               error_input(error, "%s has no effect without %s", setting->origin, option->needs);
+    }
+    if (!rival || (option->measured && draft->is_saved && setting->layer == LAYER_FILE))
+        return true;
+    *applies = false;
+    return is_default || rival->layer > setting->layer ||
+           error_input(error, "%s conflicts with %s, which decides that; leave one out, or pass --%s none",
+                       setting->origin, rival->origin, option->replaced_by);
+}
+
+static bool apply_option(struct scenario *scenario, const scenario_draft *draft,
+                         const struct scenario_option *option, struct error *error)
+{
+    const struct setting *last = draft_setting(draft, option->name);
+    if (!last)
+        return true;
+    bool applies;
+    if (!check_applies(draft, last, &applies, error))
+        return false;
+    if (!applies)
+        return true;
+    const struct setting *first = last;
+    for (const struct setting *earlier = last;
+         option->type->repeats && earlier > (struct setting *)(void *)draft->settings->data;) {
+        if ((--earlier)->option != option)
+            continue;
+        if (option_is_reset(option, earlier->text))
+            break;
+        first = earlier;
+    }
+    for (const struct setting *setting = first; setting <= last; setting++)
+        if (setting->option == option && !option->type->parse(option, setting->text, scenario, error))
+            return error_context(error, "%s", setting->origin);
+    return true;
+}
+
+struct scenario *scenario_assemble(const scenario_draft *draft, struct error *error)
+{
+    struct scenario *scenario = scenario_new();
+    for (size_t i = 0; i < SCENARIO_OPTION_COUNT; i++)
+        if (!apply_option(scenario, draft, &SCENARIO_OPTIONS[i], error)) {
+            scenario_free(scenario);
+            return NULL;
+        }
+    if (!scenario->trace && draft_given(draft, "stations") && !draft_given(draft, "movement")) {
+        g_free(scenario->movement);
+        scenario->movement = g_strdup("stations");
+    }
+    return scenario;
+}
+
+static double default_score(const struct scenario *scenario, double mean_avatars)
+{
+    const double planned = mean_avatars * (double)scenario->duration / (double)scenario->move_period;
+    if (planned <= SCORED_MOVES)
+        return 1;
+    char rounded[G_ASCII_DTOSTR_BUF_SIZE];
+    return g_ascii_strtod(g_ascii_formatd(rounded, sizeof rounded, "%.3g", SCORED_MOVES / planned), NULL);
+}
+
+static bool check_t2(const struct scenario *scenario, struct error *error)
+{
+    const nanos silence = scenario->tick * scenario->maxtick;
+    if (strcmp(scenario->sync, "t2") != 0 ||
+        (silence < scenario->sync_period && scenario->sync_period < 2 * silence))
+        return true;
+    return error_input(error,
+                       "t2 needs Tc x MAXTICK < T < 2 x Tc x MAXTICK, but tick x maxtick is %s x %u = %s and "
+                       "sync-period is %s; --tick auto picks a tick that fits",
+                       units_time_text(scenario->tick).text, scenario->maxtick, units_time_text(silence).text,
+                       units_time_text(scenario->sync_period).text);
+}
+
+static bool check_churn(const struct scenario *scenario, struct error *error)
+{
+    if (!scenario->lifetime)
+        return true;
+    if (scenario->lifetime < MILLISECOND)
+        return error_input(error, "must be 0, or at least 1ms");
+    const double stays = scenario->avatars *
+                         (1 + (double)(scenario->warmup + scenario->duration) / (double)scenario->lifetime);
+    if (stays > STAY_LIMIT)
+        return error_input(error, "about %.0f avatars would join in this run; the limit is %d", stays,
+                           STAY_LIMIT);
+    return true;
+}
+
+enum fate {
+    SERVING,
+    DRAINED,
+    KILLED,
+};
+
+struct roster {
+    enum fate fates[SERVER_LIMIT];
+    uint32_t started, serving;
+};
+
+static bool follow_action(struct roster *roster, const struct timed_action *action, struct error *error)
+{
+    if (action->action == ACTION_ADD_SERVER) {
+        roster->serving++;
+        return roster->started++ < SERVER_LIMIT ||
+               error_input(error, "a run can start at most %d servers", SERVER_LIMIT);
+    }
+    if (action->action != ACTION_KILL && action->action != ACTION_DRAIN)
+        return true;
+    if (action->server >= roster->started)
+        return error_input(error, "there is no server s%u at that time; the last is s%u", action->server,
+                           roster->started - 1);
+    enum fate *fate = &roster->fates[action->server];
+    const enum fate next = action->action == ACTION_KILL ? KILLED : DRAINED;
+    /* A server may still be killed while it drains. */
+    if (*fate >= next)
+        return error_input(error, "s%u has already been %s by then", action->server,
+                           *fate == KILLED ? "killed" : "drained");
+    if (next == DRAINED && roster->serving == 1)
+        return error_input(error, "no other server is left to take the avatars of s%u", action->server);
+    roster->serving -= *fate == SERVING;
+    *fate = next;
+    return true;
+}
+
+static bool check_actions(const struct scenario *scenario, struct error *error)
+{
+    struct roster roster = {.started = scenario->servers, .serving = scenario->servers};
+    for (size_t i = 0; i < scenario->action_count; i++)
+        if (!follow_action(&roster, &scenario->actions[i], error))
+            return timed_action_blame(&scenario->actions[i], error);
+    return true;
+}
+
+bool scenario_complete(struct scenario *scenario, const scenario_draft *draft, double mean_avatars,
+                       struct error *error)
+{
+    if (!draft_setting(draft, "capacity"))
+        scenario->capacity =
+            MAX(1, (scenario->avatars * 5 + scenario->servers * 4 - 1) / (scenario->servers * 4));
+    if (!draft_setting(draft, "tick"))
+        scenario->tick = scenario->sync_period * 3 / (4 * (nanos)scenario->maxtick);
+    if (!draft_setting(draft, "score"))
+        scenario->score = default_score(scenario, mean_avatars);
+
+    if (scenario->trace_start == TRACE_START_PEAK)
+        return error_input(error, "trace-start is 'peak', which a resolved scenario cannot have");
+    if (!check_churn(scenario, error))
+        return draft_blame(draft, "lifetime", error);
+    return check_t2(scenario, error) && check_actions(scenario, error);
+}

@@ -1,0 +1,44 @@
+/* What a draft holds, and the steps from there to a scenario. Commands need only draft.h. */
+#pragma once
+
+#include "common/scenario/draft.h"
+#include "common/scenario/options.h"
+
+/* A later layer wins. */
+enum layer {
+    LAYER_COMMAND_DEFAULT,
+    LAYER_FILE,
+    LAYER_FLAG,
+};
+
+struct setting {
+    const struct scenario_option *option;
+    enum layer layer;
+    char *text;   /* has been checked */
+    char *origin; /* "FILE:LINE: NAME" or "--NAME" */
+};
+
+struct scenario_draft {
+    GArray *settings; /* of struct setting, by layer and then as given */
+    bool has_file;
+    bool is_saved; /* the file states its format, so it may hold values that a trace gave */
+};
+
+/* INI text. File names are taken from `folder`, or kept as they are if that is NULL. */
+bool draft_read_text(scenario_draft *draft, const char *text, const char *source, const char *folder,
+                     struct error *error);
+
+/* The setting in force; NULL if there is none, or it was reset. */
+const struct setting *draft_setting(const scenario_draft *draft, const char *name);
+/* True if `other` was set or reset in a later layer than `setting`. */
+bool draft_overrules(const scenario_draft *draft, const char *other, const struct setting *setting);
+/* Puts where the option was given before the message, and returns false. */
+bool draft_blame(const scenario_draft *draft, const char *name, struct error *error);
+
+/* Every fixed default, and zero for the rest. */
+struct scenario *scenario_new(void);
+/* That, with the settings applied. Refuses options that conflict. */
+struct scenario *scenario_assemble(const scenario_draft *draft, struct error *error);
+/* Sets the defaults that follow other options, and checks the rules between options. */
+bool scenario_complete(struct scenario *scenario, const scenario_draft *draft, double mean_avatars,
+                       struct error *error);
