@@ -8,11 +8,7 @@
 #include "common/base/error.h"
 #include "common/base/nanos.h"
 #include "common/base/point.h"
-
-enum transport {
-    TRANSPORT_UDP,
-    TRANSPORT_TCP,
-};
+#include "common/wire/protocol.h"
 
 enum pacing {
     PACING_DEFAULT, /* the technique's own */

@@ -1,0 +1,1 @@
+dve_module(io base link PkgConfig::uv PkgConfig::sodium)

@@ -1,0 +1,102 @@
+/* What the driver's three files share: io.c (the loop), streams.c and datagrams.c. */
+#pragma once
+
+#include "common/base/list.h"
+#include "common/io/io.h"
+
+struct socket {
+    union {
+        uv_handle_t any;
+        uv_stream_t stream;
+        uv_tcp_t tcp;
+        uv_poll_t poll;
+    } handle; /* first, so that libuv's callbacks find the socket */
+    struct io *io;
+    channel_id id;
+    void *owner;
+    enum transport transport;
+    struct list node; /* on the untrusted or the broken list */
+    int failure;      /* a libuv error code */
+
+    /* Streams. */
+    bool trusted;
+    nanos accepted;
+    ARRAY(uint8_t) partial; /* the start of a frame that has not all arrived */
+
+    /* Datagrams. */
+    int descriptor;
+    bool is_port, is_wildcard, was_busy;
+    uint64_t read_in_pass;
+    sa_family_t family;
+    uint32_t drops_counted;
+};
+
+struct channel_slot {
+    struct socket *socket;
+    uint32_t generation;
+};
+
+struct datagram_batches;
+
+struct io {
+    struct driver driver;
+    uv_loop_t *loop;
+    struct core *core;
+    io_observer *observer;
+    void *observer_context;
+    uint64_t origin; /* on libuv's clock */
+
+    uv_prepare_t before_wait;
+    uv_poll_t alarm;
+    int alarm_descriptor;
+    nanos alarm_time, advanced;
+    int open_handles; /* of the two above */
+    uint64_t passes;  /* of the loop */
+
+    nanos waiting_since, waited, load_since; /* waiting_since is NEVER while at work */
+    struct load load;
+    nanos work_owed; /* negative after overshooting */
+
+    ARRAY(struct channel_slot) channels;
+    ARRAY(uint32_t) spare_channels;
+    struct list broken;    /* failed sockets that the core has yet to hear of */
+    struct list untrusted; /* accepted streams, oldest first */
+    size_t untrusted_count;
+    struct socket *port;
+
+    char *resolved_text; /* the last address that was looked up */
+    union address resolved;
+
+    struct socket *staged_stream; /* frames for one stream gather here, for one write */
+    ARRAY(uint8_t) staged;
+    uint8_t *stream_input;
+    struct datagram_batches *batches;
+};
+
+struct socket *socket_new(struct io *io, enum transport transport, void *owner);
+void socket_close(struct socket *socket);
+/* The core hears of it at the end of the pass, never from within one of its own calls. */
+void socket_break(struct socket *socket, int failure);
+bool socket_is_usable(const struct socket *socket);
+/* Hands a packet to the core. */
+void socket_deliver(struct socket *socket, const struct endpoint *from, struct bytes bytes);
+void io_count(struct io *io, enum counter counter, uint64_t amount);
+
+/* Each returns a libuv error code. */
+int stream_listen(struct socket *socket, union address *address);
+int stream_connect(struct socket *socket, const union address *address);
+int stream_adopt(struct socket *socket, int descriptor);
+void stream_send(struct socket *socket, struct bytes bytes);
+void stream_trust(struct socket *socket);
+void streams_flush(struct io *io);
+/* Closes accepted streams that have stayed untrusted for too long, and returns when the next will have. */
+nanos streams_expire(struct io *io, nanos now);
+
+int datagram_listen(struct socket *socket, const union address *address);
+int datagram_connect(struct socket *socket, const union address *address);
+void datagram_send(struct socket *socket, const struct endpoint *to, struct bytes bytes);
+void datagrams_flush(struct io *io);
+/* Returns the usable size that the kernel granted. */
+size_t datagram_size_buffers(struct socket *socket, size_t size);
+/* Counts the kernel's new drops, and returns the share of the receive buffer that is in use. */
+double datagram_inspect(struct socket *socket);

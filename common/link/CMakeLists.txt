@@ -1,0 +1,1 @@
+dve_module(link base wire stats PkgConfig::sodium)

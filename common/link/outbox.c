@@ -1,0 +1,170 @@
+#include "common/link/outbox.h"
+
+enum {
+    SESSION_CHUNK_SIZE = 4096,
+    MOST_SPARE_CHUNKS = 4096,
+    MOST_PADDING = 128,
+    LINK_BACKLOG_LIMIT = 1 << 20, /* a client that is this far behind loses packets */
+};
+
+struct chunk {
+    struct chunk *next;
+    uint32_t size, capacity;
+    uint8_t bytes[];
+};
+
+static uint32_t usual_capacity(const struct outbox *outbox)
+{
+    return outbox->kind == OUTBOX_LINKS ? PACKET_LIMIT : SESSION_CHUNK_SIZE;
+}
+
+void outbox_init(struct outbox *outbox, enum outbox_kind kind, struct core *core, struct driver *driver)
+{
+    *outbox = (struct outbox){.kind = kind, .core = core, .driver = driver};
+    list_init(&outbox->urgent);
+    list_init(&outbox->held);
+}
+
+void outbox_clear(struct outbox *outbox)
+{
+    while (outbox->spare) {
+        struct chunk *chunk = outbox->spare;
+        outbox->spare = chunk->next;
+        free(chunk);
+    }
+    emulator_clear(&outbox->emulator);
+}
+
+static struct chunk *chunk_take(struct outbox *outbox, size_t size)
+{
+    struct chunk *chunk = outbox->spare;
+    if (chunk && size <= chunk->capacity) {
+        outbox->spare = chunk->next;
+        outbox->spare_count--;
+        chunk->next = NULL;
+        return chunk;
+    }
+    const size_t capacity = size > usual_capacity(outbox) ? size : usual_capacity(outbox);
+    chunk = memory_new(1, sizeof *chunk + capacity);
+    chunk->capacity = (uint32_t)capacity;
+    return chunk;
+}
+
+static void empty_outlet(struct outbox *outbox, struct outlet *outlet)
+{
+    for (struct chunk *chunk = outlet->first, *next; chunk; chunk = next) {
+        next = chunk->next;
+        if (chunk->capacity != usual_capacity(outbox) || outbox->spare_count == MOST_SPARE_CHUNKS) {
+            free(chunk);
+            continue;
+        }
+        chunk->next = outbox->spare;
+        outbox->spare = chunk;
+        outbox->spare_count++;
+    }
+    outlet->first = outlet->last = NULL;
+    outlet->at = outlet->end = NULL;
+    outlet->urgency = URGENCY_NONE;
+    list_remove(&outlet->node);
+}
+
+static void seal_chunk(struct outlet *outlet)
+{
+    outlet->last->size = (uint32_t)(outlet->at - outlet->last->bytes);
+}
+
+void outlet_add_chunk(struct outbox *outbox, struct outlet *outlet, size_t size)
+{
+    struct chunk *chunk = chunk_take(outbox, size);
+    if (outlet->last) {
+        /* The kernel takes a run of datagrams in one step only if they are the same size. */
+        const size_t gap = (size_t)(outlet->end - outlet->at);
+        if (outlet->transport == TRANSPORT_UDP && gap <= MOST_PADDING) {
+            memset(outlet->at, TAG_NIL, gap);
+            outlet->at = outlet->end;
+        }
+        seal_chunk(outlet);
+        outlet->last->next = chunk;
+    } else {
+        outlet->first = chunk;
+    }
+    outlet->last = chunk;
+    outlet->at = chunk->bytes;
+    outlet->end = chunk->bytes + chunk->capacity;
+    if (outbox->kind == OUTBOX_LINKS) {
+        outlet->at = link_head_put(outlet->at, outlet->head);
+        outlet->head.number++;
+    }
+}
+
+size_t outlet_send(struct outbox *outbox, struct outlet *outlet, const struct message *message)
+{
+    uint8_t *start = outlet_reserve(outbox, outlet, message_size_limit(message));
+    outlet->at = message_put(start, message);
+    outlet_post(outbox, outlet, URGENCY_NOW, 0);
+    return (size_t)(outlet->at - start);
+}
+
+static bool is_blocked(const struct outbox *outbox, const struct outlet *outlet)
+{
+    if (outlet->channel == NO_CHANNEL)
+        return true;
+    return outbox->kind == OUTBOX_LINKS && outlet->transport == TRANSPORT_TCP &&
+           outbox->driver->backlog(outbox->driver, outlet->channel) > LINK_BACKLOG_LIMIT;
+}
+
+static void send_packet(struct outbox *outbox, struct outlet *outlet, struct bytes bytes, nanos now)
+{
+    if (outbox->kind == OUTBOX_LINKS) {
+        core_count(outbox->core, COUNT_CLIENT_PACKETS, now, 1);
+        core_count(outbox->core, COUNT_CLIENT_BYTES, now, bytes.size);
+    }
+    nanos *stream_free_at = outlet->transport == TRANSPORT_TCP ? &outlet->stream_free_at : NULL;
+    if (!emulator_is_on(&outbox->emulator))
+        outbox->driver->send(outbox->driver, outlet->channel, outlet->to, bytes);
+    else if (!emulator_send(&outbox->emulator, outlet->channel, outlet->to, stream_free_at, bytes, now))
+        core_count(outbox->core, COUNT_EMULATED_DROPS, now, 1);
+}
+
+void outlet_flush(struct outbox *outbox, struct outlet *outlet, nanos now)
+{
+    if (outlet->last)
+        seal_chunk(outlet);
+    const bool blocked = is_blocked(outbox, outlet);
+    for (const struct chunk *chunk = outlet->first; chunk; chunk = chunk->next) {
+        if (blocked)
+            core_count(outbox->core, COUNT_SEND_DROPS, now, 1);
+        else
+            send_packet(outbox, outlet, (struct bytes){chunk->bytes, chunk->size}, now);
+    }
+    empty_outlet(outbox, outlet);
+}
+
+void outlet_close(struct outbox *outbox, struct outlet *outlet)
+{
+    empty_outlet(outbox, outlet);
+    if (outlet->channel != NO_CHANNEL && !outlet->to)
+        outbox->driver->close(outbox->driver, outlet->channel);
+    outlet->channel = NO_CHANNEL;
+}
+
+nanos outbox_advance(struct outbox *outbox, nanos now)
+{
+    struct list *node;
+    while ((node = list_first(&outbox->urgent)))
+        outlet_flush(outbox, CONTAINER_OF(node, struct outlet, node), now);
+
+    /* Outlets that are nearly due leave too, which saves a wake-up for each. */
+    const nanos slack = outbox->hold / 64;
+    nanos next = NEVER;
+    while (next == NEVER && (node = list_first(&outbox->held))) {
+        struct outlet *outlet = CONTAINER_OF(node, struct outlet, node);
+        if (outlet->since + outbox->hold > now + slack)
+            next = outlet->since + outbox->hold;
+        else
+            outlet_flush(outbox, outlet, now);
+    }
+    if (outbox->emulator.waiting.heap.count)
+        next = nanos_min(next, emulator_advance(&outbox->emulator, outbox->driver, now));
+    return next;
+}

@@ -1,0 +1,77 @@
+/* Packs records into packets, one queue (an outlet) for each destination, and decides when they leave. */
+#pragma once
+
+#include "common/base/list.h"
+#include "common/link/emulator.h"
+
+enum urgency {
+    URGENCY_NONE,
+    URGENCY_LOW,    /* leaves with whatever comes next, and at the latest after the hold */
+    URGENCY_NORMAL, /* leaves after the hold */
+    URGENCY_NOW,    /* leaves at the end of this pass, with all that waits in its outlet */
+};
+
+struct chunk;
+
+/* It must not move while it holds records. */
+struct outlet {
+    uint8_t *at, *end; /* room in the last chunk */
+    enum urgency urgency;
+    enum transport transport;
+    struct list node;
+    nanos since;
+    struct chunk *first, *last;
+    channel_id channel;
+    const struct endpoint *to;
+    struct link_head head; /* client links only */
+    nanos stream_free_at;
+};
+
+enum outbox_kind {
+    OUTBOX_LINKS,    /* client links: small packets that open with a LINK record, and may be dropped */
+    OUTBOX_SESSIONS, /* streams between daemons */
+};
+
+struct outbox {
+    enum outbox_kind kind;
+    struct core *core; /* for its counters */
+    struct driver *driver;
+    struct emulator emulator;
+    nanos hold;
+    struct list urgent, held; /* `held` is ordered by `since` */
+    struct chunk *spare;
+    size_t spare_count;
+};
+
+void outbox_init(struct outbox *outbox, enum outbox_kind kind, struct core *core, struct driver *driver);
+/* Close its outlets first. */
+void outbox_clear(struct outbox *outbox);
+
+/* Sends what is due, and returns when more is. */
+nanos outbox_advance(struct outbox *outbox, nanos now);
+
+void outlet_add_chunk(struct outbox *outbox, struct outlet *outlet, size_t size);
+
+/* Room for a record of at most `size` bytes. Write it, set outlet->at to its end, and call outlet_post(). */
+static inline uint8_t *outlet_reserve(struct outbox *outbox, struct outlet *outlet, size_t size)
+{
+    if ((size_t)(outlet->end - outlet->at) < size)
+        outlet_add_chunk(outbox, outlet, size);
+    return outlet->at;
+}
+
+static inline void outlet_post(struct outbox *outbox, struct outlet *outlet, enum urgency urgency, nanos now)
+{
+    if (urgency <= outlet->urgency)
+        return;
+    outlet->urgency = outbox->hold ? urgency : URGENCY_NOW;
+    outlet->since = now;
+    list_append(outlet->urgency == URGENCY_NOW ? &outbox->urgent : &outbox->held, &outlet->node);
+}
+
+/* Queues a message to leave at the end of this pass, and returns its size. */
+size_t outlet_send(struct outbox *outbox, struct outlet *outlet, const struct message *message);
+/* Sends what waits, so that the next record opens a packet. */
+void outlet_flush(struct outbox *outbox, struct outlet *outlet, nanos now);
+/* Forgets what waits and closes a stream or connected socket. Later records are dropped, and counted. */
+void outlet_close(struct outbox *outbox, struct outlet *outlet);

@@ -1,0 +1,1 @@
+dve_module(wire base PkgConfig::msgpack)

@@ -1,0 +1,117 @@
+/* Reads MessagePack in place, for the move path, where building msgpack-c's objects would cost more than
+ * all the rest. A read that fails returns zero and leaves the cursor failed and at its end. */
+#pragma once
+
+#include <endian.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+enum {
+    TAG_FIXARRAY = 0x90,
+    TAG_NIL = 0xc0,
+    TAG_BIN8 = 0xc4,
+    TAG_BIN16 = 0xc5,
+    TAG_FLOAT32 = 0xca,
+    TAG_FLOAT64 = 0xcb,
+    TAG_UINT32 = 0xce,
+    TAG_UINT64 = 0xcf,
+    TAG_ARRAY16 = 0xdc,
+};
+
+struct bytes {
+    const uint8_t *data;
+    size_t size;
+};
+
+struct cursor {
+    const uint8_t *at, *end;
+    bool failed;
+};
+
+static inline struct cursor cursor_over(struct bytes bytes)
+{
+    return (struct cursor){bytes.data, bytes.data + bytes.size, false};
+}
+
+static inline size_t cursor_left(const struct cursor *cursor)
+{
+    return (size_t)(cursor->end - cursor->at);
+}
+
+static inline bool cursor_fail(struct cursor *cursor)
+{
+    cursor->at = cursor->end;
+    cursor->failed = true;
+    return false;
+}
+
+static inline uint32_t load_u32(const uint8_t *at)
+{
+    uint32_t value;
+    memcpy(&value, at, sizeof value);
+    return be32toh(value);
+}
+
+static inline uint64_t load_u64(const uint8_t *at)
+{
+    uint64_t value;
+    memcpy(&value, at, sizeof value);
+    return be64toh(value);
+}
+
+static inline double load_f32(const uint8_t *at)
+{
+    const uint32_t bits = load_u32(at);
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static inline double load_f64(const uint8_t *at)
+{
+    const uint64_t bits = load_u64(at);
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* A whole number from 0 to `max`, in any integer or float form. */
+uint64_t cursor_uint(struct cursor *cursor, uint64_t max);
+/* A finite number, in any integer or float form. */
+double cursor_real(struct cursor *cursor);
+struct bytes cursor_bin(struct cursor *cursor);
+/* An array's length, which is never more than the bytes left. */
+uint32_t cursor_any_array(struct cursor *cursor);
+/* Passes one number, nil, boolean, string or binary value. */
+void cursor_skip_scalar(struct cursor *cursor);
+
+static inline uint32_t cursor_u32(struct cursor *cursor)
+{
+    if (cursor_left(cursor) < 5 || *cursor->at != TAG_UINT32)
+        return (uint32_t)cursor_uint(cursor, UINT32_MAX);
+    cursor->at += 5;
+    return load_u32(cursor->at - 4);
+}
+
+static inline uint32_t cursor_array(struct cursor *cursor)
+{
+    const uint8_t *at = cursor->at;
+    if (cursor_left(cursor) > 15 && (*at & 0xf0) == TAG_FIXARRAY) {
+        cursor->at++;
+        return *at & 0x0f;
+    }
+    if (cursor_left(cursor) > 258 && at[0] == TAG_ARRAY16 && !at[1]) {
+        cursor->at += 3;
+        return at[2];
+    }
+    return cursor_any_array(cursor);
+}
+
+/* Passes a nil if one is next. */
+static inline bool cursor_nil(struct cursor *cursor)
+{
+    const bool nil = cursor->at < cursor->end && *cursor->at == TAG_NIL;
+    cursor->at += nil;
+    return nil;
+}

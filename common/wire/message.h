@@ -1,0 +1,36 @@
+/* Every record that is off the move path, through msgpack-c. A table in message.c gives each type's fields.
+ */
+#pragma once
+
+#include "common/wire/records.h"
+
+struct message {
+    enum record_type type;
+    uint32_t version, role, run, id, count;
+    uint32_t avatar, epoch;
+    uint32_t server, previous; /* NO_SERVER is nil on the wire */
+    nanos time, clock;
+    struct point position;
+    bool clean;
+    struct bytes bytes; /* a token, nonce, proof or set of servers */
+    struct bytes text;  /* not terminated */
+    struct rules {
+        uint32_t transport;
+        nanos move_period, delay, jitter, patience;
+        double aoi, loss;
+    } rules;
+};
+
+/* Reads the record that record_next() opened. Bytes and text point into the packet. */
+bool message_read(struct cursor *cursor, struct record record, struct message *message);
+
+size_t message_size_limit(const struct message *message);
+uint8_t *message_put(uint8_t *at, const struct message *message);
+
+static inline struct bytes text_bytes(const char *text)
+{
+    return (struct bytes){(const uint8_t *)text, strlen(text)};
+}
+
+/* A terminated copy of the message's text; release with free(). */
+char *message_text(const struct message *message);
