@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "common/alloc/catalogue.h"
+#include "common/alloc/parts.h"
 #include "common/alloc/region_file.h"
 #include "common/alloc/roster.h"
 
@@ -14,6 +15,7 @@ struct allocator {
     char *name;
     char **params;
     struct costs costs; /* as told so far */
+    ARRAY(struct allocator *) parts;
     bool failed;
     struct error failure;
 };
@@ -57,6 +59,60 @@ static const struct dve_param *declared_param(const struct allocator *allocator,
     return NULL;
 }
 
+/* False, and the strategy fails, if it asks for a parameter that it did not declare. */
+static bool find_param(const struct dve_world *world, const char *name, struct param *param)
+{
+    const struct dve_param *declared = declared_param(allocator_of(world), name);
+    if (!declared || !declared->fallback) {
+        world_fail(world, "it reads the parameter '%s' without declaring it with a default", name);
+        return false;
+    }
+    *param = (struct param){declared->name, declared->fallback, declared->meaning};
+    return true;
+}
+
+static const char *world_text(const struct dve_world *world, const char *name)
+{
+    struct param param;
+    return find_param(world, name, &param) ? param_text(allocator_of(world)->params, &param) : "";
+}
+
+static double world_number(const struct dve_world *world, const char *name, double min, double max)
+{
+    struct param param;
+    struct error error;
+    double value = min;
+    if (!find_param(world, name, &param) ||
+        param_number(allocator_of(world)->params, &param, min, max, &value, &error))
+        return value;
+    world_fail(world, "%s", error.message);
+    return min;
+}
+
+static int64_t world_duration(const struct dve_world *world, const char *name)
+{
+    struct param param;
+    struct error error;
+    nanos value = 0;
+    if (!find_param(world, name, &param) || param_time(allocator_of(world)->params, &param, &value, &error))
+        return value;
+    world_fail(world, "%s", error.message);
+    return 0;
+}
+
+static void sum_costs(struct dve_costs *sum, const struct costs *costs)
+{
+    for (size_t term = 0; term < COST_TERMS; term++) {
+        double both[COST_KINDS];
+        for (size_t kind = 0; kind < COST_KINDS; kind++)
+            both[kind] =
+                costs->coefficients[kind][COST_TIME][term] + costs->coefficients[kind][COST_DATA][term];
+        sum->update[term] = both[COST_UPDATE];
+        sum->assign[term] = both[COST_ASSIGN];
+        sum->overfull[term] = both[COST_OVERFULL];
+    }
+}
+
 static struct dve_world world_from(const struct allocator_settings *settings)
 {
     const struct bounds bounds = settings->bounds ? *settings->bounds : (struct bounds){0};
@@ -71,6 +127,9 @@ static struct dve_world world_from(const struct allocator_settings *settings)
         .max_y = bounds.max.y,
         .assign = world_assign,
         .fail = world_fail,
+        .text = world_text,
+        .number = world_number,
+        .duration = world_duration,
     };
 }
 
@@ -87,6 +146,7 @@ struct allocator *allocator_new(const struct allocator_settings *settings, struc
     allocator->name = g_strdup(settings->strategy);
     allocator->params = settings->params ? g_strdupv((char **)settings->params) : g_new0(char *, 1);
     allocator->roster.world = world_from(settings);
+    sum_costs(&allocator->roster.world.costs, &DEFAULT_COSTS);
     if (catalogue_open(allocator->name, &allocator->entry, error)) {
         if (allocator->entry.strategy->create)
             allocator->state =
@@ -104,6 +164,9 @@ void allocator_free(struct allocator *allocator)
         return;
     if (allocator->state && allocator->entry.strategy->destroy)
         allocator->entry.strategy->destroy(allocator->state);
+    for (size_t i = 0; i < allocator->parts.count; i++)
+        allocator_free(allocator->parts.items[i]);
+    free(allocator->parts.items);
     catalogue_close(&allocator->entry);
     roster_clear(&allocator->roster);
     g_strfreev(allocator->params);
@@ -113,6 +176,9 @@ void allocator_free(struct allocator *allocator)
 
 bool allocator_takes_param(const struct allocator *allocator, const char *name)
 {
+    for (size_t i = 0; i < allocator->parts.count; i++)
+        if (allocator_takes_param(allocator->parts.items[i], name))
+            return true;
     return declared_param(allocator, name) != NULL;
 }
 
@@ -129,9 +195,12 @@ void allocator_tell(struct allocator *allocator, const struct event *event)
         [EVENT_SERVER_DESTROY] = DVE_SERVER_LEFT,  [EVENT_ASSIGN] = DVE_CLIENT_ASSIGNED,
     };
     const struct dve_strategy *strategy = allocator->entry.strategy;
+    for (size_t i = 0; i < allocator->parts.count; i++)
+        allocator_tell(allocator->parts.items[i], event);
     if (event->type == EVENT_COST_SET) {
         memcpy(allocator->costs.coefficients[event->cost.kind][event->cost.unit], event->cost.coefficients,
                sizeof event->cost.coefficients);
+        sum_costs(&allocator->roster.world.costs, &allocator->costs);
         return;
     }
     if (event->type == EVENT_CLIENT_UPDATE && strategy->ignores_moves)
@@ -172,4 +241,30 @@ char *allocator_regions(struct allocator *allocator)
     const size_t count =
         allocator->entry.strategy->regions(allocator->state, &allocator->roster.world, &regions);
     return count ? region_file_text(regions, count) : NULL;
+}
+
+struct allocator *part_add(const struct dve_world *parent, const char *strategy)
+{
+    struct allocator *allocator = allocator_of(parent);
+    const struct bounds bounds = {{parent->min_x, parent->min_y}, {parent->max_x, parent->max_y}};
+    const struct allocator_settings settings = {strategy,        allocator->params,
+                                                parent->seed,    parent->radius,
+                                                parent->nearest, parent->bounded ? &bounds : NULL};
+    struct error error;
+    struct allocator *part = allocator_new(&settings, &error);
+    if (part)
+        ARRAY_PUSH(allocator->parts) = part;
+    else
+        world_fail(parent, "%s", error.message);
+    return part;
+}
+
+const struct dve_world *part_world(const struct allocator *part)
+{
+    return &part->roster.world;
+}
+
+uint32_t part_client(const struct allocator *part, uint64_t id)
+{
+    return slots_find(&part->roster.client_slots, id);
 }

@@ -5,13 +5,16 @@
 
 #include "common/alloc/allocator.h"
 #include "common/base/memory.h"
+#include "common/text/suggest.h"
 
 static const struct builtin {
     const struct dve_strategy *strategy;
     const char *argument; /* what it needs after a colon, or NULL */
 } BUILTINS[] = {
-    {&STRATEGY_RANDOM, NULL},
-    {&STRATEGY_BISECT, NULL},
+    {&STRATEGY_RANDOM, NULL},    {&STRATEGY_BISECT, NULL},   {&STRATEGY_GRID, NULL},
+    {&STRATEGY_REGIONS, "FILE"}, {&STRATEGY_CELLULAR, NULL}, {&STRATEGY_CAPPED, NULL},
+    {&STRATEGY_MEDOID, NULL},    {&STRATEGY_METIS, NULL},    {&STRATEGY_REFINE, NULL},
+    {&STRATEGY_MULTI, "A+B"},
 };
 
 static char *usage_of(const struct builtin *builtin)
@@ -58,12 +61,10 @@ static bool open_plugin(const char *path, struct catalogue_entry *entry, struct 
 
 static bool refuse_name(const char *name, struct error *error)
 {
-    g_autoptr(GString) known = g_string_new(NULL);
-    for (size_t i = 0; i < COUNT_OF(BUILTINS); i++) {
-        g_autofree char *usage = usage_of(&BUILTINS[i]);
-        g_string_append_printf(known, "%s, ", usage);
-    }
-    return error_input(error, "there is no strategy '%s'; choose %sor a plug-in's path", name, known->str);
+    const char *names[COUNT_OF(BUILTINS) + 1] = {0};
+    for (size_t i = 0; i < COUNT_OF(BUILTINS); i++)
+        names[i] = BUILTINS[i].strategy->name;
+    return error_unknown(error, "strategy", name, names);
 }
 
 bool catalogue_open(const char *name, struct catalogue_entry *entry, struct error *error)
@@ -71,7 +72,7 @@ bool catalogue_open(const char *name, struct catalogue_entry *entry, struct erro
     const char *colon = strchr(name, ':');
     g_autofree char *head = g_strndup(name, strcspn(name, ":"));
     for (size_t i = 0; i < COUNT_OF(BUILTINS); i++)
-        if (!strcmp(head, BUILTINS[i].strategy->name))
+        if (!g_ascii_strcasecmp(head, BUILTINS[i].strategy->name))
             return open_builtin(&BUILTINS[i], colon, entry, error);
     if (strchr(head, '/') || g_str_has_suffix(name, ".so"))
         return open_plugin(name, entry, error);

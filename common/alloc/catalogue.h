@@ -14,4 +14,5 @@ struct catalogue_entry {
 bool catalogue_open(const char *name, struct catalogue_entry *entry, struct error *error);
 void catalogue_close(struct catalogue_entry *entry);
 
-extern const struct dve_strategy STRATEGY_RANDOM, STRATEGY_BISECT;
+extern const struct dve_strategy STRATEGY_RANDOM, STRATEGY_BISECT, STRATEGY_GRID, STRATEGY_REGIONS,
+    STRATEGY_CELLULAR, STRATEGY_CAPPED, STRATEGY_MEDOID, STRATEGY_METIS, STRATEGY_REFINE, STRATEGY_MULTI;

@@ -27,14 +27,31 @@ static void publish(struct roster *roster)
     world->server_order = roster->server_order.items;
 }
 
-static void seat(struct roster *roster, uint32_t slot, uint32_t server)
+static void unseat(struct roster *roster, uint32_t slot)
 {
     struct dve_client *client = &roster->clients.items[slot];
-    if (client->server != DVE_NONE)
-        roster->servers.items[client->server].load--;
-    if (server != DVE_NONE)
-        roster->servers.items[server].load++;
-    client->server = server;
+    if (client->server == DVE_NONE)
+        return;
+    struct dve_server *server = &roster->servers.items[client->server];
+    const uint32_t previous = roster->records.items[slot].previous;
+    *(previous == DVE_NONE ? &server->first : &roster->clients.items[previous].next) = client->next;
+    if (client->next != DVE_NONE)
+        roster->records.items[client->next].previous = previous;
+    server->load--;
+    client->server = client->next = DVE_NONE;
+}
+
+static void seat(struct roster *roster, uint32_t slot, uint32_t server_slot)
+{
+    unseat(roster, slot);
+    struct dve_server *server = &roster->servers.items[server_slot];
+    roster->clients.items[slot].server = server_slot;
+    roster->clients.items[slot].next = server->first;
+    roster->records.items[slot].previous = DVE_NONE;
+    if (server->first != DVE_NONE)
+        roster->records.items[server->first].previous = slot;
+    server->first = slot;
+    server->load++;
 }
 
 static void make_wait(struct roster *roster, uint32_t slot)
@@ -60,7 +77,7 @@ static uint32_t add_client(struct roster *roster, const struct event *event)
     ARRAY_COVER(roster->clients, slot);
     ARRAY_COVER(roster->records, slot);
     roster->clients.items[slot] =
-        (struct dve_client){.id = event->client, .server = DVE_NONE, .present = true};
+        (struct dve_client){.id = event->client, .server = DVE_NONE, .next = DVE_NONE, .present = true};
     roster->records.items[slot].announced = DVE_NONE;
     make_wait(roster, slot);
     publish(roster);
@@ -70,7 +87,7 @@ static uint32_t add_client(struct roster *roster, const struct event *event)
 static uint32_t remove_client(struct roster *roster, uint64_t id)
 {
     const uint32_t slot = slots_find(&roster->client_slots, id);
-    seat(roster, slot, DVE_NONE);
+    unseat(roster, slot);
     roster->clients.items[slot].present = false;
     slots_release(&roster->client_slots, id);
     publish(roster);
@@ -81,7 +98,8 @@ static uint32_t add_server(struct roster *roster, uint64_t id, uint32_t capacity
 {
     const uint32_t slot = slots_take(&roster->server_slots, id);
     ARRAY_COVER(roster->servers, slot);
-    roster->servers.items[slot] = (struct dve_server){.id = id, .capacity = capacity, .present = true};
+    roster->servers.items[slot] =
+        (struct dve_server){.id = id, .capacity = capacity, .first = DVE_NONE, .present = true};
     size_t at = roster->server_order.count;
     ARRAY_PUSH(roster->server_order) = slot;
     uint32_t *order = roster->server_order.items;
@@ -99,7 +117,7 @@ static uint32_t remove_server(struct roster *roster, uint64_t id)
         if (roster->records.items[i].announced == slot)
             roster->records.items[i].announced = DVE_NONE;
         if (roster->clients.items[i].server == slot) {
-            seat(roster, i, DVE_NONE);
+            unseat(roster, i);
             make_wait(roster, i);
         }
     }

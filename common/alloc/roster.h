@@ -8,6 +8,7 @@
 
 struct client_record {
     uint32_t announced; /* the server that the outside knows it to be on */
+    uint32_t previous;  /* in its server's list */
     bool in_changed, in_waiting;
 };
 

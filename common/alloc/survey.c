@@ -40,3 +40,20 @@ uint32_t survey_find_server(const struct dve_world *world, uint64_t id)
     }
     return DVE_NONE;
 }
+
+struct bounds survey_bounds(const struct dve_world *world)
+{
+    struct bounds box = EMPTY_BOUNDS;
+    for (uint32_t slot = 0; slot < world->client_slots; slot++)
+        if (world->clients[slot].present)
+            bounds_include(&box, survey_position(world, slot));
+    return box;
+}
+
+struct point survey_mean(const struct dve_world *world, uint32_t server)
+{
+    struct point sum = {0};
+    for (uint32_t slot = world->servers[server].first; slot != DVE_NONE; slot = world->clients[slot].next)
+        sum = (struct point){sum.x + world->clients[slot].x, sum.y + world->clients[slot].y};
+    return (struct point){sum.x / world->servers[server].load, sum.y / world->servers[server].load};
+}

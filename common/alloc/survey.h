@@ -10,6 +10,12 @@ static inline struct point survey_position(const struct dve_world *world, uint32
     return (struct point){world->clients[client].x, world->clients[client].y};
 }
 
+/* Clients per server, rounded up. A server must exist. */
+static inline uint32_t survey_share(const struct dve_world *world)
+{
+    return (world->client_count + world->server_count - 1) / world->server_count;
+}
+
 /* The slots of the `client_count` clients present. Release with free(). */
 uint32_t *survey_clients(const struct dve_world *world);
 
@@ -18,6 +24,12 @@ uint32_t survey_roomiest(const struct dve_world *world);
 
 /* The slot of the server with this id, or DVE_NONE. */
 uint32_t survey_find_server(const struct dve_world *world, uint64_t id);
+
+/* Of a server that has clients. */
+struct point survey_mean(const struct dve_world *world, uint32_t server);
+
+/* The box around the clients; EMPTY_BOUNDS if there are none. */
+struct bounds survey_bounds(const struct dve_world *world);
 
 #define EMPTY_BOUNDS ((struct bounds){{INFINITY, INFINITY}, {-INFINITY, -INFINITY}})
 

@@ -28,12 +28,14 @@ struct dve_client {
     int64_t seen;     /* when it was at (x, y) */
     uint32_t missing; /* updates left out before its latest one */
     uint32_t server;  /* DVE_NONE while it waits for one */
+    uint32_t next;    /* the next client of that server, or DVE_NONE */
     bool present;
 };
 
 struct dve_server {
     uint64_t id;
     uint32_t capacity, load;
+    uint32_t first; /* of its clients, or DVE_NONE */
     bool present;
 };
 
@@ -43,11 +45,11 @@ struct dve_region {
     double min_x, min_y, max_x, max_y;
 };
 
-/* What an allocation can change, time and data summed. */
+/* The architecture logfile's coefficients, time and data summed; its defaults until any is set. */
 struct dve_costs {
-    double remote_neighbour;       /* per update and neighbour on another server */
-    double joined, left, assigned; /* per assignment: for each client on the new server, on the old; once */
-    double overfull;               /* per second and client above capacity */
+    double update[4];   /* neighbours; those on other servers; their distinct servers */
+    double assign[4];   /* other clients on the new server; on the old; all clients; all servers */
+    double overfull[4]; /* clients above capacity, per second */
 };
 
 /* Read-only. The arrays may move between calls of the strategy, but not during one. */
@@ -81,10 +83,10 @@ struct dve_world {
 enum dve_event {
     DVE_CLIENT_JOINED,
     DVE_CLIENT_MOVED,
-    DVE_CLIENT_LEFT,     /* its slot is already empty */
+    DVE_CLIENT_LEFT,     /* it is no longer `present` */
     DVE_CLIENT_ASSIGNED, /* by someone else */
     DVE_SERVER_JOINED,
-    DVE_SERVER_LEFT, /* its slot is already empty, and its clients are waiting */
+    DVE_SERVER_LEFT, /* it is no longer `present`, and its clients are waiting */
 };
 
 /* Set by `--param NAME=VALUE`. */

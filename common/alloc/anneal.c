@@ -1,0 +1,250 @@
+#include "common/alloc/anneal.h"
+
+#include <string.h>
+
+#include "common/base/memory.h"
+
+enum {
+    STAGES = 24,
+    THRESHOLDS = 256,
+};
+
+struct bench {
+    uint32_t *clients;
+    uint32_t load, stayers, first_load;
+    float toll; /* of one more client having left it and another having come */
+};
+
+struct annealer {
+    const struct seating_problem *problem;
+    const struct links *links;
+    uint32_t *seats, *places; /* each client's server, and its index there */
+    struct bench *benches;
+    float *pull; /* by server, then group: the weight of the group's links to that server's clients */
+    float thresholds[THRESHOLDS];
+    double cost;
+    struct rng rng;
+};
+
+static float *pull_of(const struct annealer *annealer, uint32_t server)
+{
+    return annealer->pull + (size_t)server * annealer->links->group_count;
+}
+
+/* Leavers and joiners are priced at the mean of the server's load before and after. */
+static double bench_cost(const struct annealer *annealer, const struct bench *bench, double load,
+                         double stayers)
+{
+    const struct seating_problem *problem = annealer->problem;
+    const double others = fmax(0, (bench->first_load + load - 1) / 2);
+    return (load - stayers) * (problem->joined * others + problem->ticket) +
+           (bench->first_load - stayers) * problem->left * others + problem->crowding * load * (load - 1) / 2;
+}
+
+static double bench_change(const struct annealer *annealer, uint32_t server, uint32_t client, double step)
+{
+    const struct bench *bench = &annealer->benches[server];
+    const double stayers = bench->stayers + (annealer->problem->homes[client] == server ? step : 0);
+    return bench_cost(annealer, bench, bench->load + step, stayers) -
+           bench_cost(annealer, bench, bench->load, bench->stayers);
+}
+
+static void reprice(const struct annealer *annealer, struct bench *bench)
+{
+    bench->toll =
+        (float)(bench_cost(annealer, bench, bench->load, 0) - bench_cost(annealer, bench, bench->load, 1));
+}
+
+static void sit(struct annealer *annealer, uint32_t client, uint32_t server)
+{
+    struct bench *bench = &annealer->benches[server];
+    annealer->seats[client] = server;
+    annealer->places[client] = bench->load;
+    bench->clients[bench->load++] = client;
+    bench->stayers += annealer->problem->homes[client] == server;
+    reprice(annealer, bench);
+}
+
+static void move(struct annealer *annealer, uint32_t client, uint32_t server)
+{
+    const uint32_t old = annealer->seats[client], group = annealer->links->group_of[client];
+    struct bench *bench = &annealer->benches[old];
+    const uint32_t last = bench->clients[--bench->load];
+    bench->clients[annealer->places[client]] = last;
+    annealer->places[last] = annealer->places[client];
+    bench->stayers -= annealer->problem->homes[client] == old;
+    reprice(annealer, bench);
+    sit(annealer, client, server);
+
+    float *from = pull_of(annealer, old), *to = pull_of(annealer, server);
+    const struct link *end = links_end(annealer->links, group);
+    for (const struct link *link = links_begin(annealer->links, group); link < end; link++) {
+        from[link->group] -= link->weight;
+        to[link->group] += link->weight;
+    }
+}
+
+/* The weight of links that a client would lose by going from one server to another. */
+static float loss(const struct annealer *annealer, uint32_t client, uint32_t from, uint32_t to)
+{
+    const uint32_t group = annealer->links->group_of[client];
+    return pull_of(annealer, from)[group] - annealer->links->inner[group] - pull_of(annealer, to)[group];
+}
+
+/* One client's part in the cost of a swap, which leaves the loads as they are. */
+static float half_swap(const struct annealer *annealer, uint32_t client, uint32_t from, uint32_t to)
+{
+    const uint32_t home = annealer->problem->homes[client];
+    return loss(annealer, client, from, to) + (float)(home == from) * annealer->benches[from].toll -
+           (float)(home == to) * annealer->benches[to].toll;
+}
+
+static uint32_t below(uint64_t bits, uint32_t bound)
+{
+    return (uint32_t)((bits & 0xffffff) * bound >> 24);
+}
+
+/* Mostly the server of a neighbour. */
+static uint32_t pick_target(const struct annealer *annealer, uint32_t client, uint64_t bits)
+{
+    const struct links *links = annealer->links;
+    const uint32_t group = links->group_of[client], home = annealer->problem->homes[client];
+    const uint32_t degree = links->starts[group + 1] - links->starts[group], kind = bits >> 48 & 15;
+    if (kind < 2 && home != DVE_NONE && home != annealer->seats[client])
+        return home;
+    if (kind == 2 || !degree)
+        return below(bits, annealer->problem->server_count);
+    const uint32_t other = links_begin(links, group)[below(bits, degree)].group;
+    const uint32_t first = links->member_starts[other];
+    return annealer
+        ->seats[links->members[first + below(bits >> 24, links->member_starts[other + 1] - first)]];
+}
+
+static void try_swap(struct annealer *annealer, uint32_t client, uint32_t target, float threshold)
+{
+    const uint32_t own = annealer->seats[client];
+    const struct bench *bench = &annealer->benches[target];
+    const float mine = half_swap(annealer, client, own, target);
+    const uint32_t tries = mine < threshold ? (uint32_t)8 : (uint32_t)1;
+    uint32_t at = below(rng_next(&annealer->rng), bench->load);
+    for (uint32_t i = 0; i < tries; i++, at = at + 1 == bench->load ? 0 : at + 1) {
+        const uint32_t partner = bench->clients[at];
+        float change = mine + half_swap(annealer, partner, target, own);
+        if (change >= threshold)
+            continue;
+        change += 2 * links_weight(annealer->links, client, partner);
+        if (change >= threshold)
+            continue;
+        move(annealer, client, target);
+        move(annealer, partner, own);
+        annealer->cost += change;
+        return;
+    }
+}
+
+static void step(struct annealer *annealer, uint32_t client)
+{
+    const uint64_t bits = rng_next(&annealer->rng);
+    const uint32_t own = annealer->seats[client], target = pick_target(annealer, client, bits);
+    if (target == own)
+        return;
+    const float threshold = annealer->thresholds[bits >> 56];
+    const struct load_range *ranges = annealer->problem->ranges;
+    if (annealer->benches[target].load < ranges[target].most &&
+        annealer->benches[own].load > ranges[own].least) {
+        const double change = loss(annealer, client, own, target) + bench_change(annealer, own, client, -1) +
+                              bench_change(annealer, target, client, 1);
+        if (change < threshold) {
+            move(annealer, client, target);
+            annealer->cost += change;
+            return;
+        }
+    }
+    if (annealer->benches[target].load)
+        try_swap(annealer, client, target, threshold);
+}
+
+/* Accepting a change below an exponential draw is Metropolis's rule. */
+static void run_stage(struct annealer *annealer, double temperature, double least_gain, uint64_t sweeps)
+{
+    for (size_t i = 0; i < THRESHOLDS; i++)
+        annealer->thresholds[i] = (float)(-temperature * log(((double)i + 0.5) / THRESHOLDS) - least_gain);
+    for (uint64_t sweep = 0; sweep < sweeps; sweep++)
+        for (uint32_t client = 0; client < annealer->links->client_count; client++)
+            step(annealer, client);
+}
+
+static void seat_all(struct annealer *annealer)
+{
+    const struct seating_problem *problem = annealer->problem;
+    const struct links *links = annealer->links;
+    for (uint32_t client = 0; client < links->client_count; client++)
+        if (problem->homes[client] != DVE_NONE)
+            annealer->benches[problem->homes[client]].first_load++;
+    for (uint32_t client = 0; client < links->client_count; client++) {
+        const uint32_t server = annealer->seats[client], group = links->group_of[client];
+        float *pull = pull_of(annealer, server);
+        sit(annealer, client, server);
+        annealer->cost -= pull[group];
+        for (const struct link *link = links_begin(links, group); link < links_end(links, group); link++)
+            pull[link->group] += link->weight;
+    }
+    for (struct bench *bench = annealer->benches; bench < annealer->benches + problem->server_count; bench++)
+        annealer->cost += bench_cost(annealer, bench, bench->load, bench->stayers);
+}
+
+/* The size of the changes that matter: a client's links within its server, or a move if that costs less. */
+static double usual_change(const struct annealer *annealer)
+{
+    const struct links *links = annealer->links;
+    double held = 0, tolls = 0, strongest = 0;
+    for (uint32_t client = 0; client < links->client_count; client++) {
+        const uint32_t server = annealer->seats[client], group = links->group_of[client];
+        held += pull_of(annealer, server)[group] - links->inner[group];
+        tolls += annealer->benches[server].toll;
+        float most = 0;
+        for (const struct link *link = links_begin(links, group); link < links_end(links, group); link++)
+            most = link->weight > most ? link->weight : most;
+        strongest += most;
+    }
+    return (fmin(held * 0.5, tolls) + 1 * strongest) / links->client_count;
+}
+
+double anneal(const struct seating_problem *problem, uint32_t *seats, uint64_t steps, struct rng *rng)
+{
+    const uint32_t count = problem->links->client_count;
+    struct annealer annealer = {
+        .problem = problem,
+        .links = problem->links,
+        .seats = seats,
+        .places = memory_new(count, sizeof(uint32_t)),
+        .benches = memory_new(problem->server_count, sizeof(struct bench)),
+        .pull = memory_new((size_t)problem->server_count * problem->links->group_count, sizeof(float)),
+        .rng = {rng_next(rng)},
+    };
+    for (uint32_t i = 0; i < problem->server_count; i++) {
+        const uint32_t most = problem->ranges[i].most < count ? problem->ranges[i].most : count;
+        annealer.benches[i].clients = memory_new(most + 1, sizeof(uint32_t));
+    }
+    seat_all(&annealer);
+
+    const double scale = usual_change(&annealer), least_gain = scale * 1e-4;
+    const uint64_t sweeps = steps / count / (STAGES + 2) + 1;
+    uint32_t *fallback = memory_new(count, sizeof *fallback);
+    run_stage(&annealer, 0, least_gain, sweeps);
+    const double fallback_cost = annealer.cost;
+    memcpy(fallback, seats, count * sizeof *seats);
+    for (int stage = 0; stage < STAGES; stage++)
+        run_stage(&annealer, scale * (0.25 + (0.03 - 0.25) * stage / (STAGES - 1)), least_gain, sweeps);
+    run_stage(&annealer, 0, least_gain, sweeps);
+    if (annealer.cost >= fallback_cost)
+        memcpy(seats, fallback, count * sizeof *seats);
+
+    for (uint32_t i = 0; i < problem->server_count; i++)
+        free(annealer.benches[i].clients);
+    free(annealer.benches);
+    free(annealer.places);
+    free(annealer.pull);
+    free(fallback);
+    return fmin(annealer.cost, fallback_cost);
+}

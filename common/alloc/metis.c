@@ -1,0 +1,117 @@
+/* The outside baseline: METIS cuts the present communication graph afresh at each plan, and its parts go to
+ * the servers that already hold most of them. */
+#include <glib.h>
+
+#include "common/alloc/catalogue.h"
+#include "common/alloc/labels.h"
+#include "common/alloc/partition.h"
+#include "common/alloc/planner.h"
+
+enum {
+    LEAST_LINK_BUDGET = 2000000,
+    LINKS_PER_CLIENT = 40,
+};
+
+struct metis {
+    struct planner planner;
+    double slack;
+    uint32_t tries;
+};
+
+static void *metis_create(const struct dve_world *world, const char *argument)
+{
+    (void)argument;
+    struct metis *metis = NEW(struct metis);
+    planner_init(&metis->planner, world, 1);
+    metis->slack = world->number(world, "slack", 0, 1000);
+    metis->tries = (uint32_t)world->number(world, "tries", 1, 1000);
+    return metis;
+}
+
+static void metis_destroy(void *state)
+{
+    struct metis *metis = state;
+    planner_clear(&metis->planner);
+    free(metis);
+}
+
+static void metis_notify(void *state, const struct dve_world *world, enum dve_event event, uint32_t slot)
+{
+    struct metis *metis = state;
+    planner_notify(&metis->planner, world, event, slot);
+}
+
+static int compare_descending(const void *left, const void *right)
+{
+    const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    return (a < b) - (a > b);
+}
+
+/* Fewer parts cut fewer links, so only the largest servers are used, as many as leave the slack. */
+static uint32_t choose_parts(const struct metis *metis, const struct dve_world *world, uint32_t *limits)
+{
+    for (uint32_t i = 0; i < world->server_count; i++)
+        limits[i] =
+            MIN(planner_range(&metis->planner, world, world->server_order[i]).most, world->client_count);
+    qsort(limits, world->server_count, sizeof *limits, compare_descending);
+    if (limits[0] == world->client_count)
+        return 1;
+    uint32_t parts = 0;
+    for (double room = 0; parts < MIN(world->server_count, world->client_count) && limits[parts] &&
+                          room < world->client_count * (1 + metis->slack);)
+        room += limits[parts++];
+    return parts;
+}
+
+static void plan(const struct metis *metis, const struct dve_world *world)
+{
+    const uint32_t count = world->client_count;
+    g_autofree uint32_t *clients = survey_clients(world);
+    g_autofree struct point *positions = memory_new(count, sizeof *positions);
+    for (uint32_t i = 0; i < count; i++)
+        positions[i] = survey_position(world, clients[i]);
+    struct links links;
+    links_build(&links, world, &(struct scene){positions, 1}, 1, count,
+                LEAST_LINK_BUDGET + (size_t)LINKS_PER_CLIENT * count);
+
+    g_autofree uint32_t *limits = memory_new(world->server_count, sizeof *limits);
+    g_autofree uint32_t *part_of = memory_new(count, sizeof *part_of);
+    const struct partition_settings settings = {choose_parts(metis, world, limits), limits, metis->tries,
+                                                false, world->seed};
+    if (!partition_links(&links, &settings, part_of))
+        world->fail(world, "METIS could not cut %u clients into %u parts", count, settings.parts);
+    links_clear(&links);
+
+    g_autofree uint32_t *servers = labels_match(world, clients, part_of, count, settings.parts);
+    for (uint32_t i = 0; i < count; i++)
+        world->assign(world, clients[i], servers[part_of[i]]);
+}
+
+static int64_t metis_decide(void *state, const struct dve_world *world, const uint32_t *waiting, size_t count)
+{
+    struct metis *metis = state;
+    if (planner_is_due(&metis->planner, world, count)) {
+        plan(metis, world);
+        planner_finish(&metis->planner, world);
+    } else {
+        planner_fit(&metis->planner, world, waiting, count);
+    }
+    return planner_next(&metis->planner);
+}
+
+const struct dve_strategy STRATEGY_METIS = {
+    .version = DVE_STRATEGY_VERSION,
+    .name = "metis",
+    .summary = "METIS cuts the communication graph afresh at each plan",
+    .params =
+        (const struct dve_param[]){
+            PLANNER_PARAM,
+            {"slack", "0.2", "Spare capacity, as a share of the clients, beyond which servers stay empty"},
+            {"tries", "4", "Cuts to compute at each plan, of which the best is taken"},
+            {0},
+        },
+    .create = metis_create,
+    .destroy = metis_destroy,
+    .notify = metis_notify,
+    .decide = metis_decide,
+};

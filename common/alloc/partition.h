@@ -1,0 +1,16 @@
+/* METIS, quietly. */
+#pragma once
+
+#include "common/alloc/links.h"
+
+struct partition_settings {
+    uint32_t parts;
+    const uint32_t
+        *limits; /* the most clients in each part; together at least all. METIS may pass them a little */
+    uint32_t tries;
+    bool recursive;
+    uint64_t seed;
+};
+
+/* Sets each client's part. False if METIS fails. */
+bool partition_links(const struct links *links, const struct partition_settings *settings, uint32_t *part_of);
