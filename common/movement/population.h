@@ -1,9 +1,11 @@
 /* Who is in the world, and where: a function of the scenario alone, alike for bots, `gen` and scoring. */
 #pragma once
 
+#include "common/base/rng.h"
 #include "common/scenario/scenario.h"
 
 struct population;
+struct trace_sample;
 
 /* One stay in the world, over [join, leave) in run time. An id may have several, which never overlap. */
 struct stay {
@@ -19,7 +21,24 @@ struct motion {
 
 /* How far one stay has got along its way. Plain data that the caller keeps wherever suits its cache. */
 struct path {
-    uint64_t state[8];
+    union { /* private to the movement that is being followed */
+        struct {
+            struct point goal, velocity;
+            nanos arrival;   /* at `goal` */
+            nanos departure; /* from `station` */
+        } leg;
+        struct {
+            struct point start, spoke; /* `spoke` leads from the centre to `start` */
+            nanos began;
+            double lap;
+        } circle;
+        struct {
+            const struct trace_sample *sample, *last;
+        } playback;
+    };
+    struct rng rng;
+    uint32_t station;
+    uint32_t crowds; /* how many crowd actions have begun */
 };
 
 /* Reads the scenario's trace or stations file, if it has one. Keeps no pointer to the scenario. */

@@ -6,7 +6,6 @@
 
 enum {
     SCORED_MOVES = 25000,
-    STAY_LIMIT = 20000000,
 };
 
 /* An option that a later layer makes pointless is dropped; otherwise the user has contradicted themselves. */

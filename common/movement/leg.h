@@ -1,0 +1,21 @@
+/* Movement in straight legs. When one ends, the movement chooses the next, from the goal and time of arrival.
+ */
+#pragma once
+
+#include "common/movement/patterns.h"
+
+/* Stands at `from`, as if a leg had just ended there. */
+void leg_start(const struct terrain *terrain, struct path *path, struct point from, nanos time);
+
+/* Begins the next leg, which stops short of `goal` if `deadline` comes first. */
+void leg_head_for(struct path *path, struct point goal, double speed, nanos deadline);
+
+/* `time` must be within the present leg. */
+static inline struct motion leg_motion(const struct terrain *terrain, const struct path *path, nanos time)
+{
+    const double left = (double)(path->leg.arrival - time) * 1e-9;
+    const struct point goal = path->leg.goal, velocity = path->leg.velocity;
+    return (struct motion){
+        terrain_clamp(terrain, (struct point){goal.x - velocity.x * left, goal.y - velocity.y * left}),
+        velocity};
+}

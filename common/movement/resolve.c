@@ -1,0 +1,154 @@
+#include "common/movement/resolve.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/limits.h"
+#include "common/movement/patterns.h"
+#include "common/movement/station_set.h"
+#include "common/movement/trace.h"
+#include "common/scenario/inputs.h"
+#include "common/scenario/settings.h"
+#include "common/text/units.h"
+
+/* What only the movement or the trace can tell. */
+struct survey {
+    struct bounds bounds;
+    double mean_avatars;
+};
+
+static bool check_inputs(const struct scenario *scenario, struct error *error)
+{
+    g_autoptr(GArray) inputs = scenario_inputs(scenario);
+    for (guint i = 0; i < inputs->len; i++) {
+        const struct scenario_input *input = &g_array_index(inputs, struct scenario_input, i);
+        struct stat status;
+        if (stat(input->path, &status) || access(input->path, R_OK))
+            return error_input(error, "cannot read the %s file %s: %s", input->role, input->path,
+                               g_strerror(errno));
+        if (!S_ISREG(status.st_mode))
+            return error_input(error, "the %s file %s is a folder or a pipe; it must be an ordinary file",
+                               input->role, input->path);
+    }
+    return true;
+}
+
+static bool survey_patterns(struct scenario *scenario, const scenario_draft *draft, struct survey *survey,
+                            struct error *error)
+{
+    *survey = (struct survey){{{0, 0}, {scenario->world, scenario->world}}, scenario->avatars};
+    if (!distribution_find(scenario->distribution, error))
+        return draft_blame(draft, "distribution", error);
+    const struct movement *movement = movement_find(scenario->movement, error);
+    if (!movement)
+        return draft_blame(draft, "movement", error);
+    /* The saved speed of `still` must not freeze another movement that a flag asks for. */
+    const struct setting *speed = draft_setting(draft, "speed");
+    if (!speed || (scenario->speed == 0 && draft_overrules(draft, "movement", speed)))
+        scenario->speed = movement->speed;
+    if (strcmp(movement->name, "stations") != 0)
+        return true;
+    struct station_set *stations = station_set_load(scenario->stations, scenario->world, error);
+    const bool is_sound = stations;
+    station_set_free(stations);
+    return is_sound;
+}
+
+static bool choose_window(struct scenario *scenario, const scenario_draft *draft, const struct trace *trace,
+                          struct error *error)
+{
+    if (!draft_setting(draft, "trace-start"))
+        scenario->trace_start = trace->first;
+    else if (scenario->trace_start == TRACE_START_PEAK)
+        scenario->trace_start = trace_attendance(trace, trace->first, trace->last).busiest;
+    if (!draft_setting(draft, "warmup"))
+        scenario->warmup = 0;
+    if (draft_setting(draft, "duration"))
+        return true;
+    const nanos opening = scenario->trace_start + scenario->warmup;
+    scenario->duration = trace->last - opening;
+    if (scenario->duration >= MILLISECOND && scenario->duration <= LONGEST_RUN)
+        return true;
+    return error_input(error,
+                       "%s ends at %s and measuring would begin at %s, which leaves %s; give --duration or "
+                       "another --trace-start",
+                       scenario->trace, units_time_text(trace->last).text, units_time_text(opening).text,
+                       scenario->duration > LONGEST_RUN ? "more than a year" : "no time");
+}
+
+static bool measure_trace(struct scenario *scenario, const struct trace *trace, struct survey *survey,
+                          struct error *error)
+{
+    const nanos opening = scenario->trace_start + scenario->warmup, last = opening + scenario->duration - 1;
+    const size_t most = trace_attendance(trace, scenario->trace_start, last).most;
+    if (!most)
+        return error_input(error, "%s has nobody from %s to %s; it runs from %s to %s", scenario->trace,
+                           units_time_text(scenario->trace_start).text, units_time_text(last + 1).text,
+                           units_time_text(trace->first).text, units_time_text(trace->last).text);
+    if (most > AVATAR_LIMIT)
+        return error_input(error, "%s has %zu clients at once; the limit is %d", scenario->trace, most,
+                           AVATAR_LIMIT);
+    const double side =
+        fmax(trace->bounds.max.x - trace->bounds.min.x, trace->bounds.max.y - trace->bounds.min.y);
+    scenario->avatars = (uint32_t)most;
+    scenario->world = side < SMALLEST_LENGTH ? 1 : fmin(side, COORDINATE_LIMIT);
+    scenario->speed = fmin(trace->top_speed, COORDINATE_LIMIT);
+    *survey = (struct survey){trace->bounds, trace_attendance(trace, opening, last).mean};
+    return true;
+}
+
+static bool survey_trace(struct scenario *scenario, const scenario_draft *draft, struct survey *survey,
+                         struct error *error)
+{
+    if (!draft_setting(draft, "aoi"))
+        return error_input(
+            error, "a trace needs --aoi, the radius of the area of interest in the trace's own units");
+    struct trace *trace = trace_read(scenario->trace, NEVER, 0, error);
+    const bool is_playable = trace && choose_window(scenario, draft, trace, error) &&
+                             measure_trace(scenario, trace, survey, error);
+    trace_free(trace);
+    return is_playable;
+}
+
+static bool check_action(const struct scenario *scenario, const struct timed_action *action,
+                         struct bounds world, bool may_be_late, struct error *error)
+{
+    const nanos end = scenario->warmup + scenario->duration;
+    const struct point goal = action->point;
+    if (action->time > end && !may_be_late)
+        return error_input(error, "this would never happen, since the run ends at %s",
+                           units_time_text(end).text);
+    if (action->action == ACTION_CROWD &&
+        (goal.x < world.min.x || goal.x > world.max.x || goal.y < world.min.y || goal.y > world.max.y))
+        return error_input(error, "the point is outside the world, which reaches from %g,%g to %g,%g",
+                           world.min.x, world.min.y, world.max.x, world.max.y);
+    return true;
+}
+
+static bool check_actions(const struct scenario *scenario, const scenario_draft *draft, struct bounds world,
+                          struct error *error)
+{
+    /* Cutting a file's run short is no mistake, and such a run must be repeatable in turn. */
+    const struct setting *at = draft_setting(draft, "at");
+    const bool may_be_late =
+        at && ((draft->is_saved && at->layer == LAYER_FILE) || draft_overrules(draft, "duration", at) ||
+               draft_overrules(draft, "warmup", at));
+    for (size_t i = 0; i < scenario->action_count; i++)
+        if (!check_action(scenario, &scenario->actions[i], world, may_be_late, error))
+            return timed_action_blame(&scenario->actions[i], error);
+    return true;
+}
+
+struct scenario *scenario_resolve(const scenario_draft *draft, struct error *error)
+{
+    struct survey survey;
+    struct scenario *scenario = scenario_assemble(draft, error);
+    if (scenario && check_inputs(scenario, error) &&
+        (scenario->trace ? survey_trace : survey_patterns)(scenario, draft, &survey, error) &&
+        scenario_complete(scenario, draft, survey.mean_avatars, error) &&
+        check_actions(scenario, draft, survey.bounds, error))
+        return scenario;
+    scenario_free(scenario);
+    return NULL;
+}
