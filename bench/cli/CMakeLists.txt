@@ -1,5 +1,6 @@
 dve_module(cli
   base
+  import
   text
   PkgConfig::glib
   PkgConfig::jansson)

@@ -10,6 +10,7 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } COMMANDS[] = {
+    {"import", command_import, "Turn an outside movement trace into a client state logfile"},
     {0},
 };
 
