@@ -1,5 +1,6 @@
 dve_module(cli
   base
+  gen
   import
   text
   PkgConfig::glib

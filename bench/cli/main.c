@@ -11,6 +11,7 @@ static const struct command {
     const char *summary;
 } COMMANDS[] = {
     {"import", command_import, "Turn an outside movement trace into a client state logfile"},
+    {"gen", command_gen, "Write a scenario's movement as logfiles, without running servers"},
     {0},
 };
 

@@ -23,7 +23,7 @@ char *path_anchor(const char *path, const char *folder)
 
 static char *map_single(const char *strategy, path_mapper *map, void *context)
 {
-    if (g_str_has_prefix(strategy, REGIONS) && strategy[strlen(REGIONS)]) {
+    if (!g_ascii_strncasecmp(strategy, REGIONS, strlen(REGIONS)) && strategy[strlen(REGIONS)]) {
         g_autofree char *path = map(INPUT_REGIONS, strategy + strlen(REGIONS), context);
         return g_strconcat(REGIONS, path, NULL);
     }
@@ -34,7 +34,7 @@ static char *map_single(const char *strategy, path_mapper *map, void *context)
 
 char *strategy_map_paths(const char *strategy, path_mapper *map, void *context, struct error *error)
 {
-    if (!g_str_has_prefix(strategy, MULTI))
+    if (g_ascii_strncasecmp(strategy, MULTI, strlen(MULTI)))
         return map_single(strategy, map, context);
     g_auto(GStrv) parts = g_strsplit(strategy + strlen(MULTI), "+", -1);
     for (char **part = parts; *part; part++) {

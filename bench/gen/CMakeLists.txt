@@ -1,0 +1,1 @@
+dve_module(gen base log movement output progress)

@@ -1,0 +1,15 @@
+/* What `dve gen` writes. */
+#pragma once
+
+#include "common/log/event.h"
+#include "common/scenario/scenario.h"
+
+struct generated {
+    uint64_t joins, leaves, servers;
+    uint64_t updates; /* made, of which... */
+    uint64_t logged;  /* ...these have a line */
+};
+
+/* state.log, architecture.log and, once those are whole, scenario.ini. */
+bool generate_files(const struct scenario *scenario, const char *folder, struct generated *counts,
+                    struct error *error);
