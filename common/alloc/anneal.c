@@ -17,7 +17,7 @@ struct bench {
 
 struct annealer {
     const struct seating_problem *problem;
-    const struct links *links;
+    const struct graph *graph;
     uint32_t *seats, *places; /* each client's server, and its index there */
     struct bench *benches;
     float *pull; /* by server, then group: the weight of the group's links to that server's clients */
@@ -28,7 +28,7 @@ struct annealer {
 
 static float *pull_of(const struct annealer *annealer, uint32_t server)
 {
-    return annealer->pull + (size_t)server * annealer->links->group_count;
+    return annealer->pull + (size_t)server * annealer->graph->group_count;
 }
 
 /* Leavers and joiners are priced at the mean of the server's load before and after. */
@@ -67,7 +67,7 @@ static void sit(struct annealer *annealer, uint32_t client, uint32_t server)
 
 static void move(struct annealer *annealer, uint32_t client, uint32_t server)
 {
-    const uint32_t old = annealer->seats[client], group = annealer->links->group_of[client];
+    const uint32_t old = annealer->seats[client], group = annealer->graph->group_of[client];
     struct bench *bench = &annealer->benches[old];
     const uint32_t last = bench->clients[--bench->load];
     bench->clients[annealer->places[client]] = last;
@@ -77,8 +77,8 @@ static void move(struct annealer *annealer, uint32_t client, uint32_t server)
     sit(annealer, client, server);
 
     float *from = pull_of(annealer, old), *to = pull_of(annealer, server);
-    const struct link *end = links_end(annealer->links, group);
-    for (const struct link *link = links_begin(annealer->links, group); link < end; link++) {
+    const struct link *end = graph_end(annealer->graph, group);
+    for (const struct link *link = graph_begin(annealer->graph, group); link < end; link++) {
         from[link->group] -= link->weight;
         to[link->group] += link->weight;
     }
@@ -87,8 +87,8 @@ static void move(struct annealer *annealer, uint32_t client, uint32_t server)
 /* The weight of links that a client would lose by going from one server to another. */
 static float loss(const struct annealer *annealer, uint32_t client, uint32_t from, uint32_t to)
 {
-    const uint32_t group = annealer->links->group_of[client];
-    return pull_of(annealer, from)[group] - annealer->links->inner[group] - pull_of(annealer, to)[group];
+    const uint32_t group = annealer->graph->group_of[client];
+    return pull_of(annealer, from)[group] - annealer->graph->inner[group] - pull_of(annealer, to)[group];
 }
 
 /* One client's part in the cost of a swap, which leaves the loads as they are. */
@@ -107,17 +107,17 @@ static uint32_t below(uint64_t bits, uint32_t bound)
 /* Mostly the server of a neighbour. */
 static uint32_t pick_target(const struct annealer *annealer, uint32_t client, uint64_t bits)
 {
-    const struct links *links = annealer->links;
-    const uint32_t group = links->group_of[client], home = annealer->problem->homes[client];
-    const uint32_t degree = links->starts[group + 1] - links->starts[group], kind = bits >> 48 & 15;
+    const struct graph *graph = annealer->graph;
+    const uint32_t group = graph->group_of[client], home = annealer->problem->homes[client];
+    const uint32_t degree = graph->starts[group + 1] - graph->starts[group], kind = bits >> 48 & 15;
     if (kind < 2 && home != DVE_NONE && home != annealer->seats[client])
         return home;
     if (kind == 2 || !degree)
         return below(bits, annealer->problem->server_count);
-    const uint32_t other = links_begin(links, group)[below(bits, degree)].group;
-    const uint32_t first = links->member_starts[other];
+    const uint32_t other = graph_begin(graph, group)[below(bits, degree)].group;
+    const uint32_t first = graph->member_starts[other];
     return annealer
-        ->seats[links->members[first + below(bits >> 24, links->member_starts[other + 1] - first)]];
+        ->seats[graph->members[first + below(bits >> 24, graph->member_starts[other + 1] - first)]];
 }
 
 static void try_swap(struct annealer *annealer, uint32_t client, uint32_t target, float threshold)
@@ -132,7 +132,7 @@ static void try_swap(struct annealer *annealer, uint32_t client, uint32_t target
         float change = mine + half_swap(annealer, partner, target, own);
         if (change >= threshold)
             continue;
-        change += 2 * links_weight(annealer->links, client, partner);
+        change += 2 * graph_weight(annealer->graph, client, partner);
         if (change >= threshold)
             continue;
         move(annealer, client, target);
@@ -170,23 +170,23 @@ static void run_stage(struct annealer *annealer, double temperature, double leas
     for (size_t i = 0; i < THRESHOLDS; i++)
         annealer->thresholds[i] = (float)(-temperature * log(((double)i + 0.5) / THRESHOLDS) - least_gain);
     for (uint64_t sweep = 0; sweep < sweeps; sweep++)
-        for (uint32_t client = 0; client < annealer->links->client_count; client++)
+        for (uint32_t client = 0; client < annealer->graph->client_count; client++)
             step(annealer, client);
 }
 
 static void seat_all(struct annealer *annealer)
 {
     const struct seating_problem *problem = annealer->problem;
-    const struct links *links = annealer->links;
-    for (uint32_t client = 0; client < links->client_count; client++)
+    const struct graph *graph = annealer->graph;
+    for (uint32_t client = 0; client < graph->client_count; client++)
         if (problem->homes[client] != DVE_NONE)
             annealer->benches[problem->homes[client]].first_load++;
-    for (uint32_t client = 0; client < links->client_count; client++) {
-        const uint32_t server = annealer->seats[client], group = links->group_of[client];
+    for (uint32_t client = 0; client < graph->client_count; client++) {
+        const uint32_t server = annealer->seats[client], group = graph->group_of[client];
         float *pull = pull_of(annealer, server);
         sit(annealer, client, server);
         annealer->cost -= pull[group];
-        for (const struct link *link = links_begin(links, group); link < links_end(links, group); link++)
+        for (const struct link *link = graph_begin(graph, group); link < graph_end(graph, group); link++)
             pull[link->group] += link->weight;
     }
     for (struct bench *bench = annealer->benches; bench < annealer->benches + problem->server_count; bench++)
@@ -196,30 +196,30 @@ static void seat_all(struct annealer *annealer)
 /* The size of the changes that matter: a client's links within its server, or a move if that costs less. */
 static double usual_change(const struct annealer *annealer)
 {
-    const struct links *links = annealer->links;
+    const struct graph *graph = annealer->graph;
     double held = 0, tolls = 0, strongest = 0;
-    for (uint32_t client = 0; client < links->client_count; client++) {
-        const uint32_t server = annealer->seats[client], group = links->group_of[client];
-        held += pull_of(annealer, server)[group] - links->inner[group];
+    for (uint32_t client = 0; client < graph->client_count; client++) {
+        const uint32_t server = annealer->seats[client], group = graph->group_of[client];
+        held += pull_of(annealer, server)[group] - graph->inner[group];
         tolls += annealer->benches[server].toll;
         float most = 0;
-        for (const struct link *link = links_begin(links, group); link < links_end(links, group); link++)
+        for (const struct link *link = graph_begin(graph, group); link < graph_end(graph, group); link++)
             most = link->weight > most ? link->weight : most;
         strongest += most;
     }
-    return (fmin(held * 0.5, tolls) + 1 * strongest) / links->client_count;
+    return (fmin(held * 0.5, tolls) + 1 * strongest) / graph->client_count;
 }
 
 double anneal(const struct seating_problem *problem, uint32_t *seats, uint64_t steps, struct rng *rng)
 {
-    const uint32_t count = problem->links->client_count;
+    const uint32_t count = problem->graph->client_count;
     struct annealer annealer = {
         .problem = problem,
-        .links = problem->links,
+        .graph = problem->graph,
         .seats = seats,
         .places = memory_new(count, sizeof(uint32_t)),
         .benches = memory_new(problem->server_count, sizeof(struct bench)),
-        .pull = memory_new((size_t)problem->server_count * problem->links->group_count, sizeof(float)),
+        .pull = memory_new((size_t)problem->server_count * problem->graph->group_count, sizeof(float)),
         .rng = {rng_next(rng)},
     };
     for (uint32_t i = 0; i < problem->server_count; i++) {

@@ -1,13 +1,13 @@
 /* Simulated annealing of who sits on which server: links kept inside servers, against the price of moving. */
 #pragma once
 
-#include "common/alloc/links.h"
+#include "common/alloc/graph.h"
 #include "common/alloc/planner.h"
 #include "common/base/rng.h"
 
-/* Clients are numbered as in `links`, and servers from 0. */
+/* Clients are numbered as in `graph`, and servers from 0. */
 struct seating_problem {
-    const struct links *links;
+    const struct graph *graph;
     uint32_t server_count;
     const struct load_range *ranges;
     const uint32_t *homes;       /* each client's server before the plan; DVE_NONE if none of these */

@@ -5,7 +5,7 @@
  * any of them. Each scene follows another precedent, so together they show how sure the forecast is. */
 #pragma once
 
-#include "common/alloc/links.h"
+#include "common/alloc/graph.h"
 #include "common/base/nanos.h"
 
 enum {

@@ -70,17 +70,17 @@ static void plan(const struct metis *metis, const struct dve_world *world)
     g_autofree struct point *positions = memory_new(count, sizeof *positions);
     for (uint32_t i = 0; i < count; i++)
         positions[i] = survey_position(world, clients[i]);
-    struct links links;
-    links_build(&links, world, &(struct scene){positions, 1}, 1, count,
+    struct graph graph;
+    graph_build(&graph, world, &(struct scene){positions, 1}, 1, count,
                 LEAST_LINK_BUDGET + (size_t)LINKS_PER_CLIENT * count);
 
     g_autofree uint32_t *limits = memory_new(world->server_count, sizeof *limits);
     g_autofree uint32_t *part_of = memory_new(count, sizeof *part_of);
     const struct partition_settings settings = {choose_parts(metis, world, limits), limits, metis->tries,
                                                 false, world->seed};
-    if (!partition_links(&links, &settings, part_of))
+    if (!partition_graph(&graph, &settings, part_of))
         world->fail(world, "METIS could not cut %u clients into %u parts", count, settings.parts);
-    links_clear(&links);
+    graph_clear(&graph);
 
     g_autofree uint32_t *servers = labels_match(world, clients, part_of, count, settings.parts);
     for (uint32_t i = 0; i < count; i++)

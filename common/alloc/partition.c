@@ -13,44 +13,44 @@ enum {
 };
 
 /* A vertex for each group. */
-struct graph {
+struct matrix {
     idx_t vertices, *starts, *sizes, *targets, *weights;
 };
 
-static idx_t size_of(const struct links *links, uint32_t group)
+static idx_t size_of(const struct graph *graph, uint32_t group)
 {
-    return (idx_t)(links->member_starts[group + 1] - links->member_starts[group]);
+    return (idx_t)(graph->member_starts[group + 1] - graph->member_starts[group]);
 }
 
-static double weight_of(const struct links *links, uint32_t group, const struct link *link)
+static double weight_of(const struct graph *graph, uint32_t group, const struct link *link)
 {
     return link->group == group
                ? 0
-               : (double)link->weight * ((double)size_of(links, group) * size_of(links, link->group));
+               : (double)link->weight * ((double)size_of(graph, group) * size_of(graph, link->group));
 }
 
-static struct graph graph_of(const struct links *links)
+static struct matrix matrix_of(const struct graph *graph)
 {
-    const uint32_t groups = links->group_count, count = links->starts[groups];
-    const struct graph graph = {(idx_t)groups, memory_new(groups + 1, sizeof(idx_t)),
-                                memory_new(groups, sizeof(idx_t)), memory_new(count, sizeof(idx_t)),
-                                memory_new(count, sizeof(idx_t))};
+    const uint32_t groups = graph->group_count, count = graph->starts[groups];
+    const struct matrix matrix = {(idx_t)groups, memory_new(groups + 1, sizeof(idx_t)),
+                                  memory_new(groups, sizeof(idx_t)), memory_new(count, sizeof(idx_t)),
+                                  memory_new(count, sizeof(idx_t))};
     double heaviest = 0;
     for (uint32_t group = 0; group < groups; group++)
-        for (const struct link *link = links_begin(links, group); link < links_end(links, group); link++)
-            heaviest = fmax(heaviest, weight_of(links, group, link));
+        for (const struct link *link = graph_begin(graph, group); link < graph_end(graph, group); link++)
+            heaviest = fmax(heaviest, weight_of(graph, group, link));
     idx_t edges = 0;
     for (uint32_t group = 0; group < groups; group++) {
-        for (const struct link *link = links_begin(links, group); link < links_end(links, group); link++)
+        for (const struct link *link = graph_begin(graph, group); link < graph_end(graph, group); link++)
             if (link->group != group) {
-                graph.targets[edges] = (idx_t)link->group;
-                graph.weights[edges++] =
-                    (idx_t)ceil(weight_of(links, group, link) / heaviest * HEAVIEST_LINK);
+                matrix.targets[edges] = (idx_t)link->group;
+                matrix.weights[edges++] =
+                    (idx_t)ceil(weight_of(graph, group, link) / heaviest * HEAVIEST_LINK);
             }
-        graph.sizes[group] = size_of(links, group);
-        graph.starts[group + 1] = edges;
+        matrix.sizes[group] = size_of(graph, group);
+        matrix.starts[group + 1] = edges;
     }
-    return graph;
+    return matrix;
 }
 
 /* METIS prints to standard output when a part comes out empty. Returns what restore_output() needs. */
@@ -75,7 +75,7 @@ static void restore_output(int saved)
     }
 }
 
-static bool run_metis(struct graph *graph, const struct partition_settings *settings, uint32_t clients,
+static bool run_metis(struct matrix *matrix, const struct partition_settings *settings, uint32_t clients,
                       idx_t *part_of)
 {
     double total = 0;
@@ -95,23 +95,23 @@ static bool run_metis(struct graph *graph, const struct partition_settings *sett
     g_mutex_lock(&alone);
     const int saved = silence_output();
     const int status = (settings->recursive ? METIS_PartGraphRecursive : METIS_PartGraphKway)(
-        &graph->vertices, &constraints, graph->starts, graph->targets, graph->sizes, NULL, graph->weights,
-        &parts, shares, &imbalance, options, &cut, part_of);
+        &matrix->vertices, &constraints, matrix->starts, matrix->targets, matrix->sizes, NULL,
+        matrix->weights, &parts, shares, &imbalance, options, &cut, part_of);
     restore_output(saved);
     g_mutex_unlock(&alone);
     return status == METIS_OK;
 }
 
-bool partition_links(const struct links *links, const struct partition_settings *settings, uint32_t *part_of)
+bool partition_graph(const struct graph *graph, const struct partition_settings *settings, uint32_t *part_of)
 {
-    struct graph graph = graph_of(links);
-    g_autofree idx_t *group_parts = memory_new(links->group_count, sizeof *group_parts);
-    const bool done = settings->parts == 1 || run_metis(&graph, settings, links->client_count, group_parts);
-    for (uint32_t client = 0; client < links->client_count; client++)
-        part_of[client] = (uint32_t)group_parts[links->group_of[client]];
-    free(graph.starts);
-    free(graph.sizes);
-    free(graph.targets);
-    free(graph.weights);
+    struct matrix matrix = matrix_of(graph);
+    g_autofree idx_t *group_parts = memory_new(graph->group_count, sizeof *group_parts);
+    const bool done = settings->parts == 1 || run_metis(&matrix, settings, graph->client_count, group_parts);
+    for (uint32_t client = 0; client < graph->client_count; client++)
+        part_of[client] = (uint32_t)group_parts[graph->group_of[client]];
+    free(matrix.starts);
+    free(matrix.sizes);
+    free(matrix.targets);
+    free(matrix.weights);
     return done;
 }

@@ -1,7 +1,7 @@
 /* METIS, quietly. */
 #pragma once
 
-#include "common/alloc/links.h"
+#include "common/alloc/graph.h"
 
 struct partition_settings {
     uint32_t parts;
@@ -13,4 +13,4 @@ struct partition_settings {
 };
 
 /* Sets each client's part. False if METIS fails. */
-bool partition_links(const struct links *links, const struct partition_settings *settings, uint32_t *part_of);
+bool partition_graph(const struct graph *graph, const struct partition_settings *settings, uint32_t *part_of);

@@ -100,13 +100,13 @@ static void plan_batch(struct refine *refine, const struct dve_world *world, con
         forecast_outlook(refine->forecast, world, batch->clients, count, (uint32_t)6, 0.7);
     for (size_t i = 0; i < outlook.count; i++)
         outlook.scenes[i].weight *= world->costs.update[1];
-    struct links links;
-    links_build(&links, world, outlook.scenes, outlook.count, count, (size_t)(30000 + 50 * count));
+    struct graph graph;
+    graph_build(&graph, world, outlook.scenes, outlook.count, count, (size_t)(30000 + 50 * count));
     free(outlook.positions);
 
     const double *price = world->costs.assign;
     const struct seating_problem problem = {
-        .links = &links,
+        .graph = &graph,
         .server_count = batch->server_count,
         .ranges = batch->ranges,
         .homes = batch->homes,
@@ -116,7 +116,7 @@ static void plan_batch(struct refine *refine, const struct dve_world *world, con
         .crowding = 0,
     };
     anneal(&problem, batch->seats, (uint64_t)(refine->effort * (200 * count + 50000)), &refine->rng);
-    links_clear(&links);
+    graph_clear(&graph);
     for (uint32_t i = 0; i < count; i++)
         world->assign(world, batch->clients[i], batch->servers[batch->seats[i]].slot);
 }

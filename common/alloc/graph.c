@@ -1,4 +1,4 @@
-#include "common/alloc/links.h"
+#include "common/alloc/graph.h"
 
 #include <string.h>
 
@@ -25,7 +25,7 @@ struct tally {
 };
 
 struct builder {
-    struct links *links;
+    struct graph *graph;
     const struct dve_world *world;
     struct scene_index *indexes;
     size_t scene_count;
@@ -43,33 +43,33 @@ static uint64_t cell_key(uint64_t key, struct point point, double side)
 /* By cells of this side in the first scene and coarser ones in the last; at 0 each client is a group. */
 static void form_groups(struct builder *builder, double side)
 {
-    struct links *links = builder->links;
+    struct graph *graph = builder->graph;
     const struct point *first = builder->indexes[0].scene->positions;
     const struct point *last = builder->indexes[builder->scene_count - 1].scene->positions;
     struct slots cells = {0};
-    for (uint32_t client = 0; client < links->client_count; client++) {
-        links->group_of[client] = client;
+    for (uint32_t client = 0; client < graph->client_count; client++) {
+        graph->group_of[client] = client;
         if (side == 0)
             continue;
         const uint64_t key = cell_key(cell_key(1, first[client], side), last[client], 4 * side);
         const uint32_t group = slots_find(&cells, key);
-        links->group_of[client] = group == NO_SLOT ? slots_take(&cells, key) : group;
+        graph->group_of[client] = group == NO_SLOT ? slots_take(&cells, key) : group;
     }
-    links->group_count = side == 0 ? links->client_count : cells.end;
+    graph->group_count = side == 0 ? graph->client_count : cells.end;
     slots_clear(&cells);
 
-    uint32_t *starts = memset(links->member_starts, 0, (links->group_count + 1) * sizeof *starts);
-    for (uint32_t client = 0; client < links->client_count; client++)
-        starts[links->group_of[client]]++;
-    for (uint32_t group = 0; group < links->group_count; group++)
+    uint32_t *starts = memset(graph->member_starts, 0, (graph->group_count + 1) * sizeof *starts);
+    for (uint32_t client = 0; client < graph->client_count; client++)
+        starts[graph->group_of[client]]++;
+    for (uint32_t group = 0; group < graph->group_count; group++)
         starts[group + 1] += starts[group];
-    for (uint32_t client = links->client_count; client--;)
-        links->members[--starts[links->group_of[client]]] = client;
+    for (uint32_t client = graph->client_count; client--;)
+        graph->members[--starts[graph->group_of[client]]] = client;
 }
 
-static struct point position_of(const struct links *links, const struct scene *scene, uint32_t group)
+static struct point position_of(const struct graph *graph, const struct scene *scene, uint32_t group)
 {
-    return scene->positions[links->members[links->member_starts[group]]];
+    return scene->positions[graph->members[graph->member_starts[group]]];
 }
 
 static void close_indexes(struct builder *builder)
@@ -88,8 +88,8 @@ static void open_indexes(struct builder *builder)
          index++) {
         index->tree = builder->world->nearest ? kdtree_new() : NULL;
         index->grid = index->tree ? NULL : grid_new(builder->world->radius);
-        for (uint32_t group = 0; group < builder->links->group_count; group++) {
-            const struct point position = position_of(builder->links, index->scene, group);
+        for (uint32_t group = 0; group < builder->graph->group_count; group++) {
+            const struct point position = position_of(builder->graph, index->scene, group);
             if (isnan(position.x))
                 continue;
             if (index->tree)
@@ -122,11 +122,11 @@ static uint32_t tally_end_row(struct tally *tally)
 static uint32_t add_row(struct builder *builder, uint32_t group)
 {
     const struct dve_world *world = builder->world;
-    const uint32_t *starts = builder->links->member_starts;
+    const uint32_t *starts = builder->graph->member_starts;
     const uint32_t except = starts[group + 1] - starts[group] > 1 ? NO_SLOT : group;
     for (struct scene_index *index = builder->indexes; index < builder->indexes + builder->scene_count;
          index++) {
-        const struct point position = position_of(builder->links, index->scene, group);
+        const struct point position = position_of(builder->graph, index->scene, group);
         const float weight = (float)(index->scene->weight * (index->tree ? 1 : 2));
         if (isnan(position.x) || weight <= 0)
             continue;
@@ -141,7 +141,7 @@ static uint32_t add_row(struct builder *builder, uint32_t group)
 
 static double estimate_links(struct builder *builder)
 {
-    const uint32_t groups = builder->links->group_count, probes = groups < PROBES ? groups : PROBES;
+    const uint32_t groups = builder->graph->group_count, probes = groups < PROBES ? groups : PROBES;
     double found = 0;
     for (uint64_t probe = 0; probe < probes; probe++) {
         found += add_row(builder, (uint32_t)(probe * groups / probes));
@@ -156,7 +156,7 @@ static void group_to_budget(struct builder *builder, size_t budget)
         form_groups(builder, side);
         open_indexes(builder);
         /* Cells of any size leave as many groups as there are quadrants in two scenes. */
-        if (builder->world->nearest || builder->links->group_count <= 20)
+        if (builder->world->nearest || builder->graph->group_count <= 20)
             return;
         const double excess = estimate_links(builder) / (double)budget;
         if (excess <= 1)
@@ -166,11 +166,11 @@ static void group_to_budget(struct builder *builder, size_t budget)
 }
 
 /* Adds each link's weight to its reverse. */
-static void mirror(struct links *links, struct tally *tally)
+static void mirror(struct graph *graph, struct tally *tally)
 {
-    const uint32_t groups = links->group_count;
+    const uint32_t groups = graph->group_count;
     struct link *forward = tally->links.items, *reverse = memory_new(tally->links.count, sizeof *reverse);
-    uint32_t *starts = links->starts, *reverse_starts = memory_new(groups + 1, sizeof *reverse_starts);
+    uint32_t *starts = graph->starts, *reverse_starts = memory_new(groups + 1, sizeof *reverse_starts);
     for (size_t i = 0; i < tally->links.count; i++)
         reverse_starts[forward[i].group]++;
     for (uint32_t group = 0; group < groups; group++)
@@ -180,13 +180,13 @@ static void mirror(struct links *links, struct tally *tally)
             reverse[--reverse_starts[forward[i].group]] = (struct link){group, forward[i].weight};
 
     *tally = (struct tally){.weights = tally->weights};
-    links->starts = memory_new(groups + 1, sizeof *links->starts);
+    graph->starts = memory_new(groups + 1, sizeof *graph->starts);
     for (uint32_t group = 0; group < groups; group++) {
         for (uint32_t i = starts[group]; i < starts[group + 1]; i++)
             tally_add(tally, forward[i].group, forward[i].weight);
         for (uint32_t i = reverse_starts[group]; i < reverse_starts[group + 1]; i++)
             tally_add(tally, reverse[i].group, reverse[i].weight);
-        links->starts[group + 1] = tally_end_row(tally);
+        graph->starts[group + 1] = tally_end_row(tally);
     }
     free(forward);
     free(reverse);
@@ -194,19 +194,19 @@ static void mirror(struct links *links, struct tally *tally)
     free(reverse_starts);
 }
 
-static float find_weight(const struct links *links, uint32_t from, uint32_t to)
+static float find_weight(const struct graph *graph, uint32_t from, uint32_t to)
 {
-    const struct link *end = links_end(links, from);
-    for (const struct link *link = links_begin(links, from); link < end; link++)
+    const struct link *end = graph_end(graph, from);
+    for (const struct link *link = graph_begin(graph, from); link < end; link++)
         if (link->group == to)
             return link->weight;
     return 0;
 }
 
-void links_build(struct links *links, const struct dve_world *world, const struct scene *scenes,
+void graph_build(struct graph *graph, const struct dve_world *world, const struct scene *scenes,
                  size_t scene_count, uint32_t client_count, size_t budget)
 {
-    *links = (struct links){
+    *graph = (struct graph){
         .client_count = client_count,
         .group_of = memory_new(client_count, sizeof(uint32_t)),
         .member_starts = memory_new(client_count + 1, sizeof(uint32_t)),
@@ -214,37 +214,37 @@ void links_build(struct links *links, const struct dve_world *world, const struc
         .starts = memory_new(client_count + 1, sizeof(uint32_t)),
         .inner = memory_new(client_count, sizeof(float)),
     };
-    struct builder builder = {links, world, memory_new(scene_count, sizeof(struct scene_index)), scene_count,
+    struct builder builder = {graph, world, memory_new(scene_count, sizeof(struct scene_index)), scene_count,
                               .tally.weights = memory_new(client_count, sizeof(float))};
     for (size_t i = 0; i < scene_count; i++)
         builder.indexes[i].scene = &scenes[i];
     group_to_budget(&builder, budget);
-    for (uint32_t group = 0; group < links->group_count; group++)
-        links->starts[group + 1] = add_row(&builder, group);
+    for (uint32_t group = 0; group < graph->group_count; group++)
+        graph->starts[group + 1] = add_row(&builder, group);
     close_indexes(&builder);
     if (world->nearest && builder.tally.links.count)
-        mirror(links, &builder.tally);
+        mirror(graph, &builder.tally);
     ARRAY_RESERVE(builder.tally.links, (size_t)1);
-    links->links = builder.tally.links.items;
-    for (uint32_t group = 0; group < links->group_count; group++)
-        if (links->member_starts[group + 1] - links->member_starts[group] > 1)
-            links->inner[group] = find_weight(links, group, group);
+    graph->links = builder.tally.links.items;
+    for (uint32_t group = 0; group < graph->group_count; group++)
+        if (graph->member_starts[group + 1] - graph->member_starts[group] > 1)
+            graph->inner[group] = find_weight(graph, group, group);
     free(builder.indexes);
     free(builder.tally.weights);
 }
 
-void links_clear(struct links *links)
+void graph_clear(struct graph *graph)
 {
-    free(links->group_of);
-    free(links->member_starts);
-    free(links->members);
-    free(links->starts);
-    free(links->links);
-    free(links->inner);
+    free(graph->group_of);
+    free(graph->member_starts);
+    free(graph->members);
+    free(graph->starts);
+    free(graph->links);
+    free(graph->inner);
 }
 
-float links_weight(const struct links *links, uint32_t first, uint32_t second)
+float graph_weight(const struct graph *graph, uint32_t first, uint32_t second)
 {
-    const uint32_t from = links->group_of[first], to = links->group_of[second];
-    return from == to ? links->inner[from] : find_weight(links, from, to);
+    const uint32_t from = graph->group_of[first], to = graph->group_of[second];
+    return from == to ? graph->inner[from] : find_weight(graph, from, to);
 }

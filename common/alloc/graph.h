@@ -17,7 +17,7 @@ struct link {
     float weight; /* saved for each pair of the two groups' clients that shares a server */
 };
 
-struct links {
+struct graph {
     uint32_t client_count, group_count;
     uint32_t *group_of;
     uint32_t *member_starts, *members; /* each group's clients */
@@ -28,19 +28,19 @@ struct links {
 
 /* Sums the neighbourhoods of `world` over the scenes. Groups are formed when there would be more than about
  * `budget` links; they go by the first scene, which must have every client, and the last. */
-void links_build(struct links *links, const struct dve_world *world, const struct scene *scenes,
+void graph_build(struct graph *graph, const struct dve_world *world, const struct scene *scenes,
                  size_t scene_count, uint32_t client_count, size_t budget);
-void links_clear(struct links *links);
+void graph_clear(struct graph *graph);
 
-static inline const struct link *links_begin(const struct links *links, uint32_t group)
+static inline const struct link *graph_begin(const struct graph *graph, uint32_t group)
 {
-    return links->links + links->starts[group];
+    return graph->links + graph->starts[group];
 }
 
-static inline const struct link *links_end(const struct links *links, uint32_t group)
+static inline const struct link *graph_end(const struct graph *graph, uint32_t group)
 {
-    return links->links + links->starts[group + 1];
+    return graph->links + graph->starts[group + 1];
 }
 
 /* Between two clients. */
-float links_weight(const struct links *links, uint32_t first, uint32_t second);
+float graph_weight(const struct graph *graph, uint32_t first, uint32_t second);
