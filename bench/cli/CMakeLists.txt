@@ -1,7 +1,9 @@
 dve_module(cli
   base
+  eval
   gen
   import
+  progress
   text
   PkgConfig::glib
   PkgConfig::jansson)

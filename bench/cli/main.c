@@ -12,6 +12,7 @@ static const struct command {
 } COMMANDS[] = {
     {"import", command_import, "Turn an outside movement trace into a client state logfile"},
     {"gen", command_gen, "Write a scenario's movement as logfiles, without running servers"},
+    {"eval", command_eval, "Replay logfiles and report what an allocation costs"},
     {0},
 };
 

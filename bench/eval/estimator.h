@@ -15,7 +15,8 @@ extern const struct estimator ESTIMATOR_LINEAR;
 /* "none" gives NULL. */
 bool estimator_find(const char *name, const struct estimator **estimator, struct error *error);
 
-/* The events of `logged`, which must outlive the result, with MISSING turned back into updates. Looking ahead
- * goes through a temporary file, so memory follows the clients and not the length of the log. `watch` is as
- * in struct eval_observer, and covers the first reading of the log. */
-struct event_source *source_estimated(struct event_source *logged, const struct estimator *estimator);
+/* The events of `logged`, which must outlive the result, with MISSING turned back into updates. It first
+ * reads the whole log, into a temporary file: that way it can look ahead with memory that follows the
+ * clients. */
+struct event_source *source_estimated(struct event_source *logged, const struct estimator *estimator,
+                                      struct watch watch, struct error *error);

@@ -70,6 +70,9 @@ struct eval_settings {
 /* The whole log under its own architecture and allocation, with seed 1. */
 struct eval_settings eval_settings_default(struct neighbourhood neighbourhood);
 
+/* The kinds of logfile that these settings need, as source_from_paths() takes them. */
+unsigned eval_needed_logfiles(const struct eval_settings *settings);
+
 /* Each fills one result for each strategy, or just one if there are none. */
 bool eval_source(const struct eval_settings *settings, struct event_source *source,
                  struct eval_result *results, struct error *error);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "common/base/error.h"
-#include "common/text/numbers.h"
 #include "common/world/grid.h"
 
 struct neighbourhood {
@@ -11,18 +10,21 @@ struct neighbourhood {
     uint32_t nearest; /* 0 if there is no limit */
 };
 
-/* A kind keeps an index of the served clients, by slot. */
+/* The served clients, by slot, kept so that their neighbours are quick to find. */
+struct neighbour_index {
+    void (*put)(struct neighbour_index *index, uint32_t slot, uint64_t id, struct point position);
+    void (*remove)(struct neighbour_index *index, uint32_t slot);
+    struct found (*find)(struct neighbour_index *index, uint32_t slot, struct point position);
+    void (*close)(struct neighbour_index *index);
+};
+
 struct neighbourhood_kind {
     const char *name;
     bool takes_nearest, takes_radius; /* its arguments, in this order */
-    void *(*open)(const struct neighbourhood *neighbourhood);
-    void (*close)(void *index);
-    void (*put)(void *index, uint32_t slot, uint64_t id, struct point position);
-    void (*remove)(void *index, uint32_t slot);
-    /* Unless the relation is mutual, the neighbours must be all that are no farther than the first one. */
-    struct found (*find)(void *index, const struct neighbourhood *neighbourhood, uint32_t slot,
-                         struct point position);
+    /* Whether each client is a neighbour of its neighbours. If not, they must be all the clients that are no
+     * farther, by distance and then id, than the first one found. */
     bool mutual;
+    struct neighbour_index *(*open)(const struct neighbourhood *neighbourhood);
 };
 
 extern const struct neighbourhood_kind NEIGHBOURHOOD_CIRCLE, NEIGHBOURHOOD_NEAREST, NEIGHBOURHOOD_HYBRID;

@@ -19,10 +19,19 @@ struct event_source {
 /* The events must outlive the source. */
 struct event_source *source_from_memory(const struct event *events, size_t count);
 
-/* Merges logfiles. `kinds` has bit 1 << LOGFILE_* set for each kind of event that is wanted: other events are
- * dropped, and the lack of a wanted kind of logfile is an error. */
-struct event_source *source_from_files(const char *const *paths, size_t count, unsigned kinds,
+/* Merges logfiles, and folders that hold them. A named file takes the place of a folder's of the same kind.
+ * `kinds` has bit 1 << LOGFILE_* set for each kind that is needed; the events of other kinds are dropped. */
+struct event_source *source_from_paths(const char *const *paths, size_t count, unsigned kinds,
                                        struct error *error);
 
 /* Takes NULL. */
 void source_close(struct event_source *source);
+
+/* Whoever wants to hear how far the work has come; `progress` may be NULL. */
+struct watch {
+    bool (*progress)(void *context, double done);
+    void *context;
+};
+
+/* Fails with STATUS_INTERRUPTED if the watcher says to stop. */
+bool watch_report(struct watch watch, double done, struct error *error);
