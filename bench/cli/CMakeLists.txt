@@ -1,6 +1,7 @@
 dve_module(cli
   base
   eval
+  experiments
   gen
   import
   progress

@@ -9,5 +9,6 @@ int command_eval(int argc, char **argv);
 int command_compare(int argc, char **argv);
 int command_capacity(int argc, char **argv);
 int command_paper(int argc, char **argv);
+int command_paper_allocation(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_collect(int argc, char **argv);

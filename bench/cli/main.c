@@ -12,6 +12,7 @@ static const struct command {
 } COMMANDS[] = {
     {"import", command_import, "Turn an outside movement trace into a client state logfile"},
     {"gen", command_gen, "Write a scenario's movement as logfiles, without running servers"},
+    {"paper", command_paper, "Repeat a paper's experiment, beside its published findings"},
     {"eval", command_eval, "Replay logfiles and report what an allocation costs"},
     {0},
 };

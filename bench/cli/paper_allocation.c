@@ -1,0 +1,120 @@
+#include "bench/experiments/paper_allocation.h"
+#include "bench/cli/args.h"
+#include "bench/cli/commands.h"
+#include "bench/output/folder.h"
+#include "bench/progress/progress.h"
+#include "common/alloc/allocator.h"
+#include "common/text/units.h"
+
+struct options {
+    char **allocs, **params, **contestants;
+    char *seed, *estimator, *most_clients, *jobs, *out;
+    gboolean json;
+};
+
+static bool parse(int argc, char **argv, struct options *options, struct error *error)
+{
+    const GOptionEntry entries[] = {
+        {"alloc", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->allocs,
+         "Strategies to run beside random and cellular", "A,B,..."},
+        {"param", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->params, "A strategy's parameter; repeatable",
+         "NAME=VALUE"},
+        {"seed", 0, 0, G_OPTION_ARG_FILENAME, &options->seed,
+         "Fixes the movement and the strategies' choices (1)", "N"},
+        {"estimator", 0, 0, G_OPTION_ARG_FILENAME, &options->estimator,
+         "none, or linear to restore the updates between samples (none)", "NAME"},
+        {"most-clients", 0, 0, G_OPTION_ARG_FILENAME, &options->most_clients,
+         "Leave out larger scenarios, for a quick look (2000)", "N"},
+        {"jobs", 0, 0, G_OPTION_ARG_FILENAME, &options->jobs, "Scenarios to run at once (one for each core)",
+         "N"},
+        {"out", 0, 0, G_OPTION_ARG_FILENAME, &options->out, "The output folder (a new one under runs/)",
+         "DIR"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &options->json, "Print summary.json instead of tables", NULL},
+        {0},
+    };
+    g_autofree char *strategies = allocator_help();
+    g_autofree char *summary =
+        g_strconcat("Repeats Pulo and Houle's 600 scenarios, says which of their findings reproduce, "
+                    "and writes the data of their Figures 4 to 7.\n\n",
+                    strategies, NULL);
+    g_autoptr(GOptionContext) context =
+        args_new("paper allocation", NULL, g_strchomp(summary),
+                 "dve paper allocation --alloc capped,refine --most-clients 500");
+    g_option_context_add_main_entries(context, entries, NULL);
+    if (!args_parse(context, &argc, &argv, error))
+        return false;
+    if (argc > 1)
+        return error_input(error, "unexpected argument '%s'; `dve paper allocation --help` lists the options",
+                           argv[1]);
+    g_autofree char *joined = options->allocs ? g_strjoinv(",", options->allocs) : g_strdup("");
+    options->contestants = g_strsplit(joined, ",", -1);
+    return true;
+}
+
+/* Leaves `count` as it is if the flag was not given. */
+static bool parse_count(const char *flag, const char *text, uint64_t min, uint64_t max, uint64_t *count,
+                        struct error *error)
+{
+    return !text || units_parse_count(text, min, max, count, error) || error_context(error, "%s", flag);
+}
+
+static bool read_settings(const struct options *options, struct paper_allocation_settings *settings,
+                          struct error *error)
+{
+    uint64_t most_clients = UINT32_MAX, jobs = g_get_num_processors();
+    *settings = (struct paper_allocation_settings){
+        .contestants = options->contestants, .params = options->params, .seed = 1};
+    if (!parse_count("--seed", options->seed, 0, INT64_MAX, &settings->seed, error) ||
+        !parse_count("--most-clients", options->most_clients, 1, UINT32_MAX, &most_clients, error) ||
+        !parse_count("--jobs", options->jobs, 1, 1024, &jobs, error) ||
+        (options->estimator && !estimator_find(options->estimator, &settings->estimator, error)))
+        return false;
+    settings->most_clients = (uint32_t)most_clients;
+    settings->jobs = (uint32_t)jobs;
+    return paper_allocation_check(settings, error);
+}
+
+static void show_progress(void *context, double done)
+{
+    progress_update(context, done, NULL);
+}
+
+static bool run(const struct options *options, struct error *error)
+{
+    struct paper_allocation_settings settings;
+    if (!read_settings(options, &settings, error))
+        return false;
+    g_autofree char *folder = folder_create(options->out, "paper-allocation", error);
+    if (!folder)
+        return false;
+    settings.progress = show_progress;
+    settings.context = progress_new("Scenarios");
+    json_auto_t *summary = paper_allocation_run(&settings, error);
+    progress_free(settings.context);
+    if (!summary || !paper_allocation_write(summary, folder, error))
+        return false;
+    if (options->json) {
+        print_json(summary);
+    } else {
+        g_autofree char *text = paper_allocation_text(summary);
+        fputs(text, stdout);
+    }
+    fprintf(stderr, "Results are in %s\n", folder);
+    return true;
+}
+
+int command_paper_allocation(int argc, char **argv)
+{
+    struct options options = {0};
+    struct error error;
+    const bool done = parse(argc, argv, &options, &error) && run(&options, &error);
+    g_strfreev(options.allocs);
+    g_strfreev(options.params);
+    g_strfreev(options.contestants);
+    g_free(options.seed);
+    g_free(options.estimator);
+    g_free(options.most_clients);
+    g_free(options.jobs);
+    g_free(options.out);
+    return done ? STATUS_DONE : error_report(&error);
+}

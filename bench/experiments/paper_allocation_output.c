@@ -1,0 +1,142 @@
+/* The summary of the allocation experiment as files and as text. */
+#include <glib.h>
+
+#include "bench/experiments/paper_allocation.h"
+#include "bench/output/folder.h"
+#include "common/text/numbers.h"
+
+static const char *text_at(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static double number_of(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+static void append_value(GString *row, const json_t *value)
+{
+    if (json_is_string(value))
+        csv_append_cell(row, json_string_value(value));
+    else if (json_is_number(value))
+        g_string_append(row, number_text(json_number_value(value)).text);
+    g_string_append_c(row, ',');
+}
+
+/* Appends the object's values, or else their dotted names, each followed by a comma. It skips arrays. */
+static void append_fields(GString *row, json_t *object, const char *prefix, bool names)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach (object, key, value) {
+        g_autofree char *name = g_strconcat(prefix, key, json_is_object(value) ? "." : ",", NULL);
+        if (json_is_object(value))
+            append_fields(row, value, name, names);
+        else if (names && !json_is_array(value))
+            g_string_append(row, name);
+        else if (!json_is_array(value))
+            append_value(row, value);
+    }
+}
+
+static bool write_scenarios(const json_t *scenarios, const char *folder, struct error *error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t row = 0; row <= json_array_size(scenarios); row++) {
+        append_fields(text, json_array_get(scenarios, row ? row - 1 : 0), "", !row);
+        text->str[text->len - 1] = '\n';
+    }
+    return folder_write_text(folder, "scenarios.csv", text->str, error);
+}
+
+static bool write_figure(const json_t *figure, const char *folder, struct error *error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "stations,clients,load,alloc,time_s,%s\n", text_at(figure, "measure"));
+    size_t index, sample;
+    json_t *series, *value;
+    json_array_foreach (json_object_get(figure, "series"), index, series) {
+        json_array_foreach (json_object_get(series, "values"), sample, value) {
+            append_fields(text, series, "", false);
+            g_string_append_printf(text, "%g,%s\n", (double)sample * number_of(figure, "step_s"),
+                                   number_text(json_number_value(value)).text);
+        }
+    }
+    g_autofree char *name = g_strdup_printf("figure%g.csv", number_of(figure, "figure"));
+    return folder_write_text(folder, name, text->str, error);
+}
+
+bool paper_allocation_write(const json_t *summary, const char *folder, struct error *error)
+{
+    size_t index;
+    json_t *figure;
+    json_array_foreach (json_object_get(summary, "figures"), index, figure)
+        if (!write_figure(figure, folder, error))
+            return false;
+    return write_scenarios(json_object_get(summary, "scenarios"), folder, error) &&
+           folder_write_json(folder, "summary.json", summary, error);
+}
+
+static void append_findings(GString *text, const json_t *findings)
+{
+    size_t index, tested = 0, reproduced = 0;
+    json_t *finding;
+    json_array_foreach (findings, index, finding) {
+        const json_t *verdict = json_object_get(finding, "reproduces");
+        tested += !json_is_null(verdict);
+        reproduced += json_is_true(verdict);
+        g_string_append_printf(text, "  %-18s  %s (%s)%s\n  %-18s    %s\n",
+                               json_is_null(verdict)   ? "not tested"
+                               : json_is_true(verdict) ? "reproduces"
+                                                       : "does not reproduce",
+                               text_at(finding, "claim"), text_at(finding, "source"),
+                               json_is_true(json_object_get(finding, "calibrated")) ? ", calibrated" : "", "",
+                               text_at(finding, "measured"));
+    }
+    g_string_append_printf(text, "\n%zu of %zu findings tested reproduce.\n", reproduced, tested);
+}
+
+static void append_ranking(GString *text, const json_t *strategies)
+{
+    size_t row, column;
+    json_t *strategy, *other;
+    int width = 8;
+    json_array_foreach (strategies, row, strategy)
+        width = MAX(width, (int)strlen(text_at(strategy, "name")));
+    g_string_append_printf(text,
+                           "\nAvoidable cost of each row over each column's (geometric mean), and numbers of "
+                           "scenarios:\n\n  %*s",
+                           width, "");
+    json_array_foreach (strategies, column, other)
+        g_string_append_printf(text, "  %*s", width, text_at(other, "name"));
+    g_string_append(text, "  cheapest  overfull despite room\n");
+    json_array_foreach (strategies, row, strategy) {
+        g_string_append_printf(text, "  %-*s", width, text_at(strategy, "name"));
+        json_array_foreach (strategies, column, other)
+            g_string_append_printf(
+                text, "  %*.3f", width,
+                number_of(json_object_get(strategy, "avoidable_ratio"), text_at(other, "name")));
+        g_string_append_printf(text, "  %8g  %21g\n", number_of(strategy, "cheapest_in"),
+                               number_of(strategy, "overfull_with_room_in"));
+    }
+}
+
+char *paper_allocation_text(const json_t *summary)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(
+        text,
+        "Pulo and Houle, \"Evaluation of Virtual World Systems\": %zu scenarios, seed %" JSON_INTEGER_FORMAT
+        ", estimator %s\n\n",
+        json_array_size(json_object_get(summary, "scenarios")),
+        json_integer_value(json_object_get(summary, "seed")), text_at(summary, "estimator"));
+    append_findings(text, json_object_get(summary, "findings"));
+    append_ranking(text, json_object_get(summary, "strategies"));
+    g_string_append(text, "\nThe paper does not give these inputs, so they were calibrated:\n");
+    size_t index;
+    json_t *input;
+    json_array_foreach (json_object_get(summary, "calibrated"), index, input)
+        g_string_append_printf(text, "  - %s\n", json_string_value(input));
+    return g_string_free(text, FALSE);
+}
