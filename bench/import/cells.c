@@ -6,6 +6,8 @@
 #include "common/text/numbers.h"
 
 #define DIGITS "0123456789"
+#define MICRO_SIGN "\xc2\xb5"
+#define GREEK_MU "\xce\xbc"
 #define MINUS_SIGN "\xe2\x88\x92"
 
 enum {
@@ -32,6 +34,19 @@ bool cell_is_number(const char *cell)
     char plain[CELL_NUMBER_SIZE];
     double value;
     return number_parse(cell_plain_number(&style, cell, 0, 0, plain), &value);
+}
+
+const char *cell_word(const char *cell, char word[CELL_WORD_SIZE])
+{
+    size_t length = 0;
+    for (; *cell && length + 1 < CELL_WORD_SIZE; cell++) {
+        if (g_ascii_isalnum(*cell))
+            word[length++] = g_ascii_tolower(*cell);
+        else if (g_str_has_prefix(cell, MICRO_SIGN) || g_str_has_prefix(cell, GREEK_MU))
+            word[length++] = 'u';
+    }
+    word[length] = '\0';
+    return word;
 }
 
 /* "1,000" is left alone: it may be a thousand. */

@@ -8,6 +8,7 @@
 
 enum {
     CELL_NUMBER_SIZE = 96,
+    CELL_WORD_SIZE = 72,
 };
 
 /* What a file has shown of one mark, the point or the comma. */
@@ -29,6 +30,9 @@ struct number_style {
 /* Empty, or one of the usual ways to say "no value". */
 bool cell_is_missing(const char *cell);
 bool cell_is_number(const char *cell);
+
+/* The letters and digits in lower case, so that "Log in" and "LOG_IN" are one word. A micro sign is a "u". */
+const char *cell_word(const char *cell, char word[CELL_WORD_SIZE]);
 
 /* The length without the ".0" or ",00" that some tools add to whole numbers. */
 size_t cell_whole_length(const char *cell);

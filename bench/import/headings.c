@@ -2,6 +2,7 @@
 
 #include <glib.h>
 
+#include "bench/import/cells.h"
 #include "common/base/memory.h"
 
 #define WHO \
@@ -25,7 +26,8 @@ static const struct {
 } PATTERNS[] = {
     {ROLE_TIME, 0, "t|ts|time|timestamp|datetime"},
     {ROLE_TIME, 1,
-     "(sim|simulation|game|server|event|sample|log|unix|epoch|utc|iso|elapsed|global)(time|timestamp|ts)|"
+     "(sim|simulation|game|server|event|sample|log|unix|epoch|utc|iso|elapsed|global|timestep)(time|"
+     "timestamp|ts)|"
      "epoch|"
      "elapsed|when|(created|recorded|logged)at|s|secs?|seconds|ms|millis|milliseconds"},
     {ROLE_TIME, FRAMES_RANK,
@@ -54,28 +56,16 @@ static const struct {
     {" s sec secs second seconds ", SECOND},
     {" min mins minutes ", 60 * SECOND},
     {" h hours ", 3600 * SECOND},
+    {" days ", 86400 * SECOND},
 };
 
 static const char FRAME_UNITS[] = " frame frames tick ticks step steps ";
 static const char OTHER_UNITS[] = " m cm mm km ft yd px meters metres units utc iso ";
 
-/* Lower-case letters and digits; the micro sign counts as a "u". */
-static char *squeeze(const char *text, size_t length)
-{
-    GString *squeezed = g_string_new(NULL);
-    for (size_t i = 0; i < length; i++) {
-        if (g_str_has_prefix(text + i, "\xc2\xb5") || g_str_has_prefix(text + i, "\xce\xbc"))
-            g_string_append_c(squeezed, 'u');
-        else if (g_ascii_isalnum(text[i]))
-            g_string_append_c(squeezed, g_ascii_tolower(text[i]));
-    }
-    return g_string_free(squeezed, false);
-}
-
 static bool is_listed(const char *list, const char *text)
 {
-    g_autofree char *word = squeeze(text, strlen(text));
-    g_autofree char *spaced = g_strconcat(" ", word, " ", NULL);
+    char word[CELL_WORD_SIZE];
+    g_autofree char *spaced = g_strconcat(" ", cell_word(text, word), " ", NULL);
     return strstr(list, spaced);
 }
 
@@ -99,13 +89,17 @@ static const GRegex *compiled_pattern(size_t index)
 
 static struct heading match(const char *name, size_t length, const char *unit)
 {
-    g_autofree char *word = squeeze(name, length);
+    char word[CELL_WORD_SIZE];
+    g_autofree char *bare = g_strndup(name, length);
+    cell_word(bare, word);
     struct heading heading = {.role = ROLE_NONE};
     for (size_t i = 0; i < COUNT_OF(PATTERNS) && heading.role == ROLE_NONE; i++)
         if (g_regex_match(compiled_pattern(i), word, 0, NULL))
             heading = (struct heading){.role = PATTERNS[i].role, .rank = PATTERNS[i].rank};
-    heading.counts_frames =
-        is_listed(FRAME_UNITS, unit) || (heading.role == ROLE_TIME && heading.rank == FRAMES_RANK);
+    heading.counts_frames = is_listed(FRAME_UNITS, unit) ||
+                            (heading.role == ROLE_TIME && heading.rank == FRAMES_RANK) ||
+                            ((strstr(word, "frame") || strstr(word, "tick")) && !strstr(word, "time"));
+    heading.has_unit = *unit;
     heading.time_unit = heading_time_unit(*unit ? unit : word);
     return heading;
 }

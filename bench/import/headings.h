@@ -24,6 +24,7 @@ struct heading {
     enum role role;
     int rank;           /* among headings of one role, the lowest is the likeliest */
     bool counts_frames; /* a time in steps of unknown length */
+    bool has_unit;      /* known or not */
     nanos time_unit;    /* as in "time_ms" or "t (s)"; else 0 */
 };
 

@@ -121,11 +121,22 @@ uint32_t *ids_sort(struct ids *ids)
     return numbers;
 }
 
+static char *fold(const char *key)
+{
+    if (!g_utf8_validate(key, -1, NULL))
+        return g_strdup(key);
+    g_autofree char *normal = g_utf8_normalize(key, -1, G_NORMALIZE_NFKC);
+    char *folded = g_utf8_casefold(normal, -1);
+    for (size_t length = strlen(folded); length && strchr(".,;:", folded[length - 1]);)
+        folded[--length] = '\0';
+    return folded;
+}
+
 bool ids_find_lookalikes(const struct ids *ids, const char **first, const char **second)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < ids->entries.count; i++) {
-        char *folded = g_ascii_strdown(ids->entries.items[i].key, -1);
+        char *folded = fold(ids->entries.items[i].key);
         *first = g_hash_table_lookup(seen, folded);
         *second = ids->entries.items[i].name;
         g_hash_table_insert(seen, folded, (char *)*second);

@@ -84,8 +84,7 @@ static bool write_logfile(struct recording *trace, enum trace_shape shape,
         return error_context(error, "%s", options->input);
     const char *first, *second;
     if (ids_find_lookalikes(&trace->ids, &first, &second))
-        summary_warn(trace->summary, "'%s' and '%s' differ only in letter case, and are taken as two clients",
-                     first, second);
+        summary_warn(trace->summary, "'%s' and '%s' look alike, but are taken as two clients", first, second);
     struct output output;
     const bool written =
         output_open(&output, options->output, trace, error) &&

@@ -6,6 +6,7 @@
 enum {
     FEWEST_CELLS = 4,
     FEWEST_NUMBERS = 2,
+    FEWEST_ROLES = 2,
     WIDTH_LIMIT = 4096,
     HEADER_LINES = 200, /* the header is among the first so many */
     SURE_ROLES = 3,     /* known names that prove a line the header */
@@ -141,6 +142,7 @@ static int find_known_header(struct layout *layout, struct fields *fields, const
                              const size_t *widths)
 {
     int most = 0;
+    bool settled = false; /* on a line that is no comment */
     size_t samples = 0;
     for (size_t i = 0; i < MIN(input->head.count, HEADER_LINES) && samples <= SAMPLES_ABOVE; i++) {
         if (widths[i] && widths[i] == layout->width) {
@@ -150,9 +152,11 @@ static int find_known_header(struct layout *layout, struct fields *fields, const
             continue;
         }
         const char *text = input->head.items[i].text;
-        g_auto(GStrv) names = samples && input_comment(text) ? NULL : names_in_line(text, layout, fields);
+        g_auto(GStrv) names = names_in_line(text, layout, fields);
         const int roles = count_roles(names);
-        if (roles >= MAX(most, samples ? SURE_ROLES : 2)) {
+        const bool sure = roles >= SURE_ROLES && !input_comment(text);
+        if (sure ? !settled || roles >= most : !settled && !samples && roles >= MAX(most, FEWEST_ROLES)) {
+            settled = sure;
             g_strfreev(layout->names);
             layout->names = g_steal_pointer(&names);
             layout->first_row = i + 1;
@@ -215,6 +219,9 @@ static struct reading read_with(char separator, const struct input *input)
     } else if (reading.votes) {
         find_unknown_header(layout, &fields, input, widths);
     }
+    for (size_t i = 0; i < layout->first_row; i++)
+        if (widths[i])
+            layout->doubtful_title = input->head.items[i].number;
     free(widths);
     fields_free(&fields);
     return reading;

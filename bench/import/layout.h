@@ -6,10 +6,11 @@
 
 struct layout {
     char separator;
-    size_t width;     /* cells in a row */
-    char **names;     /* `width` of them, or NULL if there is no header */
-    char **units;     /* the same, for a row of units under the header */
-    size_t first_row; /* index in the source's head */
+    size_t width;            /* cells in a row */
+    char **names;            /* `width` of them, or NULL if there is no header */
+    char **units;            /* the same, for a row of units under the header */
+    size_t first_row;        /* index in the input's head */
+    uint32_t doubtful_title; /* a line above the rows that looks like one, or 0 */
 };
 
 /* Free the layout on failure too. */

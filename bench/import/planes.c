@@ -67,9 +67,9 @@ static void note_value(struct watched_column *column, const char *cell)
         column->values[column->value_count++] = g_strdup(cell);
 }
 
-bool planes_keeps(struct planes *planes, const struct fields *row, bool blank_passes)
+enum verdict planes_judge(struct planes *planes, const struct fields *row)
 {
-    bool kept = true;
+    enum verdict verdict = ROW_KEPT;
     for (size_t i = 0; i < planes->filters.count; i++) {
         struct watched_column *filter = &planes->filters.items[i];
         const char *cell = fields_cell(row, filter->index);
@@ -77,9 +77,10 @@ bool planes_keeps(struct planes *planes, const struct fields *row, bool blank_pa
         filter->found |= matches;
         if (!filter->found)
             note_value(filter, cell);
-        kept &= matches || (blank_passes && cell_is_missing(cell));
+        if (!matches && verdict != ROW_LEFT_OUT)
+            verdict = cell_is_missing(cell) ? ROW_UNSAID : ROW_LEFT_OUT;
     }
-    return kept;
+    return verdict;
 }
 
 void planes_observe(struct planes *planes, const struct fields *row)

@@ -26,8 +26,14 @@ bool planes_init(struct planes *planes, const struct columns *columns, const str
                  struct error *error);
 void planes_free(struct planes *planes);
 
-/* Whether the row passes --where. An empty cell passes if `blank_passes`. */
-bool planes_keeps(struct planes *planes, const struct fields *row, bool blank_passes);
+enum verdict {
+    ROW_KEPT,
+    ROW_UNSAID, /* only empty cells keep it out, as when a logout names no map */
+    ROW_LEFT_OUT,
+};
+
+/* By --where. */
+enum verdict planes_judge(struct planes *planes, const struct fields *row);
 /* Notes the maps of a row that became a sample. */
 void planes_observe(struct planes *planes, const struct fields *row);
 

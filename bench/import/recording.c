@@ -27,16 +27,30 @@ void recording_free(struct recording *trace)
     ids_free(&trace->ids);
 }
 
+/* Unlike ARRAY_PUSH, realloc moves an array this large without copying it. */
+static bool grow(struct recording *trace, struct error *error)
+{
+    const size_t count = trace->samples.count, capacity = MIN(2 * count + 1, SAMPLE_LIMIT);
+    if (count == SAMPLE_LIMIT)
+        return error_input(error, "the trace is past the limit of %d samples", SAMPLE_LIMIT);
+    struct sample *items = reallocarray(trace->samples.items, capacity, sizeof *items);
+    if (!items)
+        return error_failed(error, "out of memory after %zu samples", count);
+    trace->samples.items = items;
+    trace->samples.capacity = capacity;
+    return true;
+}
+
 bool recording_add(struct recording *trace, const char *id, struct sample sample, struct error *error)
 {
     uint32_t client;
-    if (trace->samples.count == SAMPLE_LIMIT)
-        return error_input(error, "the trace is past the limit of %d samples", SAMPLE_LIMIT);
+    if (trace->samples.count == trace->samples.capacity && !grow(trace, error))
+        return false;
     if (!ids_find(&trace->ids, id, &client, error))
         return false;
     trace->ids.entries.items[client].placed |= sample.placed;
     sample.client = client & CLIENT_MASK;
-    ARRAY_PUSH(trace->samples) = sample;
+    trace->samples.items[trace->samples.count++] = sample;
     return true;
 }
 
@@ -103,7 +117,7 @@ bool recording_sort(struct recording *trace, enum recording_order order, struct 
 {
     renumber_clients(trace);
     if (!trace->samples.count)
-        return error_input(error, "no line has a position");
+        return error_input(error, "no line has a position, so there is nothing to import");
     trace->summary->clients = trace->ids.entries.count;
     radix_sort(trace, plan_key(trace, order));
     return true;

@@ -1,17 +1,12 @@
 /* Tables with a row for each sample. */
-#include <inttypes.h>
+#include "bench/import/table.h"
 
-#include "bench/import/cells.h"
 #include "bench/import/format.h"
-#include "bench/import/planes.h"
-#include "bench/import/summary.h"
-#include "bench/import/times.h"
 #include "common/text/numbers.h"
 #include "common/text/suggest.h"
 
 enum {
     ROW_LINE_LIMIT = 100, /* of a row with line ends inside quotes */
-    EVENT_WORD_SIZE = 24,
 };
 
 static const struct decimal_mark {
@@ -23,27 +18,6 @@ static const char *const LOGIN_WORDS[] = {"login",     "logon", "loggedin", "sig
                                           "connected", "join",  "joined",   NULL};
 static const char *const LOGOUT_WORDS[] = {"logout",       "logoff", "loggedout", "signout", "disconnect",
                                            "disconnected", "leave",  "quit",      NULL};
-static const char *const TOTAL_WORDS[] = {"total", "totals", "grandtotal", "sum", "average", "mean", NULL};
-
-struct range {
-    double min, max;
-};
-
-struct table {
-    const struct input *input;
-    struct recording *trace;
-    struct layout layout;
-    struct columns columns;
-    struct planes planes;
-    struct times times;
-    struct number_style style;
-    struct fields row;
-    uint32_t row_line;     /* where the row starts */
-    size_t fewest_cells;   /* of a row with a position */
-    size_t previous_cells; /* of the last such row */
-    struct range y, z;
-    uint32_t commented_line; /* the first comment that looks like a row */
-};
 
 static const char *cell_of(const struct table *table, enum role role)
 {
@@ -55,21 +29,12 @@ static const char *number_of(struct table *table, enum role role, char plain[CEL
     return cell_plain_number(&table->style, cell_of(table, role), role, table->row_line, plain);
 }
 
-/* So that "Log in", "LOG_IN" and "player_login" are all "login". */
-static const char *word_of(const char *cell, char word[EVENT_WORD_SIZE])
-{
-    size_t length = 0;
-    for (; *cell && length + 1 < EVENT_WORD_SIZE; cell++)
-        if (g_ascii_isalnum(*cell))
-            word[length++] = g_ascii_tolower(*cell);
-    word[length] = '\0';
-    return strncmp(word, "player", strlen("player")) ? word : word + strlen("player");
-}
-
 static enum sample_kind kind_of(const struct table *table)
 {
-    char buffer[EVENT_WORD_SIZE];
-    const char *word = word_of(cell_of(table, ROLE_EVENT), buffer);
+    char buffer[CELL_WORD_SIZE];
+    const char *word = cell_word(cell_of(table, ROLE_EVENT), buffer);
+    if (!strncmp(word, "player", strlen("player")))
+        word += strlen("player");
     if (!*word)
         return SAMPLE_MOVE;
     if (g_strv_contains(LOGIN_WORDS, word))
@@ -111,6 +76,10 @@ static bool parse_time(struct table *table, nanos *time, struct error *error)
     const char *cell = cell_of(table, ROLE_TIME);
     if (times_is_clock(cell))
         return times_parse_clock(&table->times, cell_of(table, ROLE_DATE), cell, time, error);
+    const char *date = cell_of(table, ROLE_DATE);
+    if (!*table->first_date)
+        g_strlcpy(table->first_date, date, sizeof table->first_date);
+    table->dates_differ |= strncmp(table->first_date, date, sizeof table->first_date - 1) != 0;
     return times_parse_count(&table->times, number_of(table, ROLE_TIME, plain), time, error);
 }
 
@@ -159,20 +128,15 @@ static bool take_row(struct table *table, struct error *error)
         return false;
     const bool placed = fields_count(&table->row) >= table->fewest_cells &&
                         !cell_is_missing(cell_of(table, ROLE_X)) && !cell_is_missing(cell_of(table, ROLE_Y));
-    if (!planes_keeps(&table->planes, &table->row, !placed)) {
-        summary->filtered++;
-        return true;
+    const enum verdict verdict = planes_judge(&table->planes, &table->row);
+    if (verdict == ROW_KEPT || (verdict == ROW_UNSAID && !placed)) {
+        const struct sample sample = {.line = table->row_line, .kind = kind_of(table) & 3U, .placed = placed};
+        if ((placed || sample.kind != SAMPLE_MOVE) && !add_sample(table, sample, error))
+            return false;
     }
-    const struct sample sample = {.line = table->row_line, .kind = kind_of(table) & 3U, .placed = placed};
-    if ((placed || sample.kind != SAMPLE_MOVE) && !add_sample(table, sample, error))
-        return false;
-    summary->skipped += !placed;
+    summary->filtered += verdict != ROW_KEPT;
+    summary->skipped += verdict == ROW_KEPT && !placed;
     return true;
-}
-
-static bool refuse_open_quote(const struct table *table, struct error *error)
-{
-    return error_input(error, "the quote that opens in line %u is not closed", table->row_line);
 }
 
 /* Where ids come first, "#17,..." is a row and no comment; so is one that starts with a spreadsheet's error.
@@ -202,9 +166,9 @@ static bool take_line(void *context, char *text, struct error *error)
         table->row_line = line->number;
     }
     if (!fields_feed(&table->row, text) || line->number - table->row_line >= ROW_LINE_LIMIT)
-        return refuse_open_quote(table, error);
+        return error_input(error, UNCLOSED_QUOTE, table->row_line);
     if (table->row.open)
-        return !line->unended || refuse_open_quote(table, error);
+        return !line->unended || error_input(error, UNCLOSED_QUOTE, table->row_line);
     return take_row(table, error);
 }
 
@@ -259,64 +223,6 @@ static bool prepare(struct table *table, const struct import_options *options, s
     return true;
 }
 
-static bool check_height(const struct table *table, struct error *error)
-{
-    if (table->z.min > table->z.max || table->z.max - table->z.min <= table->y.max - table->y.min)
-        return true;
-    const size_t y = table->columns.index[ROLE_Y], z = table->columns.index[ROLE_Z];
-    return error_input(error,
-                       "'%s' varies more (%g to %g) than '%s' (%g to %g), so either may be the height; pass "
-                       "--columns y=%s for the ground plane, or y=%s",
-                       columns_name(&table->columns, z).text, table->z.min, table->z.max,
-                       columns_name(&table->columns, y).text, table->y.min, table->y.max,
-                       columns_name(&table->columns, z).text, columns_name(&table->columns, y).text);
-}
-
-static bool check_ids(const struct table *table, struct error *error)
-{
-    const struct recording *trace = table->trace;
-    const struct columns *columns = &table->columns;
-    const size_t count = trace->samples.count, other = columns_spare(columns, ROLE_ID, 0);
-    if (count < 2)
-        return true;
-    if (trace->ids.entries.count == count && !columns->given[ROLE_ID] && other != NO_COLUMN)
-        return error_input(
-            error,
-            "'%s' differs in every row, so it may number the rows; pass --columns id=%zu for '%s', or id=%zu",
-            columns_name(columns, columns->index[ROLE_ID]).text, other + 1, columns_name(columns, other).text,
-            columns->index[ROLE_ID] + 1);
-    const struct sample *last = &trace->samples.items[count - 1];
-    for (size_t i = 0; i + 1 < count; i++)
-        if (trace->samples.items[i].client == last->client)
-            return true;
-    char word[EVENT_WORD_SIZE];
-    const char *name = trace->ids.entries.items[last->client].name;
-    return !g_strv_contains(TOTAL_WORDS, word_of(name, word)) ||
-           error_input(error, "line %u, '%s', sums up the table and is no sample; remove it", last->line,
-                       name);
-}
-
-static bool finish(struct table *table, const struct import_options *options, struct error *error)
-{
-    struct import_summary *summary = table->trace->summary;
-    const struct input *input = table->input;
-    if (table->row.open && !(input->current.unended && input->current.number == table->row_line))
-        return refuse_open_quote(table, error);
-    if (options->time_unit && table->times.form > TIME_COUNT)
-        return error_input(error, "--time-unit is for numbers, but the times are written as on a clock");
-    if (table->commented_line)
-        summary_warn(summary, "%s:%u: this line and any like it look like rows, but '#' makes them comments",
-                     input->path, table->commented_line);
-    g_autofree char *columns = columns_describe(&table->columns);
-    if (table->layout.first_row < input->head.count)
-        summary_explain(summary, "rows", "from line %u, separated by %s",
-                        input->head.items[table->layout.first_row].number,
-                        layout_separator_name(&table->layout));
-    summary_explain(summary, "columns", "%s", columns);
-    return planes_check(&table->planes, summary, error) && check_height(table, error) &&
-           check_ids(table, error) && times_finish(&table->times, table->trace, error);
-}
-
 static bool read_table(struct input *input, const struct import_options *options, struct recording *trace,
                        struct error *error)
 {
@@ -325,7 +231,7 @@ static bool read_table(struct input *input, const struct import_options *options
     const bool read = prepare(&table, options, error) &&
                       input_read(input, table.layout.first_row, take_line, &table, trace->summary, error) &&
                       number_style_check(&table.style, table.layout.separator, input->path, error) &&
-                      (finish(&table, options, error) || error_context(error, "%s", input->path));
+                      (table_review(&table, options, error) || error_context(error, "%s", input->path));
     fields_free(&table.row);
     times_free(&table.times);
     planes_free(&table.planes);

@@ -58,9 +58,10 @@ static bool scale_count(const char *number, nanos unit, nanos *time)
         return seconds_parse(number, time);
     uint64_t whole;
     double value;
-    if (!unsigned_parse(number, &whole) && !number_parse(number, &value))
+    const bool is_whole = unsigned_parse(number, &whole);
+    if (!is_whole && !number_parse(number, &value))
         return false;
-    const long double product = (unsigned_parse(number, &whole) ? whole : strtold(number, NULL)) * unit;
+    const long double product = (is_whole ? whole : strtold(number, NULL)) * unit;
     if (fabsl(product) > TIME_LIMIT)
         return false;
     *time = llrintl(product);
@@ -69,6 +70,8 @@ static bool scale_count(const char *number, nanos unit, nanos *time)
 
 bool times_parse_count(struct times *times, const char *number, nanos *time, struct error *error)
 {
+    if (!*number)
+        return error_input(error, "the row has no time");
     for (nanos unit = MILLISECOND; unit && times->form == TIME_UNSEEN && times->unit_assumed; unit /= 1000)
         if (scale_count(number, unit, time) && *time >= UNIX_TIME_FROM)
             times->unit = unit;
