@@ -5,6 +5,7 @@ dve_module(cli
   gen
   import
   progress
+  results
   text
   PkgConfig::glib
   PkgConfig::jansson)

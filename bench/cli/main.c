@@ -14,6 +14,7 @@ static const struct command {
     {"gen", command_gen, "Write a scenario's movement as logfiles, without running servers"},
     {"paper", command_paper, "Repeat a paper's experiment, beside its published findings"},
     {"eval", command_eval, "Replay logfiles and report what an allocation costs"},
+    {"collect", command_collect, "Make a run folder from the parts of daemons started by hand"},
     {0},
 };
 

@@ -17,11 +17,16 @@ struct results_request {
     const char *const *problems; /* the caller's own reasons why the run is invalid */
     const char *const *notes;    /* remarks that leave it valid */
     bool interrupted;
+    bool quiet; /* no progress line */
 };
 
 /* Writes the run folder but for report.html, with summary.json last, and returns that summary. An invalid run
  * still has one. NULL if there is no scenario, the parts are not of one run, or a file cannot be written. */
 json_t *results_write(const struct results_request *request, struct error *error);
+
+/* For parts that a user named: refuses any that cannot be read, as well as what results_write() refuses.
+ * Returns the scenario in the main server's part. */
+struct scenario *results_check_parts(const char *const *parts, struct error *error);
 
 /* STATUS_INTERRUPTED, STATUS_FAILED for an invalid run, or else STATUS_DONE. */
 enum status results_status(const json_t *summary);

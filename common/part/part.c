@@ -202,7 +202,7 @@ bool part_close(struct part *part, const struct measures *measures, struct error
     if (measures) {
         json_t *report = report_to_json(measures, usage_of(part));
         if (part->failed)
-            json_array_append_new(json_object_get(report, "problems"), json_text(part->failure.message));
+            json_object_set_new(report, "failure", json_text(part->failure.message));
         if (!files_save_json(part->files.folder, PART_REPORT, report, error))
             fail(part, error);
     }

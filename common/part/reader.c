@@ -56,6 +56,7 @@ static bool read_report(struct saved_part *part, struct error *error)
     if (!part->reported)
         return true;
     json_auto_t *report = load_json(part->folder, PART_REPORT, error);
+    part->failure = g_strdup(json_string_value(json_object_get(report, "failure")));
     return report && (report_from_json(report, &part->measures, &part->final, error) ||
                       error_context(error, "%s/" PART_REPORT, part->folder));
 }
@@ -76,6 +77,7 @@ void saved_part_free(struct saved_part *part)
         return;
     measures_clear(&part->measures);
     json_decref(part->origin);
+    g_free(part->failure);
     g_free(part->folder);
     free(part);
 }

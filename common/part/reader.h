@@ -12,6 +12,7 @@ struct saved_part {
     json_t *origin; /* as origin_of_this_process() made it */
     bool simulated;
     bool reported; /* it has a final report; without one, `measures` is empty */
+    char *failure; /* why records are missing; NULL if the part is sound */
     uint64_t sample_count;
     struct window sampled;    /* the times of the first sample and the last */
     struct sample final;      /* role, id, counters and gauges: from the report, else from the last sample */

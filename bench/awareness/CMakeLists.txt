@@ -1,0 +1,1 @@
+dve_module(awareness base movement sorter stats world)

@@ -1,0 +1,111 @@
+#include "bench/results/scoring.h"
+
+#include "bench/awareness/awareness.h"
+#include "bench/eval/eval.h"
+#include "bench/results/figures.h"
+
+struct scorer {
+    struct journal journal;
+    struct awareness *awareness;
+};
+
+static void score_delivery(struct journal *journal, struct delivery delivery)
+{
+    awareness_add(CONTAINER_OF(journal, struct scorer, journal)->awareness, delivery);
+}
+
+/* The moves of which every delivery was recorded; empty unless all the bots' records are there. */
+static struct window scorable_window(const struct collection *collection)
+{
+    struct window window = collection->window;
+    if (!collection->window_is_exact || collection_lacks_bots(collection) || collection->scenario->score <= 0)
+        return (struct window){0};
+    for (size_t i = 0; i < collection->parts.count; i++) {
+        const struct saved_part *part = collection->parts.items[i];
+        if (part->final.role == ROLE_BOTS)
+            window.end = part->reported && !part->failure ? nanos_min(window.end, part->final.window.end) : 0;
+    }
+    return window;
+}
+
+static bool replay_deliveries(struct collection *collection, struct awareness *awareness)
+{
+    struct scorer scorer = {.journal.delivery = score_delivery, .awareness = awareness};
+    for (size_t i = 0; i < collection->parts.count; i++) {
+        const struct saved_part *part = collection->parts.items[i];
+        struct error error;
+        if (part->final.role == ROLE_BOTS && !saved_part_replay_deliveries(part, &scorer.journal, &error)) {
+            remark(collection->problems, "%s", error.message);
+            return false;
+        }
+    }
+    return true;
+}
+
+json_t *scoring_awareness(struct collection *collection, struct error *error)
+{
+    const struct scenario *scenario = collection->scenario;
+    const struct window window = scorable_window(collection);
+    if (window.end <= window.start)
+        return json_null();
+    progress_update(collection->progress, 0.55, "scoring awareness");
+    struct population *population = population_new(scenario, error);
+    if (!population) {
+        remark(collection->notes, "awareness was not scored: %s", error->message);
+        return json_null();
+    }
+    const nanos hold = nanos_max(scenario->hold, collection_peak(collection, GAUGE_LONGEST_HOLD));
+    const nanos race_time = awareness_race_time(scenario, hold);
+    struct awareness *awareness =
+        awareness_new(scenario, population, window, race_time, collection->request->out);
+    const bool read = replay_deliveries(collection, awareness);
+    struct awareness_score score;
+    const bool scored = awareness_finish(awareness, &score, error);
+    population_free(population);
+    if (!scored)
+        return NULL;
+    if (!read)
+        return json_null();
+    return json_pack("{sI sI sI sI sI so sI sf so}", "expected", (json_int_t)score.expected, "missed",
+                     (json_int_t)score.missed, "spurious", (json_int_t)score.spurious, "racing",
+                     (json_int_t)score.racing, "doubled", (json_int_t)score.doubled, "missed_share",
+                     score.expected ? json_real((double)score.missed / (double)score.expected) : json_null(),
+                     "scored_moves", (json_int_t)score.moves, "scored_share", scenario->score, "race_ms",
+                     figure_json(nanos_to_ms(race_time)));
+}
+
+static bool show_progress(void *collection, double done)
+{
+    progress_update(((struct collection *)collection)->progress, 0.65 + 0.35 * done, "replaying logs");
+    return true;
+}
+
+static json_t *compare_counts(uint64_t predicted, uint64_t measured)
+{
+    return json_pack("{sI sI so}", "predicted", (json_int_t)predicted, "measured", (json_int_t)measured,
+                     "ratio", figure_json(measured ? (double)predicted / (double)measured : NAN));
+}
+
+json_t *scoring_prediction(struct collection *collection)
+{
+    if (collection->window.end <= collection->window.start || !collection->main ||
+        !collection_count(collection, ROLE_SERVER))
+        return json_null();
+    struct eval_settings settings = eval_settings_default(neighbourhood_circle(collection->scenario->aoi));
+    settings.from = collection->window.start;
+    settings.to = collection->window.end;
+    settings.observer = (struct eval_observer){.context = collection, .progress = show_progress};
+    struct eval_result result;
+    struct error error;
+    if (!eval_paths(&settings, &collection->request->out, 1, &result, &error)) {
+        remark(collection->notes, "there is no prediction from the logs: %s", error.message);
+        return json_null();
+    }
+    return json_pack(
+        "{sf so so}", "log_resolution_s", nanos_to_seconds(collection->scenario->log_resolution),
+        "deliveries",
+        compare_counts(result.deliveries, collection_sum(collection, ROLE_SERVER, COUNT_SERVER_DELIVERIES)),
+        "interserver_deliveries",
+        compare_counts(result.interserver_deliveries,
+                       collection_sum(collection, ROLE_SERVER, COUNT_CROSS_DELIVERIES)));
+}
