@@ -126,7 +126,7 @@ static void print_as_text(const struct import_summary *summary)
 
 static void abandon(G_GNUC_UNUSED int signal_number)
 {
-    import_abandon();
+    import_abandon(); // NOLINT(bugprone-signal-handler): it only calls unlink()
     _exit(STATUS_INTERRUPTED);
 }
 

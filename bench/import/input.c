@@ -37,10 +37,10 @@ bool input_open(struct input *input, const char *path, struct error *error)
     for (size_t bytes = 0; input->head.count < HEAD_LINES && bytes < HEAD_BYTES;) {
         struct input_line line;
         const enum read_status status = next_line(input, &line, error);
-        if (status == READ_FAILED)
-            return false;
         if (status == READ_END)
             break;
+        if (status != READ_OK)
+            return false;
         bytes += strlen(line.text);
         line.text = g_strdup(line.text);
         ARRAY_PUSH(input->head) = line;
