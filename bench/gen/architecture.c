@@ -2,26 +2,15 @@
 
 #include "common/base/limits.h"
 
-static bool emit_costs(event_sink *sink, void *context, struct error *error)
-{
-    for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
-        for (enum cost_unit unit = 0; unit < COST_UNITS; unit++) {
-            struct event event = {.type = EVENT_COST_SET, .cost = {.kind = kind, .unit = unit}};
-            bool is_zero = true;
-            for (size_t term = 0; term < COST_TERMS; term++) {
-                event.cost.coefficients[term] = DEFAULT_COSTS.coefficients[kind][unit][term];
-                is_zero = is_zero && event.cost.coefficients[term] == 0;
-            }
-            if (!is_zero && !sink(context, &event, error))
-                return false;
-        }
-    return true;
-}
-
 bool generate_architecture(const struct scenario *scenario, event_sink *sink, void *context,
                            struct error *error)
 {
-    bool is_sound = emit_costs(sink, context, error);
+    bool is_sound = true;
+    struct event costs[COST_KINDS * COST_UNITS];
+    const size_t cost_count = costs_to_events(&DEFAULT_COSTS, 0, costs);
+    for (size_t i = 0; is_sound && i < cost_count; i++)
+        is_sound = sink(context, &costs[i], error);
+
     struct event create = {.type = EVENT_SERVER_CREATE, .capacity = scenario->capacity};
     for (; is_sound && create.server < scenario->servers; create.server++)
         is_sound = sink(context, &create, error);

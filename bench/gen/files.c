@@ -36,8 +36,7 @@ static bool write_event(void *context, const struct event *event, struct error *
 
 static bool write_log(struct output *output, const char *folder, enum logfile kind, struct error *error)
 {
-    g_autofree char *path =
-        g_build_filename(folder, kind == LOGFILE_STATE ? "state.log" : "architecture.log", NULL);
+    g_autofree char *path = logfile_path(folder, kind);
     output->writer =
         log_writer_open(path, kind, output->scenario->log_packets ? LOG_PACKETS : LOG_PLAIN, error);
     if (!output->writer)

@@ -2,6 +2,7 @@
 #include "common/scenario/options.h"
 
 #include "common/scenario/paths.h"
+#include "common/text/numbers.h"
 #include "common/text/suggest.h"
 #include "common/text/units.h"
 
@@ -28,7 +29,7 @@ PARSER(parse_count)
 
 FORMATTER(format_count)
 {
-    add_text(texts, units_number_text(FIELD(uint32_t)).text);
+    add_text(texts, number_text(FIELD(uint32_t)).text);
 }
 
 PARSER(parse_seed)
@@ -64,7 +65,7 @@ PARSER(parse_number)
 
 FORMATTER(format_number)
 {
-    add_text(texts, units_number_text(FIELD(double)).text);
+    add_text(texts, number_text(FIELD(double)).text);
 }
 
 PARSER(parse_share)

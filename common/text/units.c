@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/text/numbers.h"
+
 /* About 146 years. Below it a long double holds a number times its unit to within half a nanosecond. */
 #define LARGEST_AMOUNT 0x1p62L
 
@@ -79,20 +81,14 @@ bool units_parse_time(const char *text, nanos *time, struct error *error)
 struct quantity units_time_text(nanos time)
 {
     static const struct unit WRITTEN[] = {{"s", SECOND}, {"ms", MILLISECOND}, {"us", MICROSECOND}, {"ns", 1}};
-    struct quantity result = {"0"};
     if (!time)
-        return result;
-    const uint64_t size = time < 0 ? -(uint64_t)time : (uint64_t)time;
+        return (struct quantity){"0"};
     const struct unit *unit = WRITTEN;
-    while (size < (uint64_t)unit->size)
+    while (time / unit->size == 0)
         unit++;
-    const uint64_t step = (uint64_t)unit->size;
-    int length = snprintf(result.text, sizeof result.text, "%s%" PRIu64 ".%09" PRIu64, time < 0 ? "-" : "",
-                          size / step, size % step * ((uint64_t)SECOND / step));
-    while (result.text[length - 1] == '0')
-        length--;
-    length -= result.text[length - 1] == '.';
-    g_strlcpy(result.text + length, unit->name, sizeof result.text - (size_t)length);
+    struct quantity result;
+    snprintf(result.text, sizeof result.text, "%s%s", seconds_text(time * (SECOND / unit->size)).text,
+             unit->name);
     return result;
 }
 
@@ -110,13 +106,13 @@ bool units_parse_share(const char *text, double *share, struct error *error)
 
 struct quantity units_share_text(double share)
 {
-    struct quantity percent;
+    struct quantity result;
     struct error ignored;
     double read_back;
-    snprintf(percent.text, sizeof percent.text, "%.12g%%", share * 100);
-    if (share > 0 && units_parse_share(percent.text, &read_back, &ignored) && read_back == share)
-        return percent;
-    return units_number_text(share);
+    snprintf(result.text, sizeof result.text, "%.12g%%", share * 100);
+    if (share == 0 || !units_parse_share(result.text, &read_back, &ignored) || read_back != share)
+        number_write(result.text, share);
+    return result;
 }
 
 bool units_parse_bytes(const char *text, uint64_t *bytes, struct error *error)
@@ -154,17 +150,6 @@ bool units_parse_number(const char *text, double min, double max, double *number
     return true;
 }
 
-struct quantity units_number_text(double number)
-{
-    struct quantity result;
-    for (int digits = 15; digits <= 17; digits++) {
-        snprintf(result.text, sizeof result.text, "%.*g", digits, number);
-        if (g_ascii_strtod(result.text, NULL) == number)
-            break;
-    }
-    return result;
-}
-
 bool units_parse_count(const char *text, uint64_t min, uint64_t max, uint64_t *count, struct error *error)
 {
     long double number;
@@ -190,8 +175,7 @@ bool units_parse_point(const char *text, struct point *point, struct error *erro
 
 struct quantity units_point_text(struct point point)
 {
-    struct quantity result = units_number_text(point.x);
-    g_strlcat(result.text, ",", sizeof result.text);
-    g_strlcat(result.text, units_number_text(point.y).text, sizeof result.text);
+    struct quantity result;
+    snprintf(result.text, sizeof result.text, "%s,%s", number_text(point.x).text, number_text(point.y).text);
     return result;
 }

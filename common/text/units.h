@@ -7,7 +7,7 @@
 
 /* Returned by value, so that `units_time_text(time).text` can be an argument. */
 struct quantity {
-    char text[56];
+    char text[64];
 };
 
 /* "750ms", "2s", "1.5min": a unit (ns, us, ms, s, min, h) is needed, except for 0. Never negative. */
@@ -26,7 +26,6 @@ struct quantity units_bytes_text(uint64_t bytes);
 
 /* A plain decimal number from `min` to `max`. */
 bool units_parse_number(const char *text, double min, double max, double *number, struct error *error);
-struct quantity units_number_text(double number);
 
 /* A whole number from `min` to `max`. */
 bool units_parse_count(const char *text, uint64_t min, uint64_t max, uint64_t *count, struct error *error);
