@@ -52,6 +52,7 @@ static bool begin_visit(struct loader *loader, struct visit *earlier, const stru
         earlier->last--;
     const struct trace_sample sample = {event->time, event->position};
     idmap_put(&loader->latest_visit, event->client, (uint32_t)trace->visits.count);
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an array with room has items
     ARRAY_PUSH(trace->visits) = (struct visit){.avatar = (uint32_t)event->client,
                                                .join = event->time,
                                                .leave = NEVER,

@@ -2,6 +2,9 @@
 
 #include <ini.h>
 
+/* Comes with lines that are pasted from a web page. */
+#define NO_BREAK_SPACE "\u00a0"
+
 struct parse {
     const char *source, *rest;
     char *line;
@@ -21,7 +24,10 @@ static char *next_line(char *buffer, int size, void *stream)
         return NULL;
     const size_t length = strcspn(parse->rest, "\r\n");
     g_free(parse->line);
-    parse->line = g_strstrip(g_strndup(parse->rest, length));
+    GString *line = g_string_new_len(parse->rest, (gssize)length);
+    if (!strpbrk(line->str, "\"'"))
+        g_string_replace(line, NO_BREAK_SPACE, " ", 0);
+    parse->line = g_strstrip(g_string_free(line, FALSE));
     parse->line_number++;
     parse->rest += length;
     parse->rest += *parse->rest == '\r';
@@ -86,6 +92,7 @@ void ini_append(GString *text, const char *key, const char *value)
     for (int byte = 0x80; byte <= 0xff; byte++)
         g_string_append_c(unescaped, (char)byte);
     g_autofree char *escaped = g_strescape(value, g_utf8_validate(value, -1, NULL) ? unescaped->str : NULL);
-    const bool is_plain = !strcmp(escaped, value) && !strpbrk(value, " ;#'");
+    const bool is_plain =
+        !strcmp(escaped, value) && !strpbrk(value, " ;#'") && !strstr(value, NO_BREAK_SPACE);
     g_string_append_printf(text, is_plain ? "%s = %s\n" : "%s = \"%s\"\n", key, escaped);
 }

@@ -29,6 +29,16 @@ static bool check_applies(const scenario_draft *draft, const struct setting *set
                        setting->origin, rival->origin, option->replaced_by);
 }
 
+/* Every setting of an option that repeats is in force, back to its last reset. */
+static const struct setting *first_in_force(const scenario_draft *draft, const struct setting *last)
+{
+    const struct setting *oldest = &g_array_index(draft->settings, struct setting, 0), *first = last;
+    for (; last->option->type->repeats && first > oldest; first--)
+        if (first[-1].option == last->option && option_is_reset(last->option, first[-1].text))
+            break;
+    return first;
+}
+
 static bool apply_option(struct scenario *scenario, const scenario_draft *draft,
                          const struct scenario_option *option, struct error *error)
 {
@@ -40,16 +50,7 @@ static bool apply_option(struct scenario *scenario, const scenario_draft *draft,
         return false;
     if (!applies)
         return true;
-    const struct setting *first = last;
-    for (const struct setting *earlier = last;
-         option->type->repeats && earlier > (struct setting *)(void *)draft->settings->data;) {
-        if ((--earlier)->option != option)
-            continue;
-        if (option_is_reset(option, earlier->text))
-            break;
-        first = earlier;
-    }
-    for (const struct setting *setting = first; setting <= last; setting++)
+    for (const struct setting *setting = first_in_force(draft, last); setting <= last; setting++)
         if (setting->option == option && !option->type->parse(option, setting->text, scenario, error))
             return error_context(error, "%s", setting->origin);
     return true;

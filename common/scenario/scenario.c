@@ -24,7 +24,8 @@ struct scenario *scenario_new(void)
 
 struct scenario *scenario_copy(const struct scenario *scenario)
 {
-    struct scenario *copy = g_memdup2(scenario, sizeof *scenario);
+    struct scenario *copy = g_new(struct scenario, 1);
+    *copy = *scenario;
     char **texts[] = TEXT_FIELDS(copy);
     for (size_t i = 0; texts[i]; i++)
         *texts[i] = g_strdup(*texts[i]);

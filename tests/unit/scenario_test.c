@@ -214,7 +214,7 @@ static void files_read_as_people_save_them(void **state)
         "= 5s:Kill:S1\r\n",
         "\xef\xbb\xbf"
         "avatars = \"50\" ; few\r  move period = '1s'\r\tsync = t1 # old\r--at = 5s : kill : s1\rtrace =\r",
-        "avatars = 50\navatars = 50\nmove-period = 1000ms\nsync = t1\nat = 5s:kill:s1\n",
+        "avatars =\u00a050\navatars = 50\nmove-period = 1000ms\nsync = t1\nat = 5s:kill:s1\n",
     };
     for (size_t i = 0; i < COUNT_OF(variants); i++)
         assert_string_equal(text_of(command(scratch_file("variant.ini", variants[i]))), clean);
