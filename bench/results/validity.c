@@ -79,20 +79,19 @@ static void judge_bots(struct collection *collection, const struct activity *act
 
 static void note_overload(struct collection *collection, const struct activity *activities)
 {
+    size_t holding = 0, shedding = 0;
     for (size_t i = 0; i < collection->parts.count; i++) {
-        const struct saved_part *part = collection->parts.items[i];
-        if (part->final.role != ROLE_SERVER)
-            continue;
-        if (collection->scenario->hold == HOLD_AUTO && activities[i].longest_hold_ms > 0)
-            remark(collection->notes,
-                   "%s was saturated and held records for up to %.1f ms, which lowers its CPU%% and raises "
-                   "its ASR; "
-                   "compare runs with a fixed --hold",
-                   part_name(part).text, activities[i].longest_hold_ms);
-        if (part->final.measured[COUNT_MOVES_SHED])
-            remark(collection->notes, "%s was overloaded and shed %" PRIu64 " moves", part_name(part).text,
-                   part->final.measured[COUNT_MOVES_SHED]);
+        holding += collection->scenario->hold == HOLD_AUTO && activities[i].longest_hold_ms > 0;
+        shedding += collection->parts.items[i]->final.measured[COUNT_MOVES_SHED] > 0;
     }
+    const size_t servers = collection_count(collection, ROLE_SERVER);
+    if (holding)
+        remark(collection->notes,
+               "%zu of %zu servers were saturated and held records, which lowers CPU%% and raises ASR; "
+               "compare runs with a fixed --hold",
+               holding, servers);
+    if (shedding)
+        remark(collection->notes, "%zu of %zu servers were overloaded and shed moves", shedding, servers);
 }
 
 void validity_judge(struct collection *collection, const struct activity *activities)

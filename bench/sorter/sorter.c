@@ -10,6 +10,12 @@
 #include "common/base/memory.h"
 #include "common/base/nanos.h"
 
+/* Records in memory that came one after another with one time. They are sorted as one. */
+struct batch {
+    nanos time;
+    uint32_t start, end; /* bytes */
+};
+
 /* A sorted stretch of the spill file, and the piece of it that is in memory. */
 struct run {
     off_t next, end;
@@ -20,39 +26,41 @@ struct run {
 struct sorter {
     size_t record_size, memory_bytes;
     char *folder;
-    ARRAY(char) held;
-    size_t handed_out; /* bytes of `held`, when nothing was spilled */
+    char *held;
+    size_t held_bytes;
+    ARRAY(struct batch) batches;
+    size_t next_batch; /* to hand out, when nothing was spilled */
     bool reading;
     FILE *spill;
     int failure; /* an errno */
     ARRAY(struct run) runs;
-    GSequence *by_head; /* the runs that have records left */
+    struct run *current; /* whose head was handed out last */
+    GSequence *by_head;  /* the runs that have records left */
 };
 
 struct sorter *sorter_new(size_t record_size, size_t memory_bytes, const char *spill_folder)
 {
     struct sorter *sorter = NEW(struct sorter);
     sorter->record_size = record_size;
-    sorter->memory_bytes = MAX(memory_bytes, record_size);
+    sorter->memory_bytes = CLAMP(memory_bytes, record_size, UINT32_MAX);
+    sorter->held = memory_new(sorter->memory_bytes, 1);
     sorter->folder = g_strdup(spill_folder);
     sorter->by_head = g_sequence_new(NULL);
     return sorter;
 }
 
-static int compare_records(const void *a, const void *b, void *unused)
+static int compare_batches(const void *a, const void *b)
 {
-    (void)unused;
-    const nanos first = *(const nanos *)a, second = *(const nanos *)b;
-    return (first > second) - (first < second);
+    const struct batch *first = a, *second = b;
+    if (first->time != second->time)
+        return first->time < second->time ? -1 : 1;
+    return (first->start > second->start) - (first->start < second->start);
 }
 
-static void sort_held(struct sorter *sorter)
+static void sort_batches(struct sorter *sorter)
 {
-    /* Unlike qsort(), this is stable. */
-    G_GNUC_BEGIN_IGNORE_DEPRECATIONS
-    g_qsort_with_data(sorter->held.items, (int)(sorter->held.count / sorter->record_size),
-                      sorter->record_size, compare_records, NULL);
-    G_GNUC_END_IGNORE_DEPRECATIONS
+    if (sorter->batches.count)
+        qsort(sorter->batches.items, sorter->batches.count, sizeof(struct batch), compare_batches);
 }
 
 static FILE *open_nameless_file(const char *folder)
@@ -67,29 +75,39 @@ static FILE *open_nameless_file(const char *folder)
 
 static void spill_held(struct sorter *sorter)
 {
-    const size_t size = sorter->held.count;
-    sort_held(sorter);
-    sorter->held.count = 0;
     if (!sorter->spill)
         sorter->spill = open_nameless_file(sorter->folder);
-    if (!sorter->spill || fwrite(sorter->held.items, 1, size, sorter->spill) != size ||
-        fflush(sorter->spill)) {
-        sorter->failure = errno;
-        return;
+    sort_batches(sorter);
+    for (size_t i = 0; sorter->spill && i < sorter->batches.count; i++) {
+        const struct batch *batch = &sorter->batches.items[i];
+        fwrite_unlocked(sorter->held + batch->start, 1, batch->end - batch->start, sorter->spill);
     }
-    const off_t end = ftello(sorter->spill);
-    ARRAY_PUSH(sorter->runs) = (struct run){.next = end - (off_t)size, .end = end};
+    if (!sorter->spill || fflush(sorter->spill) || ferror(sorter->spill)) {
+        sorter->failure = errno ? errno : EIO;
+    } else {
+        const off_t end = ftello(sorter->spill);
+        ARRAY_PUSH(sorter->runs) = (struct run){.next = end - (off_t)sorter->held_bytes, .end = end};
+    }
+    sorter->held_bytes = sorter->batches.count = 0;
+}
+
+static nanos time_of(const void *record)
+{
+    return *(const nanos *)record;
 }
 
 void sorter_add(struct sorter *sorter, const void *record)
 {
-    if (sorter->held.count + sorter->record_size > sorter->memory_bytes)
+    if (sorter->held_bytes + sorter->record_size > sorter->memory_bytes)
         spill_held(sorter);
     if (sorter->failure)
         return;
-    ARRAY_RESERVE(sorter->held, sorter->held.count + sorter->record_size);
-    memcpy(sorter->held.items + sorter->held.count, record, sorter->record_size);
-    sorter->held.count += sorter->record_size;
+    if (!sorter->batches.count || sorter->batches.items[sorter->batches.count - 1].time != time_of(record))
+        ARRAY_PUSH(sorter->batches) =
+            (struct batch){.time = time_of(record), .start = (uint32_t)sorter->held_bytes};
+    memcpy(sorter->held + sorter->held_bytes, record, sorter->record_size);
+    sorter->held_bytes += sorter->record_size;
+    sorter->batches.items[sorter->batches.count - 1].end = (uint32_t)sorter->held_bytes;
 }
 
 static size_t piece_size(const struct sorter *sorter)
@@ -110,16 +128,19 @@ static bool refill(struct sorter *sorter, struct run *run)
 
 static int compare_heads(const void *a, const void *b, void *unused)
 {
+    (void)unused;
     const struct run *first = a, *second = b;
-    const int order = compare_records(first->piece + first->at, second->piece + second->at, unused);
-    return order ? order : (first > second) - (first < second);
+    const nanos first_time = time_of(first->piece + first->at),
+                second_time = time_of(second->piece + second->at);
+    if (first_time != second_time)
+        return first_time < second_time ? -1 : 1;
+    return (first > second) - (first < second);
 }
 
 static void begin_merge(struct sorter *sorter)
 {
     spill_held(sorter);
-    free(sorter->held.items);
-    memset(&sorter->held, 0, sizeof sorter->held);
+    g_clear_pointer(&sorter->held, free);
     for (size_t i = 0; i < sorter->runs.count; i++) {
         struct run *run = &sorter->runs.items[i];
         run->piece = memory_new(piece_size(sorter), 1);
@@ -128,43 +149,43 @@ static void begin_merge(struct sorter *sorter)
     }
 }
 
-static void drop_first_head(struct sorter *sorter)
+static const void *next_merged(struct sorter *sorter)
 {
+    struct run *run = sorter->current;
+    if (run) {
+        const nanos time = time_of(run->piece + run->at);
+        run->at += sorter->record_size;
+        if (run->at == run->filled && !refill(sorter, run))
+            g_sequence_remove(g_sequence_get_begin_iter(sorter->by_head));
+        else if (time_of(run->piece + run->at) == time)
+            return run->piece + run->at;
+        else
+            g_sequence_sort_changed(g_sequence_get_begin_iter(sorter->by_head), compare_heads, NULL);
+    }
     GSequenceIter *first = g_sequence_get_begin_iter(sorter->by_head);
-    struct run *run = g_sequence_get(first);
-    run->at += sorter->record_size;
-    if (run->at < run->filled || refill(sorter, run))
-        g_sequence_sort_changed(first, compare_heads, NULL);
-    else
-        g_sequence_remove(first);
+    run = sorter->current = g_sequence_iter_is_end(first) ? NULL : g_sequence_get(first);
+    return run ? run->piece + run->at : NULL;
 }
 
-static const void *next_merged(struct sorter *sorter, bool first_call)
+static const void *next_held(struct sorter *sorter)
 {
-    if (first_call)
-        begin_merge(sorter);
-    else if (!g_sequence_is_empty(sorter->by_head))
-        drop_first_head(sorter);
-    if (g_sequence_is_empty(sorter->by_head))
+    if (sorter->next_batch == sorter->batches.count)
         return NULL;
-    const struct run *run = g_sequence_get(g_sequence_get_begin_iter(sorter->by_head));
-    return run->piece + run->at;
+    struct batch *batch = &sorter->batches.items[sorter->next_batch];
+    const void *record = sorter->held + batch->start;
+    batch->start += (uint32_t)sorter->record_size;
+    sorter->next_batch += batch->start == batch->end;
+    return record;
 }
 
 const void *sorter_next(struct sorter *sorter)
 {
-    const bool first_call = !sorter->reading;
+    if (!sorter->reading)
+        (sorter->spill ? begin_merge : sort_batches)(sorter);
     sorter->reading = true;
     if (sorter->failure)
         return NULL;
-    if (sorter->spill)
-        return next_merged(sorter, first_call);
-    if (sorter->handed_out == sorter->held.count)
-        return NULL;
-    if (first_call)
-        sort_held(sorter);
-    sorter->handed_out += sorter->record_size;
-    return sorter->held.items + sorter->handed_out - sorter->record_size;
+    return sorter->spill ? next_merged(sorter) : next_held(sorter);
 }
 
 bool sorter_close(struct sorter *sorter, struct error *error)
@@ -177,7 +198,8 @@ bool sorter_close(struct sorter *sorter, struct error *error)
         free(sorter->runs.items[i].piece);
     g_sequence_free(sorter->by_head);
     free(sorter->runs.items);
-    free(sorter->held.items);
+    free(sorter->held);
+    free(sorter->batches.items);
     g_free(sorter->folder);
     free(sorter);
     return sound;

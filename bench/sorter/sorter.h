@@ -10,7 +10,7 @@
 struct sorter;
 
 /* Each record begins with its time, as `nanos`. Records beyond `memory_bytes` wait in a nameless file in
- * `spill_folder`; sorting takes up to as much memory again. */
+ * `spill_folder`; sorting takes up to 32 bytes more for each record in memory. */
 struct sorter *sorter_new(size_t record_size, size_t memory_bytes, const char *spill_folder);
 
 /* Only before the first sorter_next(). */
