@@ -75,7 +75,8 @@ static void starts_follow_their_distributions(void **state)
 }
 
 /* With no latency, t2 updates a replica just where its avatar has no neighbour on that server. */
-static double t2_updates(const struct population *population, uint32_t avatars, uint32_t servers)
+static double t2_updates(const struct population *population, uint32_t avatars, uint32_t servers,
+                         double seconds)
 {
     struct allocator *bisect = allocator_new(
         &(struct allocator_settings){.strategy = "bisect", .params = (char *[]){NULL}, .radius = 0.11},
@@ -88,7 +89,7 @@ static double t2_updates(const struct population *population, uint32_t avatars, 
         allocator_tell(bisect, &(struct event){.type = EVENT_CLIENT_CREATE,
                                                .client = i,
                                                .position = place_at(population, i, 0)});
-        places[i] = place_at(population, i, 20);
+        places[i] = place_at(population, i, seconds);
     }
     struct decision decision;
     assert_true(allocator_decide(bisect, 0, &decision, &error));
@@ -104,24 +105,28 @@ static double t2_updates(const struct population *population, uint32_t avatars, 
     return updates;
 }
 
+/* The count swings with the laps, so each seed is taken at another time of the paper's 200 s. */
 static void workloads_match_the_sync_paper(void **state)
 {
     (void)state;
     enum {
-        SEEDS = 20
+        SEEDS = 50
     };
     const char *const distributions[] = {"uniform", "skewed", "clustered"};
     const struct {
         uint32_t avatars, servers;
         double published[3];
-    } table[] = {{350, 5, {1144, 794, 914}}, {900, 9, {6142, 4070, 4488}}};
+    } table[] = {{350, 5, {1144, 794, 914}},
+                 {600, 5, {2042, 1282, 1428}},
+                 {600, 9, {4125, 2740, 3381}},
+                 {900, 9, {6142, 4070, 4488}}};
     for (size_t row = 0; row < COUNT_OF(table); row++)
         for (size_t i = 0; i < COUNT_OF(distributions); i++) {
             double sum = 0;
             for (int seed = 1; seed <= SEEDS; seed++)
                 sum += t2_updates(populate(text_printf("avatars=%u\ndistribution=%s\nseed=%d",
                                                        table[row].avatars, distributions[i], seed)),
-                                  table[row].avatars, table[row].servers);
+                                  table[row].avatars, table[row].servers, 200.0 * seed / SEEDS);
             assert_near(sum / SEEDS / table[row].published[i], 1, i == 2 ? 0.15 : 0.1);
         }
 }
