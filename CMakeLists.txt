@@ -36,6 +36,8 @@ foreach(module ${modules})
   add_subdirectory(${folder})
 endforeach()
 
+include(deploy/cmake/package.cmake)
+
 if(DVE_TESTS)
   enable_testing()
   add_subdirectory(tests)

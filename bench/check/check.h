@@ -5,3 +5,6 @@
 
 /* Opens every file that the scenario names, and checks its strategies, sync technique and parameters. */
 bool scenario_check(const struct scenario *scenario, struct error *error);
+
+/* The servers of the start, and those that `at` events add. */
+uint32_t scenario_servers_ever(const struct scenario *scenario);

@@ -4,6 +4,7 @@ dve_module(cli
   experiments
   gen
   import
+  launch
   progress
   results
   text

@@ -11,4 +11,5 @@ int command_capacity(int argc, char **argv);
 int command_paper(int argc, char **argv);
 int command_paper_allocation(int argc, char **argv);
 int command_report(int argc, char **argv);
+int command_agent(int argc, char **argv);
 int command_collect(int argc, char **argv);

@@ -10,11 +10,13 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } COMMANDS[] = {
+    {"run", command_run, "Start a live world, measure it and write a run folder"},
     {"import", command_import, "Turn an outside movement trace into a client state logfile"},
     {"gen", command_gen, "Write a scenario's movement as logfiles, without running servers"},
     {"paper", command_paper, "Repeat a paper's experiment, beside its published findings"},
     {"eval", command_eval, "Replay logfiles and report what an allocation costs"},
     {"collect", command_collect, "Make a run folder from the parts of daemons started by hand"},
+    {"agent", command_agent, NULL}, /* started by `dve run`, and so not listed */
     {0},
 };
 
@@ -22,7 +24,8 @@ static void print_usage(FILE *out)
 {
     fputs("dve: a testbed for multi-server virtual worlds\n\nUsage: dve COMMAND [options]\n\n", out);
     for (const struct command *command = COMMANDS; command->name; command++)
-        fprintf(out, "  %-9s %s\n", command->name, command->summary);
+        if (command->summary)
+            fprintf(out, "  %-9s %s\n", command->name, command->summary);
     fputs("\nExample:\n  dve run --servers 4 --avatars 400 --out first && dve eval first\n\n"
           "`dve COMMAND --help` lists a command's options.\n",
           out);

@@ -8,7 +8,8 @@ struct launch_options {
     char *hosts;    /* the hosts file */
     char *launcher; /* local, ssh or slurm; NULL for ssh with a hosts file, else local */
     char *ssh_config;
-    char *remote_bin; /* the folder of dve and its daemons on other hosts */
+    char *remote_bin; /* the folder of dve and its daemons on every host; NULL for that of the running program
+                       */
     int bots_processes;
     char *listen;      /* ADDR:PORT of the main server, for outside clients */
     char *secret_file; /* read if it exists, else written */

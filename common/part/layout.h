@@ -6,6 +6,8 @@
 
 #include "common/log/journal.h"
 
+#define RUN_PARTS "parts" /* the subfolder of a live run's folder that holds them */
+
 #define PART_ORIGIN "part.json" /* version and host */
 #define PART_SCENARIO "scenario.ini"
 #define PART_SAMPLES "samples.msgpack"

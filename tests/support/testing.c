@@ -68,11 +68,10 @@ const char *file_text(const char *path)
     return keep(text);
 }
 
-#define FORMAT_ARGUMENTS(format, text) \
-    va_list arguments; \
-    va_start(arguments, format); \
-    const char *text = keep(g_strdup_vprintf(format, arguments)); \
-    va_end(arguments)
+const char *text_vprintf(const char *format, va_list arguments)
+{
+    return keep(g_strdup_vprintf(format, arguments));
+}
 
 const char *text_printf(const char *format, ...)
 {

@@ -24,6 +24,14 @@ const char *scratch_path(const char *name);
 const char *scratch_file(const char *name, const char *contents);
 const char *file_text(const char *path);
 const char *text_printf(const char *format, ...) __attribute__((format(printf, 1, 2)));
+const char *text_vprintf(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
+
+/* Declares `text`, in a function that takes `format, ...`. */
+#define FORMAT_ARGUMENTS(format, text) \
+    va_list arguments; \
+    va_start(arguments, format); \
+    const char *text = text_vprintf(format, arguments); \
+    va_end(arguments)
 
 /* A file under $DVE_SAMPLES. Skips the test if that is not set. */
 const char *sample_path(const char *name);

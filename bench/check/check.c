@@ -1,0 +1,107 @@
+#include "bench/check/check.h"
+
+#include <glib.h>
+#include <inttypes.h>
+
+#include "common/alloc/allocator.h"
+#include "common/log/reader.h"
+#include "common/movement/population.h"
+
+uint32_t scenario_servers_ever(const struct scenario *scenario)
+{
+    uint32_t count = scenario->servers;
+    for (size_t i = 0; i < scenario->action_count; i++)
+        count += scenario->actions[i].action == ACTION_ADD_SERVER;
+    return count;
+}
+
+static bool open_strategy(GPtrArray *allocators, const struct scenario *scenario, const char *strategy,
+                          struct bounds bounds, struct error *error)
+{
+    const struct allocator_settings settings = {.strategy = strategy,
+                                                .params = scenario->params,
+                                                .seed = scenario->seed,
+                                                .radius = scenario->aoi,
+                                                .bounds = &bounds};
+    struct allocator *allocator = allocator_new(&settings, error);
+    if (allocator)
+        g_ptr_array_add(allocators, allocator);
+    return allocator != NULL;
+}
+
+static bool param_is_taken(const char *name, const GPtrArray *allocators)
+{
+    for (guint i = 0; i < allocators->len; i++)
+        if (allocator_takes_param(allocators->pdata[i], name))
+            return true;
+    return false;
+}
+
+static bool check_strategies(const struct scenario *scenario, struct bounds bounds, struct error *error)
+{
+    g_autoptr(GPtrArray) allocators = g_ptr_array_new_with_free_func((GDestroyNotify)allocator_free);
+    if (!open_strategy(allocators, scenario, scenario->alloc, bounds, error))
+        return false;
+    for (size_t i = 0; i < scenario->action_count; i++)
+        if (scenario->actions[i].action == ACTION_ALLOC &&
+            !open_strategy(allocators, scenario, scenario->actions[i].strategy, bounds, error))
+            return false;
+    for (char **param = scenario->params; *param; param++) {
+        g_autofree char *name = g_strndup(*param, strcspn(*param, "="));
+        if (!param_is_taken(name, allocators))
+            return error_input(error,
+                               "neither the strategy %s nor the sync technique %s takes the param '%s'",
+                               scenario->alloc, scenario->sync, name);
+    }
+    return true;
+}
+
+/* Adds each client that the partition file assigns to `assigned`. */
+static bool read_partition(struct log_reader *reader, uint32_t servers, GHashTable *assigned,
+                           struct error *error)
+{
+    struct event event;
+    enum read_status status;
+    while ((status = log_reader_next(reader, &event, error)) == READ_OK) {
+        if (event.type != EVENT_ASSIGN)
+            error_set(error, STATUS_BAD_INPUT, "a partition file holds only lines such as `0 c1 assign s0`");
+        else if (event.server >= servers)
+            error_set(error, STATUS_BAD_INPUT, "there is no server s%" PRIu64 " in this run; the last is s%u",
+                      event.server, servers - 1);
+        else {
+            g_hash_table_add(assigned, GSIZE_TO_POINTER(event.client));
+            continue;
+        }
+        return origin_blame(log_reader_origin(reader), error);
+    }
+    return status == READ_END;
+}
+
+static bool check_partition(const struct scenario *scenario, const struct population *population,
+                            struct error *error)
+{
+    struct log_reader *reader = log_reader_open(scenario->partition, LOG_WHOLE, error);
+    if (!reader)
+        return false;
+    g_autoptr(GHashTable) assigned = g_hash_table_new(NULL, NULL);
+    const bool read = read_partition(reader, scenario_servers_ever(scenario), assigned, error);
+    log_reader_close(reader);
+    size_t count;
+    const struct stay *stays = population_stays(population, &count);
+    for (size_t i = 0; read && i < count; i++)
+        if (!g_hash_table_contains(assigned, GSIZE_TO_POINTER(stays[i].avatar)))
+            return error_input(error, "%s never assigns c%u, which is in this run", scenario->partition,
+                               stays[i].avatar);
+    return read;
+}
+
+bool scenario_check(const struct scenario *scenario, struct error *error)
+{
+    struct population *population = population_new(scenario, error);
+    if (!population)
+        return false;
+    const bool sound = check_strategies(scenario, population_bounds(population), error) &&
+                       (!scenario->partition || check_partition(scenario, population, error));
+    population_free(population);
+    return sound;
+}

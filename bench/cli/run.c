@@ -1,0 +1,72 @@
+#include "bench/cli/args.h"
+#include "bench/cli/commands.h"
+#include "bench/launch/agent.h"
+#include "bench/launch/launch.h"
+#include "bench/results/results.h"
+#include "common/movement/resolve.h"
+
+struct run_flags {
+    char *out;
+    gboolean json;
+    struct launch_options launch;
+};
+
+static struct scenario *read_command_line(int argc, char **argv, struct run_flags *flags, struct error *error)
+{
+    const GOptionEntry entries[] = {
+        {"out", 'o', 0, G_OPTION_ARG_FILENAME, &flags->out, "The run folder (default: a new one under runs/)",
+         "DIR"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &flags->json, "Print summary.json in place of the table", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(scenario_draft) draft = draft_new();
+    g_autoptr(GOptionContext) context =
+        args_new("run", "[SCENARIO.ini]",
+                 "Starts a main server, region servers and bots, measures them, and writes a run folder.\n"
+                 "Ctrl-C ends the run early and keeps what was measured.",
+                 "dve run --servers 4 --avatars 400 --sync t2 --duration 20s --out first");
+    g_option_context_add_main_entries(context, entries, NULL);
+    g_option_context_add_group(context, draft_flags(draft));
+    g_option_context_add_group(context, launch_options_group(&flags->launch));
+    if (!args_parse(context, &argc, &argv, error) || !draft_read_operands(draft, argc, argv, error))
+        return NULL;
+    return scenario_resolve(draft, error);
+}
+
+static int print_outcome(const struct launch_outcome *outcome, bool json)
+{
+    if (json)
+        print_json(outcome->summary);
+    else
+        results_print(outcome->summary, stdout);
+    fflush(stdout);
+    fprintf(stderr, "dve: the run folder is %s\n", outcome->folder);
+    return outcome->interrupted ? STATUS_INTERRUPTED : (int)results_status(outcome->summary);
+}
+
+int command_run(int argc, char **argv)
+{
+    struct run_flags flags = {0};
+    struct launch_outcome outcome = {0};
+    struct error error;
+    struct scenario *scenario = read_command_line(argc, argv, &flags, &error);
+    const struct launch_request request = {.scenario = scenario, .options = &flags.launch, .out = flags.out};
+    const int status = scenario && launch_run(&request, &outcome, &error)
+                           ? print_outcome(&outcome, flags.json)
+                           : error_report(&error);
+    launch_outcome_clear(&outcome);
+    g_clear_pointer(&scenario, scenario_free);
+    launch_options_clear(&flags.launch);
+    g_free(flags.out);
+    return status;
+}
+
+int command_agent(int argc, char **argv)
+{
+    struct error error;
+    g_autoptr(GOptionContext) context =
+        args_new("agent", NULL,
+                 "Supervises one host's daemons for `dve run`, which starts it. It is not for use by hand.",
+                 "dve run --hosts hosts.txt");
+    return args_parse(context, &argc, &argv, &error) ? agent_run() : error_report(&error);
+}

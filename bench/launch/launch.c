@@ -1,0 +1,270 @@
+#include "bench/launch/launch.h"
+
+#include <unistd.h>
+
+#include "bench/check/check.h"
+#include "bench/launch/crew.h"
+#include "bench/launch/interrupts.h"
+#include "bench/launch/machine.h"
+#include "bench/launch/prepare.h"
+#include "bench/launch/tree.h"
+#include "bench/output/folder.h"
+#include "bench/results/results.h"
+
+#define DRAIN_TIME (2 * SECOND) /* the longest that the main server waits for moves under way */
+#define EXIT_TIME (5 * SECOND)  /* for a daemon that was told to stop */
+#define OVERDUE_TIME (30 * SECOND)
+
+struct launch {
+    const struct launch_request *request;
+    struct settings settings;
+    struct remarks remarks;
+    struct placement placement;
+    struct fleet fleet;
+    struct crew crew;
+    char *folder;
+    bool folder_existed, observed;
+};
+
+static nanos clock_now(void)
+{
+    return (nanos)uv_hrtime();
+}
+
+static bool is_troubled(const struct launch *launch)
+{
+    return launch->remarks.problems->len || interrupts_count();
+}
+
+/* Turns the trouble that stopped a start into the error. */
+static bool give_up(const struct launch *launch, struct error *error)
+{
+    if (interrupts_count())
+        error_set(error, STATUS_INTERRUPTED, "interrupted before the world started");
+    else
+        error_set(error, launch->crew.failure ? launch->crew.failure : STATUS_FAILED, "%s",
+                  (const char *)launch->remarks.problems->pdata[0]);
+    return false;
+}
+
+static void note_crowded_hosts(struct launch *launch)
+{
+    for (unsigned i = 0; i < launch->fleet.count; i++) {
+        const struct host *host = launch->fleet.links[i].host;
+        const struct share *share = &launch->placement.shares[i];
+        const uint32_t threads = host_threads(host);
+        if (share->servers + share->bots > threads)
+            remarks_note(&launch->remarks,
+                         "%s has more busy processes (%u for servers, %u for bots) than cores (%u), so under "
+                         "load they wait for each other",
+                         host->name, share->servers, share->bots, threads);
+    }
+}
+
+static bool prepare(struct launch *launch, struct error *error)
+{
+    const struct launch_request *request = launch->request;
+    if (!fleet_await(&launch->fleet, LINK_GREETED))
+        return give_up(launch, error);
+    if (!placement_fit(&launch->placement, request->scenario, (uint32_t)request->options->bots_processes,
+                       error))
+        return false;
+    launch->folder_existed = request->out && g_file_test(request->out, G_FILE_TEST_EXISTS);
+    launch->fleet.folder = launch->folder = folder_create(request->out, "run", error);
+    if (!launch->folder || !settings_save_secret(&launch->settings, launch->folder, error) ||
+        !prepare_hosts(&launch->fleet, &launch->placement, request->scenario, &launch->settings, error))
+        return false;
+    note_crowded_hosts(launch);
+    return fleet_await(&launch->fleet, LINK_READY) || give_up(launch, error);
+}
+
+static bool refuse_late_start(const struct launch *launch, struct error *error)
+{
+    g_autofree char *missing = crew_missing(&launch->crew);
+    const char *address = launch->crew.main_address;
+    if (!address)
+        error_set(error, STATUS_FAILED, "%s is not listening", missing);
+    else if (*missing)
+        error_set(error, STATUS_FAILED, "%s did not reach the main server at %s", missing, address);
+    else
+        error_set(error, STATUS_FAILED,
+                  "all daemons reached the main server, but not each other; check "
+                  "for a firewall, and each host's address=");
+    return error_context(error, "the world did not start within %g s (--start-timeout)",
+                         nanos_to_seconds(launch->settings.start_timeout));
+}
+
+static bool start_world(struct launch *launch, struct error *error)
+{
+    const struct launch_request *request = launch->request;
+    struct crew *crew = &launch->crew;
+    launch->observed = request->observer != NULL;
+    if (launch->observed && request->observer->begin)
+        request->observer->begin(request->observer, launch, &launch->fleet.loop, launch->folder);
+    const nanos deadline = clock_now() + launch->settings.start_timeout;
+    crew_start_main(crew, launch->settings.listen.port);
+    for (bool all_started = false; !crew->started; fleet_step(&launch->fleet)) {
+        if (is_troubled(launch))
+            return give_up(launch, error);
+        if (clock_now() > deadline)
+            return refuse_late_start(launch, error);
+        if (!crew->main_address || all_started)
+            continue;
+        if (request->options->listen || request->options->secret_file)
+            remarks_say(&launch->remarks, "the main server is at %s", crew->main_address);
+        crew_start_others(crew);
+        all_started = true;
+    }
+    return true;
+}
+
+static void show_progress(const struct launch *launch, nanos elapsed, bool stopped)
+{
+    const struct scenario *scenario = launch->request->scenario;
+    const nanos length = scenario->warmup + scenario->duration;
+    const char *phase = elapsed < scenario->warmup ? "warming up" : "measuring";
+    progress_update(launch->remarks.progress, MIN((double)elapsed / (double)length, 1),
+                    stopped || elapsed >= length ? "stopping" : phase);
+}
+
+/* Returns when the daemons have exited, or have had their time to. */
+static void watch_world(struct launch *launch)
+{
+    const struct scenario *scenario = launch->request->scenario;
+    struct crew *crew = &launch->crew;
+    const nanos zero = clock_now();
+    nanos deadline = zero + scenario->warmup + scenario->duration + OVERDUE_TIME;
+    bool stopped = false;
+    while (crew_is_working(crew) && interrupts_count() < INTERRUPTS_TO_HURRY) {
+        fleet_step(&launch->fleet);
+        const nanos now = clock_now();
+        if (!stopped && is_troubled(launch)) {
+            stopped = true;
+            if (interrupts_count())
+                remarks_say(&launch->remarks,
+                            "stopping, and keeping what was measured; Ctrl-C again hurries");
+            crew_tell(crew, "stop");
+        }
+        if (stopped || crew->headless)
+            deadline = nanos_min(deadline, now + DRAIN_TIME + EXIT_TIME);
+        if (crew->stopping)
+            deadline = nanos_min(deadline, now + EXIT_TIME);
+        show_progress(launch, now - zero, stopped);
+        if (now <= deadline || !crew_is_working(crew))
+            continue;
+        if (!crew->stopping && !launch->remarks.problems->len && !crew->headless)
+            remarks_problem(&launch->remarks, "the main server did not end the run when it should have");
+        return;
+    }
+}
+
+static void run_world(struct launch *launch)
+{
+    launch->remarks.running = true;
+    launch->remarks.progress = launch->request->quiet ? NULL : progress_new("running");
+    watch_world(launch);
+    g_clear_pointer(&launch->remarks.progress, progress_free);
+}
+
+/* The parts are removed once a valid run's folder holds all that they did. */
+static json_t *collect(struct launch *launch, struct error *error)
+{
+    g_autofree char *parts_folder = g_build_filename(launch->folder, RUN_PARTS, NULL);
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_null_terminated(0, g_free, TRUE);
+    g_autoptr(GDir) entries = g_dir_open(parts_folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        g_ptr_array_add(parts, g_build_filename(parts_folder, name, NULL));
+    json_t *summary = results_write(
+        &(struct results_request){
+            .parts = (const char *const *)parts->pdata,
+            .out = launch->folder,
+            .scenario = launch->request->scenario,
+            .problems = (const char *const *)launch->remarks.problems->pdata,
+            .notes = (const char *const *)launch->remarks.notes->pdata,
+            .interrupted = interrupts_count() > 0,
+            .quiet = launch->request->quiet,
+        },
+        error);
+    if (!summary) {
+        error->status = interrupts_count() ? STATUS_INTERRUPTED : STATUS_FAILED;
+        error_prefix(error, "cannot collect the parts in %s", parts_folder);
+    } else if (json_is_true(json_object_get(summary, "valid"))) {
+        tree_remove(parts_folder);
+    }
+    return summary;
+}
+
+/* Nothing was measured, and the same command should work next time. */
+static void discard_folder(struct launch *launch)
+{
+    g_autofree char *parts = g_build_filename(launch->folder, RUN_PARTS, NULL);
+    tree_remove(parts);
+    if (!launch->folder_existed)
+        rmdir(launch->folder);
+    g_clear_pointer(&launch->folder, g_free);
+}
+
+static json_t *run_on_hosts(struct launch *launch, struct error *error)
+{
+    const struct launch_request *request = launch->request;
+    launch->fleet = (struct fleet){.launcher = launch->settings.launcher,
+                                   .options = request->options,
+                                   .remarks = &launch->remarks,
+                                   .patience = launch->settings.host_timeout};
+    launch->crew = (struct crew){.fleet = &launch->fleet,
+                                 .placement = &launch->placement,
+                                 .scenario = request->scenario,
+                                 .observer = request->observer};
+    fleet_open(&launch->fleet, launch->settings.hosts);
+    crew_open(&launch->crew);
+    const bool started = prepare(launch, error) && start_world(launch, error);
+    if (started)
+        run_world(launch);
+    fleet_finish(&launch->fleet);
+    if (started)
+        crew_judge_exits(&launch->crew);
+    if (launch->observed && request->observer->end)
+        request->observer->end(request->observer);
+    fleet_close(&launch->fleet);
+    crew_close(&launch->crew);
+    if (!started && launch->folder)
+        discard_folder(launch);
+    return started ? collect(launch, error) : NULL;
+}
+
+bool launch_run(const struct launch_request *request, struct launch_outcome *outcome, struct error *error)
+{
+    struct launch launch = {.request = request};
+    *outcome = (struct launch_outcome){0};
+    interrupts_catch();
+    machine_raise_descriptor_limit();
+    remarks_open(&launch.remarks, request->quiet);
+    if (settings_read(&launch.settings, request->options, error) &&
+        scenario_check(request->scenario, error) &&
+        placement_deal(&launch.placement, launch.settings.hosts, request->scenario, error))
+        outcome->summary = run_on_hosts(&launch, error);
+    outcome->folder = launch.folder;
+    placement_clear(&launch.placement);
+    settings_clear(&launch.settings);
+    remarks_close(&launch.remarks);
+    interrupts_release();
+    outcome->interrupted = interrupts_count() > 0;
+    return outcome->summary != NULL;
+}
+
+void launch_outcome_clear(struct launch_outcome *outcome)
+{
+    g_free(outcome->folder);
+    json_decref(outcome->summary);
+    *outcome = (struct launch_outcome){0};
+}
+
+bool launch_act(struct launch *launch, const char *action)
+{
+    if (!launch->crew.started || launch->crew.stopping || launch->fleet.finishing ||
+        strpbrk(action, "\r\n") || !g_utf8_validate(action, -1, NULL))
+        return false;
+    g_autofree char *command = g_strconcat("at ", action, NULL);
+    crew_tell(&launch->crew, command);
+    return true;
+}

@@ -1,0 +1,43 @@
+#include "bench/launch/options.h"
+
+GOptionGroup *launch_options_group(struct launch_options *options)
+{
+    const GOptionEntry entries[] = {
+        {"hosts", 0, 0, G_OPTION_ARG_FILENAME, &options->hosts,
+         "Spread the run over these machines: a line each, [user@]host [main] [servers[=N]] [bots]", "FILE"},
+        {"launcher", 0, 0, G_OPTION_ARG_STRING, &options->launcher,
+         "local, ssh or slurm (default: ssh with --hosts, else local)", "NAME"},
+        {"ssh-config", 0, 0, G_OPTION_ARG_FILENAME, &options->ssh_config,
+         "Use this in place of your ssh configuration", "FILE"},
+        {"remote-bin", 0, 0, G_OPTION_ARG_FILENAME, &options->remote_bin,
+         "Where dve is on the other hosts (default: as here, else on their PATH)", "FOLDER"},
+        {"bots-processes", 0, 0, G_OPTION_ARG_INT, &options->bots_processes,
+         "How many processes drive the avatars (default: by spare cores and descriptors)", "N"},
+        {"listen", 0, 0, G_OPTION_ARG_STRING, &options->listen,
+         "The main server's address, for outside clients", "ADDR:PORT"},
+        {"secret-file", 0, 0, G_OPTION_ARG_FILENAME, &options->secret_file,
+         "The run secret, for outside clients; written if the file does not exist", "FILE"},
+        {"start-timeout", 0, 0, G_OPTION_ARG_STRING, &options->start_timeout,
+         "Give up if the world has not started by then (default: 1min)", "TIME"},
+        {"host-timeout", 0, 0, G_OPTION_ARG_STRING, &options->host_timeout,
+         "A host that is silent for this long is lost (default: 10s)", "TIME"},
+        G_OPTION_ENTRY_NULL,
+    };
+    GOptionGroup *group =
+        g_option_group_new("launch", "Launch options:", "Show where and how daemons are started", NULL, NULL);
+    g_option_group_add_entries(group, entries);
+    return group;
+}
+
+void launch_options_clear(struct launch_options *options)
+{
+    g_free(options->hosts);
+    g_free(options->launcher);
+    g_free(options->ssh_config);
+    g_free(options->remote_bin);
+    g_free(options->listen);
+    g_free(options->secret_file);
+    g_free(options->start_timeout);
+    g_free(options->host_timeout);
+    *options = (struct launch_options){0};
+}

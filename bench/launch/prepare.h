@@ -1,0 +1,14 @@
+/* Gives each host what its daemons need: the secret, the scenario's files, and an address. */
+#pragma once
+
+#include "bench/launch/agent.h"
+#include "bench/launch/fleet.h"
+#include "bench/launch/placement.h"
+#include "bench/launch/settings.h"
+
+#define PREPARED_SCENARIO AGENT_INPUTS "/scenario.ini"
+#define MAIN_NAME "main"
+
+/* The fleet must have its folder. The links then become ready by themselves. */
+bool prepare_hosts(struct fleet *fleet, const struct placement *placement, const struct scenario *scenario,
+                   const struct settings *settings, struct error *error);
