@@ -112,7 +112,8 @@ void sorter_add(struct sorter *sorter, const void *record)
 
 static size_t piece_size(const struct sorter *sorter)
 {
-    return MAX(1, sorter->memory_bytes / sorter->record_size / sorter->runs.count) * sorter->record_size;
+    return MAX(1, sorter->memory_bytes / sorter->record_size / MAX(1, sorter->runs.count)) *
+           sorter->record_size;
 }
 
 static bool refill(struct sorter *sorter, struct run *run)

@@ -4,7 +4,6 @@
 #include <glib.h>
 #include <unistd.h>
 
-#include "common/part/layout.h"
 #include "common/part/report.h"
 
 bool files_save_text(const char *folder, const char *name, const char *text, struct error *error)
@@ -14,7 +13,8 @@ bool files_save_text(const char *folder, const char *name, const char *text, str
     return g_file_set_contents(path, text, -1, &failure) || error_failed(error, "%s", failure->message);
 }
 
-bool files_save_json(const char *folder, const char *name, json_t *document, struct error *error)
+/* Releases `document`. */
+static bool save_json(const char *folder, const char *name, json_t *document, struct error *error)
 {
     char *text = json_dumps(document, JSON_COMPACT);
     const bool saved =
@@ -82,12 +82,13 @@ bool files_open(struct files *files, const char *folder, bool simulated, struct 
             ready_log(files, kind);
     }
     return files_flush(files, error) &&
-           files_save_json(folder, PART_ORIGIN, origin_of_this_process(simulated), error);
+           save_json(folder, PART_ORIGIN, origin_of_this_process(simulated), error);
 }
 
 void files_put_event(struct files *files, const struct event *event)
 {
     const enum logfile kind = event_logfile(event);
+    files->records[kind]++;
     if (ready_log(files, kind))
         log_writer_put(files->logs[kind], event);
 }
@@ -95,6 +96,7 @@ void files_put_event(struct files *files, const struct event *event)
 void files_put_delivery(struct files *files, struct delivery delivery)
 {
     const struct delivery stored = delivery_little_endian(delivery);
+    files->records[RECORDS_OF_DELIVERIES]++;
     if (ready_stream(files, &files->deliveries, PART_DELIVERIES) &&
         fwrite_unlocked(&stored, sizeof stored, 1, files->deliveries) != 1)
         fail(files, PART_DELIVERIES);
@@ -104,6 +106,7 @@ void files_put_sample(struct files *files, const struct sample *sample)
 {
     if (files->failed)
         return;
+    files->records[RECORDS_OF_SAMPLES]++;
     sample_write(files->samples, &files->previous, sample);
     if (ferror(files->samples))
         fail(files, PART_SAMPLES);
@@ -134,4 +137,15 @@ bool files_close(struct files *files, struct error *error)
     if (files->failed)
         *error = files->failure;
     return !files->failed;
+}
+
+bool files_save_report(const struct files *files, const struct measures *measures, struct usage usage,
+                       const char *failure, struct error *error)
+{
+    json_t *report = report_to_json(measures, usage), *records = json_array();
+    for (int kind = 0; kind < RECORD_KINDS && !failure; kind++)
+        json_array_append_new(records, json_integer((json_int_t)files->records[kind]));
+    json_object_set_new(report, "records", records);
+    json_object_set_new(report, "failure", failure ? json_text(failure) : json_null());
+    return save_json(files->folder, PART_REPORT, report, error);
 }

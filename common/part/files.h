@@ -1,10 +1,9 @@
 /* Writes the files of a part. One thread at a time; the first failure is kept for files_flush(). */
 #pragma once
 
-#include <jansson.h>
-
 #include "common/log/journal.h"
 #include "common/log/writer.h"
+#include "common/part/layout.h"
 #include "common/part/sample.h"
 
 struct files {
@@ -12,6 +11,7 @@ struct files {
     struct log_writer *logs[LOGFILE_KINDS];
     FILE *samples, *deliveries;
     struct sample previous;
+    uint64_t records[RECORD_KINDS];
     bool failed;
     struct error failure;
 };
@@ -29,6 +29,9 @@ bool files_flush(struct files *files, struct error *error);
 /* Leaves `folder` for the caller to release with g_free(). */
 bool files_close(struct files *files, struct error *error);
 
-/* These write a whole file in one step, from any thread. The second releases `document`. */
+/* After files_close(). `failure` says why records are missing, or is NULL. */
+bool files_save_report(const struct files *files, const struct measures *measures, struct usage usage,
+                       const char *failure, struct error *error);
+
+/* Writes a whole file in one step, from any thread. */
 bool files_save_text(const char *folder, const char *name, const char *text, struct error *error);
-bool files_save_json(const char *folder, const char *name, json_t *document, struct error *error);

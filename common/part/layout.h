@@ -18,6 +18,13 @@ enum {
     PART_FORMAT = 1,
 };
 
+/* The final report counts each file's records, so that a copy which stopped short is noticed. */
+enum {
+    RECORDS_OF_DELIVERIES = LOGFILE_KINDS, /* after those of each logfile */
+    RECORDS_OF_SAMPLES,
+    RECORD_KINDS,
+};
+
 /* Its own inverse. */
 static inline struct delivery delivery_little_endian(struct delivery delivery)
 {

@@ -6,8 +6,6 @@
 
 #include "common/part/backlog.h"
 #include "common/part/files.h"
-#include "common/part/layout.h"
-#include "common/part/report.h"
 
 /* Holds a creation and an assignment for each of the most avatars, all at one instant. */
 #define BACKLOG_BYTES ((size_t)256 << 20)
@@ -199,13 +197,9 @@ bool part_close(struct part *part, const struct measures *measures, struct error
         stop_writer(part);
     if (!files_close(&part->files, error))
         fail(part, error);
-    if (measures) {
-        json_t *report = report_to_json(measures, usage_of(part));
-        if (part->failed)
-            json_object_set_new(report, "failure", json_text(part->failure.message));
-        if (!files_save_json(part->files.folder, PART_REPORT, report, error))
-            fail(part, error);
-    }
+    const char *failure = part->failed ? part->failure.message : NULL;
+    if (measures && !files_save_report(&part->files, measures, usage_of(part), failure, error))
+        fail(part, error);
     const bool sound = part_is_sound(part, error);
     part_free(part);
     return sound;

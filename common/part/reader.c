@@ -2,9 +2,9 @@
 
 #include <errno.h>
 #include <glib.h>
+#include <inttypes.h>
 
 #include "common/log/reader.h"
-#include "common/part/layout.h"
 #include "common/part/report.h"
 
 static bool holds(const char *folder, const char *name)
@@ -36,8 +36,17 @@ static bool read_origin(struct saved_part *part, struct error *error)
            (origin_check(part->origin, error) || error_context(error, "%s/" PART_ORIGIN, part->folder));
 }
 
+static bool check_count(const struct saved_part *part, size_t kind, const char *path, uint64_t count,
+                        struct error *error)
+{
+    return count >= part->promised[kind] ||
+           error_input(error, "%s has only %" PRIu64 " of its %" PRIu64 " records; was it copied whole?",
+                       path, count, part->promised[kind]);
+}
+
 static bool read_samples(struct saved_part *part, struct error *error)
 {
+    g_autofree char *path = g_build_filename(part->folder, PART_SAMPLES, NULL);
     struct sample_reader *reader = sample_reader_open(part->folder, error);
     if (!reader)
         return false;
@@ -45,9 +54,11 @@ static bool read_samples(struct saved_part *part, struct error *error)
         if (!part->sample_count++)
             part->sampled.start = sample->time;
         part->sampled.end = sample->time;
-        part->final = *sample;
+        if (!part->reported)
+            part->final = *sample;
     }
-    return sample_reader_close(reader, error);
+    return sample_reader_close(reader, error) &&
+           check_count(part, RECORDS_OF_SAMPLES, path, part->sample_count, error);
 }
 
 static bool read_report(struct saved_part *part, struct error *error)
@@ -57,6 +68,9 @@ static bool read_report(struct saved_part *part, struct error *error)
         return true;
     json_auto_t *report = load_json(part->folder, PART_REPORT, error);
     part->failure = g_strdup(json_string_value(json_object_get(report, "failure")));
+    for (size_t kind = 0; kind < RECORD_KINDS; kind++)
+        part->promised[kind] =
+            (uint64_t)json_integer_value(json_array_get(json_object_get(report, "records"), kind));
     return report && (report_from_json(report, &part->measures, &part->final, error) ||
                       error_context(error, "%s/" PART_REPORT, part->folder));
 }
@@ -65,7 +79,7 @@ struct saved_part *saved_part_read(const char *folder, struct error *error)
 {
     struct saved_part *part = NEW(struct saved_part);
     part->folder = g_strdup(folder);
-    if (read_origin(part, error) && read_samples(part, error) && read_report(part, error))
+    if (read_origin(part, error) && read_report(part, error) && read_samples(part, error))
         return part;
     saved_part_free(part);
     return NULL;
@@ -95,13 +109,15 @@ bool saved_part_replay_deliveries(const struct saved_part *part, struct journal 
     g_autofree char *path = g_build_filename(part->folder, PART_DELIVERIES, NULL);
     FILE *file = fopen(path, "re");
     if (!file)
-        return (errno == ENOENT && part->simulated) ||
+        return (errno == ENOENT && !part->promised[RECORDS_OF_DELIVERIES]) ||
                error_input(error, "cannot read %s: %s", path, g_strerror(errno));
     struct delivery stored[1024];
-    for (size_t count = 0; (count = fread(stored, sizeof *stored, COUNT_OF(stored), file));)
+    uint64_t total = 0;
+    for (size_t count = 0; (count = fread(stored, sizeof *stored, COUNT_OF(stored), file)); total += count)
         for (size_t i = 0; i < count; i++)
             journal->delivery(journal, delivery_little_endian(stored[i]));
-    const bool read = !ferror(file) || error_input(error, "cannot read %s: %s", path, g_strerror(errno));
+    const bool read = ferror(file) ? error_input(error, "cannot read %s: %s", path, g_strerror(errno))
+                                   : check_count(part, RECORDS_OF_DELIVERIES, path, total, error);
     fclose(file);
     return read;
 }
@@ -110,15 +126,16 @@ bool saved_part_replay_log(const struct saved_part *part, enum logfile kind, str
                            struct error *error)
 {
     g_autofree char *path = logfile_path(part->folder, kind);
-    if (part->simulated && !g_file_test(path, G_FILE_TEST_EXISTS))
+    if (!part->promised[kind] && !g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
     struct log_reader *reader = log_reader_open(path, LOG_PART, error);
     if (!reader)
         return false;
     struct event event;
     enum read_status status = READ_OK;
-    while ((status = log_reader_next(reader, &event, error)) == READ_OK)
+    uint64_t count = 0;
+    for (; (status = log_reader_next(reader, &event, error)) == READ_OK; count++)
         journal->event(journal, &event);
     log_reader_close(reader);
-    return status == READ_END;
+    return status == READ_END && check_count(part, kind, path, count, error);
 }

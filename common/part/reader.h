@@ -5,14 +5,16 @@
 #include <jansson.h>
 
 #include "common/log/journal.h"
+#include "common/part/layout.h"
 #include "common/part/sample.h"
 
 struct saved_part {
     char *folder;
     json_t *origin; /* as origin_of_this_process() made it */
     bool simulated;
-    bool reported; /* it has a final report; without one, `measures` is empty */
-    char *failure; /* why records are missing; NULL if the part is sound */
+    bool reported;                   /* it has a final report; without one, `measures` is empty */
+    char *failure;                   /* why records are missing; NULL if the part is sound */
+    uint64_t promised[RECORD_KINDS]; /* by the final report */
     uint64_t sample_count;
     struct window sampled;    /* the times of the first sample and the last */
     struct sample final;      /* role, id, counters and gauges: from the report, else from the last sample */

@@ -226,6 +226,20 @@ static void wrong_parts_are_refused_before_any_folder_is_made(void **state)
     }
 }
 
+static void a_part_that_was_not_copied_whole_is_noticed(void **state)
+{
+    (void)state;
+    staged_run_finish(staged_run_new("short", ""));
+    const struct outcome outcome =
+        shell("truncate -s 600 short.parts/1/state.log short.parts/3/deliveries.bin && "
+              "dve collect short.parts/* --out short --json");
+    json_t *summary = parse_json(outcome.out);
+    assert_int_equal(outcome.status, STATUS_FAILED);
+    assert_contains(text_at(summary, "problems.0"), "of its 33 records");
+    assert_contains(text_at(summary, "problems.1"), "only 50 of its 330 records");
+    assert_null_at(summary, "awareness");
+}
+
 static void a_full_disk_leaves_no_summary(void **state)
 {
     (void)state;
@@ -264,6 +278,7 @@ int main(void)
         cmocka_unit_test(logs_evaluate_after_the_main_server_is_killed),
         cmocka_unit_test(a_run_stopped_early_keeps_what_it_measured),
         cmocka_unit_test(wrong_parts_are_refused_before_any_folder_is_made),
+        cmocka_unit_test(a_part_that_was_not_copied_whole_is_noticed),
         cmocka_unit_test(a_full_disk_leaves_no_summary),
         cmocka_unit_test(a_run_that_never_started_has_an_invalid_summary),
     };

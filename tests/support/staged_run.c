@@ -3,7 +3,6 @@
 #include "common/movement/population.h"
 #include "common/part/layout.h"
 #include "common/part/part.h"
-#include "common/part/report.h"
 #include "tests/support/testing.h"
 
 enum {
@@ -101,8 +100,7 @@ void staged_run_finish(struct staged_run *run)
         stage_samples(part);
         assert_true(files_close(&part->files, &error));
         if (part->killed_at == NEVER)
-            assert_true(files_save_json(part->files.folder, PART_REPORT,
-                                        report_to_json(&part->measures, (struct usage){0}), &error));
+            assert_true(files_save_report(&part->files, &part->measures, (struct usage){0}, NULL, &error));
         if (part->missing)
             assert_int_equal(shell("rm -r '%s'", part->files.folder).status, 0);
         measures_clear(&part->measures);
