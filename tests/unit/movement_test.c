@@ -74,7 +74,8 @@ static void starts_follow_their_distributions(void **state)
     }
 }
 
-/* With no latency, t2 updates a replica just where its avatar has no neighbour on that server. */
+/* With no latency, t2 updates a replica just where its avatar's last two moves had no neighbour on that
+ * server. */
 static double t2_updates(const struct population *population, uint32_t avatars, uint32_t servers,
                          double seconds)
 {
@@ -96,8 +97,10 @@ static double t2_updates(const struct population *population, uint32_t avatars, 
     double updates = 0;
     for (uint32_t i = 0; i < avatars; i++) {
         unsigned reached = 0;
+        const struct point earlier = place_at(population, i, seconds - 2);
         for (size_t j = 0; j < decision.count; j++)
-            if (point_within(places[i], places[decision.assignments[j].client], 0.11))
+            if (point_within(places[i], places[decision.assignments[j].client], 0.11) ||
+                point_within(earlier, places[decision.assignments[j].client], 0.11))
                 reached |= 1u << decision.assignments[j].server;
         updates += servers - __builtin_popcount(reached);
     }
