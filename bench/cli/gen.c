@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "bench/check/check.h"
 #include "bench/cli/args.h"
 #include "bench/cli/commands.h"
 #include "bench/gen/files.h"
@@ -62,7 +63,8 @@ int command_gen(int argc, char **argv)
         !draft_set(draft, "warmup", "0", &error))
         return error_report(&error);
     struct scenario *scenario = scenario_resolve(draft, &error);
-    const bool is_done = scenario && generate(scenario, out, as_json, &error);
+    const bool is_done =
+        scenario && scenario_check(scenario, &error) && generate(scenario, out, as_json, &error);
     scenario_free(scenario);
     return is_done ? STATUS_DONE : error_report(&error);
 }

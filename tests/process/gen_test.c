@@ -106,6 +106,7 @@ static void nothing_is_overwritten_or_half_written(void **state)
     assert_string_equal(output_of("ls -A taken"), ".notes\n");
     expect_failure("dve gen --out taken/.notes", 2, "Not a directory");
     expect_failure("dve gen --avatrs 5 --out never", 2, "'--avatars'");
+    expect_failure("dve gen --alloc bisct --out never", 2, "'bisect'");
     expect_failure("trap '' XFSZ; ulimit -f 16; dve gen --out full", 1, "full/state.log");
     output_of("test ! -e never && test ! -e full/scenario.ini && mkdir empty && dve gen --out empty && dve "
               "gen --out a/b/c");
