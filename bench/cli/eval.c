@@ -14,8 +14,10 @@ enum {
     STRATEGY_LIMIT = 64,
 };
 
+#define LONGEST_SERIES_PERIOD (86400 * SECOND)
+
 struct eval_flags {
-    char *neighbours, *estimator, *servers, *capacity, *seed, *from, *to, *out;
+    char *neighbours, *estimator, *servers, *capacity, *seed, *from, *to, *series_period, *out;
     char **allocs, **params, **paths;
     gboolean json;
 };
@@ -50,6 +52,8 @@ static bool parse_flags(int argc, char **argv, struct eval_flags *flags, struct 
          "TIME"},
         {"to", 0, 0, G_OPTION_ARG_STRING, &flags->to, "Charge and count up to, but not at, this time",
          "TIME"},
+        {"series-period", 0, 0, G_OPTION_ARG_STRING, &flags->series_period,
+         "Time between the rows of series.csv (default: 1s)", "TIME"},
         {"out", 0, 0, G_OPTION_ARG_FILENAME, &flags->out,
          "A new or empty folder (default: a new one under runs/)", "DIR"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &flags->json, "Print summary.json instead of a table", NULL},
@@ -71,8 +75,8 @@ static bool parse_flags(int argc, char **argv, struct eval_flags *flags, struct 
 
 static void flags_clear(struct eval_flags *flags)
 {
-    char *texts[] = {flags->neighbours, flags->estimator, flags->servers, flags->capacity,
-                     flags->seed,       flags->from,      flags->to,      flags->out};
+    char *texts[] = {flags->neighbours, flags->estimator, flags->servers,       flags->capacity, flags->seed,
+                     flags->from,       flags->to,        flags->series_period, flags->out};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(flags->allocs);
@@ -122,6 +126,14 @@ static bool read_window(const struct eval_flags *flags, struct eval_settings *se
     return settings->from < settings->to || error_input(error, "--from must be earlier than --to");
 }
 
+static bool read_series_period(const char *text, nanos *period, struct error *error)
+{
+    if (text && !units_parse_time(text, period, error))
+        return error_context(error, "--series-period");
+    return (*period >= MILLISECOND && *period <= LONGEST_SERIES_PERIOD) ||
+           error_input(error, "--series-period must be from 1ms to 24h");
+}
+
 /* From the first folder that has a scenario.ini. */
 static bool read_run_defaults(char *const *folders, struct eval_request *request, struct error *error)
 {
@@ -158,7 +170,8 @@ static bool read_request(const struct eval_flags *flags, struct eval_request *re
         return error_context(error, "--seed");
     return (!flags->estimator || estimator_find(flags->estimator, &settings->estimator, error)) &&
            read_strategies(flags, request, error) && read_stand_in(flags, settings, error) &&
-           read_window(flags, settings, error);
+           read_window(flags, settings, error) &&
+           read_series_period(flags->series_period, &settings->sample_period, error);
 }
 
 static void on_signal(int number)

@@ -1,11 +1,15 @@
+#include "bench/eval/locality.h"
 #include "bench/eval/replay.h"
 
-/* A longer time without events has samples only at its ends. */
-#define QUIET_LIMIT (86400 * SECOND)
+enum {
+    QUIET_SAMPLE_LIMIT = 86400, /* a time without events that would take more has samples only at its ends */
+    PREFETCH_DISTANCE = 16,
+};
 
-static nanos whole_second_from(nanos time)
+static nanos sample_time_from(const struct replay *replay, nanos time)
 {
-    return time + (SECOND - time % SECOND) % SECOND;
+    const nanos period = replay->settings->sample_period;
+    return time + (period - time % period) % period;
 }
 
 void accounts_open(struct replay *replay)
@@ -111,6 +115,15 @@ static uint64_t count_updates(struct replay *replay)
     return served_movers;
 }
 
+/* Movers in order of place are in no order of slot, so their records are seldom in the cache. */
+static void prefetch_client(const struct replay *replay, uint32_t client)
+{
+    __builtin_prefetch(&replay->arena.clients.items[client]);
+    __builtin_prefetch(&replay->turns.items[client]);
+    if (client < replay->arena.links.reaches.count)
+        __builtin_prefetch(&replay->arena.links.reaches.items[client]);
+}
+
 void accounts_charge_updates(struct replay *replay, nanos next)
 {
     struct arena *arena = &replay->arena;
@@ -119,7 +132,10 @@ void accounts_charge_updates(struct replay *replay, nanos next)
     const bool is_census = everyone_moves && links_wanted && !arena->links.current;
     if (is_census)
         links_begin_census(arena);
+    locality_sort(arena, replay->movers.items, replay->movers.count);
     for (size_t i = 0; i < replay->movers.count; i++) {
+        if (i + PREFETCH_DISTANCE < replay->movers.count)
+            prefetch_client(replay, replay->movers.items[i + PREFETCH_DISTANCE]);
         const uint32_t client = replay->movers.items[i];
         if (!arena->clients.items[client].served)
             continue;
@@ -135,7 +151,9 @@ static void take_sample(struct replay *replay)
 {
     const struct eval_observer *observer = &replay->settings->observer;
     const nanos time = replay->next_sample;
-    const double seconds = replay->last_sample == NEVER ? 1 : nanos_to_seconds(time - replay->last_sample);
+    const nanos period = replay->settings->sample_period;
+    const double seconds =
+        nanos_to_seconds(replay->last_sample == NEVER ? period : time - replay->last_sample);
     links_refresh(&replay->arena);
     for (size_t i = 0; i < replay->contestant_count; i++) {
         struct contestant *contestant = &replay->contestants[i];
@@ -147,13 +165,13 @@ static void take_sample(struct replay *replay)
         contestant->sampled_cost = total;
     }
     replay->last_sample = time;
-    replay->next_sample = time + SECOND;
+    replay->next_sample = time + period;
 }
 
 void accounts_sample(struct replay *replay)
 {
     if (replay->next_sample == NEVER && replay->seen_clients.count && replay->settings->observer.sample)
-        replay->next_sample = whole_second_from(replay->now);
+        replay->next_sample = sample_time_from(replay, replay->now);
     if (replay->next_sample == replay->now)
         take_sample(replay);
 }
@@ -182,15 +200,15 @@ void accounts_pass_time(struct replay *replay, nanos time)
     while (replay->next_sample < time) {
         charge_overfull(replay, replay->next_sample);
         take_sample(replay);
-        if (time - replay->now > QUIET_LIMIT)
-            replay->next_sample = whole_second_from(time) - SECOND;
+        if ((time - replay->now) / replay->settings->sample_period > QUIET_SAMPLE_LIMIT)
+            replay->next_sample = sample_time_from(replay, time) - replay->settings->sample_period;
     }
     charge_overfull(replay, time);
 }
 
 void accounts_close(struct replay *replay, struct eval_result *results)
 {
-    if (replay->next_sample != NEVER && replay->next_sample - SECOND < replay->now)
+    if (replay->next_sample != NEVER && replay->next_sample - replay->settings->sample_period < replay->now)
         take_sample(replay);
     const struct eval_figures *final = checkpoint_figures(&replay->arena);
     for (size_t i = 0; i < replay->contestant_count; i++) {

@@ -10,7 +10,8 @@ enum {
 
 struct eval_settings eval_settings_default(struct neighbourhood neighbourhood)
 {
-    return (struct eval_settings){.neighbourhood = neighbourhood, .from = INT64_MIN, .to = NEVER, .seed = 1};
+    return (struct eval_settings){
+        .neighbourhood = neighbourhood, .from = INT64_MIN, .to = NEVER, .seed = 1, .sample_period = SECOND};
 }
 
 unsigned eval_needed_logfiles(const struct eval_settings *settings)

@@ -27,10 +27,10 @@ struct eval_result {
     double lower_bound;
 };
 
-/* One allocation at a whole second. */
+/* One allocation at a whole multiple of the sample period. */
 struct eval_sample {
     nanos time;
-    double current_cost, total_cost; /* charged in the second up to `time`, and in all */
+    double current_cost, total_cost; /* per second since the last sample, and in all */
     uint64_t clients;
     struct eval_figures figures;
 };
@@ -38,7 +38,7 @@ struct eval_sample {
 /* Each call may be NULL. `allocation` indexes the strategies, and is 0 without them. */
 struct eval_observer {
     void *context;
-    /* Each second from the first client's creation to the end. Counting links takes time. */
+    /* Each period from the first client's creation to the end. Counting links takes time. */
     void (*sample)(void *context, size_t allocation, const struct eval_sample *sample);
     /* Each assignment that changes a client's server, inside the window or not. */
     void (*assigned)(void *context, size_t allocation, const struct event *event);
@@ -65,9 +65,10 @@ struct eval_settings {
     const struct bounds *bounds; /* of the world, for the strategies; NULL if unknown */
 
     struct eval_observer observer;
+    nanos sample_period; /* above 0 */
 };
 
-/* The whole log under its own architecture and allocation, with seed 1. */
+/* The whole log under its own architecture and allocation, with seed 1 and a sample a second. */
 struct eval_settings eval_settings_default(struct neighbourhood neighbourhood);
 
 /* The kinds of logfile that these settings need, as source_from_paths() takes them. */

@@ -1,6 +1,6 @@
 #include "bench/eval/links.h"
 
-#include "bench/eval/arena.h"
+#include "bench/eval/locality.h"
 
 enum {
     SEARCHES_PER_CHANGE = 2,
@@ -58,11 +58,12 @@ void links_begin_census(struct arena *arena)
 static bool was_counted(const struct arena *arena, uint32_t client, uint32_t other)
 {
     const struct reach *reach = &arena->links.reaches.items[other];
-    if (reach->census != arena->links.census)
-        return false;
     const struct arena_client *clients = arena->clients.items;
     const double distance = point_distance_squared(clients[other].position, clients[client].position);
-    return distance < reach->distance || (distance == reach->distance && clients[client].id <= reach->id);
+    /* Without branches, the reads for several neighbours overlap. */
+    return (reach->census == arena->links.census) &
+           ((distance < reach->distance) |
+            ((distance == reach->distance) & (clients[client].id <= reach->id)));
 }
 
 void links_count_client(struct arena *arena, uint32_t client, struct found neighbours)
@@ -83,15 +84,25 @@ void links_count_client(struct arena *arena, uint32_t client, struct found neigh
     }
 }
 
+static void recount(struct arena *arena)
+{
+    uint32_t *served = memory_new(arena->served, sizeof *served);
+    size_t count = 0;
+    for (uint32_t client = 0; client < arena->clients.count; client++)
+        if (arena->clients.items[client].served)
+            served[count++] = client;
+    locality_sort(arena, served, count);
+    links_begin_census(arena);
+    for (size_t i = 0; i < count; i++)
+        links_count_client(arena, served[i], arena_neighbours(arena, served[i]));
+    free(served);
+}
+
 void links_refresh(struct arena *arena)
 {
     struct links *links = &arena->links;
-    if (!links->current) {
-        links_begin_census(arena);
-        for (uint32_t client = 0; client < arena->clients.count; client++)
-            if (arena->clients.items[client].served)
-                links_count_client(arena, client, arena_neighbours(arena, client));
-    }
+    if (!links->current)
+        recount(arena);
     /* The last interval is the best guess at the next. */
     const uint64_t break_even = arena->served / SEARCHES_PER_CHANGE;
     links->allowed = links->mutual && links->changes <= break_even ? break_even : 0;

@@ -30,18 +30,3 @@ struct point survey_mean(const struct dve_world *world, uint32_t server);
 
 /* The box around the clients; EMPTY_BOUNDS if there are none. */
 struct bounds survey_bounds(const struct dve_world *world);
-
-#define EMPTY_BOUNDS ((struct bounds){{INFINITY, INFINITY}, {-INFINITY, -INFINITY}})
-
-static inline void bounds_include(struct bounds *bounds, struct point point)
-{
-    bounds->min.x = point.x < bounds->min.x ? point.x : bounds->min.x;
-    bounds->min.y = point.y < bounds->min.y ? point.y : bounds->min.y;
-    bounds->max.x = point.x > bounds->max.x ? point.x : bounds->max.x;
-    bounds->max.y = point.y > bounds->max.y ? point.y : bounds->max.y;
-}
-
-static inline struct point bounds_size(struct bounds bounds)
-{
-    return (struct point){bounds.max.x - bounds.min.x, bounds.max.y - bounds.min.y};
-}

@@ -31,3 +31,18 @@ static inline bool point_is_valid(struct point point)
 {
     return fabs(point.x) <= COORDINATE_LIMIT && fabs(point.y) <= COORDINATE_LIMIT;
 }
+
+#define EMPTY_BOUNDS ((struct bounds){{INFINITY, INFINITY}, {-INFINITY, -INFINITY}})
+
+static inline void bounds_include(struct bounds *bounds, struct point point)
+{
+    bounds->min.x = point.x < bounds->min.x ? point.x : bounds->min.x;
+    bounds->min.y = point.y < bounds->min.y ? point.y : bounds->min.y;
+    bounds->max.x = point.x > bounds->max.x ? point.x : bounds->max.x;
+    bounds->max.y = point.y > bounds->max.y ? point.y : bounds->max.y;
+}
+
+static inline struct point bounds_size(struct bounds bounds)
+{
+    return (struct point){bounds.max.x - bounds.min.x, bounds.max.y - bounds.min.y};
+}

@@ -1,5 +1,7 @@
 #include "common/world/kdtree.h"
 
+#include <string.h>
+
 #include "common/base/memory.h"
 #include "common/base/rng.h"
 
@@ -39,9 +41,11 @@ struct member {
     bool present, waiting;
 };
 
+/* The squared distance's bits, then the id: one comparison without a branch tells which is nearer. */
+typedef __uint128_t rank;
+
 struct candidate {
-    double distance; /* squared */
-    uint64_t id;
+    rank rank;
     uint32_t slot;
 };
 
@@ -290,70 +294,71 @@ void kdtree_remove(struct kdtree *tree, uint32_t slot)
 struct search {
     struct point centre;
     uint32_t except;
-    struct candidate limit; /* nothing beyond this can enter */
+    rank limit;             /* nothing beyond this can enter */
     struct candidate *best; /* a heap, farthest first */
     size_t count, most;
 };
 
-static bool is_nearer(const struct candidate *a, const struct candidate *b)
+static rank rank_of(double distance_squared, uint64_t id)
 {
-    return a->distance < b->distance || (a->distance == b->distance && a->id < b->id);
+    uint64_t bits;
+    memcpy(&bits, &distance_squared, sizeof bits);
+    return (rank)bits << 64 | id;
 }
 
-static bool may_enter(const struct search *search, const struct candidate *candidate)
-{
-    return !is_nearer(&search->limit, candidate);
-}
-
-static void admit(struct search *search, struct candidate candidate)
+static void admit(struct search *search, rank entering, uint32_t slot)
 {
     struct candidate *best = search->best;
     size_t at = 0;
     if (search->count < search->most) {
-        for (at = search->count++; at && is_nearer(&best[(at - 1) / 2], &candidate); at = (at - 1) / 2)
+        for (at = search->count++; at && best[(at - 1) / 2].rank < entering; at = (at - 1) / 2)
             best[at] = best[(at - 1) / 2];
     } else {
         for (size_t child = 1; child < search->most; at = child, child = 2 * at + 1) {
-            child += child + 1 < search->most && is_nearer(&best[child], &best[child + 1]);
-            if (!is_nearer(&candidate, &best[child]))
+            child += best[child].rank < best[child + 1].rank;
+            if (best[child].rank < entering)
                 break;
             best[at] = best[child];
         }
     }
-    best[at] = candidate;
+    best[at] = (struct candidate){entering, slot};
     if (search->count == search->most)
-        search->limit = best[0];
+        search->limit = best[0].rank;
+}
+
+static void visit_leaf(struct search *search, const struct node *leaf)
+{
+    for (const struct item *item = leaf->items; item < leaf->items + leaf->count; item++) {
+        const struct point position = {item->coordinates[0], item->coordinates[1]};
+        const rank entering = rank_of(point_distance_squared(search->centre, position), item->id);
+        if (entering <= search->limit && item->slot != search->except)
+            admit(search, entering, item->slot);
+    }
 }
 
 /* No point of the subtree is nearer than this. */
-static struct candidate best_possible(const struct node *node, struct point centre)
+static rank best_possible(const struct node *node, struct point centre)
 {
     const struct extent *extent = &node->extent;
     const double x = centre.x > extent->min[0] ? centre.x : extent->min[0];
     const double y = centre.y > extent->min[1] ? centre.y : extent->min[1];
     const struct point closest = {x < extent->max[0] ? x : extent->max[0],
                                   y < extent->max[1] ? y : extent->max[1]};
-    return (struct candidate){point_distance_squared(centre, closest), extent->lowest_id, 0};
+    return rank_of(point_distance_squared(centre, closest), extent->lowest_id);
 }
 
 static void visit(struct search *search, const struct node *node)
 {
     if (!node->children[0]) {
-        for (const struct item *item = node->items; item < node->items + node->count; item++) {
-            const struct point position = {item->coordinates[0], item->coordinates[1]};
-            const struct candidate candidate = {point_distance_squared(search->centre, position), item->id,
-                                                item->slot};
-            if (may_enter(search, &candidate) && item->slot != search->except)
-                admit(search, candidate);
-        }
+        visit_leaf(search, node);
         return;
     }
-    const struct candidate bounds[2] = {best_possible(node->children[0], search->centre),
-                                        best_possible(node->children[1], search->centre)};
-    const bool first = is_nearer(&bounds[1], &bounds[0]);
-    if (may_enter(search, &bounds[first]))
+    const rank bounds[2] = {best_possible(node->children[0], search->centre),
+                            best_possible(node->children[1], search->centre)};
+    const bool first = bounds[1] < bounds[0];
+    if (bounds[first] <= search->limit)
         visit(search, node->children[first]);
-    if (may_enter(search, &bounds[!first]))
+    if (bounds[!first] <= search->limit)
         visit(search, node->children[!first]);
 }
 
@@ -365,11 +370,12 @@ struct found kdtree_nearest(struct kdtree *tree, struct point centre, uint32_t m
     catch_up(tree);
     struct search search = {.centre = centre,
                             .except = except,
-                            .limit = {radius * radius, UINT64_MAX, 0},
+                            .limit = rank_of(radius * radius, UINT64_MAX),
                             .most = most < tree->count ? most : tree->count};
-    ARRAY_RESERVE(tree->best, search.most);
+    ARRAY_RESERVE(tree->best, search.most + 1);
     ARRAY_RESERVE(tree->found, search.most);
     search.best = tree->best.items;
+    search.best[search.most].rank = 0; /* the missing sibling of a last child */
     visit(&search, tree->root);
     for (size_t i = 0; i < search.count; i++)
         tree->found.items[i] = search.best[i].slot;

@@ -282,12 +282,42 @@ static void the_estimator_looks_any_distance_ahead(void **state)
     assert_near(result.cost.overfull, 30 * STEPS, 0);
 }
 
+/* Enough clients that their searches are reordered by place. */
+static void a_lattice_has_the_links_that_geometry_says(void **state)
+{
+    (void)state;
+    enum {
+        SIDE = 40,
+        EDGES = 2 * SIDE * (SIDE - 1)
+    };
+    g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(struct event));
+    for (int id = 0; id < SIDE * SIDE; id++) {
+        const int column = id % SIDE, row = id / SIDE;
+        const struct event own[] = {
+            {0, EVENT_CLIENT_CREATE, .client = id},
+            {0, EVENT_ASSIGN, .client = id, .server = column < SIDE / 2},
+            {0, EVENT_CLIENT_UPDATE, .client = id, .position = {column, -row}},
+        };
+        g_array_append_vals(events, own, G_N_ELEMENTS(own));
+    }
+    struct eval_settings settings = eval_settings_default(neighbourhood_circle(1));
+    settings.servers = 2;
+    for (int kind = 0; kind < 2; kind++) {
+        struct eval_result result;
+        evaluate(&settings, events, &result);
+        assert_int_equal(result.deliveries, 2 * EDGES);
+        assert_figures_equal(result.final, (struct eval_figures){SIDE, EDGES - SIDE, SIDE * SIDE});
+        settings.neighbourhood = (struct neighbourhood){&NEIGHBOURHOOD_HYBRID, 1.2, 6};
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(random_logfiles_cost_what_brute_force_says, name_the_seed),
         cmocka_unit_test_teardown(strategies_side_by_side_cost_what_their_assignments_do, name_the_seed),
         cmocka_unit_test_teardown(no_allocation_beats_the_lower_bound, name_the_seed),
+        cmocka_unit_test(a_lattice_has_the_links_that_geometry_says),
         cmocka_unit_test(the_estimator_looks_any_distance_ahead),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
