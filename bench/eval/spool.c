@@ -101,7 +101,7 @@ static void join_next(struct future *future, struct spooled_event *spooled)
     if (event_logfile(event) != LOGFILE_STATE)
         return;
     uint32_t slot = slots_find(&future->slots, event->client);
-    if (slot != NO_SLOT && event->type != EVENT_CLIENT_DESTROY)
+    if (slot < future->updates.count && event->type != EVENT_CLIENT_DESTROY)
         spooled->next = future->updates.items[slot];
     if (event->type != EVENT_CLIENT_UPDATE) {
         if (slot != NO_SLOT)

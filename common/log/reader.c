@@ -117,21 +117,13 @@ static bool may_continue(const struct statement *statement, const struct line *l
     return g_ascii_isspace(last) ? missing_may_follow : !g_ascii_isalpha(last);
 }
 
-/* Writers end every line, so in a file with their header a doubtful line was cut. People often do not. */
-static bool parse_unended(struct log_reader *reader, const struct line *line, struct statement *statement,
-                          struct error *error)
+static bool parse_unended(const struct line *line, struct statement *statement, struct error *error)
 {
     if (!statement_parse(line->text, statement, error))
         return error_context(error, "the last line is cut off");
-    if (!may_continue(statement, line))
-        return true;
-    if (reader->survey.declared)
-        return error_input(error, "the last line has no line end, so it may be cut off; "
-                                  "end it if it is whole, or else remove it");
-    struct error notice;
-    lines_error(reader->lines, &notice, "the last line has no line end; it is taken to be whole");
-    error_report(&notice);
-    return true;
+    return !may_continue(statement, line) ||
+           error_input(error, "the last line has no line end, so it may be cut off; "
+                              "end it if it is whole, or else remove it");
 }
 
 enum read_status log_reader_next(struct log_reader *reader, struct event *event, struct error *error)
@@ -146,7 +138,7 @@ enum read_status log_reader_next(struct log_reader *reader, struct event *event,
             reader->survey.cut_line = lines_number(reader->lines);
             return READ_END;
         }
-        const bool parsed = line.unended ? parse_unended(reader, &line, &statement, error)
+        const bool parsed = line.unended ? parse_unended(&line, &statement, error)
                                          : statement_parse(line.text, &statement, error);
         if (!parsed || !apply(reader, &statement, error)) {
             origin_blame(log_reader_origin(reader), error);

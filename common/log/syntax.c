@@ -35,15 +35,22 @@ static bool take_until(struct cursor *cursor, const char *end)
     return true;
 }
 
+static const char *hint_for(const char *field)
+{
+    if (strstr(field, "\xc2\xa0"))
+        return " (a non-breaking space does not separate fields)";
+    if (strchr(field, '\033'))
+        return " (a terminal's colour code)";
+    return strpbrk(field, ",;|") ? " (white space separates fields, and decimals take a point)" : "";
+}
+
 static bool expected(const struct cursor *cursor, const char *what)
 {
     if (at_end(cursor))
         return error_input(cursor->error, "expected %s, but the line ends", what);
     g_autofree char *field = g_strndup(cursor->at, MIN(strcspn(cursor->at, " \t#"), QUOTED_LIMIT));
     g_autofree char *quoted = g_strescape(field, "\"");
-    return error_input(cursor->error, "expected %s, found '%s'%s", what, quoted,
-                       strpbrk(field, ",;|") ? " (white space separates fields, and decimals take a point)"
-                                             : "");
+    return error_input(cursor->error, "expected %s, found '%s'%s", what, quoted, hint_for(field));
 }
 
 static bool is_letter(char character, char lower_case)
@@ -179,8 +186,8 @@ static bool read_cost(struct cursor *cursor, struct event *event)
         if (!read_number(cursor, "a coefficient within 1e15 of 0", &event->cost.coefficients[count]))
             return false;
     return (count == terms && at_end(cursor)) ||
-           error_input(cursor->error, "the %s cost takes %u coefficient%s", COST_NAMES[event->cost.kind],
-                       terms, terms == 1 ? "" : "s");
+           error_input(cursor->error, "the %s cost takes %u coefficient%s and nothing else",
+                       COST_NAMES[event->cost.kind], terms, terms == 1 ? "" : "s");
 }
 
 static bool read_fields(struct cursor *cursor, struct statement *statement)

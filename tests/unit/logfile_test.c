@@ -170,6 +170,7 @@ static void bad_logfiles_are_refused_with_line_and_cause(void **state)
         {"0 c0 update nan 1\n", "expected X, a number within 1e15 of 0, found 'nan'"},
         {"0 c0 update 1 1e16\n", "expected Y"},
         {"0 c0 update 0,5 1\n", "decimals take a point"},
+        {"0\302\240c0 destroy\n", "non-breaking space"},
         {"0 c0 update 1 1 -1\n", "expected MISSING"},
         {"0 c0 create client 1 1 1\n", "expected the end of the line"},
         {"0 c0 assign 3\n", "expected a server"},
@@ -182,7 +183,7 @@ static void bad_logfiles_are_refused_with_line_and_cause(void **state)
         {"0 p1 create assign c1 s1\n0 p1 receive\n0 p1 receive\n", "bad:3: p1 is received twice"},
         {"0 c0 destroy\n1 c1 upd", "bad:2: the last line is cut off"},
         {"# dve-log 1 state\n1 c1 update 1 0.", "bad:2: the last line has no line end"},
-        {"# dve-log 1 state\n1 c1 update 1 2 ", "bad:2: the last line has no line end"},
+        {"1 c1 update 1 2 ", "bad:1: the last line has no line end"},
         {"# dve-log 1 state\n1 c1 destroy", "1 events"},
         {"0\tC0  Update 1 2#note\r\n1 c0 update 1 2 # whole", "2 events"},
     };
