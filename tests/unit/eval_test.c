@@ -155,6 +155,16 @@ static int compare_times(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+/* By time, and within an instant by falling id, which keeps each entity's own events in order. */
+static int compare_against_ids(const void *a, const void *b)
+{
+    const struct event *first = a, *second = b;
+    const uint64_t first_id = first->type == EVENT_COST_SET ? 0 : first->client + first->server;
+    const uint64_t second_id = second->type == EVENT_COST_SET ? 0 : second->client + second->server;
+    return first->time != second->time ? compare_times(a, b)
+                                       : (first_id < second_id) - (first_id > second_id);
+}
+
 static GArray *with_assignments(const GArray *events, const GArray *assignments)
 {
     GArray *joined = g_array_copy((GArray *)assignments);
@@ -179,6 +189,7 @@ static void strategies_side_by_side_cost_what_their_assignments_do(void **state)
         settings.observer = notes_open(&notes);
         evaluate(&settings, log.events, together);
         const nanos end = g_array_index(log.events, struct event, log.events->len - 1).time;
+        g_array_sort(log.events, compare_against_ids);
         for (size_t i = 0; i < STRATEGY_COUNT; i++) {
             g_autoptr(GArray) replayed = with_assignments(log.events, notes.assignments[i]);
             assert_outcome(&together[i], notes.samples[i], naive_eval(replayed, end, &plain));
@@ -211,7 +222,9 @@ static GArray *tiny_log(uint64_t seed, unsigned choice)
         struct event cost = {.type = EVENT_COST_SET, .cost.kind = kind};
         for (unsigned term = 0; term < COST_TERM_COUNTS[kind]; term++)
             cost.cost.coefficients[term] = (double)rng_below(&rng, kind == COST_OVERFULL ? 9 : 3);
-        g_array_append_val(events, cost);
+        /* Free assignments pay for crowding onto one server just while the updates are charged. */
+        if (kind != COST_ASSIGN || seed % 4)
+            g_array_append_val(events, cost);
     }
     for (uint64_t id = 0; id < TINY_CLIENTS; id++) {
         const struct event own[] = {

@@ -56,7 +56,7 @@ static void doubles_are_written_short_and_read_back_exactly(void **state)
         if (strtod(written.text, NULL) != value)
             fail_msg("%.17g was written as %s", value, written.text);
         assert_reads_like_strtod(written.text);
-        char shorter[NUMBER_TEXT_SIZE];
+        char shorter[512];
         const int digits = significant_digits(written.text);
         snprintf(shorter, sizeof shorter, "%.*g", digits - 1, value);
         if (digits > 1 && fabs(value) >= DBL_MIN && strtod(shorter, NULL) == value)
