@@ -18,6 +18,12 @@ void *memory_new(size_t count, size_t size)
     return checked(calloc(count ? count : 1, size), count, size);
 }
 
+char *memory_text(const void *characters, size_t length)
+{
+    char *text = memory_new(length + 1, 1);
+    return length ? memcpy(text, characters, length) : text;
+}
+
 void *memory_grow(void *items, size_t *capacity, size_t needed, size_t size)
 {
     size_t grown = *capacity ? *capacity : 4;

@@ -11,6 +11,9 @@
 void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull));
 #define NEW(type) ((type *)memory_new(1, sizeof(type)))
 
+/* A terminated copy of `length` characters; release with free(). */
+char *memory_text(const void *characters, size_t length) __attribute__((returns_nonnull));
+
 /* Doubles `*capacity` until it reaches `needed`, and zeroes the new items. */
 void *memory_grow(void *items, size_t *capacity, size_t needed, size_t size) __attribute__((returns_nonnull));
 

@@ -116,7 +116,7 @@ static void report_broken(struct io *io, nanos now)
             core_fail(io->core, "out of file descriptors: raise `ulimit -n`, or use --bots-per-socket");
         socket_close(socket);
         if (owner && io->core->state == CORE_RUNNING)
-            io->core->closed(io->core, owner, cause, now);
+            io->core->calls.closed(io->core, owner, cause, now);
     }
 }
 
@@ -158,7 +158,7 @@ static nanos advance(struct io *io)
     nanos deadline = streams_expire(io, now);
     report_broken(io, now);
     if (io->core->state == CORE_RUNNING)
-        deadline = nanos_min(deadline, io->core->advance(io->core, now, io->load));
+        deadline = nanos_min(deadline, io->core->calls.advance(io->core, now, io->load));
     streams_flush(io);
     datagrams_flush(io);
     if (io->observer)
@@ -181,7 +181,7 @@ void socket_deliver(struct socket *socket, const struct endpoint *from, struct b
         return;
     const nanos now = io_now(io);
     stop_waiting(io, now);
-    io->core->receive(io->core, &(struct packet){socket->id, socket->owner, from, bytes}, now);
+    io->core->calls.receive(io->core, &(struct packet){socket->id, socket->owner, from, bytes}, now);
     if (now - io->advanced > LONGEST_PASS && !list_first(&io->broken))
         advance(io);
 }

@@ -56,7 +56,9 @@ enum core_state {
     CORE_KILLED, /* by an `at` event: the driver ends it with no farewell */
 };
 
-struct core {
+struct core;
+
+struct core_calls {
     void (*receive)(struct core *core, const struct packet *packet, nanos now);
     /* A channel with an owner has ended. */
     void (*closed)(struct core *core, void *owner, const char *cause, nanos now);
@@ -65,11 +67,20 @@ struct core {
     /* Completes the journal and the measures; nothing but destroy() follows. */
     void (*finish)(struct core *core, nanos now);
     void (*destroy)(struct core *core);
+};
 
+struct core {
+    struct core_calls calls;
     enum core_state state;
     struct error error;
     struct measures measures;
 };
+
+static inline void core_init(struct core *core, enum role role, struct core_calls calls)
+{
+    core->calls = calls;
+    core->measures.role = role;
+}
 
 /* Negative until the start. */
 static inline nanos core_run_time(const struct core *core, nanos now)

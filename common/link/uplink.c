@@ -9,7 +9,7 @@ void uplink_init(struct uplink *uplink, struct core *core, struct driver *driver
 {
     *uplink = (struct uplink){
         .secret = *secret,
-        .address = message_text(&(struct message){.text = text_bytes(address)}),
+        .address = memory_text(address, strlen(address)),
         .wanted_server = NO_SERVER,
         .handle = handle,
         .call_patience = 60 * SECOND,

@@ -77,6 +77,13 @@ struct scenario {
     bool pin;
 };
 
+/* How long the ACKs of a move are waited for. */
+static inline nanos scenario_patience(const struct scenario *scenario)
+{
+    return 3 * SECOND + 4 * (scenario->delay + scenario->jitter) + 2 * scenario->server_delay +
+           nanos_max(scenario->hold, 0);
+}
+
 /* Reads what scenario_to_text() wrote. It opens no file, so any daemon can call it. */
 struct scenario *scenario_from_text(const char *text, struct error *error);
 /* INI text with every option resolved; release with g_free(). */

@@ -16,6 +16,7 @@
     X(ACKS, acks, "ACKs that bots received") \
     X(MOVES_IN, moves_in, "moves that a server took from its clients") \
     X(MOVES_SHED, moves_shed, "moves that an overloaded server dropped") \
+    X(MOVES_UNOWNED, moves_unowned, "moves dropped because their avatar was not attached to that server") \
     X(MOVES_EXPIRED, moves_expired, "moves whose ACKs a server stopped waiting for") \
     X(SERVER_DELIVERIES, server_deliveries, "moves that a server sent to avatars") \
     X(CROSS_DELIVERIES, cross_deliveries, "those of them whose mover was on another server") \

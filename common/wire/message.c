@@ -209,7 +209,5 @@ uint8_t *message_put(uint8_t *at, const struct message *message)
 
 char *message_text(const struct message *message)
 {
-    char *text = memory_new(message->text.size + 1, 1);
-    put_raw((uint8_t *)text, message->text);
-    return text;
+    return memory_text(message->text.data, message->text.size);
 }

@@ -1,0 +1,205 @@
+/* The streams to the other region servers. A newcomer calls each server that registered before it. */
+#include "server/core/state.h"
+#include "server/sync/codec.h"
+
+#define CONGESTION_CHECK_INTERVAL (20 * MILLISECOND)
+
+enum {
+    CONGESTED_BACKLOG = 16 << 20,
+};
+
+static void send_sync(struct sync_host *host, uint32_t id, const struct sync_record *record, nanos planned)
+{
+    struct server *server = CONTAINER_OF(host, struct server, host);
+    struct peer *peer = server->peers[id];
+    const enum sync_purpose purpose = server->technique->kinds[record->kind].purpose;
+    /* Updates and requests come again next period; anything else changes state for good. */
+    if (peer->congested && purpose != SYNC_IS_OTHER) {
+        server_count(server, COUNT_SEND_DROPS, planned, 1);
+        return;
+    }
+    struct outlet *outlet = &peer->session.outlet;
+    uint8_t *start = outlet_reserve(&server->to_peers, outlet, SYNC_RECORD_LIMIT);
+    outlet->at = sync_record_put(start, server->technique, record);
+    outlet_post(&server->to_peers, outlet, URGENCY_NOW, server->now);
+    server_count(server, COUNT_MESH_RECORDS, planned, 1);
+    server_count(server, COUNT_MESH_BYTES, planned, (size_t)(outlet->at - start));
+    if (purpose != SYNC_IS_OTHER)
+        counters_add_periodic(&server->core.measures.counters,
+                              purpose == SYNC_IS_UPDATE ? COUNT_SYNC_UPDATES : COUNT_SYNC_REQUESTS,
+                              server->scenario->sync_period, planned, 1);
+}
+
+void mesh_init(struct server *server)
+{
+    outbox_init(&server->to_peers, OUTBOX_SESSIONS, &server->core, server->driver);
+    list_init(&server->all_peers);
+    server->host.send = send_sync;
+}
+
+static struct peer *peer_new(struct server *server, uint32_t id)
+{
+    struct peer *peer = NEW(struct peer);
+    peer->kind = OWNER_PEER;
+    peer->id = id;
+    list_append(&server->all_peers, &peer->node);
+    return peer;
+}
+
+static void peer_free(struct server *server, struct peer *peer)
+{
+    outlet_close(&server->to_peers, &peer->session.outlet);
+    list_remove(&peer->node);
+    free(peer);
+}
+
+static bool id_is_new(const struct server *server, uint32_t id)
+{
+    return id < SERVER_LIMIT && id != server->core.measures.id && !server->peers[id] &&
+           !server_set_has(&server->gone, id);
+}
+
+void mesh_call(struct server *server, uint32_t id, const char *address)
+{
+    if (!id_is_new(server, id))
+        return;
+    struct peer *peer = server->peers[id] = peer_new(server, id);
+    server->calls_pending++;
+    session_call(&peer->session, &server->to_peers, address, ROLE_SERVER, server->core.measures.id, peer);
+}
+
+/* The peer itself stays, since pending moves point to its outlet. */
+void mesh_remove(struct server *server, uint32_t id)
+{
+    if (id >= SERVER_LIMIT || server_set_has(&server->gone, id))
+        return;
+    server_set_add(&server->gone, id);
+    struct peer *peer = server->peers[id];
+    if (!peer)
+        return;
+    outlet_close(&server->to_peers, &peer->session.outlet);
+    if (!peer->up) {
+        server->calls_pending--;
+        return;
+    }
+    peer->up = false;
+    size_t at = 0;
+    while (server->host.peers.items[at] != id)
+        at++;
+    server->host.peers.items[at] = server->host.peers.items[--server->host.peers.count];
+    SYNC_NOTIFY(server, peer_down, id);
+    handoffs_forget_peer(server);
+}
+
+void mesh_closed(struct server *server, struct peer *peer)
+{
+    if (peer->id == NO_SERVER) {
+        peer_free(server, peer);
+        return;
+    }
+    uplink_send(&server->uplink, &(struct message){RECORD_SERVER_DOWN, .server = peer->id});
+    /* A server that has yet to reach a peer is not ready until the main server says that the peer is gone. */
+    if (peer->up)
+        mesh_remove(server, peer->id);
+    else
+        outlet_close(&server->to_peers, &peer->session.outlet);
+}
+
+static bool shake_hands(struct server *server, struct peer *peer, const struct packet *packet)
+{
+    struct session *session = &peer->session;
+    struct error error;
+    if (!session_shake_hands(session, &server->to_peers, &server->uplink.secret, packet, server->now, &error))
+        return false;
+    if (session->state != SESSION_OPEN)
+        return true;
+    if (session->is_caller) {
+        server->calls_pending--;
+    } else {
+        if (session->role != ROLE_SERVER || !id_is_new(server, session->server))
+            return false;
+        peer->id = session->server;
+        server->peers[peer->id] = peer;
+    }
+    peer->up = true;
+    ARRAY_PUSH(server->host.peers) = peer->id;
+    SYNC_NOTIFY(server, peer_up, peer->id);
+    return true;
+}
+
+static void take_sync(struct server *server, struct peer *peer, struct cursor *cursor, struct record opened)
+{
+    struct sync_record record;
+    if (!sync_record_read(cursor, opened, server->technique, &record))
+        return;
+    if (server->technique->kinds[record.kind].purpose == SYNC_IS_UPDATE)
+        server_work(server);
+    server->technique->receive(server->sync, peer->id, &record);
+}
+
+static void take_message(struct server *server, struct peer *peer, struct cursor *cursor,
+                         struct record record)
+{
+    struct message message;
+    if (!message_read(cursor, record, &message))
+        return;
+    if (message.type == RECORD_CLAIM)
+        handoff_take_claim(server, peer, &message);
+    else if (message.type == RECORD_MARK)
+        handoff_take_mark(server, peer, &message);
+    else
+        cursor_fail(cursor);
+}
+
+bool mesh_receive(struct server *server, const struct packet *packet)
+{
+    struct peer *peer = packet->owner;
+    if (!peer) {
+        peer = peer_new(server, NO_SERVER);
+        session_answer(&peer->session, &server->to_peers, packet->channel, peer);
+    }
+    if (!peer->up) {
+        const bool trusted = shake_hands(server, peer, packet);
+        if (!trusted)
+            mesh_closed(server, peer);
+        return trusted;
+    }
+    struct cursor cursor = cursor_over(packet->bytes);
+    struct record record;
+    while (record_next(&cursor, &record)) {
+        if (record.type == RECORD_ACK)
+            moves_take_ack(server, true, &cursor, record);
+        else if (record.type == RECORD_MOVE)
+            moves_take_from_peer(server, peer, &cursor, record);
+        else if (record.type == RECORD_SYNC)
+            take_sync(server, peer, &cursor, record);
+        else
+            take_message(server, peer, &cursor, record);
+    }
+    return !cursor.failed;
+}
+
+void mesh_advance(struct server *server)
+{
+    if (!server->ready && server->knows_peers && !server->calls_pending) {
+        server->ready = true;
+        uplink_send(&server->uplink, &(struct message){RECORD_READY});
+    }
+    if (server->now < server->next_congestion_check)
+        return;
+    server->next_congestion_check = server->now + CONGESTION_CHECK_INTERVAL;
+    for (size_t i = 0; i < server->host.peers.count; i++) {
+        struct peer *peer = server->peers[server->host.peers.items[i]];
+        peer->congested =
+            server->driver->backlog(server->driver, peer->session.outlet.channel) > CONGESTED_BACKLOG;
+    }
+}
+
+void mesh_clear(struct server *server)
+{
+    struct list *node;
+    while ((node = list_first(&server->all_peers)))
+        peer_free(server, CONTAINER_OF(node, struct peer, node));
+    free(server->host.peers.items);
+    outbox_clear(&server->to_peers);
+}

@@ -1,0 +1,209 @@
+/* The move path. A move goes from its client to its server, from there to the local recipients and once to
+ * each interested server, and each ACK retraces those steps by their tickets. */
+#include "server/core/state.h"
+
+/* A move as it passes through this server. */
+struct passage {
+    struct move move;
+    struct bytes body;
+    uint32_t sender_ticket, ticket;
+    uint32_t origin;
+};
+
+static bool read_move(struct server *server, struct cursor *cursor, struct record record,
+                      struct passage *passage)
+{
+    passage->sender_ticket = cursor_u32(cursor);
+    passage->body = move_body_read(cursor, &passage->move);
+    /* A time far ahead would outrank all the avatar's later positions. */
+    if (record.fields != MOVE_FIELDS || passage->move.time > nanos_max(server->host.now, 0) + 5 * SECOND)
+        cursor_fail(cursor);
+    return !cursor->failed;
+}
+
+static void open_delivery(struct server *server, struct link *link, const struct passage *passage)
+{
+    struct outlet *outlet = &link->outlet;
+    uint8_t *at = outlet_reserve(&server->to_clients, outlet,
+                                 RECORD_HEAD_SIZE + passage->body.size + ARRAY_HEAD_SIZE + U32_SIZE);
+    at = put_u32(put_record(at, RECORD_DELIVER, DELIVER_FIELDS), passage->ticket);
+    outlet->at = put_array(put_raw(at, passage->body), 0);
+    /* Fewer than 256 ids fit in a packet, so the length's last byte is all that changes. */
+    link->recipient_count = outlet->at - 1;
+    link->open_move = server->moves_opened;
+    outlet_post(&server->to_clients, outlet, URGENCY_NORMAL, server->now);
+}
+
+/* Returns the number of recipients, which a move that is shed only counts. */
+static uint32_t deliver(struct server *server, const struct passage *passage, uint32_t mover_slot, bool shed)
+{
+    const struct found near =
+        grid_search(server->grid, passage->move.position, server->scenario->aoi, mover_slot);
+    const struct recipient *recipients = server->recipients.items;
+    const uint64_t this_move = ++server->moves_opened;
+    for (size_t i = 0; i < near.count; i++)
+        __builtin_prefetch(recipients[near.slots[i]].link);
+    uint32_t count = 0;
+    for (size_t i = 0; i < near.count; i++) {
+        const struct recipient recipient = recipients[near.slots[i]];
+        if (recipient.in_handoff && !handoff_delivers(server, near.slots[i], passage->origin))
+            continue;
+        count++;
+        if (shed)
+            continue;
+        struct link *link = recipient.link;
+        if (link->open_move != this_move || link->outlet.end - link->outlet.at < U32_SIZE)
+            open_delivery(server, link, passage);
+        link->outlet.at = put_u32(link->outlet.at, recipient.avatar);
+        ++*link->recipient_count;
+    }
+    if (!shed)
+        server_count(server, COUNT_SERVER_DELIVERIES, passage->move.time, count);
+    return count;
+}
+
+/* Returns the number of servers that now owe a count of their recipients. */
+static uint16_t forward(struct server *server, const struct passage *passage)
+{
+    struct route *route = &server->route;
+    const nanos planned = passage->move.time;
+    const size_t size = RECORD_HEAD_SIZE + passage->body.size;
+    server->technique->route(server->sync, &passage->move, route);
+    const uint16_t count = (uint16_t)route->count;
+    while (route->count) {
+        struct peer *peer = server->peers[route->peers[--route->count]];
+        route->chosen[peer->id] = false;
+        if (peer->congested) {
+            server_count(server, COUNT_SEND_DROPS, planned, 1);
+            continue;
+        }
+        struct outlet *outlet = &peer->session.outlet;
+        uint8_t *at = outlet_reserve(&server->to_peers, outlet, size);
+        outlet->at =
+            put_raw(put_u32(put_record(at, RECORD_MOVE, MOVE_FIELDS), passage->ticket), passage->body);
+        outlet_post(&server->to_peers, outlet, URGENCY_NOW, server->now);
+        server_count(server, COUNT_FORWARDED_MOVES, planned, 1);
+        server_count(server, COUNT_MESH_RECORDS, planned, 1);
+        server_count(server, COUNT_MESH_BYTES, planned, size);
+    }
+    return count;
+}
+
+static void answer_peer(struct server *server, const struct pending_move *pending, const struct ack *ack)
+{
+    uint8_t *start = outlet_reserve(&server->to_peers, pending->sender, ack_size_limit(ack));
+    pending->sender->at = ack_put(start, ack);
+    outlet_post(&server->to_peers, pending->sender, URGENCY_NOW, server->now);
+    server_count(server, COUNT_MESH_ACK_BYTES, pending->planned, (size_t)(pending->sender->at - start));
+}
+
+/* Passes ACKs on toward the mover, and closes the move once all are in. */
+static inline void relay(struct server *server, struct pending_move *pending, struct id_list ackers)
+{
+    pending->acks += ackers.count;
+    const bool complete = !pending->counts_awaited && pending->acks >= pending->recipients;
+    pending->ticket.open = !complete;
+    struct ack ack = {pending->sender_ticket, COUNT_UNKNOWN, ackers};
+    if (pending->from_peer) {
+        answer_peer(server, pending, &ack);
+        return;
+    }
+    if (!ackers.count && !complete)
+        return;
+    /* Repeated in each record, since datagrams may overtake each other. */
+    if (!pending->counts_awaited)
+        ack.recipients = pending->recipients;
+    struct outlet *outlet = pending->sender;
+    outlet->at = ack_put(outlet_reserve(&server->to_clients, outlet, ack_size_limit(&ack)), &ack);
+    outlet_post(&server->to_clients, outlet, complete ? URGENCY_NOW : URGENCY_LOW, server->now);
+    if (complete)
+        overload_note_finished(&server->overload, server->host.now - pending->planned);
+}
+
+static struct pending_move *open_pending(struct server *server, struct passage *passage,
+                                         struct outlet *sender)
+{
+    struct pending_move *pending = tickets_issue(&server->pending, &passage->ticket);
+    *pending = (struct pending_move){.ticket.open = true,
+                                     .sender_ticket = passage->sender_ticket,
+                                     .sender = sender,
+                                     .planned = passage->move.time};
+    return pending;
+}
+
+void moves_take_from_client(struct server *server, struct link *link, struct cursor *cursor,
+                            struct record record)
+{
+    struct passage passage;
+    if (!read_move(server, cursor, record, &passage))
+        return;
+    const struct move *move = &passage.move;
+    const uint32_t slot = slots_find(&server->slots, move->avatar);
+    if (slot == NO_SLOT || server->recipients.items[slot].link != link) {
+        server_count(server, COUNT_MOVES_UNOWNED, move->time, 1);
+        return;
+    }
+    if (overload_sheds(&server->overload, SOURCE_CLIENT, server->host.now - move->time, server->now)) {
+        server_count(server, COUNT_MOVES_SHED, move->time, 1);
+        return;
+    }
+    server_count(server, COUNT_MOVES_IN, move->time, 1);
+    server_work(server);
+    resident_place(server, slot, move);
+    struct tenure *tenure = &server->tenures.items[slot];
+    tenure->moves_since_digest++;
+    downsample_update(&tenure->log, server->journal, server->scenario->log_resolution, move->avatar,
+                      move->time, move->position);
+
+    passage.origin = server->core.measures.id;
+    struct pending_move *pending = open_pending(server, &passage, &link->outlet);
+    if (server->host.peers.count)
+        pending->counts_awaited = forward(server, &passage);
+    pending->recipients = deliver(server, &passage, slot, false);
+    relay(server, pending, (struct id_list){0});
+}
+
+void moves_take_from_peer(struct server *server, struct peer *peer, struct cursor *cursor,
+                          struct record record)
+{
+    struct passage passage;
+    if (!read_move(server, cursor, record, &passage))
+        return;
+    const struct move *move = &passage.move;
+    const bool shed =
+        overload_sheds(&server->overload, SOURCE_PEER, server->host.now - move->time, server->now);
+    if (!shed)
+        server_work(server);
+    SYNC_NOTIFY(server, heard, move);
+
+    passage.origin = peer->id;
+    struct pending_move *pending = open_pending(server, &passage, &peer->session.outlet);
+    pending->from_peer = true;
+    pending->recipients = deliver(server, &passage, slots_find(&server->slots, move->avatar), shed);
+    pending->ticket.open = pending->recipients && !shed;
+    server_count(server, shed ? COUNT_MOVES_SHED : COUNT_CROSS_DELIVERIES, move->time,
+                 shed ? 1 : pending->recipients);
+    answer_peer(server, pending, &(struct ack){passage.sender_ticket, pending->recipients});
+}
+
+void moves_take_ack(struct server *server, bool from_peer, struct cursor *cursor, struct record record)
+{
+    struct ack ack;
+    if (!ack_read(cursor, record, &ack))
+        return;
+    struct pending_move *pending = tickets_find(&server->pending, ack.ticket);
+    if (!pending)
+        return;
+    if (from_peer && ack.recipients != COUNT_UNKNOWN && pending->counts_awaited) {
+        pending->counts_awaited--;
+        pending->recipients += ack.recipients;
+    }
+    relay(server, pending, ack.ackers);
+}
+
+void moves_expire(struct server *server)
+{
+    const struct pending_move *pending;
+    while ((pending = tickets_expire(&server->pending, server->now)))
+        server_count(server, COUNT_MOVES_EXPIRED, pending->planned, 1);
+}

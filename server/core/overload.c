@@ -1,0 +1,54 @@
+#include "server/core/overload.h"
+
+#define SATURATED 0.9
+#define LONGEST_AUTO_HOLD (30 * MILLISECOND)
+#define STEP (10 * MILLISECOND)
+/* A burst, or a pause of the process, leaves a queue that drains sooner than this, and loses nothing. */
+#define GRACE (200 * MILLISECOND)
+
+enum {
+    STRAINED_STEPS_TO_HOLD = 5,
+};
+
+void overload_init(struct overload *overload, const struct scenario *scenario)
+{
+    const nanos client_delay = scenario->delay + scenario->jitter;
+    *overload = (struct overload){
+        .adapts = scenario->hold == HOLD_AUTO,
+        .hold = nanos_max(scenario->hold, 0),
+        .one_way = client_delay + scenario->server_delay,
+        .round_trip = 3 * client_delay + 2 * scenario->server_delay,
+        .behind_since = {NEVER, NEVER},
+    };
+}
+
+bool overload_sheds_stale(struct overload *overload, enum move_source source, nanos age, nanos now)
+{
+    /* A server with time to spare is not why a move is late. */
+    if (overload->load.busy < SATURATED) {
+        overload->behind_since[source] = NEVER;
+        return false;
+    }
+    overload->behind_since[source] = nanos_min(overload->behind_since[source], now);
+    const bool lasting = now - overload->behind_since[source] > GRACE;
+    return (lasting && age > STALE_AGE) ||
+           (source == SOURCE_CLIENT && overload->load.backlog > BACKLOG_TO_SHED);
+}
+
+void overload_advance(struct overload *overload, struct load load, nanos now)
+{
+    overload->load = load;
+    if (!overload->adapts || now < overload->next_step)
+        return;
+    const nanos elapsed = now - overload->next_step + STEP;
+    const bool late = overload->finished_late * 20 > overload->finished;
+    const bool strained = overload->finished && (load.busy >= SATURATED || (late && load.busy >= 0.3));
+    overload->strained_steps = strained ? overload->strained_steps + 1 : 0;
+    /* One slow moment must not put a hold into an unloaded run's round trips. */
+    if (strained && (overload->hold || overload->strained_steps >= STRAINED_STEPS_TO_HOLD))
+        overload->hold = nanos_min(overload->hold + 2 * MILLISECOND, LONGEST_AUTO_HOLD);
+    else if (!strained)
+        overload->hold = nanos_max(overload->hold - elapsed / (load.busy < 0.3 ? 10 : 100), 0);
+    overload->finished = overload->finished_late = 0;
+    overload->next_step = now + STEP;
+}

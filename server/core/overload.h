@@ -1,0 +1,47 @@
+/* How a server meets too much load: first by holding records to fill datagrams, then by shedding moves. */
+#pragma once
+
+#include "common/link/core.h"
+#include "common/scenario/scenario.h"
+
+enum move_source {
+    SOURCE_CLIENT,
+    SOURCE_PEER,
+    SOURCE_KINDS,
+};
+
+struct overload {
+    bool adapts;
+    nanos hold;
+    nanos one_way, round_trip; /* the emulated delays that a move may meet */
+    struct load load;
+    nanos behind_since[SOURCE_KINDS]; /* NEVER while moves arrive fresh */
+
+    nanos next_step;
+    uint32_t finished, finished_late; /* moves, since the last step */
+    uint32_t strained_steps;
+};
+
+#define STALE_AGE (50 * MILLISECOND)
+#define LATE_FINISH (10 * MILLISECOND)
+#define BACKLOG_TO_SHED 0.7
+
+void overload_init(struct overload *overload, const struct scenario *scenario);
+/* Sets `hold`. */
+void overload_advance(struct overload *overload, struct load load, nanos now);
+bool overload_sheds_stale(struct overload *overload, enum move_source source, nanos age, nanos now);
+
+/* `age` is the time since the move was planned. */
+static inline bool overload_sheds(struct overload *overload, enum move_source source, nanos age, nanos now)
+{
+    if (age - overload->one_way >= STALE_AGE / 2 || overload->load.backlog > BACKLOG_TO_SHED)
+        return overload_sheds_stale(overload, source, age - overload->one_way, now);
+    overload->behind_since[source] = NEVER;
+    return false;
+}
+
+static inline void overload_note_finished(struct overload *overload, nanos age)
+{
+    overload->finished++;
+    overload->finished_late += age - overload->round_trip - overload->hold > LATE_FINISH;
+}

@@ -1,0 +1,218 @@
+/* An avatar's stay on this server. Only the main server starts one, and it hears of each end. */
+#include <sodium.h>
+
+#include "server/core/state.h"
+
+/* How long to wait for a client's word that it has stopped sending moves here, beyond emulated delays. */
+#define DETACH_PATIENCE (500 * MILLISECOND)
+
+static uint32_t find_epoch(const struct server *server, const struct message *message)
+{
+    const uint32_t slot = slots_find(&server->slots, message->avatar);
+    return slot != NO_SLOT && server->host.residents.items[slot].epoch == message->epoch ? slot : NO_SLOT;
+}
+
+static void set_deadline(struct server *server, uint32_t slot, nanos wait)
+{
+    server->tenures.items[slot].deadline = server->now + wait;
+    agenda_add(&server->releases, server->now + wait, (void *)(uintptr_t)slot);
+}
+
+void resident_report(struct server *server, uint32_t slot, enum record_type type)
+{
+    const struct resident *resident = &server->host.residents.items[slot];
+    uplink_send(&server->uplink,
+                &(struct message){type, .avatar = resident->avatar, .epoch = resident->epoch});
+}
+
+void resident_set_state(struct server *server, uint32_t slot, enum tenure_state state)
+{
+    struct resident *resident = &server->host.residents.items[slot];
+    server->core.measures.gauges[GAUGE_AVATARS] += (state == TENURE_OWNED) - resident->owned;
+    resident->owned = state == TENURE_OWNED;
+    server->tenures.items[slot].state = state;
+}
+
+void resident_adopt(struct server *server, const struct message *adopt)
+{
+    if (adopt->bytes.size != TOKEN_SIZE || slots_find(&server->slots, adopt->avatar) != NO_SLOT)
+        return;
+    const uint32_t slot = slots_take(&server->slots, adopt->avatar);
+    ARRAY_COVER(server->host.residents, slot);
+    ARRAY_COVER(server->recipients, slot);
+    ARRAY_COVER(server->tenures, slot);
+    server->host.residents.items[slot] = (struct resident){adopt->avatar, adopt->epoch};
+    server->recipients.items[slot] = (struct recipient){.avatar = adopt->avatar};
+    server->tenures.items[slot] = (struct tenure){.state = TENURE_EXPECTED, .previous = adopt->previous};
+    put_raw(server->tenures.items[slot].token, adopt->bytes);
+    set_deadline(server, slot, 2 * server->pending.patience);
+    resident_report(server, slot, RECORD_ADOPTED);
+}
+
+uint32_t resident_authenticate(const struct server *server, const struct message *attach)
+{
+    const uint32_t slot = slots_find(&server->slots, attach->avatar);
+    const bool known = slot != NO_SLOT && attach->bytes.size == TOKEN_SIZE;
+    return known && !sodium_memcmp(attach->bytes.data, server->tenures.items[slot].token, TOKEN_SIZE)
+               ? slot
+               : NO_SLOT;
+}
+
+void resident_place(struct server *server, uint32_t slot, const struct move *move)
+{
+    struct resident *resident = &server->host.residents.items[slot];
+    if (!resident->present || move->time < resident->time)
+        return;
+    resident->time = move->time;
+    resident->position = move->position;
+    resident->velocity = move->velocity;
+    grid_put(server->grid, slot, move->position);
+    SYNC_NOTIFY(server, moved, slot);
+}
+
+/* In a handoff the client sends each move to one server, and just its position to the other. */
+static void place_by_message(struct server *server, uint32_t slot, const struct message *message)
+{
+    const struct resident *resident = &server->host.residents.items[slot];
+    if (message->time > resident->time)
+        resident_place(server, slot,
+                       &(struct move){.time = message->time,
+                                      .position = message->position,
+                                      .velocity = resident->velocity});
+}
+
+static void settle_in(struct server *server, uint32_t slot, struct link *link, const struct message *attach)
+{
+    struct resident *resident = &server->host.residents.items[slot];
+    struct tenure *tenure = &server->tenures.items[slot];
+    const bool by_handoff = tenure->previous != NO_SERVER;
+    link->avatars++;
+    list_remove(&link->idle);
+    server->recipients.items[slot].link = link;
+    tenure->deadline = NEVER;
+    tenure->log = downsample_start(attach->time);
+    resident->present = true;
+    resident->time = attach->time;
+    resident->position = attach->position;
+    resident_set_state(server, slot, by_handoff ? TENURE_INCOMING : TENURE_OWNED);
+    grid_put(server->grid, slot, attach->position);
+    SYNC_NOTIFY(server, arrived, slot, by_handoff);
+    if (by_handoff)
+        handoff_claim(server, slot);
+    else
+        resident_report(server, slot, RECORD_SERVING);
+}
+
+void resident_attach(struct server *server, uint32_t slot, struct link *link, const struct message *attach)
+{
+    if (server->tenures.items[slot].state == TENURE_EXPECTED)
+        settle_in(server, slot, link, attach);
+    else if (server->recipients.items[slot].link == link)
+        place_by_message(server, slot, attach);
+    else
+        return;
+    outlet_send(&server->to_clients, &link->outlet,
+                &(struct message){RECORD_ATTACHED, .avatar = attach->avatar,
+                                  .epoch = server->host.residents.items[slot].epoch});
+}
+
+static void withdraw(struct server *server, uint32_t slot)
+{
+    handoff_end(server, slot);
+    resident_set_state(server, slot, TENURE_LEAVING);
+    if (!server->host.residents.items[slot].present)
+        return;
+    SYNC_NOTIFY(server, departed, slot);
+    server->host.residents.items[slot].present = false;
+    grid_remove(server->grid, slot);
+}
+
+void resident_wind_down(struct server *server, uint32_t slot)
+{
+    const struct scenario *scenario = server->scenario;
+    withdraw(server, slot);
+    /* Jitter can let a DETACH overtake the last move. */
+    set_deadline(server, slot,
+                 server->tenures.items[slot].client_detached
+                     ? 2 * scenario->jitter
+                     : DETACH_PATIENCE + 4 * (scenario->delay + scenario->jitter));
+}
+
+void resident_detach(struct server *server, struct link *link, const struct message *detach)
+{
+    const uint32_t slot = find_epoch(server, detach);
+    if (slot == NO_SLOT) {
+        outlet_send(&server->to_clients, &link->outlet,
+                    &(struct message){RECORD_DETACHED, .avatar = detach->avatar, .epoch = detach->epoch});
+        return;
+    }
+    struct tenure *tenure = &server->tenures.items[slot];
+    if (server->recipients.items[slot].link != link)
+        return;
+    place_by_message(server, slot, detach);
+    const bool is_first = !tenure->client_detached;
+    tenure->client_detached = true;
+    if (is_first && tenure->state == TENURE_LEAVING)
+        resident_wind_down(server, slot);
+}
+
+void resident_drop(struct server *server, const struct message *drop)
+{
+    const uint32_t slot = find_epoch(server, drop);
+    if (slot == NO_SLOT)
+        return;
+    if (drop->clean && server->recipients.items[slot].link)
+        resident_wind_down(server, slot);
+    else
+        resident_release(server, slot, false);
+}
+
+void resident_release(struct server *server, uint32_t slot, bool clean)
+{
+    const struct resident *resident = &server->host.residents.items[slot];
+    struct tenure *tenure = &server->tenures.items[slot];
+    struct link *link = server->recipients.items[slot].link;
+    struct message farewell = {RECORD_RELEASED, .avatar = resident->avatar, .epoch = resident->epoch,
+                               .clean = clean};
+    withdraw(server, slot);
+    downsample_flush(&tenure->log, server->journal, resident->avatar);
+    uplink_send(&server->uplink, &farewell);
+    farewell.type = RECORD_DETACHED;
+    if (link && link->outlet.channel != NO_CHANNEL)
+        outlet_send(&server->to_clients, &link->outlet, &farewell);
+    if (link)
+        link_drop_avatar(server, link);
+    server->recipients.items[slot].link = NULL;
+    tenure->deadline = NEVER;
+    tenure->moves_since_digest = 0;
+    slots_release(&server->slots, resident->avatar);
+}
+
+static void send_digest(struct server *server)
+{
+    for (size_t slot = 0; slot < server->tenures.count; slot++) {
+        const struct resident *resident = &server->host.residents.items[slot];
+        uint32_t *moves = &server->tenures.items[slot].moves_since_digest;
+        if (!resident->owned || !*moves)
+            continue;
+        uplink_send(&server->uplink, &(struct message){RECORD_POSITION, .avatar = resident->avatar,
+                                                       .position = resident->position, .count = *moves});
+        *moves = 0;
+    }
+}
+
+nanos residents_advance(struct server *server)
+{
+    while (agenda_next(&server->releases) <= server->now) {
+        const uint32_t slot = (uint32_t)(uintptr_t)agenda_take(&server->releases);
+        if (server->tenures.items[slot].deadline <= server->now)
+            resident_release(server, slot, server->tenures.items[slot].state == TENURE_LEAVING);
+    }
+    if (!server->digest_interval || server->host.now < 0)
+        return agenda_next(&server->releases);
+    if (server->host.now >= server->next_digest) {
+        send_digest(server);
+        server->next_digest = (server->host.now / server->digest_interval + 1) * server->digest_interval;
+    }
+    return nanos_min(agenda_next(&server->releases), server->core.measures.zero + server->next_digest);
+}

@@ -1,0 +1,207 @@
+/* The region server's state, shared by the files of this folder:
+ *
+ *   server.c     the core's entry points, and the main server's messages
+ *   links.c      client links: who may speak, and what they say
+ *   mesh.c       the other servers, and the sync technique's traffic
+ *   moves.c      the move path
+ *   residents.c  an avatar's stay here, from adoption to release
+ *   handoff.c    which of two servers delivers a move while an avatar changes hands
+ *   overload.c   holding and shedding */
+#pragma once
+
+#include "common/base/slots.h"
+#include "common/link/replay.h"
+#include "common/link/tickets.h"
+#include "common/link/uplink.h"
+#include "common/log/downsample.h"
+#include "common/world/grid.h"
+#include "server/core/overload.h"
+#include "server/core/server.h"
+#include "server/sync/technique.h"
+
+/* The first member of whatever owns an accepted stream. */
+enum owner_kind {
+    OWNER_LINK,
+    OWNER_PEER,
+};
+
+/* One client socket, which carries any number of avatars. */
+struct link {
+    enum owner_kind kind;
+    uint32_t avatars;
+    uint64_t open_move;       /* the move whose DELIVER record ends the outlet, */
+    uint8_t *recipient_count; /* and where that record counts its recipients */
+    struct outlet outlet;
+    struct endpoint endpoint;
+    struct replay_window replay;
+    struct list idle; /* while it has no avatars */
+    nanos idle_since;
+    uint32_t tickets_end; /* its moves' tickets are all before this */
+};
+
+struct peer {
+    enum owner_kind kind;
+    uint32_t id;
+    bool up;
+    bool congested; /* it is not reading, so moves and sync records for it are dropped */
+    struct session session;
+    struct list node;
+};
+
+struct server_set {
+    uint8_t bits[SERVER_LIMIT / 8];
+};
+
+enum tenure_state {
+    TENURE_EXPECTED, /* adopted, but its client has yet to attach */
+    TENURE_INCOMING, /* attached, while the previous server is still the owner */
+    TENURE_OWNED,
+    TENURE_OUTGOING, /* the next server has claimed it */
+    TENURE_LEAVING,  /* dropped; only moves still on their way are taken */
+};
+
+/* What the move path needs of a recipient. */
+struct recipient {
+    struct link *link;
+    uint32_t avatar;
+    bool in_handoff;
+};
+
+/* The rest of what the server keeps for a resident. */
+struct tenure {
+    enum tenure_state state;
+    uint32_t moves_since_digest;
+    struct downsampler log;
+    uint32_t previous; /* the server that it comes from */
+    uint8_t token[TOKEN_SIZE];
+    bool client_detached;
+    nanos deadline;              /* for its release, or NEVER */
+    struct server_set *switched; /* in a handoff: the origins whose moves the new server delivers */
+};
+
+struct pending_move {
+    struct ticket ticket;
+    bool from_peer;
+    uint16_t counts_awaited; /* servers that have yet to report their recipients */
+    uint32_t sender_ticket;
+    uint32_t recipients, acks;
+    struct outlet *sender;
+    nanos planned;
+};
+
+struct server {
+    struct core core;
+    struct driver *driver;
+    struct journal *journal;
+    struct uplink uplink;
+    char *address;
+    struct scenario *scenario; /* NULL until the main server's welcome */
+    nanos now;                 /* on the driver's clock; host.now is the run time */
+
+    struct slots slots; /* by avatar, for host.residents and the two arrays below */
+    ARRAY(struct recipient) recipients;
+    ARRAY(struct tenure) tenures;
+    struct grid *grid;
+    struct agenda releases; /* slots, by deadline */
+    nanos digest_interval, next_digest;
+
+    struct outbox to_clients;
+    struct slots link_slots; /* by key */
+    ARRAY(struct link *) links;
+    struct list idle_links;
+
+    struct outbox to_peers;
+    struct peer *peers[SERVER_LIMIT];
+    struct list all_peers;  /* those still shaking hands too */
+    struct server_set gone; /* ids that have been and will not be again */
+    uint32_t calls_pending; /* to peers, before the server is ready */
+    bool knows_peers, ready;
+    nanos next_congestion_check;
+
+    const struct technique *technique;
+    struct sync *sync;
+    struct sync_host host;
+    struct route route;
+
+    struct tickets pending;
+    uint64_t moves_opened;
+    struct overload overload;
+};
+
+/* Calls one of the technique's optional hooks. */
+#define SYNC_NOTIFY(server, hook, ...) \
+    ((server)->technique->hook ? (server)->technique->hook((server)->sync, __VA_ARGS__) : (void)0)
+
+static inline bool server_set_has(const struct server_set *set, uint32_t id)
+{
+    return set->bits[id / 8] >> id % 8 & 1;
+}
+
+static inline void server_set_add(struct server_set *set, uint32_t id)
+{
+    set->bits[id / 8] |= (uint8_t)(1U << id % 8);
+}
+
+static inline void server_count(struct server *server, enum counter counter, nanos planned, uint64_t amount)
+{
+    counters_add(&server->core.measures.counters, counter, planned, amount);
+}
+
+static inline void server_work(struct server *server)
+{
+    const nanos work = server->scenario->work;
+    if (!work)
+        return;
+    server->driver->work(server->driver, work);
+    server->now += work;
+    server->host.now += work;
+}
+
+/* links.c; each `receive` is false for a bad packet. */
+bool links_receive(struct server *server, const struct packet *packet, struct link_head head,
+                   struct cursor *cursor);
+void link_closed(struct server *server, struct link *link);
+void link_drop_avatar(struct server *server, struct link *link);
+void links_advance(struct server *server);
+void links_clear(struct server *server);
+
+/* mesh.c */
+void mesh_init(struct server *server);
+void mesh_call(struct server *server, uint32_t id, const char *address);
+bool mesh_receive(struct server *server, const struct packet *packet);
+void mesh_closed(struct server *server, struct peer *peer);
+void mesh_remove(struct server *server, uint32_t id);
+void mesh_advance(struct server *server);
+void mesh_clear(struct server *server);
+
+/* moves.c; each reads the record that record_next() opened. */
+void moves_take_from_client(struct server *server, struct link *link, struct cursor *cursor,
+                            struct record record);
+void moves_take_from_peer(struct server *server, struct peer *peer, struct cursor *cursor,
+                          struct record record);
+void moves_take_ack(struct server *server, bool from_peer, struct cursor *cursor, struct record record);
+void moves_expire(struct server *server);
+
+/* residents.c */
+void resident_adopt(struct server *server, const struct message *adopt);
+void resident_drop(struct server *server, const struct message *drop);
+/* The slot of the avatar whose token an ATTACH has, or NO_SLOT. */
+uint32_t resident_authenticate(const struct server *server, const struct message *attach);
+void resident_attach(struct server *server, uint32_t slot, struct link *link, const struct message *attach);
+void resident_detach(struct server *server, struct link *link, const struct message *detach);
+void resident_place(struct server *server, uint32_t slot, const struct move *move);
+void resident_set_state(struct server *server, uint32_t slot, enum tenure_state state);
+/* Releases it once the moves that its client may still have sent are in. */
+void resident_wind_down(struct server *server, uint32_t slot);
+void resident_release(struct server *server, uint32_t slot, bool clean);
+void resident_report(struct server *server, uint32_t slot, enum record_type type);
+nanos residents_advance(struct server *server);
+
+/* handoff.c */
+void handoff_claim(struct server *server, uint32_t slot);
+void handoff_take_claim(struct server *server, struct peer *peer, const struct message *claim);
+void handoff_take_mark(struct server *server, struct peer *peer, const struct message *mark);
+void handoffs_forget_peer(struct server *server);
+void handoff_end(struct server *server, uint32_t slot);
+/* Whether this server delivers the moves from `origin` to an avatar that is changing hands. */
+bool handoff_delivers(const struct server *server, uint32_t slot, uint32_t origin);

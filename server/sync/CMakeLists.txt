@@ -1,0 +1,1 @@
+dve_module(sync base world stats wire text scenario)

@@ -1,0 +1,179 @@
+#include "server/sync/replicas.h"
+
+enum {
+    AGE_SAMPLES_PER_PERIOD = 50,
+    REPLICAS_PER_SAMPLE = 64,
+};
+
+const struct sync_kind REPLICA_RECORDS[REPLICA_KINDS] = {
+    [REPLICA_JOIN] = {SYNC_AVATAR | SYNC_EPOCH | SYNC_TIME | SYNC_POSITION},
+    [REPLICA_LEAVE] = {SYNC_AVATAR | SYNC_EPOCH},
+    [REPLICA_UPDATE] = {SYNC_AVATAR | SYNC_TIME | SYNC_POSITION, SYNC_IS_UPDATE},
+    [REPLICA_REQUEST] = {SYNC_AVATAR | SYNC_TIME, SYNC_IS_REQUEST},
+};
+
+struct replicas *replicas_new(struct sync_host *host, enum pacing usual)
+{
+    struct replicas *replicas = NEW(struct replicas);
+    replicas->sync.host = host;
+    replicas->grid = grid_new(host->scenario->aoi);
+    pacer_init(&replicas->pacer, host->scenario, usual);
+    return replicas;
+}
+
+void replicas_destroy(struct sync *sync)
+{
+    struct replicas *replicas = (struct replicas *)sync;
+    slots_clear(&replicas->slots);
+    free(replicas->table.items);
+    grid_free(replicas->grid);
+    pacer_clear(&replicas->pacer);
+    free(replicas);
+}
+
+struct sync_record resident_record(const struct resident *resident, enum replica_kind kind)
+{
+    return (struct sync_record){kind, resident->avatar, resident->epoch, resident->time, resident->position};
+}
+
+static void forget(struct replicas *replicas, uint32_t slot)
+{
+    slots_release(&replicas->slots, replicas->table.items[slot].avatar);
+    replicas->table.items[slot].owner = NO_SERVER;
+    grid_remove(replicas->grid, slot);
+    if (replicas->paces_replicas)
+        pacer_remove(&replicas->pacer, slot);
+}
+
+/* Servers' streams overtake each other, so only the epoch tells which news of an avatar is the latest. */
+static void forget_up_to(struct replicas *replicas, uint32_t avatar, uint32_t epoch)
+{
+    const uint32_t slot = slots_find(&replicas->slots, avatar);
+    if (slot != NO_SLOT && replicas->table.items[slot].epoch <= epoch)
+        forget(replicas, slot);
+}
+
+static void refresh(struct replicas *replicas, uint32_t slot, nanos time, struct point position)
+{
+    if (time < replicas->table.items[slot].time)
+        return;
+    replicas->table.items[slot].time = time;
+    grid_put(replicas->grid, slot, position);
+}
+
+static void learn(struct replicas *replicas, uint32_t owner, const struct sync_record *news)
+{
+    uint32_t slot = slots_find(&replicas->slots, news->avatar);
+    if (slot == NO_SLOT) {
+        slot = slots_take(&replicas->slots, news->avatar);
+        ARRAY_COVER(replicas->table, slot);
+        replicas->table.items[slot] =
+            (struct replica){news->avatar, .heard = nanos_max(replicas->sync.host->now, 0)};
+        if (replicas->paces_replicas)
+            pacer_add(&replicas->pacer, slot, news->avatar);
+    }
+    struct replica *replica = &replicas->table.items[slot];
+    if (news->epoch < replica->epoch)
+        return;
+    replica->epoch = news->epoch;
+    replica->owner = owner;
+    refresh(replicas, slot, news->time, news->position);
+}
+
+void replicas_route(struct sync *sync, const struct move *move, struct route *route)
+{
+    struct replicas *replicas = (struct replicas *)sync;
+    const struct found near = grid_search(replicas->grid, move->position, sync->host->scenario->aoi, NO_SLOT);
+    for (size_t i = 0; i < near.count; i++) {
+        const struct replica *replica = &replicas->table.items[near.slots[i]];
+        if (replica->avatar != move->avatar)
+            route_add(route, replica->owner);
+    }
+}
+
+void replicas_receive(struct sync *sync, uint32_t peer, const struct sync_record *record)
+{
+    struct replicas *replicas = (struct replicas *)sync;
+    if (record->kind == REPLICA_JOIN) {
+        learn(replicas, peer, record);
+    } else if (record->kind == REPLICA_LEAVE) {
+        forget_up_to(replicas, record->avatar, record->epoch);
+    } else if (record->kind == REPLICA_UPDATE) {
+        const uint32_t slot = slots_find(&replicas->slots, record->avatar);
+        if (slot != NO_SLOT)
+            refresh(replicas, slot, record->time, record->position);
+    }
+}
+
+void replicas_arrived(struct sync *sync, uint32_t slot, bool by_handoff)
+{
+    const struct sync_record join = resident_record(&sync->host->residents.items[slot], REPLICA_JOIN);
+    forget_up_to((struct replicas *)sync, join.avatar, join.epoch);
+    if (!by_handoff)
+        sync_broadcast(sync, &join);
+}
+
+/* Also after a handoff, where it changes nothing unless this server's join was overtaken by all the rest. */
+void replicas_departed(struct sync *sync, uint32_t slot)
+{
+    const struct sync_record leave = resident_record(&sync->host->residents.items[slot], REPLICA_LEAVE);
+    sync_broadcast(sync, &leave);
+}
+
+void replicas_claimed(struct sync *sync, uint32_t peer, const struct resident *avatar)
+{
+    const struct sync_record join = resident_record(avatar, REPLICA_JOIN);
+    learn((struct replicas *)sync, peer, &join);
+}
+
+void replicas_heard(struct sync *sync, const struct move *move)
+{
+    struct replicas *replicas = (struct replicas *)sync;
+    const uint32_t slot = slots_find(&replicas->slots, move->avatar);
+    if (slot == NO_SLOT)
+        return;
+    replicas->table.items[slot].heard = nanos_max(sync->host->now, 0);
+    refresh(replicas, slot, move->time, move->position);
+}
+
+void replicas_peer_up(struct sync *sync, uint32_t peer)
+{
+    struct sync_host *host = sync->host;
+    for (size_t slot = 0; slot < host->residents.count; slot++) {
+        const struct sync_record join = resident_record(&host->residents.items[slot], REPLICA_JOIN);
+        if (host->residents.items[slot].present)
+            host->send(host, peer, &join, host->now);
+    }
+}
+
+void replicas_peer_down(struct sync *sync, uint32_t peer)
+{
+    struct replicas *replicas = (struct replicas *)sync;
+    for (uint32_t slot = 0; slot < replicas->table.count; slot++)
+        if (replicas->table.items[slot].owner == peer)
+            forget(replicas, slot);
+}
+
+static void sample_ages(struct replicas *replicas)
+{
+    const struct sync_host *host = replicas->sync.host;
+    for (size_t i = 0; i < REPLICAS_PER_SAMPLE && i < replicas->table.count; i++) {
+        const struct replica *replica = &replicas->table.items[replicas->sampled++ % replicas->table.count];
+        if (replica->owner != NO_SERVER)
+            histogram_add(&host->measures->timings[TIMING_REPLICA_AGE], host->now - replica->time);
+    }
+}
+
+nanos replicas_advance(struct replicas *replicas)
+{
+    const struct sync_host *host = replicas->sync.host;
+    host->measures->gauges[GAUGE_REPLICAS] = (int64_t)slots_count(&replicas->slots);
+    if (host->now >= replicas->next_sample) {
+        if (window_holds(host->measures->counters.window, host->now))
+            sample_ages(replicas);
+        /* At the middle of each interval, so never just before or just after a burst. */
+        const nanos interval = nanos_max(host->scenario->sync_period / AGE_SAMPLES_PER_PERIOD, 2);
+        replicas->next_sample = (host->now + interval / 2) / interval * interval + (interval + 1) / 2;
+    }
+    return nanos_min(replicas->next_sample, pacer_time(&replicas->pacer));
+}

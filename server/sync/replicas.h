@@ -1,0 +1,53 @@
+/* What t1 and t2 share: a replica of every remote avatar, kept by announcements of joins and leaves, by
+ * forwarded moves and by updates. A server wants a move if a replica of one of its avatars is in range. */
+#pragma once
+
+#include "common/base/slots.h"
+#include "common/world/grid.h"
+#include "server/sync/pacer.h"
+
+enum replica_kind {
+    REPLICA_JOIN,
+    REPLICA_LEAVE,
+    REPLICA_UPDATE,
+    REPLICA_REQUEST,
+    REPLICA_KINDS,
+};
+
+extern const struct sync_kind REPLICA_RECORDS[REPLICA_KINDS];
+
+struct replica {
+    uint32_t avatar, epoch;
+    uint32_t owner; /* NO_SERVER for a free slot */
+    nanos time;     /* of the position */
+    nanos heard;    /* when its last move arrived here */
+};
+
+struct replicas {
+    struct sync sync;
+    struct slots slots;
+    ARRAY(struct replica) table;
+    struct grid *grid;
+    struct pacer pacer;
+    bool paces_replicas; /* else the technique fills the pacer itself */
+    nanos next_sample;
+    uint32_t sampled;
+};
+
+struct replicas *replicas_new(struct sync_host *host, enum pacing usual);
+
+/* Each serves as the technique's hook of that name. */
+void replicas_destroy(struct sync *sync);
+void replicas_route(struct sync *sync, const struct move *move, struct route *route);
+void replicas_receive(struct sync *sync, uint32_t peer, const struct sync_record *record);
+void replicas_arrived(struct sync *sync, uint32_t slot, bool by_handoff);
+void replicas_departed(struct sync *sync, uint32_t slot);
+void replicas_claimed(struct sync *sync, uint32_t peer, const struct resident *avatar);
+void replicas_heard(struct sync *sync, const struct move *move);
+void replicas_peer_up(struct sync *sync, uint32_t peer);
+void replicas_peer_down(struct sync *sync, uint32_t peer);
+
+/* The rest of an `advance` hook, once the pacer has no more turns. */
+nanos replicas_advance(struct replicas *replicas);
+
+struct sync_record resident_record(const struct resident *resident, enum replica_kind kind);

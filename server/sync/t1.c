@@ -1,0 +1,54 @@
+/* t1 of Morillo, Orduña and Duato: every period, each server sends all its avatars' positions to every other.
+ */
+#include "server/sync/replicas.h"
+
+static struct sync *create(struct sync_host *host, struct error *error)
+{
+    (void)error;
+    return &replicas_new(host, PACING_BURST)->sync;
+}
+
+static void arrived(struct sync *sync, uint32_t slot, bool by_handoff)
+{
+    pacer_add(&((struct replicas *)sync)->pacer, slot, sync->host->residents.items[slot].avatar);
+    replicas_arrived(sync, slot, by_handoff);
+}
+
+static void departed(struct sync *sync, uint32_t slot)
+{
+    pacer_remove(&((struct replicas *)sync)->pacer, slot);
+    replicas_departed(sync, slot);
+}
+
+static nanos advance(struct sync *sync)
+{
+    struct replicas *replicas = (struct replicas *)sync;
+    struct sync_host *host = sync->host;
+    uint32_t slot;
+    while ((slot = pacer_next(&replicas->pacer, host->now)) != NO_SLOT) {
+        const struct resident *resident = &host->residents.items[slot];
+        const struct sync_record update = resident_record(resident, REPLICA_UPDATE);
+        const nanos planned = pacer_time(&replicas->pacer);
+        for (size_t i = 0; resident->owned && i < host->peers.count; i++)
+            host->send(host, host->peers.items[i], &update, planned);
+    }
+    return replicas_advance(replicas);
+}
+
+const struct technique TECHNIQUE_T1 = {
+    .name = "t1",
+    .params = (const struct param[]){{0}},
+    .kinds = REPLICA_RECORDS,
+    .kind_count = REPLICA_KINDS,
+    .create = create,
+    .destroy = replicas_destroy,
+    .route = replicas_route,
+    .receive = replicas_receive,
+    .arrived = arrived,
+    .departed = departed,
+    .claimed = replicas_claimed,
+    .heard = replicas_heard,
+    .peer_up = replicas_peer_up,
+    .peer_down = replicas_peer_down,
+    .advance = advance,
+};
