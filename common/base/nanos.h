@@ -10,6 +10,11 @@ typedef int64_t nanos;
 #define SECOND ((nanos)1000000000)
 #define NEVER INT64_MAX
 
+/* The times in [start, end). */
+struct window {
+    nanos start, end;
+};
+
 static inline nanos nanos_min(nanos a, nanos b)
 {
     return a < b ? a : b;

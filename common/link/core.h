@@ -64,7 +64,7 @@ struct core_calls {
     void (*closed)(struct core *core, void *owner, const char *cause, nanos now);
     /* Follows every batch of packets: does what is due, sends, and returns when it next has work. */
     nanos (*advance)(struct core *core, nanos now, struct load load);
-    /* Completes the journal and the measures; nothing but destroy() follows. */
+    /* Completes the journal and the measures; nothing but destroy() follows. May be NULL. */
     void (*finish)(struct core *core, nanos now);
     void (*destroy)(struct core *core);
 };

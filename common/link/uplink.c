@@ -132,10 +132,8 @@ void uplink_receive(struct uplink *uplink, const struct packet *packet, nanos no
         return;
     }
     struct cursor cursor = cursor_over(packet->bytes);
-    struct record record;
     struct message message;
-    while (core->state == CORE_RUNNING && record_next(&cursor, &record) &&
-           message_read(&cursor, record, &message))
+    while (core->state == CORE_RUNNING && message_next(&cursor, &message))
         take_message(uplink, &message, now);
     core_count(core, COUNT_BAD_PACKETS, now, cursor.failed);
 }

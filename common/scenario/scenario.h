@@ -77,10 +77,17 @@ struct scenario {
     bool pin;
 };
 
+static inline struct window scenario_window(const struct scenario *scenario)
+{
+    return (struct window){scenario->warmup, scenario->warmup + scenario->duration};
+}
+
+#define LEAST_PATIENCE (3 * SECOND)
+
 /* How long the ACKs of a move are waited for. */
 static inline nanos scenario_patience(const struct scenario *scenario)
 {
-    return 3 * SECOND + 4 * (scenario->delay + scenario->jitter) + 2 * scenario->server_delay +
+    return LEAST_PATIENCE + 4 * (scenario->delay + scenario->jitter) + 2 * scenario->server_delay +
            nanos_max(scenario->hold, 0);
 }
 

@@ -51,11 +51,6 @@ enum counter {
 
 extern const char *const COUNTER_NAMES[COUNTER_KINDS];
 
-/* Run times in [start, end). */
-struct window {
-    nanos start, end;
-};
-
 struct counters {
     struct window window;
     uint64_t total[COUNTER_KINDS];    /* since the process began */

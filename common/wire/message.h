@@ -24,6 +24,13 @@ struct message {
 /* Reads the record that record_next() opened. Bytes and text point into the packet. */
 bool message_read(struct cursor *cursor, struct record record, struct message *message);
 
+/* Opens and reads the next record of a packet that holds only messages. */
+static inline bool message_next(struct cursor *cursor, struct message *message)
+{
+    struct record record;
+    return record_next(cursor, &record) && message_read(cursor, record, message);
+}
+
 size_t message_size_limit(const struct message *message);
 uint8_t *message_put(uint8_t *at, const struct message *message);
 

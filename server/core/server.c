@@ -38,8 +38,7 @@ static bool set_up(struct server *server, const struct message *welcome, struct 
     server->to_peers.emulator.impairment.delay = scenario->server_delay;
     server->core.measures.gauges[GAUGE_RECEIVE_BUFFER] =
         (int64_t)server->driver->size_port(server->driver, scenario->receive_buffer);
-    uplink_set_window(&server->uplink,
-                      (struct window){scenario->warmup, scenario->warmup + scenario->duration});
+    uplink_set_window(&server->uplink, scenario_window(scenario));
     uplink_send(&server->uplink, &(struct message){RECORD_REGISTER, .text = text_bytes(server->address)});
     return true;
 }

@@ -1,0 +1,1 @@
+dve_module(bots base client_core movement scenario stats)

@@ -1,0 +1,207 @@
+#include "client/bots/bots.h"
+
+#include <glib.h>
+
+#include "client/bots/schedule.h"
+#include "client/bots/tally.h"
+
+#define DRAIN_TIME (2 * SECOND)
+
+enum {
+    /* Bots that have fallen behind catch up in batches, and read their sockets in between. */
+    MOST_STEPS_IN_A_PASS = 4096,
+    SPARE_DESCRIPTORS = 32,
+};
+
+struct bots {
+    struct client client;
+    struct bots_settings settings;
+    struct scenario *scenario; /* NULL until the welcome */
+    struct schedule schedule;
+    struct tally tally;
+    nanos reached; /* the time of the last step taken */
+    bool done;
+};
+
+/* A trace that jumps can have any speed; the wire takes only those that a coordinate could be. */
+static struct point velocity_within_limits(struct point velocity)
+{
+    return fabs(velocity.x) + fabs(velocity.y) < COORDINATE_LIMIT / 2 ? velocity : (struct point){0};
+}
+
+static void take_step(struct bots *bots, struct step step, nanos run_time)
+{
+    static const uint8_t PAYLOAD[MOVE_PAYLOAD_LIMIT];
+    struct measures *measures = &bots->client.core.measures;
+    struct bot *bot = &bots->schedule.bots.items[step.bot];
+    if (step.kind == STEP_LEAVE) {
+        client_leave(&bots->client, bot->slot, step.time);
+        return;
+    }
+    const struct motion motion = population_locate(bots->schedule.population, &bot->path, step.time);
+    if (step.kind == STEP_JOIN) {
+        bot->slot = client_join(&bots->client, bot->avatar, step.bot, step.time, motion.position);
+        return;
+    }
+    counters_add(&measures->counters, COUNT_MOVES_PLANNED, step.time, 1);
+    if (window_holds(measures->counters.window, step.time))
+        histogram_add(&measures->timings[TIMING_SEND_LATENESS], run_time - step.time);
+    client_move(&bots->client, bot->slot,
+                &(struct move){bot->avatar,
+                               step.sequence,
+                               step.time,
+                               motion.position,
+                               velocity_within_limits(motion.velocity),
+                               {PAYLOAD, bots->scenario->move_bytes}});
+}
+
+static void replace_path(char **path, const char *replacement)
+{
+    if (!replacement)
+        return;
+    g_free(*path);
+    *path = g_strdup(replacement);
+}
+
+static bool check_sockets(const struct bots *bots, uint32_t shares, struct error *error)
+{
+    const struct scenario *scenario = bots->scenario;
+    const uint64_t limit = bots->settings.socket_limit;
+    const uint64_t needed =
+        scenario->avatars / shares / scenario->bots_per_socket + scenario->servers + SPARE_DESCRIPTORS;
+    return !limit || needed <= limit ||
+           error_failed(
+               error,
+               "the bots need %ju file descriptors, and the limit is %ju: raise it (`ulimit -Hn`), use "
+               "--bots-per-socket, or run more bots processes",
+               (uintmax_t)needed, (uintmax_t)limit);
+}
+
+static bool set_up(struct bots *bots, const struct message *welcome, struct error *error)
+{
+    g_autofree char *text = message_text(welcome);
+    struct scenario *scenario = bots->scenario = scenario_from_text(text, error);
+    if (!scenario)
+        return false;
+    replace_path(&scenario->trace, bots->settings.trace);
+    replace_path(&scenario->stations, bots->settings.stations);
+    if (!check_sockets(bots, welcome->count, error) ||
+        !schedule_init(&bots->schedule, scenario, welcome->id, welcome->count, error))
+        return false;
+    bots->client.avatars_per_link = scenario->bots_per_socket;
+    uplink_set_window(&bots->client.uplink, scenario_window(scenario));
+    struct step step;
+    while (schedule_next_first_join(&bots->schedule, &step))
+        take_step(bots, step, 0);
+    uplink_send(&bots->client.uplink, &(struct message){RECORD_JOINED_ALL});
+    return true;
+}
+
+static void told(struct client *client, const struct message *message, nanos now)
+{
+    struct bots *bots = (struct bots *)client;
+    struct error error;
+    if (message->type == RECORD_WELCOME && !bots->scenario && !set_up(bots, message, &error)) {
+        uplink_fail(&client->uplink, &error, now);
+    } else if (message->type == RECORD_REFUSED) {
+        error_set(&error, STATUS_FAILED, "avatar c%u was refused: %.*s", message->avatar,
+                  (int)message->text.size, (const char *)message->text.data);
+        uplink_fail(&client->uplink, &error, now);
+    } else if (message->type == RECORD_CROWD) {
+        if (message->time <= bots->reached)
+            measures_add_problem(&client->core.measures, "the bots heard of a crowd action after its time");
+        population_add_crowd(bots->schedule.population, nanos_max(message->time, bots->reached + 1),
+                             message->position);
+    }
+}
+
+static void delivered(struct client *client, const struct move *move, struct id_list recipients, nanos now)
+{
+    (void)now;
+    const struct bots *bots = (struct bots *)client;
+    struct counters *counters = &client->core.measures.counters;
+    counters_add(counters, COUNT_DELIVERIES, move->time, recipients.count);
+    if (!move_is_scored(bots->scenario->seed, bots->scenario->score, move->avatar, move->sequence) ||
+        !window_holds(counters->window, move->time))
+        return;
+    struct journal *journal = bots->settings.journal;
+    struct cursor cursor = cursor_over(recipients.bytes);
+    for (uint32_t i = 0; i < recipients.count; i++)
+        journal->delivery(journal, (struct delivery){move->avatar, move->sequence, cursor_u32(&cursor)});
+}
+
+static void settled(struct client *client, const struct move_result *result)
+{
+    tally_add(&((struct bots *)client)->tally, result);
+}
+
+/* Each returns the run time at which it has more to do. */
+static nanos follow_schedule(struct bots *bots, nanos run_time)
+{
+    const nanos until = nanos_min(run_time, bots->client.uplink.run_end - 1);
+    struct step step;
+    for (int steps = 0; steps < MOST_STEPS_IN_A_PASS; steps++) {
+        if (!schedule_next(&bots->schedule, until, &step))
+            return step.time;
+        take_step(bots, step, run_time);
+        bots->reached = step.time;
+    }
+    return until;
+}
+
+static nanos drain(struct bots *bots, nanos run_time)
+{
+    const nanos end = bots->client.uplink.run_end;
+    const nanos give_up = end + DRAIN_TIME + bots->client.rules.patience - LEAST_PATIENCE;
+    if (run_time < end)
+        return end;
+    if (run_time < give_up && !tickets_are_empty(&bots->client.pending))
+        return nanos_min(give_up, run_time + 10 * MILLISECOND);
+    bots->done = true;
+    uplink_send(&bots->client.uplink, &(struct message){RECORD_DONE});
+    return give_up;
+}
+
+static nanos advance(struct core *core, nanos now, struct load load)
+{
+    struct bots *bots = (struct bots *)core;
+    nanos next = NEVER;
+    if (core->measures.started && !bots->done) {
+        next = follow_schedule(bots, core_run_time(core, now));
+        if (next >= bots->client.uplink.run_end)
+            next = drain(bots, core_run_time(core, now));
+        next += core->measures.zero;
+    }
+    core->measures.gauges[GAUGE_AVATARS] = (int64_t)slots_count(&bots->client.slots);
+    return nanos_min(next, client_advance(core, now, load));
+}
+
+static void finish(struct core *core, nanos now)
+{
+    client_finish(core, now);
+    tally_finish(&((struct bots *)core)->tally);
+}
+
+static void destroy(struct core *core)
+{
+    struct bots *bots = (struct bots *)core;
+    client_clear(&bots->client);
+    schedule_clear(&bots->schedule);
+    tally_clear(&bots->tally);
+    scenario_free(bots->scenario);
+    free(bots);
+}
+
+struct core *bots_new(const struct bots_settings *settings, struct driver *driver)
+{
+    struct bots *bots = NEW(struct bots);
+    struct core *core = &bots->client.core;
+    bots->settings = *settings;
+    bots->tally.measures = &core->measures;
+    client_init(&bots->client, ROLE_BOTS, (struct client_handlers){told, delivered, settled}, driver,
+                settings->main_address, &settings->secret);
+    core->calls.advance = advance;
+    core->calls.finish = finish;
+    core->calls.destroy = destroy;
+    return core;
+}

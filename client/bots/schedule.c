@@ -1,0 +1,147 @@
+#include "client/bots/schedule.h"
+
+static int by_phase(const void *a, const void *b)
+{
+    const struct bot *left = a, *right = b;
+    if (left->phase != right->phase)
+        return left->phase < right->phase ? -1 : 1;
+    return left->avatar < right->avatar ? -1 : 1;
+}
+
+/* The first joins go in the bots' own order, so that the client's slots are walked in order too. */
+static int by_join(const void *a, const void *b, void *context)
+{
+    const struct schedule *schedule = context;
+    const struct stay *left = &schedule->stays[*(const size_t *)a],
+                      *right = &schedule->stays[*(const size_t *)b];
+    if (left->join != right->join)
+        return left->join < right->join ? -1 : 1;
+    return idmap_get(&schedule->bot_of, left->avatar) < idmap_get(&schedule->bot_of, right->avatar) ? -1 : 1;
+}
+
+bool schedule_init(struct schedule *schedule, const struct scenario *scenario, uint32_t share,
+                   uint32_t shares, struct error *error)
+{
+    *schedule =
+        (struct schedule){.population = population_new(scenario, error), .period = scenario->move_period};
+    if (!schedule->population)
+        return false;
+    size_t count = 0;
+    schedule->stays = population_stays(schedule->population, &count);
+    for (size_t stay = 0; stay < count; stay++) {
+        const uint32_t avatar = schedule->stays[stay].avatar;
+        if (avatar % shares != share)
+            continue;
+        ARRAY_PUSH(schedule->joins) = stay;
+        if (idmap_get(&schedule->bot_of, avatar) == NO_SLOT)
+            ARRAY_PUSH(schedule->bots) =
+                (struct bot){.phase = population_phase(schedule->population, avatar), .avatar = avatar};
+        idmap_put(&schedule->bot_of, avatar, 0);
+    }
+    ARRAY_COVER(schedule->present, schedule->bots.count / 64);
+    if (!schedule->bots.count)
+        return true;
+    qsort(schedule->bots.items, schedule->bots.count, sizeof(struct bot), by_phase);
+    for (uint32_t bot = 0; bot < schedule->bots.count; bot++)
+        idmap_put(&schedule->bot_of, schedule->bots.items[bot].avatar, bot);
+    qsort_r(schedule->joins.items, schedule->joins.count, sizeof(size_t), by_join, schedule);
+    return true;
+}
+
+void schedule_clear(struct schedule *schedule)
+{
+    if (schedule->population)
+        population_free(schedule->population);
+    free(schedule->bots.items);
+    free(schedule->present.items);
+    free(schedule->joins.items);
+    idmap_clear(&schedule->bot_of);
+    agenda_clear(&schedule->leaves);
+}
+
+static nanos next_join_time(const struct schedule *schedule)
+{
+    return schedule->joined < schedule->joins.count
+               ? schedule->stays[schedule->joins.items[schedule->joined]].join
+               : NEVER;
+}
+
+/* The first present bot from `from` on, or the number of bots. */
+static size_t find_present(const struct schedule *schedule, size_t from)
+{
+    uint64_t bits = schedule->present.items[from / 64] & UINT64_MAX << from % 64;
+    size_t word = from / 64;
+    while (!bits && ++word < schedule->present.count)
+        bits = schedule->present.items[word];
+    return bits ? word * 64 + (size_t)__builtin_ctzll(bits) : schedule->bots.count;
+}
+
+/* Puts the turn at the first move planned from `time` on. */
+static void turn_to(struct schedule *schedule, nanos time)
+{
+    size_t low = 0, high = schedule->bots.count;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (schedule->bots.items[middle].phase < time % schedule->period)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    schedule->round = (uint64_t)(time / schedule->period);
+    schedule->turn = low;
+}
+
+static struct step take_join(struct schedule *schedule)
+{
+    const size_t index = schedule->joins.items[schedule->joined++];
+    const struct stay *stay = &schedule->stays[index];
+    const uint32_t bot = idmap_get(&schedule->bot_of, stay->avatar);
+    population_start(schedule->population, index, &schedule->bots.items[bot].path);
+    schedule->present.items[bot / 64] |= (uint64_t)1 << bot % 64;
+    if (stay->leave != NEVER)
+        agenda_add(&schedule->leaves, stay->leave, (void *)(uintptr_t)bot);
+    turn_to(schedule, stay->join);
+    return (struct step){STEP_JOIN, bot, .time = stay->join};
+}
+
+static struct step take_leave(struct schedule *schedule, nanos time)
+{
+    const uint32_t bot = (uint32_t)(uintptr_t)agenda_take(&schedule->leaves);
+    schedule->present.items[bot / 64] &= ~((uint64_t)1 << bot % 64);
+    return (struct step){STEP_LEAVE, bot, .time = time};
+}
+
+bool schedule_next_first_join(struct schedule *schedule, struct step *step)
+{
+    if (next_join_time(schedule) > 0)
+        return false;
+    *step = take_join(schedule);
+    return true;
+}
+
+bool schedule_next(struct schedule *schedule, nanos until, struct step *step)
+{
+    uint64_t round = schedule->round;
+    size_t bot = find_present(schedule, schedule->turn);
+    if (bot == schedule->bots.count) {
+        round++;
+        bot = find_present(schedule, 0);
+    }
+    const nanos move = bot < schedule->bots.count
+                           ? (nanos)round * schedule->period + schedule->bots.items[bot].phase
+                           : NEVER;
+    const nanos join = next_join_time(schedule), leave = agenda_next(&schedule->leaves);
+    step->time = nanos_min(move, nanos_min(join, leave));
+    if (step->time > until)
+        return false;
+    if (step->time == leave) {
+        *step = take_leave(schedule, leave);
+    } else if (step->time == join) {
+        *step = take_join(schedule);
+    } else {
+        *step = (struct step){STEP_MOVE, (uint32_t)bot, (uint32_t)round, move};
+        schedule->round = round;
+        schedule->turn = bot + 1;
+    }
+    return true;
+}

@@ -1,0 +1,1 @@
+dve_module(client_core base link wire)

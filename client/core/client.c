@@ -1,0 +1,143 @@
+#include "client/core/state.h"
+
+uint32_t client_join(struct client *client, uint32_t avatar, uint32_t tag, nanos time, struct point position)
+{
+    const uint32_t slot = slots_take(&client->slots, avatar);
+    ARRAY_COVER(client->avatars, slot);
+    client->avatars.items[slot] =
+        (struct client_avatar){.id = avatar, .tag = tag, .time = time, .position = position};
+    uplink_send(&client->uplink,
+                &(struct message){RECORD_JOIN, .avatar = avatar, .time = time, .position = position});
+    return slot;
+}
+
+static void forget(struct client *client, uint32_t slot, nanos now)
+{
+    struct client_avatar *avatar = &client->avatars.items[slot];
+    attachments_end(client, avatar, now);
+    moves_send_waiting(client, avatar);
+    slots_release(&client->slots, avatar->id);
+}
+
+void client_leave(struct client *client, uint32_t slot, nanos time)
+{
+    uplink_send(&client->uplink,
+                &(struct message){RECORD_LEAVE, .avatar = client->avatars.items[slot].id, .time = time});
+    forget(client, slot, client->core.measures.zero + time);
+}
+
+uint32_t client_server(const struct client *client, uint32_t slot)
+{
+    const struct attachment *serving = &client->avatars.items[slot].serving;
+    return serving->confirmed ? serving->link->server : NO_SERVER;
+}
+
+static void take_rules(struct client *client, struct rules rules)
+{
+    struct emulator *emulator = &client->outbox.emulator;
+    client->rules = rules;
+    tickets_init(&client->pending, sizeof(struct sent_move), rules.patience);
+    emulator->impairment = (struct impairment){rules.delay, rules.jitter, rules.loss};
+    client->outbox.driver->random(client->outbox.driver, &emulator->rng, sizeof emulator->rng);
+}
+
+static void take_from_main(struct uplink *uplink, const struct message *message, nanos now)
+{
+    struct client *client = CONTAINER_OF(uplink, struct client, uplink);
+    const bool has_rules = client->pending.entries;
+    if (message->type == RECORD_RULES && !has_rules) {
+        take_rules(client, message->rules);
+    } else if (message->type == RECORD_ASSIGN) {
+        attachments_take_assign(client, message, now);
+    } else if (has_rules) {
+        if (message->type == RECORD_REFUSED && client_slot(client, message->avatar) != NO_SLOT)
+            forget(client, client_slot(client, message->avatar), now);
+        client->handlers.told(client, message, now);
+    }
+}
+
+static bool take_from_server(struct client *client, struct client_link *link, struct bytes packet, nanos now)
+{
+    struct cursor cursor = cursor_over(packet);
+    struct link_head head;
+    if (packet.size > PACKET_LIMIT || !link_head_read(&cursor, &head) || head.key != link->outlet.head.key ||
+        !replay_accept(&link->replay, head.number))
+        return false;
+    struct record record;
+    struct message message;
+    while (record_next(&cursor, &record)) {
+        if (record.type == RECORD_DELIVER)
+            moves_take_delivery(client, link, &cursor, record, now);
+        else if (record.type == RECORD_ACK)
+            moves_take_acks(client, &cursor, record, now);
+        else if (message_read(&cursor, record, &message))
+            attachments_take_reply(client, link, &message, now);
+    }
+    return !cursor.failed;
+}
+
+static void receive(struct core *core, const struct packet *packet, nanos now)
+{
+    struct client *client = (struct client *)core;
+    if (packet->owner == &client->uplink)
+        uplink_receive(&client->uplink, packet, now);
+    else if (!take_from_server(client, packet->owner, packet->bytes, now))
+        core_count(core, COUNT_BAD_PACKETS, now, 1);
+}
+
+/* The server sees a link close too, and tells the main server, which places its avatars afresh. */
+static void closed(struct core *core, void *owner, const char *cause, nanos now)
+{
+    struct client *client = (struct client *)core;
+    if (owner == &client->uplink) {
+        uplink_closed(&client->uplink, cause, now);
+        return;
+    }
+    struct client_link *link = owner;
+    outlet_close(&client->outbox, &link->outlet);
+    attachments_lose_link(client, link, now);
+}
+
+nanos client_advance(struct core *core, nanos now, struct load load)
+{
+    (void)load;
+    struct client *client = (struct client *)core;
+    moves_give_up(client, now);
+    links_expire(client, now);
+    nanos next = attachments_advance(client, now);
+    next = nanos_min(next, outbox_advance(&client->outbox, now));
+    return nanos_min(next, uplink_advance(&client->uplink, now));
+}
+
+void client_finish(struct core *core, nanos now)
+{
+    (void)now;
+    moves_give_up((struct client *)core, NEVER);
+}
+
+void client_init(struct client *client, enum role role, struct client_handlers handlers,
+                 struct driver *driver, const char *main_address, const struct secret *secret)
+{
+    core_init(&client->core, role, (struct core_calls){receive, closed, client_advance, client_finish});
+    client->handlers = handlers;
+    client->avatars_per_link = 1;
+    uplink_init(&client->uplink, &client->core, driver, main_address, secret, take_from_main);
+    outbox_init(&client->outbox, OUTBOX_LINKS, &client->core, driver);
+    list_init(&client->full_links);
+    list_init(&client->idle_links);
+}
+
+void client_clear(struct client *client)
+{
+    for (size_t slot = 0; slot < client->avatars.count; slot++) {
+        client->avatars.items[slot].serving.link = NULL;
+        moves_send_waiting(client, &client->avatars.items[slot]);
+    }
+    links_clear(client);
+    uplink_clear(&client->uplink);
+    tickets_clear(&client->pending);
+    agenda_clear(&client->retries);
+    slots_clear(&client->slots);
+    free(client->avatars.items);
+    measures_clear(&client->core.measures);
+}

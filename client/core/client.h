@@ -1,0 +1,70 @@
+/* The client side of the protocol, for any number of avatars: joining, attaching, handoff, moves and ACKs.
+ * The bots and the public library are both built on it. */
+#pragma once
+
+#include "common/base/slots.h"
+#include "common/link/tickets.h"
+#include "common/link/uplink.h"
+
+struct client;
+
+/* How one of our moves ended. */
+struct move_result {
+    uint32_t tag;    /* its avatar's, from client_join() */
+    uint32_t server; /* NO_SERVER if it could not be sent */
+    nanos time;      /* planned, on the run clock */
+    bool complete, in_handoff;
+    uint32_t acks;
+    nanos mean_round_trip, last_ack; /* from the planned time */
+};
+
+/* None may be NULL. Only `told` may call back into the client. */
+struct client_handlers {
+    /* WELCOME, START, END, STOP, CROWD; and REFUSED, by when that avatar has gone. */
+    void (*told)(struct client *client, const struct message *message, nanos now);
+    void (*delivered)(struct client *client, const struct move *move, struct id_list recipients, nanos now);
+    void (*settled)(struct client *client, const struct move_result *result);
+};
+
+struct client_avatar;
+
+/* Embed it, and wrap whichever of core.calls need more. */
+struct client {
+    struct core core;
+    struct uplink uplink;
+    struct client_handlers handlers;
+    struct rules rules;        /* set by the time of WELCOME */
+    uint32_t avatars_per_link; /* 1 unless changed */
+
+    struct slots slots;
+    ARRAY(struct client_avatar) avatars;
+    struct agenda retries; /* slots */
+    struct outbox outbox;
+    ARRAY(struct list *) links_with_room; /* by server */
+    struct list full_links, idle_links;
+    struct tickets pending;
+};
+
+void client_init(struct client *client, enum role role, struct client_handlers handlers,
+                 struct driver *driver, const char *main_address, const struct secret *secret);
+void client_clear(struct client *client);
+
+/* These serve as the core's calls of the same names. */
+nanos client_advance(struct core *core, nanos now, struct load load);
+void client_finish(struct core *core, nanos now);
+
+/* After WELCOME. The avatar must not be this client's already. Returns its slot, which is good until it goes.
+ */
+uint32_t client_join(struct client *client, uint32_t avatar, uint32_t tag, nanos time, struct point position);
+void client_leave(struct client *client, uint32_t slot, nanos time);
+/* After the start. `move->avatar` must be the slot's, and its time not before the avatar's last. */
+void client_move(struct client *client, uint32_t slot, const struct move *move);
+
+/* NO_SLOT unless the avatar is this client's. */
+static inline uint32_t client_slot(const struct client *client, uint32_t avatar)
+{
+    return slots_find(&client->slots, avatar);
+}
+
+/* The server that has confirmed it is taking the avatar's moves, or NO_SERVER. */
+uint32_t client_server(const struct client *client, uint32_t slot);

@@ -1,0 +1,121 @@
+/* The move path: our moves out and their ACKs back, others' moves in and our ACKs out. */
+#include "client/core/state.h"
+
+static uint8_t *open_move(struct client *client, struct client_avatar *avatar, struct sent_move *sent,
+                          uint32_t ticket, size_t body_size)
+{
+    struct outlet *outlet = &avatar->serving.link->outlet;
+    sent->server_plus_one = (uint16_t)(avatar->serving.link->server + 1);
+    sent->in_handoff = avatar->other.link;
+    if (avatar->other.link || !avatar->serving.confirmed)
+        attachments_remind(client, avatar, RECORD_HEAD_SIZE + body_size);
+    uint8_t *at = outlet_reserve(&client->outbox, outlet, RECORD_HEAD_SIZE + body_size);
+    outlet_post(&client->outbox, outlet, URGENCY_NOW, 0);
+    return put_u32(put_record(at, RECORD_MOVE, MOVE_FIELDS), ticket);
+}
+
+static void drop_first_waiting(struct client_avatar *avatar)
+{
+    struct waiting_move *first = avatar->waiting;
+    avatar->waiting = first->next;
+    free(first);
+}
+
+static void wait_for_server(struct client *client, struct client_avatar *avatar, uint32_t ticket,
+                            const struct move *move)
+{
+    while (avatar->waiting && !tickets_find(&client->pending, avatar->waiting->ticket))
+        drop_first_waiting(avatar);
+    struct waiting_move *waiting = memory_new(1, sizeof *waiting + MOVE_BODY_SIZE + move->payload.size);
+    waiting->ticket = ticket;
+    waiting->size = (size_t)(move_body_put(waiting->body, move) - waiting->body);
+    *(avatar->waiting ? &avatar->last_waiting->next : &avatar->waiting) = waiting;
+    avatar->last_waiting = waiting;
+}
+
+void client_move(struct client *client, uint32_t slot, const struct move *move)
+{
+    struct client_avatar *avatar = &client->avatars.items[slot];
+    uint32_t ticket = 0;
+    struct sent_move *sent = tickets_issue(&client->pending, &ticket);
+    *sent = (struct sent_move){.ticket.open = true,
+                               .tag = avatar->tag,
+                               .recipients = COUNT_UNKNOWN,
+                               .time = move->time,
+                               .planned = client->core.measures.zero + move->time};
+    avatar->time = move->time;
+    avatar->position = move->position;
+    if (!avatar->serving.link) {
+        wait_for_server(client, avatar, ticket, move);
+        return;
+    }
+    uint8_t *at = open_move(client, avatar, sent, ticket, MOVE_BODY_SIZE + move->payload.size);
+    avatar->serving.link->outlet.at = move_body_put(at, move);
+}
+
+/* With no server, it only frees them. */
+void moves_send_waiting(struct client *client, struct client_avatar *avatar)
+{
+    for (; avatar->waiting; drop_first_waiting(avatar)) {
+        const struct waiting_move *waiting = avatar->waiting;
+        struct sent_move *sent = tickets_find(&client->pending, waiting->ticket);
+        if (!sent || !avatar->serving.link)
+            continue;
+        uint8_t *at = open_move(client, avatar, sent, waiting->ticket, waiting->size);
+        avatar->serving.link->outlet.at = put_raw(at, (struct bytes){waiting->body, waiting->size});
+    }
+}
+
+void moves_take_delivery(struct client *client, struct client_link *link, struct cursor *cursor,
+                         struct record record, nanos now)
+{
+    struct move move;
+    struct ack ack = {.ticket = cursor_u32(cursor), .recipients = COUNT_UNKNOWN};
+    move_body_read(cursor, &move);
+    ack.ackers = id_list_read(cursor);
+    if (record.fields != DELIVER_FIELDS || cursor->failed) {
+        cursor_fail(cursor);
+        return;
+    }
+    client->handlers.delivered(client, &move, ack.ackers, now);
+    link->outlet.at = ack_put(outlet_reserve(&client->outbox, &link->outlet, ack_size_limit(&ack)), &ack);
+    outlet_post(&client->outbox, &link->outlet, URGENCY_NOW, now);
+}
+
+static void settle(struct client *client, struct sent_move *sent, bool complete, nanos now)
+{
+    sent->ticket.open = false;
+    client->handlers.settled(client,
+                             &(struct move_result){
+                                 .tag = sent->tag,
+                                 .server = sent->server_plus_one - 1U,
+                                 .time = sent->time,
+                                 .complete = complete,
+                                 .in_handoff = sent->in_handoff,
+                                 .acks = sent->acks,
+                                 .mean_round_trip = sent->acks ? sent->round_trip_sum / sent->acks : 0,
+                                 .last_ack = complete ? now - sent->planned : NEVER,
+                             });
+}
+
+void moves_take_acks(struct client *client, struct cursor *cursor, struct record record, nanos now)
+{
+    struct ack ack;
+    struct sent_move *sent =
+        ack_read(cursor, record, &ack) ? tickets_find(&client->pending, ack.ticket) : NULL;
+    if (!sent)
+        return;
+    sent->acks += ack.ackers.count;
+    sent->round_trip_sum += ack.ackers.count * (now - sent->planned);
+    if (ack.recipients != COUNT_UNKNOWN)
+        sent->recipients = ack.recipients;
+    if (sent->acks >= sent->recipients)
+        settle(client, sent, true, now);
+}
+
+void moves_give_up(struct client *client, nanos now)
+{
+    struct sent_move *sent;
+    while (client->pending.entries && (sent = tickets_expire(&client->pending, now)))
+        settle(client, sent, false, now);
+}

@@ -1,0 +1,1 @@
+dve_module(main_core base link log scenario PkgConfig::glib)

@@ -1,0 +1,77 @@
+/* The `at` events. */
+#include "mainserver/core/state.h"
+
+static bool add_server(struct main_server *main, struct error *error)
+{
+    const uint32_t id = region_unused_id(main, main->scenario->servers);
+    if (id == NO_SERVER)
+        return error_input(error, "a run can have %d servers in all", SERVER_LIMIT);
+    region_claim_id(main, id, REGION_RESERVED);
+    main_notify(main, (struct notice){NOTICE_ADD_SERVER, id});
+    return true;
+}
+
+static bool kill_server(struct main_server *main, uint32_t id, struct error *error)
+{
+    if (id >= SERVER_LIMIT || !main->regions[id].member || main->regions[id].state == REGION_GONE)
+        return error_input(error, "server s%u is not running", id);
+    main->regions[id].killed = nanos_min(main->regions[id].killed, main->run_time);
+    region_send(main, id, &(struct message){RECORD_DIE});
+    return true;
+}
+
+static bool drain_server(struct main_server *main, uint32_t id, struct error *error)
+{
+    if (!region_is_active(main, id))
+        return error_input(error, "server s%u is not serving", id);
+    if (regions_in_state(main, REGION_ACTIVE) + regions_in_state(main, REGION_JOINING) +
+            regions_in_state(main, REGION_RESERVED) ==
+        1)
+        return error_input(error, "server s%u is the last one, so its avatars have nowhere to go", id);
+    region_drain(main, id);
+    return true;
+}
+
+bool action_take(struct main_server *main, const struct timed_action *action, struct error *error)
+{
+    switch (action->action) {
+    case ACTION_KILL:
+        return kill_server(main, action->server, error);
+    case ACTION_ADD_SERVER:
+        return add_server(main, error);
+    case ACTION_DRAIN:
+        return drain_server(main, action->server, error);
+    case ACTION_ALLOC:
+        planning_begin(main, action->strategy);
+        return true;
+    default:
+        return true; /* a crowd is the bots' doing */
+    }
+}
+
+/* An action on a server that is still starting waits for it, and holds up those behind it. */
+static bool must_wait(const struct main_server *main, const struct timed_action *action)
+{
+    if ((action->action != ACTION_KILL && action->action != ACTION_DRAIN) || action->server >= SERVER_LIMIT)
+        return false;
+    const enum region_state state = main->regions[action->server].state;
+    return (state == REGION_RESERVED || state == REGION_JOINING) &&
+           main->run_time < action->time + SILENCE_LIMIT;
+}
+
+nanos actions_advance(struct main_server *main)
+{
+    for (; main->actions_taken < main->scenario->action_count; main->actions_taken++) {
+        const struct timed_action *action = &main->scenario->actions[main->actions_taken];
+        struct error error;
+        if (action->time > main->run_time)
+            return action->time;
+        if (action->time >= main->run_end || must_wait(main, action))
+            return NEVER;
+        if (!action_take(main, action, &error)) {
+            timed_action_blame(action, &error);
+            measures_add_problem(&main->core.measures, "%s", error.message);
+        }
+    }
+    return NEVER;
+}

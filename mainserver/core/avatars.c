@@ -1,0 +1,133 @@
+/* Joins and leaves. */
+#include "mainserver/core/state.h"
+
+struct avatar *avatar_find(const struct main_server *main, uint32_t id)
+{
+    const uint32_t slot = slots_find(&main->slots, id);
+    return slot == NO_SLOT ? NULL : &main->avatars.items[slot];
+}
+
+/* Bots' joins and leaves count at their planned times, and others' when they arrive. */
+static nanos event_time(const struct main_server *main, const struct member *client, nanos planned)
+{
+    return client->role == ROLE_BOTS ? planned : nanos_max(main->run_time, 0);
+}
+
+static void refuse(struct main_server *main, struct member *client, uint32_t id, const char *reason)
+{
+    member_send(main, client, &(struct message){RECORD_REFUSED, .avatar = id, .text = text_bytes(reason)});
+}
+
+static void log_created(struct main_server *main, const struct avatar *avatar)
+{
+    main_log(main, &(struct event){avatar->logged, EVENT_CLIENT_CREATE, .client = avatar->id,
+                                   .position = avatar->position});
+    main_count(main, COUNT_JOINS, avatar->logged);
+}
+
+static void remove_from_world(struct main_server *main, struct avatar *avatar, nanos time, bool gently)
+{
+    ownership_set_served(main, avatar, true);
+    avatar->client = NULL;
+    avatar->moves_unreported = 0;
+    if (main->phase != PHASE_GATHERING) {
+        avatar->logged = nanos_max(time, avatar->logged);
+        main_log(main, &(struct event){avatar->logged, EVENT_CLIENT_DESTROY, .client = avatar->id});
+        main_count(main, COUNT_LEAVES, avatar->logged);
+        planning_tell(main, &(struct message){RECORD_LEAVE, .avatar = avatar->id});
+    }
+    ownership_revoke(main, avatar, gently);
+}
+
+static struct avatar *avatar_new(struct main_server *main, uint32_t id)
+{
+    const uint32_t slot = slots_take(&main->slots, id);
+    ARRAY_COVER(main->avatars, slot);
+    struct avatar *avatar = &main->avatars.items[slot];
+    *avatar = (struct avatar){.id = id, .exists = true, .served = true, .handoff_began = NEVER, .logged = -1};
+    return avatar;
+}
+
+void avatar_join(struct main_server *main, struct member *client, const struct message *join)
+{
+    struct avatar *avatar = avatar_find(main, join->avatar);
+    const nanos time = event_time(main, client, join->time);
+    if (join->avatar >= AVATAR_ID_LIMIT || (!avatar && slots_count(&main->slots) >= AVATAR_LIMIT)) {
+        refuse(main, client, join->avatar, "the world is full, or that id is too large");
+        return;
+    }
+    if (avatar && avatar->client && avatar->client->role == ROLE_BOTS && client->role != ROLE_BOTS) {
+        refuse(main, client, join->avatar, "a bot has that id");
+        return;
+    }
+    /* The newer session wins: the older is most likely a dead client that has not been missed yet. */
+    if (avatar && avatar->client) {
+        if (avatar->client != client)
+            refuse(main, avatar->client, join->avatar, "another client has joined with that id");
+        remove_from_world(main, avatar, time, false);
+    }
+    if (!avatar)
+        avatar = avatar_new(main, join->avatar);
+    avatar->client = client;
+    avatar->position = join->position;
+    avatar->planned_server = avatar->stopgap_server = avatar->logged_server = NO_SERVER;
+    avatar->logged = nanos_max(time, avatar->logged + 1);
+    ownership_set_served(main, avatar, false);
+    if (main->phase == PHASE_GATHERING)
+        return;
+    log_created(main, avatar);
+    planning_tell(main, &(struct message){RECORD_JOIN, .avatar = avatar->id, .time = avatar->logged,
+                                          .position = avatar->position});
+    ownership_pursue(main, avatar);
+}
+
+void avatar_leave(struct main_server *main, struct member *client, const struct message *leave)
+{
+    struct avatar *avatar = avatar_find(main, leave->avatar);
+    if (!avatar || avatar->client != client)
+        return;
+    remove_from_world(main, avatar, event_time(main, client, leave->time), true);
+    ownership_pursue(main, avatar);
+}
+
+void avatars_lose_client(struct main_server *main, const struct member *client)
+{
+    for (size_t slot = 0; slot < main->avatars.count; slot++) {
+        struct avatar *avatar = &main->avatars.items[slot];
+        if (avatar->client != client)
+            continue;
+        if (main->phase == PHASE_STOPPING) {
+            avatar->client = NULL;
+        } else {
+            remove_from_world(main, avatar, main->run_time, false);
+            ownership_pursue(main, avatar);
+        }
+    }
+}
+
+static int by_id(const void *a, const void *b)
+{
+    const uint32_t left = (*(struct avatar *const *)a)->id, right = (*(struct avatar *const *)b)->id;
+    return (left > right) - (left < right);
+}
+
+struct avatar **avatars_in_order(const struct main_server *main, size_t *count)
+{
+    struct avatar **avatars = memory_new(main->avatars.count, sizeof *avatars);
+    *count = 0;
+    for (size_t slot = 0; slot < main->avatars.count; slot++)
+        if (main->avatars.items[slot].client)
+            avatars[(*count)++] = &main->avatars.items[slot];
+    qsort(avatars, *count, sizeof *avatars, by_id);
+    return avatars;
+}
+
+/* In the order of their ids, so that the log does not depend on which bots process came first. */
+void avatars_log_first(struct main_server *main)
+{
+    size_t count = 0;
+    struct avatar **avatars = avatars_in_order(main, &count);
+    for (size_t i = 0; i < count; i++)
+        log_created(main, avatars[i]);
+    free(avatars);
+}

@@ -1,0 +1,219 @@
+#include <glib.h>
+
+#include "mainserver/core/state.h"
+
+/* Time for news to reach every daemon before it takes effect. */
+#define NOTICE_TIME (100 * MILLISECOND)
+#define ROLL_CALL_INTERVAL (100 * MILLISECOND)
+#define FAREWELL_PATIENCE (3 * SECOND)
+
+static struct main_server *main_at(struct core *core, nanos now)
+{
+    struct main_server *main = CONTAINER_OF(core, struct main_server, core);
+    main->now = now;
+    main->run_time = core_run_time(core, now);
+    return main;
+}
+
+static void stop_everybody(struct main_server *main)
+{
+    main->phase = PHASE_STOPPING;
+    main->stop_deadline = main->now + FAREWELL_PATIENCE;
+    members_tell(main, ROLE_MAIN, &(struct message){RECORD_STOP});
+    main_notify(main, (struct notice){NOTICE_STOPPING});
+}
+
+static void end_early(struct main_server *main)
+{
+    if (main->phase < PHASE_RUNNING) {
+        main->core.measures.stopped_early = true;
+        stop_everybody(main);
+    } else if (main->phase == PHASE_RUNNING) {
+        main->run_end = nanos_min(main->run_end, nanos_max(main->run_time + NOTICE_TIME, 0));
+        measures_end_window(&main->core.measures, main->run_end);
+        members_tell(main, ROLE_MAIN, &(struct message){RECORD_END, .time = main->run_end});
+    }
+}
+
+void main_server_stop(struct core *core, nanos now)
+{
+    end_early(main_at(core, now));
+}
+
+void main_abandon(struct main_server *main, const char *format, ...)
+{
+    if (main->phase == PHASE_STOPPING)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *reason = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    measures_add_problem(&main->core.measures, "%s", reason);
+    if (!main->core.error.status)
+        error_set(&main->core.error, STATUS_FAILED, "%s", reason);
+    end_early(main);
+}
+
+bool main_server_act(struct core *core, struct timed_action *action, nanos now, struct error *error)
+{
+    struct main_server *main = main_at(core, now);
+    /* Bots must hear of a crowd before they pass its time; the rest happen here. */
+    action->time =
+        (main->run_time / MILLISECOND + 1) * MILLISECOND + (action->action == ACTION_CROWD) * 3 * NOTICE_TIME;
+    if (main->phase != PHASE_RUNNING || main->run_time < 0 || action->time >= main->run_end)
+        return error_input(error, "the world is not running");
+    if (!action_take(main, action, error))
+        return false;
+    if (action->action == ACTION_CROWD)
+        members_tell(main, ROLE_BOTS,
+                     &(struct message){RECORD_CROWD, .time = action->time, .position = action->point});
+    g_autofree char *text = timed_action_to_text(action);
+    ARRAY_PUSH(core->measures.actions) = memory_text(text, strlen(text));
+    return true;
+}
+
+static uint32_t count_bots(const struct main_server *main, bool done)
+{
+    uint32_t count = 0;
+    for (const struct list *node = main->members.next; node != &main->members; node = node->next) {
+        const struct member *member = CONTAINER_OF(node, struct member, node);
+        count += member->role == ROLE_BOTS && member->joined_all && member->done == done;
+    }
+    return count;
+}
+
+static void begin_placing(struct main_server *main)
+{
+    main->phase = PHASE_PLACING;
+    for (uint32_t id = 0; id < main->regions_end; id++)
+        if (region_is_active(main, id))
+            region_announce(main, id);
+    avatars_log_first(main);
+    planning_begin(main, main->scenario->partition ? "" : main->scenario->alloc);
+}
+
+static void start(struct main_server *main)
+{
+    const struct scenario *scenario = main->scenario;
+    struct measures *measures = &main->core.measures;
+    main->phase = PHASE_RUNNING;
+    measures->started = true;
+    measures->zero =
+        main->now + NOTICE_TIME + scenario->delay + scenario->jitter + 2 * scenario->server_delay;
+    main->run_time = main->now - measures->zero;
+    members_tell(main, ROLE_MAIN, &(struct message){RECORD_START, .clock = measures->zero});
+    main_notify(main, (struct notice){NOTICE_STARTED});
+}
+
+static void next_phase(struct main_server *main)
+{
+    const nanos mesh_quiet = main->run_end + NOTICE_TIME + 2 * main->scenario->server_delay;
+    if (main->phase == PHASE_GATHERING && count_bots(main, false) == main->settings.bots_processes &&
+        regions_in_state(main, REGION_ACTIVE) >= main->scenario->servers &&
+        !regions_in_state(main, REGION_JOINING))
+        begin_placing(main);
+    else if (main->phase == PHASE_PLACING && !main->unserved && !main->planning.deciding)
+        start(main);
+    else if (main->phase == PHASE_RUNNING && main->run_time >= main->run_end)
+        main->phase = PHASE_DRAINING;
+    else if (main->phase == PHASE_DRAINING && main->run_time >= mesh_quiet && !count_bots(main, false))
+        stop_everybody(main);
+    /* Members close first: a reset from this end could overtake their STOP. */
+    if (main->phase == PHASE_STOPPING && (!list_first(&main->members) || main->now >= main->stop_deadline))
+        main->core.state = main->core.error.status ? CORE_FAILED : CORE_FINISHED;
+}
+
+static nanos advance(struct core *core, nanos now, struct load load)
+{
+    (void)load;
+    struct main_server *main = main_at(core, now);
+    if (now >= main->next_roll_call) {
+        members_roll_call(main);
+        regions_advance(main);
+        main->next_roll_call = now + ROLL_CALL_INTERVAL;
+    }
+    next_phase(main);
+    nanos next = NEVER;
+    if (main->phase == PHASE_RUNNING)
+        next = nanos_min(actions_advance(main), main->run_end);
+    if (main->phase == PHASE_PLACING || main->phase == PHASE_RUNNING)
+        next = nanos_min(next, planning_advance(main));
+    core->measures.gauges[GAUGE_AVATARS] = (int64_t)slots_count(&main->slots);
+    outbox_advance(&main->outbox, now);
+    return nanos_min(main->next_roll_call, main->phase == PHASE_RUNNING ? core->measures.zero + next : NEVER);
+}
+
+static void receive(struct core *core, const struct packet *packet, nanos now)
+{
+    if (packet->owner == core)
+        planning_receive(main_at(core, now), packet);
+    else
+        members_receive(main_at(core, now), packet);
+}
+
+static void closed(struct core *core, void *owner, const char *cause, nanos now)
+{
+    struct main_server *main = main_at(core, now);
+    if (owner == core)
+        main_abandon(main, "the allocation strategy's process ended unexpectedly");
+    else
+        member_lost(main, owner, cause);
+}
+
+static void finish(struct core *core, nanos now)
+{
+    const struct main_server *main = main_at(core, now);
+    if (main->phase < PHASE_DRAINING)
+        measures_end_window(&core->measures, nanos_max(main->run_time, 0));
+}
+
+static void destroy(struct core *core)
+{
+    struct main_server *main = main_at(core, 0);
+    members_clear(main);
+    outlet_close(&main->outbox, &main->planning.outlet);
+    outbox_clear(&main->outbox);
+    for (uint32_t id = 0; id < main->regions_end; id++)
+        free(main->regions[id].address);
+    slots_clear(&main->slots);
+    free(main->avatars.items);
+    free(main->homeless.items);
+    free(main->planning.moved.items);
+    free(main->planning.placed.items);
+    g_free(main->scenario_text);
+    measures_clear(&core->measures);
+    free(main);
+}
+
+struct core *main_server_new(const struct main_settings *settings, struct driver *driver)
+{
+    struct main_server *main = NEW(struct main_server);
+    const struct scenario *scenario = settings->scenario;
+    core_init(&main->core, ROLE_MAIN, (struct core_calls){receive, closed, advance, finish, destroy});
+    main->settings = *settings;
+    main->scenario = scenario;
+    main->scenario_text = scenario_to_text(scenario);
+    main->core.measures.counters.window = scenario_window(scenario);
+    main->run_end = scenario_window(scenario).end;
+    uint32_t run = 0;
+    driver->random(driver, &run, sizeof run);
+    main->core.measures.run = run | 1;
+    main->planning.positions_due = NEVER;
+    list_init(&main->members);
+    outbox_init(&main->outbox, OUTBOX_SESSIONS, &main->core, driver);
+    return &main->core;
+}
+
+void main_server_set_planner(struct core *core, channel_id channel)
+{
+    main_at(core, 0)->planning.outlet = (struct outlet){.transport = TRANSPORT_TCP, .channel = channel};
+}
+
+void main_server_visit_avatars(const struct core *core, void (*visit)(void *context, uint32_t avatar),
+                               void *context)
+{
+    const struct main_server *main = (const struct main_server *)core;
+    for (size_t slot = 0; slot < main->avatars.count; slot++)
+        if (main->avatars.items[slot].client)
+            visit(context, main->avatars.items[slot].id);
+}

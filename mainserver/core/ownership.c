@@ -1,0 +1,228 @@
+/* Brings each avatar to the server that it should be on, one step at a time. An avatar has at most one
+ * handoff under way. If anything goes wrong in one, both servers let go before the avatar is placed afresh.
+ */
+#include "mainserver/core/state.h"
+
+static void set_holding(struct main_server *main, struct holding *holding, struct holding value)
+{
+    if (holding->state != HOLDING_NONE)
+        main->regions[holding->server].holdings--;
+    if (value.state != HOLDING_NONE)
+        main->regions[value.server].holdings++;
+    *holding = value;
+}
+
+void ownership_set_served(struct main_server *main, struct avatar *avatar, bool served)
+{
+    main->unserved += (uint32_t)(avatar->served - served);
+    avatar->served = served;
+    for (size_t i = 0; served && avatar->faults && i < main->core.measures.faults.count; i++) {
+        struct fault *fault = &main->core.measures.faults.items[i];
+        const uint64_t bit = (uint64_t)1 << i % 64;
+        if (fault->recovered != NEVER || !(avatar->faults & bit))
+            continue;
+        avatar->faults &= ~bit;
+        if (!--main->stranded[i % 64])
+            fault->recovered = main->run_time;
+    }
+}
+
+static void log_assignment(struct main_server *main, struct avatar *avatar, uint32_t server)
+{
+    if (server == avatar->logged_server)
+        return;
+    struct region *region = &main->regions[server];
+    /* A first assignment has its creation's time, unless its server came later. */
+    const nanos decided = avatar->logged_server == NO_SERVER ? region->created : main->run_time;
+    avatar->logged = nanos_max(avatar->logged, nanos_max(decided, region->created));
+    region->logged = nanos_max(region->logged, avatar->logged);
+    main_log(main, &(struct event){avatar->logged, EVENT_ASSIGN, .client = avatar->id, .server = server});
+    if (avatar->logged_server != NO_SERVER && main->regions[avatar->logged_server].state != REGION_GONE)
+        main_count(main, COUNT_MIGRATIONS, avatar->logged);
+    avatar->logged_server = server;
+}
+
+static uint32_t predecessor(const struct avatar *avatar, const struct holding *holding)
+{
+    return holding == &avatar->successor ? avatar->owner.server : NO_SERVER;
+}
+
+static void offer(struct main_server *main, struct avatar *avatar, struct holding *holding, uint32_t server)
+{
+    set_holding(main, holding, (struct holding){HOLDING_OFFERED, server, ++main->last_epoch});
+    main->outbox.driver->random(main->outbox.driver, avatar->token, TOKEN_SIZE);
+    region_send(main, server,
+                &(struct message){RECORD_ADOPT, .avatar = avatar->id, .epoch = holding->epoch,
+                                  .previous = predecessor(avatar, holding),
+                                  .bytes = {avatar->token, TOKEN_SIZE}});
+    log_assignment(main, avatar, server);
+}
+
+static void wait_for_planner(struct main_server *main, struct avatar *avatar)
+{
+    if (avatar->homeless)
+        return;
+    if (!main->homeless.count)
+        main->homeless_since = main->run_time;
+    avatar->homeless = true;
+    ARRAY_PUSH(main->homeless) = (uint32_t)(avatar - main->avatars.items);
+}
+
+static uint32_t destination(const struct main_server *main, const struct avatar *avatar)
+{
+    if (region_is_active(main, avatar->planned_server))
+        return avatar->planned_server;
+    if (avatar->owner.state != HOLDING_NONE && region_is_active(main, avatar->owner.server))
+        return avatar->owner.server;
+    return region_is_active(main, avatar->stopgap_server) ? avatar->stopgap_server : NO_SERVER;
+}
+
+static void complete_handoff(struct main_server *main, struct avatar *avatar)
+{
+    avatar->owner = avatar->successor;
+    avatar->successor.state = HOLDING_NONE;
+    if (window_holds(main->core.measures.counters.window, avatar->handoff_began))
+        histogram_add(&main->core.measures.timings[TIMING_HANDOFF], main->run_time - avatar->handoff_began);
+    avatar->handoff_began = NEVER;
+}
+
+void ownership_pursue(struct main_server *main, struct avatar *avatar)
+{
+    if (avatar->owner.state == HOLDING_NONE && avatar->successor.state == HOLDING_SERVING)
+        complete_handoff(main, avatar);
+    const bool is_placed = avatar->owner.state == HOLDING_SERVING;
+    if (avatar->successor.state != HOLDING_NONE || (!is_placed && avatar->owner.state != HOLDING_NONE))
+        return;
+    if (!avatar->client) {
+        avatar->exists = false;
+        slots_release(&main->slots, avatar->id);
+        return;
+    }
+    if (main->phase > PHASE_RUNNING)
+        return;
+    const uint32_t server = destination(main, avatar);
+    if (server == NO_SERVER) {
+        wait_for_planner(main, avatar);
+    } else if (!is_placed) {
+        offer(main, avatar, &avatar->owner, server);
+    } else if (server != avatar->owner.server) {
+        avatar->handoff_began = main->run_time;
+        offer(main, avatar, &avatar->successor, server);
+    }
+}
+
+void ownership_pursue_all(struct main_server *main)
+{
+    for (size_t slot = 0; slot < main->avatars.count; slot++)
+        if (main->avatars.items[slot].exists)
+            ownership_pursue(main, &main->avatars.items[slot]);
+}
+
+static uint32_t emptiest_region(const struct main_server *main)
+{
+    uint32_t best = NO_SERVER;
+    for (uint32_t id = 0; id < main->regions_end; id++)
+        if (region_is_active(main, id) &&
+            (best == NO_SERVER || main->regions[id].holdings < main->regions[best].holdings))
+            best = id;
+    return best;
+}
+
+void ownership_house_homeless(struct main_server *main)
+{
+    const size_t count = main->homeless.count;
+    for (size_t i = 0; i < count; i++) {
+        struct avatar *avatar = &main->avatars.items[main->homeless.items[i]];
+        avatar->homeless = false;
+        if (!avatar->client || destination(main, avatar) != NO_SERVER)
+            continue;
+        /* With no server at all, the next one to come up looks at every avatar. */
+        avatar->stopgap_server = emptiest_region(main);
+        if (avatar->stopgap_server != NO_SERVER)
+            ownership_pursue(main, avatar);
+    }
+    main->homeless.count = 0;
+}
+
+void ownership_revoke(struct main_server *main, struct avatar *avatar, bool gently)
+{
+    struct holding *holdings[] = {&avatar->owner, &avatar->successor};
+    for (size_t i = 0; i < COUNT_OF(holdings); i++) {
+        if (holdings[i]->state == HOLDING_NONE || holdings[i]->state == HOLDING_DROPPING)
+            continue;
+        holdings[i]->state = HOLDING_DROPPING;
+        region_send(main, holdings[i]->server,
+                    &(struct message){RECORD_DROP, .avatar = avatar->id, .epoch = holdings[i]->epoch,
+                                      .clean = gently});
+    }
+    if (avatar->handoff_began != NEVER)
+        main_count(main, COUNT_HANDOFFS_ABORTED, avatar->handoff_began);
+    avatar->handoff_began = NEVER;
+}
+
+/* Returns whether that leaves the avatar without service. */
+static bool lose_holding(struct main_server *main, struct avatar *avatar, struct holding *holding, bool clean)
+{
+    const bool was_asked = holding->state == HOLDING_DROPPING;
+    const bool handed_on = holding == &avatar->owner && avatar->successor.state != HOLDING_NONE &&
+                           (clean || avatar->successor.state == HOLDING_SERVING);
+    set_holding(main, holding, (struct holding){HOLDING_NONE, holding->server});
+    if (was_asked || handed_on)
+        return false;
+    ownership_revoke(main, avatar, false);
+    ownership_set_served(main, avatar, false);
+    return true;
+}
+
+static struct holding *holding_on(struct avatar *avatar, uint32_t server)
+{
+    if (avatar->owner.state != HOLDING_NONE && avatar->owner.server == server)
+        return &avatar->owner;
+    return avatar->successor.state != HOLDING_NONE && avatar->successor.server == server ? &avatar->successor
+                                                                                         : NULL;
+}
+
+void ownership_take(struct main_server *main, uint32_t server, const struct message *message)
+{
+    struct region *region = &main->regions[server];
+    struct avatar *avatar = avatar_find(main, message->avatar);
+    struct holding *holding = avatar ? holding_on(avatar, server) : NULL;
+    if (!holding || holding->epoch != message->epoch)
+        return;
+    if (message->type == RECORD_ADOPTED && holding->state == HOLDING_OFFERED) {
+        member_send(main, avatar->client,
+                    &(struct message){RECORD_ASSIGN, .avatar = avatar->id, .epoch = holding->epoch,
+                                      .server = server, .previous = predecessor(avatar, holding),
+                                      .text = text_bytes(region->address),
+                                      .bytes = {avatar->token, TOKEN_SIZE}});
+    } else if (message->type == RECORD_SERVING && holding->state == HOLDING_OFFERED) {
+        holding->state = HOLDING_SERVING;
+        region->has_served = true;
+        ownership_set_served(main, avatar, true);
+    } else if (message->type == RECORD_RELEASED) {
+        if (lose_holding(main, avatar, holding, message->clean) && main->phase == PHASE_PLACING &&
+            !region->has_served)
+            main_abandon(main, "no avatar could reach server s%u at %s over %s", server, region->address,
+                         main->scenario->transport == TRANSPORT_UDP ? "UDP" : "TCP");
+    }
+    ownership_pursue(main, avatar);
+}
+
+void ownership_lose_server(struct main_server *main, uint32_t server, struct fault fault)
+{
+    const size_t index = main->core.measures.faults.count % 64;
+    for (size_t slot = 0; slot < main->avatars.count; slot++) {
+        struct avatar *avatar = &main->avatars.items[slot];
+        struct holding *holding = holding_on(avatar, server);
+        if (!holding)
+            continue;
+        if (lose_holding(main, avatar, holding, false)) {
+            avatar->faults |= (uint64_t)1 << index;
+            fault.avatars++;
+        }
+        ownership_pursue(main, avatar);
+    }
+    main->stranded[index] = fault.avatars;
+    fault.recovered = fault.avatars ? NEVER : fault.detected;
+    ARRAY_PUSH(main->core.measures.faults) = fault;
+}

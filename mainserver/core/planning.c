@@ -1,0 +1,123 @@
+/* The conversation with the planner. One decision is asked for at a time, and positions wait here meanwhile,
+ * so a slow strategy sees fewer instants instead of a growing queue. */
+#include "mainserver/core/state.h"
+
+/* After this long without the planner's word, an avatar goes to the emptiest server for the time being. */
+#define PLANNER_PATIENCE (100 * MILLISECOND)
+/* Servers send their digests together; this gathers them into one instant. */
+#define DIGEST_GATHERING (20 * MILLISECOND)
+
+static void send_to_planner(struct main_server *main, const struct message *message)
+{
+    outlet_send(&main->outbox, &main->planning.outlet, message);
+}
+
+void planning_tell(struct main_server *main, const struct message *message)
+{
+    send_to_planner(main, message);
+    main->planning.has_news = true;
+    main->planning.time = nanos_max(main->planning.time, message->time);
+}
+
+void planning_begin(struct main_server *main, const char *strategy)
+{
+    struct planning *planning = &main->planning;
+    planning->answer_is_stale = planning->deciding;
+    planning_tell(main, &(struct message){RECORD_STRATEGY, .text = text_bytes(strategy)});
+    for (uint32_t id = 0; id < main->regions_end; id++)
+        if (region_is_active(main, id))
+            planning_tell(main, &(struct message){RECORD_SERVER_UP, .server = id});
+    size_t count = 0;
+    struct avatar **avatars = avatars_in_order(main, &count);
+    for (size_t i = 0; i < count; i++) {
+        struct avatar *avatar = avatars[i];
+        planning_tell(main,
+                      &(struct message){RECORD_JOIN, .avatar = avatar->id, .position = avatar->position});
+        if (region_is_active(main, avatar->planned_server))
+            planning_tell(main, &(struct message){RECORD_PLACE, .avatar = avatar->id,
+                                                  .server = avatar->planned_server});
+        ownership_pursue(main, avatar);
+    }
+    free(avatars);
+}
+
+void planning_note_position(struct main_server *main, const struct message *position)
+{
+    struct planning *planning = &main->planning;
+    struct avatar *avatar = avatar_find(main, position->avatar);
+    if (!avatar || !avatar->client || !position->count)
+        return;
+    if (!avatar->moves_unreported)
+        ARRAY_PUSH(planning->moved) = (uint32_t)(avatar - main->avatars.items);
+    avatar->position = position->position;
+    avatar->moves_unreported += position->count;
+    planning->positions_due = nanos_min(planning->positions_due, main->run_time + DIGEST_GATHERING);
+}
+
+static void take(struct main_server *main, const struct message *message)
+{
+    struct planning *planning = &main->planning;
+    struct avatar *avatar = avatar_find(main, message->avatar);
+    if (message->type == RECORD_PLACE && avatar && avatar->client && !planning->answer_is_stale) {
+        avatar->planned_server = message->server;
+        ARRAY_PUSH(planning->placed) = avatar->id;
+    } else if (message->type == RECORD_DECIDED) {
+        /* Only now, since one decision may place an avatar more than once. */
+        for (size_t i = 0; i < planning->placed.count; i++)
+            if ((avatar = avatar_find(main, planning->placed.items[i])))
+                ownership_pursue(main, avatar);
+        planning->placed.count = 0;
+        planning->deciding = planning->answer_is_stale = false;
+        planning->next = message->time;
+        if (!planning->has_news)
+            ownership_house_homeless(main);
+    } else if (message->type == RECORD_DIGESTS) {
+        planning->digest_interval = message->time;
+        members_tell(main, ROLE_SERVER, message);
+    } else if (message->type == RECORD_FAILED) {
+        main_abandon(main, "the allocation failed: %.*s", (int)message->text.size,
+                     (const char *)message->text.data);
+    }
+}
+
+void planning_receive(struct main_server *main, const struct packet *packet)
+{
+    struct cursor cursor = cursor_over(packet->bytes);
+    struct message message;
+    while (message_next(&cursor, &message))
+        take(main, &message);
+}
+
+static void report_positions(struct main_server *main)
+{
+    struct planning *planning = &main->planning;
+    for (size_t i = 0; i < planning->moved.count; i++) {
+        struct avatar *avatar = &main->avatars.items[planning->moved.items[i]];
+        if (avatar->moves_unreported)
+            send_to_planner(main, &(struct message){RECORD_POSITION, .avatar = avatar->id,
+                                                    .position = avatar->position,
+                                                    .count = avatar->moves_unreported});
+        avatar->moves_unreported = 0;
+    }
+    planning->moved.count = 0;
+    planning->positions_due = NEVER;
+}
+
+nanos planning_advance(struct main_server *main)
+{
+    struct planning *planning = &main->planning;
+    if (!planning->deciding &&
+        (planning->has_news || main->run_time >= nanos_min(planning->next, planning->positions_due))) {
+        if (main->run_time >= planning->positions_due)
+            report_positions(main);
+        planning->time = nanos_max(planning->time, main->run_time);
+        send_to_planner(main, &(struct message){RECORD_DECIDE, .time = planning->time});
+        planning->deciding = true;
+        planning->has_news = false;
+    }
+    const bool waiting = main->homeless.count && main->phase == PHASE_RUNNING;
+    if (waiting && main->run_time >= main->homeless_since + PLANNER_PATIENCE)
+        ownership_house_homeless(main);
+    return nanos_min(planning->deciding ? NEVER : nanos_min(planning->next, planning->positions_due),
+                     main->homeless.count ? main->homeless_since + PLANNER_PATIENCE : NEVER);
+}

@@ -1,0 +1,190 @@
+/* Region servers coming and going. An id is used once in a run. */
+#include "mainserver/core/state.h"
+
+/* A server that loses a peer has most often just seen it die, a moment before the main server does. */
+#define CUT_PATIENCE SECOND
+#define LAST_ACKS_PATIENCE (500 * MILLISECOND)
+
+uint32_t regions_in_state(const struct main_server *main, enum region_state state)
+{
+    uint32_t count = 0;
+    for (uint32_t id = 0; id < main->regions_end; id++)
+        count += main->regions[id].state == state;
+    return count;
+}
+
+uint32_t region_unused_id(const struct main_server *main, uint32_t from)
+{
+    while (from < SERVER_LIMIT && main->regions[from].state != REGION_UNUSED)
+        from++;
+    return from < SERVER_LIMIT ? from : NO_SERVER;
+}
+
+void region_claim_id(struct main_server *main, uint32_t id, enum region_state state)
+{
+    main->regions[id] = (struct region){.state = state, .killed = NEVER, .deadline = NEVER};
+    main->regions_end = id < main->regions_end ? main->regions_end : id + 1;
+}
+
+bool region_admit(struct main_server *main, struct member *member, struct error *error)
+{
+    const uint32_t id =
+        member->session.server == NO_SERVER ? region_unused_id(main, 0) : member->session.server;
+    if (id == NO_SERVER)
+        return error_failed(error, "a run can have %d servers in all", SERVER_LIMIT);
+    if (main->regions[id].state > REGION_RESERVED)
+        return error_failed(error, "the id s%u has been used in this run", id);
+    region_claim_id(main, id, REGION_JOINING);
+    main->regions[id].member = member;
+    member->id = id;
+    main->core.measures.servers_seen++;
+    return true;
+}
+
+void region_send(struct main_server *main, uint32_t id, const struct message *message)
+{
+    if (main->regions[id].member)
+        member_send(main, main->regions[id].member, message);
+}
+
+static void introduce(struct main_server *main, uint32_t id, const struct message *registration)
+{
+    for (uint32_t other = 0; other < main->regions_end; other++)
+        if (main->regions[other].address && main->regions[other].state != REGION_GONE)
+            region_send(main, id,
+                        &(struct message){RECORD_SERVER_UP, .server = other,
+                                          .text = text_bytes(main->regions[other].address)});
+    region_send(main, id, &(struct message){RECORD_DIGESTS, .time = main->planning.digest_interval});
+    region_send(main, id, &(struct message){RECORD_READY});
+    main->regions[id].address = message_text(registration);
+}
+
+void region_announce(struct main_server *main, uint32_t id)
+{
+    main->regions[id].created = main->regions[id].logged = nanos_max(main->run_time, 0);
+    main_log(main, &(struct event){main->regions[id].logged, EVENT_SERVER_CREATE, .server = id,
+                                   .capacity = main->scenario->capacity});
+}
+
+static void activate(struct main_server *main, uint32_t id)
+{
+    main->regions[id].state = REGION_ACTIVE;
+    if (main->phase == PHASE_GATHERING)
+        return;
+    region_announce(main, id);
+    planning_tell(main, &(struct message){RECORD_SERVER_UP, .server = id});
+    ownership_pursue_all(main);
+}
+
+/* The later id goes, which is the one that was calling if they never met. */
+static void note_cut(struct main_server *main, uint32_t reporter, uint32_t lost)
+{
+    if (lost >= main->regions_end || !main->regions[lost].member ||
+        main->regions[lost].state >= REGION_DRAINED)
+        return;
+    const bool reporter_goes = main->regions[reporter].state == REGION_JOINING ||
+                               (main->regions[lost].state != REGION_JOINING && reporter > lost);
+    struct region *region = &main->regions[reporter_goes ? reporter : lost];
+    if (region->state >= REGION_DRAINED)
+        return;
+    region->cut_from = reporter_goes ? lost : reporter;
+    region->deadline = main->now + CUT_PATIENCE;
+}
+
+void region_take(struct main_server *main, uint32_t id, const struct message *message)
+{
+    const struct region *region = &main->regions[id];
+    if (region->state == REGION_GONE)
+        return;
+    if (message->type == RECORD_REGISTER && !region->address)
+        introduce(main, id, message);
+    else if (message->type == RECORD_READY && region->address && region->state == REGION_JOINING)
+        activate(main, id);
+    else if (message->type == RECORD_SERVER_DOWN)
+        note_cut(main, id, message->server);
+    else if (message->type == RECORD_POSITION)
+        planning_note_position(main, message);
+    else
+        ownership_take(main, id, message);
+}
+
+void region_drain(struct main_server *main, uint32_t id)
+{
+    main->regions[id].state = REGION_DRAINING;
+    planning_tell(main, &(struct message){RECORD_SERVER_DOWN, .server = id});
+    ownership_pursue_all(main);
+}
+
+static void log_destroyed(struct main_server *main, uint32_t id)
+{
+    /* Strictly after its last assignment, since an instant applies architecture events first. */
+    main_log(main, &(struct event){nanos_max(main->run_time, main->regions[id].logged + 1),
+                                   EVENT_SERVER_DESTROY, .server = id});
+}
+
+static void retire(struct main_server *main, uint32_t id, bool planned)
+{
+    main->regions[id].state = REGION_GONE;
+    main->regions[id].deadline = NEVER;
+    members_tell(main, ROLE_SERVER, &(struct message){RECORD_SERVER_DOWN, .server = id});
+    main_notify(main, (struct notice){NOTICE_SERVER_DOWN, id, planned});
+}
+
+void region_lost(struct main_server *main, uint32_t id, nanos last_heard, const char *cause)
+{
+    struct region *region = &main->regions[id];
+    const enum region_state was = region->state;
+    region->member = NULL;
+    if (was == REGION_GONE || main->phase == PHASE_STOPPING)
+        return;
+    const bool planned = region->killed != NEVER;
+    retire(main, id, planned);
+    if (main->phase < PHASE_RUNNING) {
+        main_abandon(main, "server s%u was lost before the start: %s", id, cause);
+        return;
+    }
+    if (was == REGION_ACTIVE || was == REGION_DRAINING)
+        log_destroyed(main, id);
+    if (was == REGION_ACTIVE)
+        planning_tell(main, &(struct message){RECORD_SERVER_DOWN, .server = id});
+    const nanos began = planned ? region->killed : last_heard - main->core.measures.zero;
+    ownership_lose_server(main, id, (struct fault){id, 0, planned, began, main->run_time, NEVER});
+}
+
+static void expel_if_cut(struct main_server *main, uint32_t id)
+{
+    const struct region *region = &main->regions[id], *other = &main->regions[region->cut_from];
+    if (other->state >= REGION_DRAINED || other->member->expelled)
+        return;
+    struct error reason;
+    error_set(&reason, STATUS_FAILED, "server s%u at %s has no connection to s%u at %s", id, region->address,
+              region->cut_from, other->address);
+    if (main->phase < PHASE_RUNNING) {
+        main_abandon(main, "%s", reason.message);
+        return;
+    }
+    measures_add_problem(&main->core.measures, "%s", reason.message);
+    member_expel(main, region->member, reason.message);
+}
+
+void regions_advance(struct main_server *main)
+{
+    const struct scenario *scenario = main->scenario;
+    for (uint32_t id = 0; main->phase != PHASE_STOPPING && id < main->regions_end; id++) {
+        struct region *region = &main->regions[id];
+        if (region->state == REGION_DRAINING && !region->holdings) {
+            log_destroyed(main, id);
+            region->state = REGION_DRAINED;
+            region->deadline = main->now + LAST_ACKS_PATIENCE + scenario_patience(scenario) - LEAST_PATIENCE;
+        }
+        if (!region->member || main->now < region->deadline)
+            continue;
+        region->deadline = NEVER;
+        if (region->state == REGION_DRAINED) {
+            region_send(main, id, &(struct message){RECORD_STOP});
+            retire(main, id, true);
+        } else {
+            expel_if_cut(main, id);
+        }
+    }
+}

@@ -1,0 +1,201 @@
+/* The main server's state, shared by the files of this folder:
+ *
+ *   main_server.c  the core's entry points, and the phases of a run
+ *   members.c      the sessions of servers, bots and clients
+ *   regions.c      region servers coming and going
+ *   avatars.c      joins and leaves
+ *   ownership.c    bringing each avatar to the server that it should be on
+ *   planning.c     the conversation with the planner
+ *   actions.c      the `at` events */
+#pragma once
+
+#include "common/base/slots.h"
+#include "common/link/uplink.h"
+#include "mainserver/core/main_server.h"
+
+enum phase {
+    PHASE_GATHERING, /* servers and bots */
+    PHASE_PLACING,   /* the avatars that are there from the start */
+    PHASE_RUNNING,
+    PHASE_DRAINING, /* moves have stopped; ACKs may still come */
+    PHASE_STOPPING,
+};
+
+struct member {
+    struct session session;
+    struct list node;
+    enum role role; /* ROLE_MAIN until it is welcomed */
+    uint32_t id;
+    nanos heard;
+    bool joined_all, done; /* bots */
+    bool expelled;         /* told to go, and no longer heard */
+};
+
+enum region_state {
+    REGION_UNUSED,
+    REGION_RESERVED, /* for an add-server action */
+    REGION_JOINING,
+    REGION_ACTIVE,
+    REGION_DRAINING,
+    REGION_DRAINED, /* empty, and passing on the last ACKs */
+    REGION_GONE,
+};
+
+struct region {
+    enum region_state state;
+    struct member *member;
+    char *address; /* NULL until it registers */
+    uint32_t holdings;
+    bool has_served;
+    nanos created, logged; /* the times of the first and last log lines that name it */
+    nanos killed;          /* by an action; else NEVER */
+    nanos deadline;        /* to stop a drained one, or to expel a cut-off one; else NEVER */
+    uint32_t cut_from;     /* the peer that it has lost, while both seem alive */
+};
+
+enum holding_state {
+    HOLDING_NONE,
+    HOLDING_OFFERED, /* until its client has attached and, in a handoff, every server has switched */
+    HOLDING_SERVING,
+    HOLDING_DROPPING,
+};
+
+/* One server's part in one avatar. */
+struct holding {
+    enum holding_state state;
+    uint32_t server, epoch;
+};
+
+struct avatar {
+    uint32_t id;
+    bool exists;           /* false for a free slot */
+    struct member *client; /* NULL once it has left */
+    struct point position;
+    uint32_t moves_unreported; /* to the planner */
+
+    uint32_t planned_server; /* the planner's choice, which may not be up */
+    uint32_t stopgap_server; /* for when it is not */
+    bool homeless;           /* listed in `homeless` */
+    bool served;
+    struct holding owner, successor;
+    uint8_t token[TOKEN_SIZE]; /* of the latest offer */
+    nanos handoff_began;       /* NEVER outside a handoff */
+    uint64_t faults;           /* bit i % 64: it has not been served since fault i */
+
+    uint32_t logged_server;
+    nanos logged; /* the time of the last log line that names it */
+};
+
+struct planning {
+    struct outlet outlet;
+    bool deciding, has_news;
+    bool answer_is_stale; /* the decision under way is from a strategy that has been replaced */
+    nanos time, next;     /* of the last decision, and the next */
+    nanos digest_interval;
+    ARRAY(uint32_t) moved; /* slots */
+    nanos positions_due;
+    ARRAY(uint32_t) placed; /* avatars, in the decision that is arriving */
+};
+
+struct main_server {
+    struct core core;
+    struct main_settings settings;
+    const struct scenario *scenario;
+    char *scenario_text;
+    struct outbox outbox;
+    nanos now, run_time;
+    nanos advanced, next_roll_call;
+
+    enum phase phase;
+    nanos run_end, stop_deadline;
+    struct list members;
+    uint32_t clients_seen;
+    struct region regions[SERVER_LIMIT];
+    uint32_t regions_end; /* all from here on are unused */
+
+    struct slots slots;
+    ARRAY(struct avatar) avatars;
+    uint32_t last_epoch, unserved;
+    ARRAY(uint32_t) homeless; /* slots of avatars that wait for the planner's word */
+    nanos homeless_since;
+    uint32_t stranded[64]; /* avatars by fault, as in `faults` */
+
+    struct planning planning;
+    size_t actions_taken; /* of the scenario's */
+};
+
+static inline void main_log(struct main_server *main, const struct event *event)
+{
+    main->settings.journal->event(main->settings.journal, event);
+}
+
+static inline void main_notify(struct main_server *main, struct notice notice)
+{
+    main->settings.notify(main->settings.context, notice);
+}
+
+static inline void main_count(struct main_server *main, enum counter counter, nanos time)
+{
+    counters_add(&main->core.measures.counters, counter, time, 1);
+}
+
+static inline bool region_is_active(const struct main_server *main, uint32_t id)
+{
+    return id < SERVER_LIMIT && main->regions[id].state == REGION_ACTIVE;
+}
+
+/* main_server.c: ends the run as invalid, keeping what was measured. */
+void main_abandon(struct main_server *main, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* members.c */
+void members_receive(struct main_server *main, const struct packet *packet);
+void member_send(struct main_server *main, struct member *member, const struct message *message);
+/* To every member that has been welcomed in that role; ROLE_MAIN stands for all. */
+void members_tell(struct main_server *main, enum role role, const struct message *message);
+void member_expel(struct main_server *main, struct member *member, const char *reason);
+void member_lost(struct main_server *main, struct member *member, const char *cause);
+void members_roll_call(struct main_server *main);
+void members_clear(struct main_server *main);
+
+/* regions.c */
+uint32_t region_unused_id(const struct main_server *main, uint32_t from);
+void region_claim_id(struct main_server *main, uint32_t id, enum region_state state);
+bool region_admit(struct main_server *main, struct member *member, struct error *error);
+void region_take(struct main_server *main, uint32_t id, const struct message *message);
+void region_send(struct main_server *main, uint32_t id, const struct message *message);
+void region_announce(struct main_server *main, uint32_t id);
+void region_drain(struct main_server *main, uint32_t id);
+void region_lost(struct main_server *main, uint32_t id, nanos last_heard, const char *cause);
+void regions_advance(struct main_server *main);
+uint32_t regions_in_state(const struct main_server *main, enum region_state state);
+
+/* avatars.c */
+struct avatar *avatar_find(const struct main_server *main, uint32_t id);
+void avatar_join(struct main_server *main, struct member *client, const struct message *join);
+void avatar_leave(struct main_server *main, struct member *client, const struct message *leave);
+void avatars_lose_client(struct main_server *main, const struct member *client);
+/* Pointers to those in the world, by id; release with free(). */
+struct avatar **avatars_in_order(const struct main_server *main, size_t *count);
+void avatars_log_first(struct main_server *main);
+
+/* ownership.c */
+void ownership_pursue(struct main_server *main, struct avatar *avatar);
+void ownership_pursue_all(struct main_server *main);
+/* Has every server let go of the avatar; `gently` lets them take the moves that are still on their way. */
+void ownership_revoke(struct main_server *main, struct avatar *avatar, bool gently);
+void ownership_take(struct main_server *main, uint32_t server, const struct message *message);
+void ownership_lose_server(struct main_server *main, uint32_t server, struct fault fault);
+void ownership_house_homeless(struct main_server *main);
+void ownership_set_served(struct main_server *main, struct avatar *avatar, bool served);
+
+/* planning.c */
+void planning_begin(struct main_server *main, const char *strategy);
+void planning_tell(struct main_server *main, const struct message *message);
+void planning_note_position(struct main_server *main, const struct message *position);
+void planning_receive(struct main_server *main, const struct packet *packet);
+/* Returns the run time at which it has more to do. */
+nanos planning_advance(struct main_server *main);
+
+/* actions.c; returns the run time of the next. */
+nanos actions_advance(struct main_server *main);
+bool action_take(struct main_server *main, const struct timed_action *action, struct error *error);

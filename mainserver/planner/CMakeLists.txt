@@ -1,0 +1,1 @@
+dve_module(planner base link alloc log movement scenario)

@@ -1,0 +1,172 @@
+#include "mainserver/planner/planner.h"
+
+#include "common/link/outbox.h"
+#include "common/movement/population.h"
+#include "mainserver/planner/partition.h"
+
+#define SHORTEST_DIGEST_INTERVAL (250 * MILLISECOND)
+#define LONGEST_DIGEST_INTERVAL SECOND
+
+struct planner {
+    struct core core;
+    const struct scenario *scenario;
+    struct outbox outbox;
+    struct outlet to_main;
+    struct allocator *allocator; /* or else the partition */
+    struct partition *partition;
+    ARRAY(struct event) instant; /* told since the last decision */
+};
+
+static void reply(struct planner *planner, const struct message *message)
+{
+    outlet_send(&planner->outbox, &planner->to_main, message);
+}
+
+static void forget_strategy(struct planner *planner)
+{
+    if (planner->allocator)
+        allocator_free(planner->allocator);
+    partition_close(planner->partition);
+    planner->allocator = NULL;
+    planner->partition = NULL;
+    planner->instant.count = 0;
+}
+
+static void tell_costs(struct planner *planner)
+{
+    for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
+        for (enum cost_unit unit = 0; unit < COST_UNITS; unit++) {
+            struct event event = {.type = EVENT_COST_SET, .cost = {kind, unit}};
+            memcpy(event.cost.coefficients, DEFAULT_COSTS.coefficients[kind][unit],
+                   sizeof event.cost.coefficients);
+            ARRAY_PUSH(planner->instant) = event;
+        }
+}
+
+static struct allocator *open_strategy(const struct scenario *scenario, const char *strategy,
+                                       struct error *error)
+{
+    struct population *population = population_new(scenario, error);
+    if (!population)
+        return NULL;
+    const struct bounds bounds = population_bounds(population);
+    population_free(population);
+    return allocator_new(&(struct allocator_settings){strategy, scenario->params, scenario->seed,
+                                                      scenario->aoi, .bounds = &bounds},
+                         error);
+}
+
+/* An empty name stands for the scenario's partition file. */
+static bool take_strategy(struct planner *planner, const struct message *message, struct error *error)
+{
+    const struct scenario *scenario = planner->scenario;
+    forget_strategy(planner);
+    char *strategy = message_text(message);
+    if (*strategy)
+        planner->allocator = open_strategy(scenario, strategy, error);
+    else
+        planner->partition = partition_open(scenario->partition, error);
+    free(strategy);
+    tell_costs(planner);
+    const nanos interval =
+        nanos_min(nanos_max(scenario->move_period, SHORTEST_DIGEST_INTERVAL), LONGEST_DIGEST_INTERVAL);
+    const bool wants_digests = planner->allocator && allocator_follows_updates(planner->allocator);
+    reply(planner, &(struct message){RECORD_DIGESTS, .time = wants_digests ? interval : 0});
+    return planner->allocator || planner->partition;
+}
+
+static bool decide(struct planner *planner, nanos time, struct error *error)
+{
+    struct decision decision;
+    for (size_t i = 0; planner->allocator && i < planner->instant.count; i++) {
+        planner->instant.items[i].time = time;
+        allocator_tell(planner->allocator, &planner->instant.items[i]);
+    }
+    if (planner->allocator ? !allocator_decide(planner->allocator, time, &decision, error)
+                           : !partition_decide(planner->partition, planner->instant.items,
+                                               planner->instant.count, time, &decision, error))
+        return false;
+    planner->instant.count = 0;
+    for (size_t i = 0; i < decision.count; i++)
+        reply(planner, &(struct message){RECORD_PLACE, .avatar = (uint32_t)decision.assignments[i].client,
+                                         .server = (uint32_t)decision.assignments[i].server});
+    reply(planner, &(struct message){RECORD_DECIDED, .time = nanos_min(decision.next, TIME_LIMIT)});
+    return true;
+}
+
+static void note(struct planner *planner, enum event_type type, const struct message *message)
+{
+    ARRAY_PUSH(planner->instant) = (struct event){.type = type,
+                                                  .client = message->avatar,
+                                                  .server = message->server,
+                                                  .position = message->position,
+                                                  .missing = message->count ? message->count - 1 : 0,
+                                                  .capacity = planner->scenario->capacity};
+}
+
+static bool take(struct planner *planner, const struct message *message, struct error *error)
+{
+    static const enum event_type EVENTS[RECORD_TYPES] = {
+        [RECORD_SERVER_UP] = EVENT_SERVER_CREATE, [RECORD_SERVER_DOWN] = EVENT_SERVER_DESTROY,
+        [RECORD_JOIN] = EVENT_CLIENT_CREATE,      [RECORD_POSITION] = EVENT_CLIENT_UPDATE,
+        [RECORD_LEAVE] = EVENT_CLIENT_DESTROY,    [RECORD_PLACE] = EVENT_ASSIGN,
+    };
+    if (message->type == RECORD_STRATEGY)
+        return take_strategy(planner, message, error);
+    if (!planner->allocator && !planner->partition)
+        return true;
+    if (message->type == RECORD_DECIDE)
+        return decide(planner, message->time, error);
+    /* A static strategy that takes over a running world would never move anybody who already has a server. */
+    if (message->type != RECORD_PLACE ||
+        (planner->allocator && allocator_follows_updates(planner->allocator)))
+        note(planner, EVENTS[message->type], message);
+    return true;
+}
+
+static void receive(struct core *core, const struct packet *packet, nanos now)
+{
+    (void)now;
+    struct planner *planner = (struct planner *)core;
+    planner->to_main.channel = packet->channel;
+    struct cursor cursor = cursor_over(packet->bytes);
+    struct message message;
+    struct error error;
+    while (message_next(&cursor, &message))
+        if (!take(planner, &message, &error)) {
+            reply(planner, &(struct message){RECORD_FAILED, .text = text_bytes(error.message)});
+            forget_strategy(planner);
+        }
+}
+
+static void closed(struct core *core, void *owner, const char *cause, nanos now)
+{
+    (void)owner, (void)cause, (void)now;
+    core->state = CORE_FINISHED;
+}
+
+static nanos advance(struct core *core, nanos now, struct load load)
+{
+    (void)load;
+    return outbox_advance(&((struct planner *)core)->outbox, now);
+}
+
+static void destroy(struct core *core)
+{
+    struct planner *planner = (struct planner *)core;
+    forget_strategy(planner);
+    outlet_close(&planner->outbox, &planner->to_main);
+    outbox_clear(&planner->outbox);
+    free(planner->instant.items);
+    free(planner);
+}
+
+struct core *planner_new(const struct scenario *scenario, struct driver *driver)
+{
+    struct planner *planner = NEW(struct planner);
+    core_init(&planner->core, ROLE_MAIN, (struct core_calls){receive, closed, advance, .destroy = destroy});
+    planner->scenario = scenario;
+    planner->to_main.transport = TRANSPORT_TCP;
+    outbox_init(&planner->outbox, OUTBOX_SESSIONS, &planner->core, driver);
+    return &planner->core;
+}
