@@ -9,6 +9,7 @@
 
 enum {
     BLOCK_EVENTS = 4096,
+    MISSING_LIMIT = 1000000, /* each becomes an event, so a mistyped count could take hours */
 };
 
 #define FILLING_SHARE 0.15 /* of the time that a whole replay takes, roughly */
@@ -82,6 +83,10 @@ static bool copy_events(struct spool *spool, struct event_source *source, struct
     struct logged_event logged;
     enum read_status status;
     while ((status = source->next(source, &logged, error)) == READ_OK) {
+        if (logged.event.type == EVENT_CLIENT_UPDATE && logged.event.missing > MISSING_LIMIT) {
+            error_set(error, STATUS_BAD_INPUT, "an estimator takes MISSING up to %d", MISSING_LIMIT);
+            return origin_blame(logged.origin, error);
+        }
         if (spool->count && spool->count % BLOCK_EVENTS == 0) {
             if (!store_block(spool, error) ||
                 !watch_report(watch, FILLING_SHARE * source->progress(source), error))

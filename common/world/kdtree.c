@@ -1,9 +1,4 @@
-#include "common/world/kdtree.h"
-
-#include <string.h>
-
-#include "common/base/memory.h"
-#include "common/base/rng.h"
+#include "common/world/kdtree_nodes.h"
 
 /* Changes wait for the next search. Many at once rebuild the tree; a few go in one by one, and a subtree is
  * rebuilt once it has seen as many changes as it had points, which keeps it balanced. */
@@ -12,52 +7,6 @@ enum {
     LEAF_FILL = 12,
     LEAF_CAPACITY = 2 * LEAF_FILL,
     REBUILD_SHARE = 4, /* all is rebuilt when one point in this many has changed */
-};
-
-struct item {
-    double coordinates[2];
-    uint64_t id;
-    uint32_t slot;
-};
-
-/* What a search needs to know to skip a subtree. An empty one has inside-out bounds. */
-struct extent {
-    double min[2], max[2];
-    uint64_t lowest_id;
-};
-
-struct node {
-    struct extent extent;
-    struct node *children[2]; /* NULL in a leaf */
-    struct node *parent;
-    struct item divider; /* the first that belongs in the second child */
-    uint32_t axis, changes_left, count;
-    struct item items[]; /* in a leaf */
-};
-
-struct member {
-    struct item item;
-    struct node *leaf; /* NULL if it is not in the tree yet */
-    bool present, waiting;
-};
-
-/* The squared distance's bits, then the id: one comparison without a branch tells which is nearer. */
-typedef __uint128_t rank;
-
-struct candidate {
-    rank rank;
-    uint32_t slot;
-};
-
-struct kdtree {
-    struct node *root;
-    size_t count;
-    ARRAY(struct member) members;
-    ARRAY(uint32_t) waiting;
-    ARRAY(struct item) gathered;
-    ARRAY(struct candidate) best;
-    ARRAY(uint32_t) found;
-    struct rng rng;
 };
 
 static const struct extent EMPTY_EXTENT = {{INFINITY, INFINITY}, {-INFINITY, -INFINITY}, UINT64_MAX};
@@ -238,7 +187,7 @@ static void apply_change(struct kdtree *tree, uint32_t slot)
     }
 }
 
-static void catch_up(struct kdtree *tree)
+void kdtree_catch_up(struct kdtree *tree)
 {
     const bool many = !tree->root || tree->waiting.count * REBUILD_SHARE > tree->count + LEAF_CAPACITY;
     if (many)
@@ -289,95 +238,4 @@ void kdtree_put(struct kdtree *tree, uint32_t slot, uint64_t id, struct point po
 void kdtree_remove(struct kdtree *tree, uint32_t slot)
 {
     change(tree, slot, false);
-}
-
-struct search {
-    struct point centre;
-    uint32_t except;
-    rank limit;             /* nothing beyond this can enter */
-    struct candidate *best; /* a heap, farthest first */
-    size_t count, most;
-};
-
-static rank rank_of(double distance_squared, uint64_t id)
-{
-    uint64_t bits;
-    memcpy(&bits, &distance_squared, sizeof bits);
-    return (rank)bits << 64 | id;
-}
-
-static void admit(struct search *search, rank entering, uint32_t slot)
-{
-    struct candidate *best = search->best;
-    size_t at = 0;
-    if (search->count < search->most) {
-        for (at = search->count++; at && best[(at - 1) / 2].rank < entering; at = (at - 1) / 2)
-            best[at] = best[(at - 1) / 2];
-    } else {
-        for (size_t child = 1; child < search->most; at = child, child = 2 * at + 1) {
-            child += best[child].rank < best[child + 1].rank;
-            if (best[child].rank < entering)
-                break;
-            best[at] = best[child];
-        }
-    }
-    best[at] = (struct candidate){entering, slot};
-    if (search->count == search->most)
-        search->limit = best[0].rank;
-}
-
-static void visit_leaf(struct search *search, const struct node *leaf)
-{
-    for (const struct item *item = leaf->items; item < leaf->items + leaf->count; item++) {
-        const struct point position = {item->coordinates[0], item->coordinates[1]};
-        const rank entering = rank_of(point_distance_squared(search->centre, position), item->id);
-        if (entering <= search->limit && item->slot != search->except)
-            admit(search, entering, item->slot);
-    }
-}
-
-/* No point of the subtree is nearer than this. */
-static rank best_possible(const struct node *node, struct point centre)
-{
-    const struct extent *extent = &node->extent;
-    const double x = centre.x > extent->min[0] ? centre.x : extent->min[0];
-    const double y = centre.y > extent->min[1] ? centre.y : extent->min[1];
-    const struct point closest = {x < extent->max[0] ? x : extent->max[0],
-                                  y < extent->max[1] ? y : extent->max[1]};
-    return rank_of(point_distance_squared(centre, closest), extent->lowest_id);
-}
-
-static void visit(struct search *search, const struct node *node)
-{
-    if (!node->children[0]) {
-        visit_leaf(search, node);
-        return;
-    }
-    const rank bounds[2] = {best_possible(node->children[0], search->centre),
-                            best_possible(node->children[1], search->centre)};
-    const bool first = bounds[1] < bounds[0];
-    if (bounds[first] <= search->limit)
-        visit(search, node->children[first]);
-    if (bounds[!first] <= search->limit)
-        visit(search, node->children[!first]);
-}
-
-struct found kdtree_nearest(struct kdtree *tree, struct point centre, uint32_t most, double radius,
-                            uint32_t except)
-{
-    if (!tree->count || !most)
-        return (struct found){0};
-    catch_up(tree);
-    struct search search = {.centre = centre,
-                            .except = except,
-                            .limit = rank_of(radius * radius, UINT64_MAX),
-                            .most = most < tree->count ? most : tree->count};
-    ARRAY_RESERVE(tree->best, search.most + 1);
-    ARRAY_RESERVE(tree->found, search.most);
-    search.best = tree->best.items;
-    search.best[search.most].rank = 0; /* the missing sibling of a last child */
-    visit(&search, tree->root);
-    for (size_t i = 0; i < search.count; i++)
-        tree->found.items[i] = search.best[i].slot;
-    return (struct found){tree->found.items, search.count};
 }

@@ -129,6 +129,9 @@ static void bad_usage_and_input_leave_nothing_behind(void **state)
         scratch_file("wrong.log", LOGS[i][0]);
         assert_refused(EXAMPLE " wrong.log --neighbours circle:1 --alloc random,bisect", LOGS[i][1]);
     }
+    scratch_file("wrong.log", "0 c0 create client 0 0\n0 c0 update 0 0 4000000000\n");
+    assert_refused(EXAMPLE " wrong.log --neighbours circle:1 --estimator linear",
+                   "wrong.log:2: an estimator");
     const struct outcome taken = shell("mkdir taken && echo mine > taken/series.csv; dve eval " EXAMPLE
                                        " --neighbours circle:1 --out taken");
     assert_int_equal(taken.status, 2);
