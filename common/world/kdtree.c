@@ -182,8 +182,9 @@ static void apply_change(struct kdtree *tree, uint32_t slot)
         rebalance(tree, leaf);
     }
     if (member->present) {
-        leaf_add(tree, leaf_for(tree, &member->item), &member->item);
-        rebalance(tree, member->leaf);
+        leaf = leaf_for(tree, &member->item);
+        leaf_add(tree, leaf, &member->item);
+        rebalance(tree, leaf);
     }
 }
 
