@@ -6,6 +6,7 @@
 #include "common/alloc/allocator.h"
 #include "common/log/reader.h"
 #include "common/movement/population.h"
+#include "server/sync/technique.h"
 
 uint32_t scenario_servers_ever(const struct scenario *scenario)
 {
@@ -29,8 +30,11 @@ static bool open_strategy(GPtrArray *allocators, const struct scenario *scenario
     return allocator != NULL;
 }
 
-static bool param_is_taken(const char *name, const GPtrArray *allocators)
+static bool param_is_taken(const char *name, const struct technique *technique, const GPtrArray *allocators)
 {
+    for (const struct param *param = technique->params; param && param->name; param++)
+        if (!strcmp(param->name, name))
+            return true;
     for (guint i = 0; i < allocators->len; i++)
         if (allocator_takes_param(allocators->pdata[i], name))
             return true;
@@ -39,8 +43,10 @@ static bool param_is_taken(const char *name, const GPtrArray *allocators)
 
 static bool check_strategies(const struct scenario *scenario, struct bounds bounds, struct error *error)
 {
+    const struct technique *technique = technique_find(scenario->sync, error);
     g_autoptr(GPtrArray) allocators = g_ptr_array_new_with_free_func((GDestroyNotify)allocator_free);
-    if (!open_strategy(allocators, scenario, scenario->alloc, bounds, error))
+    if (!technique || !technique_check(scenario, error) ||
+        !open_strategy(allocators, scenario, scenario->alloc, bounds, error))
         return false;
     for (size_t i = 0; i < scenario->action_count; i++)
         if (scenario->actions[i].action == ACTION_ALLOC &&
@@ -48,7 +54,7 @@ static bool check_strategies(const struct scenario *scenario, struct bounds boun
             return false;
     for (char **param = scenario->params; *param; param++) {
         g_autofree char *name = g_strndup(*param, strcspn(*param, "="));
-        if (!param_is_taken(name, allocators))
+        if (!param_is_taken(name, technique, allocators))
             return error_input(error,
                                "neither the strategy %s nor the sync technique %s takes the param '%s'",
                                scenario->alloc, scenario->sync, name);
@@ -64,15 +70,13 @@ static bool read_partition(struct log_reader *reader, uint32_t servers, GHashTab
     enum read_status status;
     while ((status = log_reader_next(reader, &event, error)) == READ_OK) {
         if (event.type != EVENT_ASSIGN)
-            error_set(error, STATUS_BAD_INPUT, "a partition file holds only lines such as `0 c1 assign s0`");
-        else if (event.server >= servers)
+            continue;
+        if (event.server >= servers) {
             error_set(error, STATUS_BAD_INPUT, "there is no server s%" PRIu64 " in this run; the last is s%u",
                       event.server, servers - 1);
-        else {
-            g_hash_table_add(assigned, GSIZE_TO_POINTER(event.client));
-            continue;
+            return origin_blame(log_reader_origin(reader), error);
         }
-        return origin_blame(log_reader_origin(reader), error);
+        g_hash_table_add(assigned, GSIZE_TO_POINTER(event.client));
     }
     return status == READ_END;
 }
