@@ -31,5 +31,15 @@ struct scenario *results_check_parts(const char *const *parts, struct error *err
 /* STATUS_INTERRUPTED, STATUS_FAILED for an invalid run, or else STATUS_DONE. */
 enum status results_status(const json_t *summary);
 
+enum overall {
+    OVERALL_SUM,
+    OVERALL_MEAN,
+    OVERALL_MOST,
+    OVERALL_OWN, /* the summary has it under the same path */
+};
+
+/* One of the servers' figures, for all of them together; NAN if none has it. */
+double results_overall(const json_t *summary, const char *path, enum overall overall);
+
 /* The table for people. */
 void results_print(const json_t *summary, FILE *out);

@@ -2,27 +2,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "bench/output/fields.h"
 #include "bench/results/results.h"
 #include "common/base/memory.h"
 
-/* Follows a path such as "asr_ms.mean"; NULL if it leads nowhere. */
-static const json_t *find(const json_t *object, const char *path)
-{
-    for (const char *dot = NULL; (dot = strchr(path, '.')); path = dot + 1)
-        object = json_object_getn(object, path, (size_t)(dot - path));
-    return json_object_get(object, path);
-}
-
-static double number(const json_t *object, const char *path)
-{
-    const json_t *value = find(object, path);
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
 static const char *text(const json_t *object, const char *path)
 {
-    const char *value = json_string_value(find(object, path));
-    return value ? value : "-";
+    return field_string(object, path, "-");
 }
 
 struct cell {
@@ -43,15 +29,8 @@ static struct cell format(double value, int decimals)
     return cell;
 }
 
-#define COUNT(path) format(number(summary, path), 0).text
-#define FIGURE(path) format(number(summary, path), AS_NEEDED).text
-
-enum overall {
-    OVERALL_SUM,
-    OVERALL_MEAN,
-    OVERALL_MOST,
-    OVERALL_OWN, /* the summary has it under the same path */
-};
+#define COUNT(path) format(field_number(summary, path), 0).text
+#define FIGURE(path) format(field_number(summary, path), AS_NEEDED).text
 
 static const struct column {
     const char *title, *path;
@@ -69,31 +48,32 @@ static const struct column {
     {"Hold ms", "hold_ms", AS_NEEDED, OVERALL_MEAN},
 };
 
-static double overall(const json_t *summary, const struct column *column)
+double results_overall(const json_t *summary, const char *path, enum overall overall)
 {
-    if (column->overall == OVERALL_OWN)
-        return number(summary, column->path);
-    const json_t *servers = find(summary, "servers");
+    if (overall == OVERALL_OWN)
+        return field_number(summary, path);
+    const json_t *servers = field_at(summary, "servers");
     double sum = 0, most = NAN, known = 0;
     for (size_t i = 0; i < json_array_size(servers); i++) {
         const json_t *server = json_array_get(servers, i);
-        const double value = number(server, column->path);
+        const double value = field_number(server, path);
         if (isnan(value))
             continue;
         /* A rate counts for the share of the window that its server was there. */
-        const bool is_rate = g_str_has_suffix(column->path, "_per_s");
-        sum += is_rate ? value * number(server, "seconds") / number(summary, "window.seconds") : value;
+        const bool is_rate = g_str_has_suffix(path, "_per_s");
+        sum += is_rate ? value * field_number(server, "seconds") / field_number(summary, "window.seconds")
+                       : value;
         most = fmax(most, value);
         known++;
     }
-    if (column->overall == OVERALL_MOST || known == 0)
+    if (overall == OVERALL_MOST || known == 0)
         return most;
-    return column->overall == OVERALL_SUM ? sum : sum / known;
+    return overall == OVERALL_SUM ? sum : sum / known;
 }
 
 static void print_servers(const json_t *summary, FILE *out)
 {
-    const json_t *servers = find(summary, "servers");
+    const json_t *servers = field_at(summary, "servers");
     fputs("Server", out);
     for (size_t column = 0; column < COUNT_OF(COLUMNS); column++)
         fprintf(out, " %s", COLUMNS[column].title);
@@ -102,7 +82,9 @@ static void print_servers(const json_t *summary, FILE *out)
         fprintf(out, "\n%-6s", server ? text(server, "id") : "All");
         for (const struct column *column = COLUMNS; column < COLUMNS + COUNT_OF(COLUMNS); column++)
             fprintf(out, " %*s", (int)strlen(column->title),
-                    format(server ? number(server, column->path) : overall(summary, column), column->decimals)
+                    format(server ? field_number(server, column->path)
+                                  : results_overall(summary, column->path, column->overall),
+                           column->decimals)
                         .text);
     }
     fputs("\n\n", out);
@@ -113,7 +95,7 @@ static void print_timing(const json_t *timing, const char *label, FILE *out)
     const json_t *summary = timing;
     fprintf(out, "%-14s mean %s, p50 %s, p99 %s, max %s", label, FIGURE("mean"), FIGURE("p50"), FIGURE("p99"),
             FIGURE("max"));
-    if (number(timing, "never") > 0)
+    if (field_number(timing, "never") > 0)
         fprintf(out, "; %s moves never completed", COUNT("never"));
     fputc('\n', out);
 }
@@ -123,42 +105,42 @@ static void print_traffic(const json_t *summary, FILE *out)
     fprintf(out, "Moves          %s planned, %s sent, %s complete; %s deliveries, %s ACKs\n",
             COUNT("moves.planned"), COUNT("moves.sent"), COUNT("moves.complete"), COUNT("deliveries"),
             COUNT("acks"));
-    print_timing(find(summary, "asr_ms"), "ASR ms", out);
-    print_timing(find(summary, "last_ack_ms"), "Last ACK ms", out);
+    print_timing(field_at(summary, "asr_ms"), "ASR ms", out);
+    print_timing(field_at(summary, "last_ack_ms"), "Last ACK ms", out);
     fprintf(out, "Sync           %s updates and %s requests a period, over %s whole periods\n",
             FIGURE("sync.updates_per_period"), FIGURE("sync.requests_per_period"), COUNT("sync.periods"));
-    if (number(summary, "sync.replica_age_ms.samples") > 0)
-        print_timing(find(summary, "sync.replica_age_ms"), "Replica age ms", out);
+    if (field_number(summary, "sync.replica_age_ms.samples") > 0)
+        print_timing(field_at(summary, "sync.replica_age_ms"), "Replica age ms", out);
     fprintf(out, "Inter-server   %s records in %s bytes, and %s bytes of ACKs\n",
             COUNT("interserver.records"), COUNT("interserver.bytes"), COUNT("interserver.ack_bytes"));
 }
 
 static void print_checks(const json_t *summary, FILE *out)
 {
-    if (json_is_object(find(summary, "awareness")))
+    if (json_is_object(field_at(summary, "awareness")))
         fprintf(out,
                 "Awareness      %s missed of %s expected; %s spurious, %s doubled, %s racing (%s moves "
                 "scored, %.3g%%)\n",
                 COUNT("awareness.missed"), COUNT("awareness.expected"), COUNT("awareness.spurious"),
                 COUNT("awareness.doubled"), COUNT("awareness.racing"), COUNT("awareness.scored_moves"),
-                100 * number(summary, "awareness.scored_share"));
+                100 * field_number(summary, "awareness.scored_share"));
     else
         fputs("Awareness      -\n", out);
-    if (json_is_object(find(summary, "prediction")))
+    if (json_is_object(field_at(summary, "prediction")))
         fprintf(out,
                 "Predicted      %s deliveries (measured %s), %s across servers (%s), from logs at %g s\n",
                 COUNT("prediction.deliveries.predicted"), COUNT("prediction.deliveries.measured"),
                 COUNT("prediction.interserver_deliveries.predicted"),
                 COUNT("prediction.interserver_deliveries.measured"),
-                number(summary, "prediction.log_resolution_s"));
+                field_number(summary, "prediction.log_resolution_s"));
 }
 
 static void print_fault(const json_t *summary, FILE *out)
 {
     fprintf(out, "Fault          %s %s at %.1f s with %s avatars: noticed after %s ms, ",
-            text(summary, "server"), json_is_true(find(summary, "planned")) ? "was killed" : "failed",
-            number(summary, "time_s"), COUNT("avatars"), FIGURE("detection_ms"));
-    if (isnan(number(summary, "recovery_ms")))
+            text(summary, "server"), json_is_true(field_at(summary, "planned")) ? "was killed" : "failed",
+            field_number(summary, "time_s"), COUNT("avatars"), FIGURE("detection_ms"));
+    if (isnan(field_number(summary, "recovery_ms")))
         fputs("never all served again\n", out);
     else
         fprintf(out, "all served again after %s ms\n", FIGURE("recovery_ms"));
@@ -178,7 +160,7 @@ static void print_drops(const json_t *summary, FILE *out)
     };
     size_t shown = 0;
     for (size_t i = 0; i < COUNT_OF(DROPS); i++)
-        if (number(summary, DROPS[i][0]) > 0)
+        if (field_number(summary, DROPS[i][0]) > 0)
             fprintf(out, "%s%s %s", shown++ ? ", " : "Dropped        ", COUNT(DROPS[i][0]), DROPS[i][1]);
     if (shown)
         fputc('\n', out);
@@ -186,17 +168,17 @@ static void print_drops(const json_t *summary, FILE *out)
 
 static void print_events(const json_t *summary, FILE *out)
 {
-    if (number(summary, "migrations") > 0)
+    if (field_number(summary, "migrations") > 0)
         fprintf(out, "Handoffs       %s migrations, taking p50 %s and p99 %s ms; %s aborted, %s moves lost\n",
                 COUNT("migrations"), FIGURE("handoff.time_ms.p50"), FIGURE("handoff.time_ms.p99"),
                 COUNT("handoff.aborted"), COUNT("handoff.moves_lost"));
-    for (size_t i = 0; i < json_array_size(find(summary, "faults")); i++)
-        print_fault(json_array_get(find(summary, "faults"), i), out);
+    for (size_t i = 0; i < json_array_size(field_at(summary, "faults")); i++)
+        print_fault(json_array_get(field_at(summary, "faults"), i), out);
     print_drops(summary, out);
-    if (find(summary, "dis"))
+    if (field_at(summary, "dis"))
         fprintf(out, "DIS            %s entities; %s PDUs in, %s out, %s skipped\n", COUNT("dis.entities"),
                 COUNT("dis.pdus_in"), COUNT("dis.pdus_out"), COUNT("dis.skipped"));
-    if (!json_is_true(find(summary, "simulated")))
+    if (!json_is_true(field_at(summary, "simulated")))
         fprintf(out, "Bots           %s%% CPU, p99 send lateness %s ms; clocks agree within %s ms\n",
                 FIGURE("bots.cpu_percent"), FIGURE("bots.lateness_ms.p99"), FIGURE("clock_error_ms"));
 }
@@ -211,13 +193,13 @@ void results_print(const json_t *summary, FILE *out)
 {
     fprintf(out, "%s avatars on %s servers, sync %s, alloc %s, %s: %g s %s%s\n\n", COUNT("scenario.avatars"),
             COUNT("scenario.servers"), text(summary, "scenario.sync"), text(summary, "scenario.alloc"),
-            text(summary, "scenario.transport"), number(summary, "window.seconds"),
-            json_is_true(find(summary, "simulated")) ? "simulated" : "measured",
-            json_is_true(find(summary, "interrupted")) ? ", then interrupted" : "");
+            text(summary, "scenario.transport"), field_number(summary, "window.seconds"),
+            json_is_true(field_at(summary, "simulated")) ? "simulated" : "measured",
+            json_is_true(field_at(summary, "interrupted")) ? ", then interrupted" : "");
     print_servers(summary, out);
     print_traffic(summary, out);
     print_checks(summary, out);
     print_events(summary, out);
-    print_remarks(find(summary, "notes"), "Note", out);
-    print_remarks(find(summary, "problems"), "INVALID", out);
+    print_remarks(field_at(summary, "notes"), "Note", out);
+    print_remarks(field_at(summary, "problems"), "INVALID", out);
 }

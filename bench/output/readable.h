@@ -1,0 +1,15 @@
+/* Numbers rounded for people to read. */
+#pragma once
+
+/* Returned by value, so that `readable(number).text` can be an argument. */
+struct readable {
+    char text[40];
+};
+
+/* Three figures, or from 100 up whole and with thousands separators. A dash for NAN. */
+struct readable readable(double number);
+/* The same with a decimal prefix: "1.25 MB". */
+struct readable readable_bytes(double bytes);
+
+/* The least of 1, 2 and 5 times a power of ten that is no smaller than `least`, which is above 0. */
+double round_step(double least);
