@@ -7,6 +7,7 @@ dve_module(cli
   launch
   progress
   results
+  sim
   text
   PkgConfig::glib
   PkgConfig::jansson)

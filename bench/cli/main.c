@@ -11,6 +11,7 @@ static const struct command {
     const char *summary;
 } COMMANDS[] = {
     {"run", command_run, "Start a live world, measure it and write a run folder"},
+    {"sim", command_sim, "The same under a virtual clock and network"},
     {"import", command_import, "Turn an outside movement trace into a client state logfile"},
     {"gen", command_gen, "Write a scenario's movement as logfiles, without running servers"},
     {"paper", command_paper, "Repeat a paper's experiment, beside its published findings"},

@@ -3,11 +3,13 @@
 #include "bench/launch/agent.h"
 #include "bench/launch/launch.h"
 #include "bench/results/results.h"
+#include "bench/sim/sim.h"
 #include "common/movement/resolve.h"
 
 struct run_flags {
     char *out;
     gboolean json;
+    bool simulated;
     struct launch_options launch;
 };
 
@@ -21,19 +23,27 @@ static struct scenario *read_command_line(int argc, char **argv, struct run_flag
     };
     g_autoptr(scenario_draft) draft = draft_new();
     g_autoptr(GOptionContext) context =
-        args_new("run", "[SCENARIO.ini]",
-                 "Starts a main server, region servers and bots, measures them, and writes a run folder.\n"
-                 "Ctrl-C ends the run early and keeps what was measured.",
-                 "dve run --servers 4 --avatars 400 --sync t2 --duration 20s --out first");
+        flags->simulated
+            ? args_new("sim", "[SCENARIO.ini]",
+                       "Runs the main server, region servers and bots in one process, under a virtual clock "
+                       "and network,\n"
+                       "and writes a run folder. The same seed gives the same files. CPU figures are null.",
+                       "dve sim --servers 9 --avatars 900 --sync interest --delay 20ms --duration 200s")
+            : args_new(
+                  "run", "[SCENARIO.ini]",
+                  "Starts a main server, region servers and bots, measures them, and writes a run folder.\n"
+                  "Ctrl-C ends the run early and keeps what was measured.",
+                  "dve run --servers 4 --avatars 400 --sync t2 --duration 20s --out first");
     g_option_context_add_main_entries(context, entries, NULL);
     g_option_context_add_group(context, draft_flags(draft));
-    g_option_context_add_group(context, launch_options_group(&flags->launch));
+    if (!flags->simulated)
+        g_option_context_add_group(context, launch_options_group(&flags->launch));
     if (!args_parse(context, &argc, &argv, error) || !draft_read_operands(draft, argc, argv, error))
         return NULL;
     return scenario_resolve(draft, error);
 }
 
-static int print_outcome(const struct launch_outcome *outcome, bool json)
+static int print_outcome(const struct run_outcome *outcome, bool json)
 {
     if (json)
         print_json(outcome->summary);
@@ -44,21 +54,38 @@ static int print_outcome(const struct launch_outcome *outcome, bool json)
     return outcome->interrupted ? STATUS_INTERRUPTED : (int)results_status(outcome->summary);
 }
 
-int command_run(int argc, char **argv)
+static bool run_world(const struct scenario *scenario, struct run_flags *flags, struct run_outcome *outcome,
+                      struct error *error)
 {
-    struct run_flags flags = {0};
-    struct launch_outcome outcome = {0};
+    if (flags->simulated)
+        return sim_run(&(struct sim_request){scenario, flags->out}, outcome, error);
+    return launch_run(&(struct launch_request){scenario, &flags->launch, flags->out}, outcome, error);
+}
+
+static int run(int argc, char **argv, bool simulated)
+{
+    struct run_flags flags = {.simulated = simulated};
+    struct run_outcome outcome = {0};
     struct error error;
     struct scenario *scenario = read_command_line(argc, argv, &flags, &error);
-    const struct launch_request request = {.scenario = scenario, .options = &flags.launch, .out = flags.out};
-    const int status = scenario && launch_run(&request, &outcome, &error)
+    const int status = scenario && run_world(scenario, &flags, &outcome, &error)
                            ? print_outcome(&outcome, flags.json)
                            : error_report(&error);
-    launch_outcome_clear(&outcome);
+    run_outcome_clear(&outcome);
     g_clear_pointer(&scenario, scenario_free);
     launch_options_clear(&flags.launch);
     g_free(flags.out);
     return status;
+}
+
+int command_run(int argc, char **argv)
+{
+    return run(argc, argv, false);
+}
+
+int command_sim(int argc, char **argv)
+{
+    return run(argc, argv, true);
 }
 
 int command_agent(int argc, char **argv)

@@ -4,12 +4,13 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "bench/interrupts/interrupts.h"
 #include "bench/launch/daemons.h"
-#include "bench/launch/interrupts.h"
 #include "bench/launch/machine.h"
 #include "bench/launch/mirror.h"
-#include "bench/launch/tree.h"
+#include "bench/output/tree.h"
 #include "common/base/memory.h"
+#include "common/part/usage.h"
 
 enum {
     FIRST_PATIENCE = 60 * 1000 / AGENT_TICK_MS,
@@ -201,7 +202,7 @@ static void say_hello(struct agent *agent)
     /* A login script may have printed half a line. */
     writer_line(agent->output, "");
     writer_message(agent->output, "{ss so so sI ss}", "type", "hello", "versions", versions, "cores",
-                   machine_cores(), "descriptors", (json_int_t)machine_raise_descriptor_limit(), "connection",
+                   machine_cores(), "descriptors", (json_int_t)descriptors_raise_limit(), "connection",
                    connection && g_str_is_ascii(connection) ? connection : "");
 }
 

@@ -1,7 +1,7 @@
 #include "bench/launch/fleet.h"
 
+#include "bench/interrupts/interrupts.h"
 #include "bench/launch/agent.h"
-#include "bench/launch/interrupts.h"
 #include "bench/launch/mirror.h"
 
 enum {

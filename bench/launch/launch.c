@@ -3,13 +3,14 @@
 #include <unistd.h>
 
 #include "bench/check/check.h"
+#include "bench/interrupts/interrupts.h"
 #include "bench/launch/crew.h"
-#include "bench/launch/interrupts.h"
 #include "bench/launch/machine.h"
 #include "bench/launch/prepare.h"
-#include "bench/launch/tree.h"
 #include "bench/output/folder.h"
+#include "bench/output/tree.h"
 #include "bench/results/results.h"
+#include "common/part/usage.h"
 
 #define DRAIN_TIME (2 * SECOND) /* the longest that the main server waits for moves under way */
 #define EXIT_TIME (5 * SECOND)  /* for a daemon that was told to stop */
@@ -166,17 +167,10 @@ static void run_world(struct launch *launch)
     g_clear_pointer(&launch->remarks.progress, progress_free);
 }
 
-/* The parts are removed once a valid run's folder holds all that they did. */
 static json_t *collect(struct launch *launch, struct error *error)
 {
-    g_autofree char *parts_folder = g_build_filename(launch->folder, RUN_PARTS, NULL);
-    g_autoptr(GPtrArray) parts = g_ptr_array_new_null_terminated(0, g_free, TRUE);
-    g_autoptr(GDir) entries = g_dir_open(parts_folder, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));)
-        g_ptr_array_add(parts, g_build_filename(parts_folder, name, NULL));
-    json_t *summary = results_write(
-        &(struct results_request){
-            .parts = (const char *const *)parts->pdata,
+    return results_write_in_place(
+        (struct results_request){
             .out = launch->folder,
             .scenario = launch->request->scenario,
             .problems = (const char *const *)launch->remarks.problems->pdata,
@@ -185,13 +179,6 @@ static json_t *collect(struct launch *launch, struct error *error)
             .quiet = launch->request->quiet,
         },
         error);
-    if (!summary) {
-        error->status = interrupts_count() ? STATUS_INTERRUPTED : STATUS_FAILED;
-        error_prefix(error, "cannot collect the parts in %s", parts_folder);
-    } else if (json_is_true(json_object_get(summary, "valid"))) {
-        tree_remove(parts_folder);
-    }
-    return summary;
 }
 
 /* Nothing was measured, and the same command should work next time. */
@@ -232,12 +219,12 @@ static json_t *run_on_hosts(struct launch *launch, struct error *error)
     return started ? collect(launch, error) : NULL;
 }
 
-bool launch_run(const struct launch_request *request, struct launch_outcome *outcome, struct error *error)
+bool launch_run(const struct launch_request *request, struct run_outcome *outcome, struct error *error)
 {
     struct launch launch = {.request = request};
-    *outcome = (struct launch_outcome){0};
+    *outcome = (struct run_outcome){0};
     interrupts_catch();
-    machine_raise_descriptor_limit();
+    descriptors_raise_limit();
     remarks_open(&launch.remarks, request->quiet);
     if (settings_read(&launch.settings, request->options, error) &&
         scenario_check(request->scenario, error) &&
@@ -250,13 +237,6 @@ bool launch_run(const struct launch_request *request, struct launch_outcome *out
     interrupts_release();
     outcome->interrupted = interrupts_count() > 0;
     return outcome->summary != NULL;
-}
-
-void launch_outcome_clear(struct launch_outcome *outcome)
-{
-    g_free(outcome->folder);
-    json_decref(outcome->summary);
-    *outcome = (struct launch_outcome){0};
 }
 
 bool launch_act(struct launch *launch, const char *action)

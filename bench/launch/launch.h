@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "bench/launch/options.h"
+#include "bench/results/outcome.h"
 #include "common/scenario/scenario.h"
 
 struct launch;
@@ -28,17 +29,10 @@ struct launch_request {
     bool quiet;                       /* no progress and no notes: the caller shows its own */
 };
 
-struct launch_outcome {
-    char *folder;     /* NULL if none was made */
-    json_t *summary;  /* NULL if nothing was measured */
-    bool interrupted; /* by SIGINT, SIGTERM or SIGHUP: start no further run, and exit 130 */
-};
-
 /* True if there is a summary, which may be that of an invalid or interrupted run. Bad input is refused before
  * any folder is made. No process outlives the call, and it leaves signal handling as it found it. The daemons
  * are looked for beside the running program. Clear the outcome whatever the result. */
-bool launch_run(const struct launch_request *request, struct launch_outcome *outcome, struct error *error);
-void launch_outcome_clear(struct launch_outcome *outcome);
+bool launch_run(const struct launch_request *request, struct run_outcome *outcome, struct error *error);
 
 /* Acts now, as the option `at` would: "kill:s2", "add-server". The main server answers with an "action" or a
  * "refused" event. False if the world is not running, or `action` is not one line. */

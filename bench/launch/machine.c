@@ -2,7 +2,6 @@
 
 #include <glib.h>
 #include <sched.h>
-#include <sys/resource.h>
 #include <unistd.h>
 #include <uv.h>
 
@@ -18,15 +17,6 @@ char *machine_program(const char *name)
 {
     g_autofree char *folder = machine_program_folder();
     return g_build_filename(folder, name, NULL);
-}
-
-uint64_t machine_raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-    return limit.rlim_max;
 }
 
 /* The lowest-numbered hardware thread of the same core. */

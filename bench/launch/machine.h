@@ -9,9 +9,6 @@
 char *machine_program_folder(void);
 char *machine_program(const char *name);
 
-/* Raises the soft limit on descriptors to the hard one, and returns it. */
-uint64_t machine_raise_descriptor_limit(void);
-
 /* The cores that we may use, each as the list of its hardware threads: ["0,4", "1,5"]. */
 json_t *machine_cores(void);
 

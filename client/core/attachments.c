@@ -8,7 +8,7 @@
 static void release(struct client *client, struct attachment *attachment, nanos now)
 {
     if (attachment->link)
-        links_give_back(client, attachment->link, now);
+        client_links_give_back(client, attachment->link, now);
     *attachment = (struct attachment){0};
 }
 
@@ -57,11 +57,11 @@ void attachments_take_assign(struct client *client, const struct message *assign
     else
         release(client, &avatar->serving, now);
     *(avatar->serving.link ? &avatar->other : &avatar->serving) =
-        (struct attachment){links_take(client, assign), false, assign->epoch};
+        (struct attachment){client_links_take(client, assign), false, assign->epoch};
     put_raw(avatar->token, assign->bytes);
     avatar->give_up = now + 4 * client->rules.patience;
     remind_again_later(client, avatar, now);
-    moves_send_waiting(client, avatar);
+    client_moves_send_waiting(client, avatar);
 }
 
 /* Without its server an avatar goes on with the one that it is attaching to, or waits for the next. */

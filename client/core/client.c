@@ -15,7 +15,7 @@ static void forget(struct client *client, uint32_t slot, nanos now)
 {
     struct client_avatar *avatar = &client->avatars.items[slot];
     attachments_end(client, avatar, now);
-    moves_send_waiting(client, avatar);
+    client_moves_send_waiting(client, avatar);
     slots_release(&client->slots, avatar->id);
 }
 
@@ -67,9 +67,9 @@ static bool take_from_server(struct client *client, struct client_link *link, st
     struct message message;
     while (record_next(&cursor, &record)) {
         if (record.type == RECORD_DELIVER)
-            moves_take_delivery(client, link, &cursor, record, now);
+            client_moves_take_delivery(client, link, &cursor, record, now);
         else if (record.type == RECORD_ACK)
-            moves_take_acks(client, &cursor, record, now);
+            client_moves_take_acks(client, &cursor, record, now);
         else if (message_read(&cursor, record, &message))
             attachments_take_reply(client, link, &message, now);
     }
@@ -102,8 +102,8 @@ nanos client_advance(struct core *core, nanos now, struct load load)
 {
     (void)load;
     struct client *client = (struct client *)core;
-    moves_give_up(client, now);
-    links_expire(client, now);
+    client_moves_give_up(client, now);
+    client_links_expire(client, now);
     nanos next = attachments_advance(client, now);
     next = nanos_min(next, outbox_advance(&client->outbox, now));
     return nanos_min(next, uplink_advance(&client->uplink, now));
@@ -112,7 +112,7 @@ nanos client_advance(struct core *core, nanos now, struct load load)
 void client_finish(struct core *core, nanos now)
 {
     (void)now;
-    moves_give_up((struct client *)core, NEVER);
+    client_moves_give_up((struct client *)core, NEVER);
 }
 
 void client_init(struct client *client, enum role role, struct client_handlers handlers,
@@ -131,9 +131,9 @@ void client_clear(struct client *client)
 {
     for (size_t slot = 0; slot < client->avatars.count; slot++) {
         client->avatars.items[slot].serving.link = NULL;
-        moves_send_waiting(client, &client->avatars.items[slot]);
+        client_moves_send_waiting(client, &client->avatars.items[slot]);
     }
-    links_clear(client);
+    client_links_clear(client);
     uplink_clear(&client->uplink);
     tickets_clear(&client->pending);
     agenda_clear(&client->retries);

@@ -25,7 +25,7 @@ static struct client_link *link_new(struct client *client, const struct message 
     return link;
 }
 
-struct client_link *links_take(struct client *client, const struct message *assign)
+struct client_link *client_links_take(struct client *client, const struct message *assign)
 {
     struct list *with_room = links_with_room(client, assign->server), *first = list_first(with_room);
     struct client_link *link =
@@ -39,7 +39,7 @@ struct client_link *links_take(struct client *client, const struct message *assi
 
 /* An empty link stays open for the ACKs still to pass through it. It is not used again, since its server may
  * have forgotten it by then. */
-void links_give_back(struct client *client, struct client_link *link, nanos now)
+void client_links_give_back(struct client *client, struct client_link *link, nanos now)
 {
     link->idle_since = now;
     if (!--link->avatars)
@@ -56,7 +56,7 @@ static void link_free(struct client *client, struct list *node)
     free(link);
 }
 
-void links_expire(struct client *client, nanos now)
+void client_links_expire(struct client *client, nanos now)
 {
     struct list *node;
     while ((node = list_first(&client->idle_links)) &&
@@ -70,7 +70,7 @@ static void free_all(struct client *client, struct list *links)
         link_free(client, links->next);
 }
 
-void links_clear(struct client *client)
+void client_links_clear(struct client *client)
 {
     free_all(client, &client->full_links);
     free_all(client, &client->idle_links);

@@ -54,7 +54,7 @@ void client_move(struct client *client, uint32_t slot, const struct move *move)
 }
 
 /* With no server, it only frees them. */
-void moves_send_waiting(struct client *client, struct client_avatar *avatar)
+void client_moves_send_waiting(struct client *client, struct client_avatar *avatar)
 {
     for (; avatar->waiting; drop_first_waiting(avatar)) {
         const struct waiting_move *waiting = avatar->waiting;
@@ -66,8 +66,8 @@ void moves_send_waiting(struct client *client, struct client_avatar *avatar)
     }
 }
 
-void moves_take_delivery(struct client *client, struct client_link *link, struct cursor *cursor,
-                         struct record record, nanos now)
+void client_moves_take_delivery(struct client *client, struct client_link *link, struct cursor *cursor,
+                                struct record record, nanos now)
 {
     struct move move;
     struct ack ack = {.ticket = cursor_u32(cursor), .recipients = COUNT_UNKNOWN};
@@ -98,7 +98,7 @@ static void settle(struct client *client, struct sent_move *sent, bool complete,
                              });
 }
 
-void moves_take_acks(struct client *client, struct cursor *cursor, struct record record, nanos now)
+void client_moves_take_acks(struct client *client, struct cursor *cursor, struct record record, nanos now)
 {
     struct ack ack;
     struct sent_move *sent =
@@ -113,7 +113,7 @@ void moves_take_acks(struct client *client, struct cursor *cursor, struct record
         settle(client, sent, true, now);
 }
 
-void moves_give_up(struct client *client, nanos now)
+void client_moves_give_up(struct client *client, nanos now)
 {
     struct sent_move *sent;
     while (client->pending.entries && (sent = tickets_expire(&client->pending, now)))

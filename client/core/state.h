@@ -54,10 +54,10 @@ struct sent_move {
 };
 
 /* links.c */
-struct client_link *links_take(struct client *client, const struct message *assign);
-void links_give_back(struct client *client, struct client_link *link, nanos now);
-void links_expire(struct client *client, nanos now);
-void links_clear(struct client *client);
+struct client_link *client_links_take(struct client *client, const struct message *assign);
+void client_links_give_back(struct client *client, struct client_link *link, nanos now);
+void client_links_expire(struct client *client, nanos now);
+void client_links_clear(struct client *client);
 
 /* attachments.c */
 void attachments_take_assign(struct client *client, const struct message *assign, nanos now);
@@ -70,8 +70,8 @@ void attachments_remind(struct client *client, struct client_avatar *avatar, siz
 nanos attachments_advance(struct client *client, nanos now);
 
 /* moves.c */
-void moves_take_delivery(struct client *client, struct client_link *link, struct cursor *cursor,
-                         struct record record, nanos now);
-void moves_take_acks(struct client *client, struct cursor *cursor, struct record record, nanos now);
-void moves_send_waiting(struct client *client, struct client_avatar *avatar);
-void moves_give_up(struct client *client, nanos now);
+void client_moves_take_delivery(struct client *client, struct client_link *link, struct cursor *cursor,
+                                struct record record, nanos now);
+void client_moves_take_acks(struct client *client, struct cursor *cursor, struct record record, nanos now);
+void client_moves_send_waiting(struct client *client, struct client_avatar *avatar);
+void client_moves_give_up(struct client *client, nanos now);

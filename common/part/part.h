@@ -25,6 +25,21 @@ void part_save_scenario(struct part *part, const char *text);
  * its last sample, so the first one also records its role and id. */
 void part_sample(struct part *part, const struct measures *measures, nanos run_time);
 
+/* Samples if the run time has reached `*due`, which begins at 0. Takes and returns times on the driver's
+ * clock: now, and when to call again. */
+static inline nanos part_sample_when_due(struct part *part, const struct measures *measures, nanos now,
+                                         nanos *due)
+{
+    if (!measures->started)
+        return NEVER;
+    const nanos run_time = now - measures->zero;
+    if (run_time >= *due) {
+        part_sample(part, measures, run_time);
+        *due = (run_time / SAMPLE_INTERVAL + 1) * SAMPLE_INTERVAL;
+    }
+    return measures->zero + *due;
+}
+
 /* False once a write has failed or records were lost; `error` says why. */
 bool part_is_sound(struct part *part, struct error *error);
 

@@ -9,3 +9,6 @@ struct usage {
 };
 
 struct usage usage_now(void);
+
+/* Raises the soft limit on open files to the hard one, and returns that. */
+uint64_t descriptors_raise_limit(void);

@@ -74,8 +74,8 @@ static void take_message(struct server *server, struct link *link, struct cursor
     }
 }
 
-bool links_receive(struct server *server, const struct packet *packet, struct link_head head,
-                   struct cursor *cursor)
+bool server_links_receive(struct server *server, const struct packet *packet, struct link_head head,
+                          struct cursor *cursor)
 {
     const uint32_t slot = slots_find(&server->link_slots, head.key);
     struct link *link = slot == NO_SLOT ? admit(server, packet, head, cursor) : server->links.items[slot];
@@ -112,7 +112,7 @@ void link_closed(struct server *server, struct link *link)
 }
 
 /* A link outlives its last avatar for as long as ACKs may still come from it or be due to it. */
-void links_advance(struct server *server)
+void server_links_advance(struct server *server)
 {
     struct list *node;
     while ((node = list_first(&server->idle_links))) {
@@ -124,7 +124,7 @@ void links_advance(struct server *server)
     }
 }
 
-void links_clear(struct server *server)
+void server_links_clear(struct server *server)
 {
     for (size_t slot = 0; slot < server->links.count; slot++)
         if (server->links.items[slot])

@@ -100,7 +100,7 @@ static bool take_from_others(struct server *server, const struct packet *packet)
         server_count(server, COUNT_SEND_DROPS, server->host.now, 1);
         return true;
     }
-    return packet->bytes.size <= PACKET_LIMIT && links_receive(server, packet, head, &cursor);
+    return packet->bytes.size <= PACKET_LIMIT && server_links_receive(server, packet, head, &cursor);
 }
 
 static void receive(struct core *core, const struct packet *packet, nanos now)
@@ -159,7 +159,7 @@ static nanos advance(struct core *core, nanos now, struct load load)
         overload_advance(&server->overload, load, now);
         server->to_clients.hold = server->overload.hold;
         moves_expire(server);
-        links_advance(server);
+        server_links_advance(server);
         mesh_advance(server);
         next = residents_advance(server);
         next = nanos_min(next, advance_sync(server));
@@ -182,7 +182,7 @@ static void finish(struct core *core, nanos now)
 static void destroy(struct core *core)
 {
     struct server *server = server_of(core);
-    links_clear(server);
+    server_links_clear(server);
     mesh_clear(server);
     uplink_clear(&server->uplink);
     for (uint32_t slot = 0; slot < server->tenures.count; slot++)

@@ -158,12 +158,12 @@ static inline void server_work(struct server *server)
 }
 
 /* links.c; each `receive` is false for a bad packet. */
-bool links_receive(struct server *server, const struct packet *packet, struct link_head head,
-                   struct cursor *cursor);
+bool server_links_receive(struct server *server, const struct packet *packet, struct link_head head,
+                          struct cursor *cursor);
 void link_closed(struct server *server, struct link *link);
 void link_drop_avatar(struct server *server, struct link *link);
-void links_advance(struct server *server);
-void links_clear(struct server *server);
+void server_links_advance(struct server *server);
+void server_links_clear(struct server *server);
 
 /* mesh.c */
 void mesh_init(struct server *server);

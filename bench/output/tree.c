@@ -1,4 +1,4 @@
-#include "bench/launch/tree.h"
+#include "bench/output/tree.h"
 
 #include <ftw.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "bench/launch/interrupts.h"
+#include "bench/interrupts/interrupts.h"
 
 #include <signal.h>
 #include <stdatomic.h>

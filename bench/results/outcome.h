@@ -1,0 +1,16 @@
+/* What a live or simulated run leaves its caller. */
+#pragma once
+
+#include "bench/results/results.h"
+
+struct run_outcome {
+    char *folder;     /* NULL if none was made */
+    json_t *summary;  /* NULL if nothing was measured */
+    bool interrupted; /* by SIGINT, SIGTERM or SIGHUP: start no further run, and exit 130 */
+};
+
+void run_outcome_clear(struct run_outcome *outcome);
+
+/* results_write() for the parts within `request.out` itself. They are removed once a valid run's folder holds
+ * all that they did. */
+json_t *results_write_in_place(struct results_request request, struct error *error);

@@ -1,0 +1,1 @@
+dve_program(dve-bots daemon bots)

@@ -1,0 +1,2 @@
+dve_module(main_daemon daemon main_core movement planner)
+dve_program(dve-main main_daemon)

@@ -1,0 +1,1 @@
+dve_program(dve-server daemon server_core)

@@ -1,0 +1,76 @@
+#include "common/daemon/daemon.h"
+#include "server/core/server.h"
+
+struct server_flags {
+    char *id, *listen, *advertise;
+};
+
+static bool read_id(const char *text, uint32_t *id, struct error *error)
+{
+    guint64 number = NO_SERVER;
+    const bool valid =
+        !text || g_ascii_string_to_unsigned(text + (*text == 's'), 10, 0, SERVER_LIMIT - 1, &number, NULL);
+    *id = (uint32_t)number;
+    return valid || error_input(error, "--id: '%s' is not a number below %d", text, SERVER_LIMIT);
+}
+
+/* Nobody can call a wildcard, so that stands for the address by which this host reaches the main server. */
+static bool choose_address(const struct daemon *daemon, const char *advertise, const union address *bound,
+                           char text[ADDRESS_TEXT_SIZE], struct error *error)
+{
+    struct host_port parts = address_parts(bound);
+    union address main_address, facing;
+    if (advertise && !address_split(advertise, &parts, error))
+        return error_context(error, "--advertise");
+    if (!advertise && address_is_wildcard(bound)) {
+        if (!address_resolve(daemon->flags.main_address, &main_address, error) ||
+            !address_facing(&main_address, &facing, error))
+            return false;
+        parts = address_parts(&facing);
+        parts.port = 0;
+    }
+    if (!parts.port)
+        parts.port = address_parts(bound).port;
+    address_join(&parts, text);
+    return true;
+}
+
+static bool serve(struct daemon *daemon, const struct server_flags *flags, struct error *error)
+{
+    char address[ADDRESS_TEXT_SIZE];
+    union address bound;
+    struct server_settings settings = {daemon->flags.main_address, address, .secret = daemon->flags.secret};
+    if (!read_id(flags->id, &settings.id, error) || !daemon_open(daemon, error) ||
+        !daemon_listen(daemon, flags->listen, true, &bound, error) ||
+        !choose_address(daemon, flags->advertise, &bound, address, error))
+        return false;
+    settings.journal = daemon_open_part(daemon, error);
+    return settings.journal && daemon_run(daemon, server_new(&settings, io_driver(daemon->io)), error);
+}
+
+int main(int argc, char **argv)
+{
+    struct daemon daemon = {0};
+    struct server_flags flags = {0};
+    const GOptionEntry entries[] = {
+        {"id", 0, 0, G_OPTION_ARG_STRING, &flags.id, "Its number (default: the lowest that is free)", "N"},
+        {"listen", 0, 0, G_OPTION_ARG_STRING, &flags.listen,
+         "Where to listen, for TCP and UDP (default: 127.0.0.1, any port)", "HOST[:PORT]"},
+        {"advertise", 0, 0, G_OPTION_ARG_STRING, &flags.advertise,
+         "Where others reach it, if that is elsewhere", "HOST[:PORT]"},
+        {0},
+    };
+    g_autoptr(GOptionContext) context = daemon_flags_context(
+        &daemon.flags, true,
+        "A region server. It gets its scenario from the main server, and may join a running world.",
+        "dve-server --main 127.0.0.1:7000 --secret-file secret --dir parts/s0");
+    g_option_context_add_main_entries(context, entries, NULL);
+    struct error error;
+    const bool done =
+        daemon_flags_apply(&daemon.flags, context, argc, argv, &error) && serve(&daemon, &flags, &error);
+    daemon_close(&daemon);
+    g_free(flags.id);
+    g_free(flags.listen);
+    g_free(flags.advertise);
+    return done ? STATUS_DONE : error_report(&error);
+}
