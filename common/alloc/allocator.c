@@ -226,7 +226,7 @@ bool allocator_decide(struct allocator *allocator, nanos time, struct decision *
             world_fail(world, "it left c%" PRIu64 " unassigned at %gs although a server exists",
                        world->clients[roster->waiting.items[0]].id, nanos_to_seconds(time));
     }
-    roster_announce(roster);
+    roster_announce(roster, allocator->entry.strategy->any_order);
     /* A wish that is not in the future would make the caller spin. */
     *decision =
         (struct decision){roster->assignments.items, roster->assignments.count, next > time ? next : NEVER};
@@ -264,7 +264,8 @@ const struct dve_world *part_world(const struct allocator *part)
     return &part->roster.world;
 }
 
-uint32_t part_client(const struct allocator *part, uint64_t id)
+const struct move *part_moves(const struct allocator *part, size_t *count)
 {
-    return slots_find(&part->roster.client_slots, id);
+    *count = part->roster.moves.count;
+    return part->roster.moves.items;
 }

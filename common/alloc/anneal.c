@@ -7,7 +7,13 @@
 enum {
     STAGES = 24,
     THRESHOLDS = 256,
+    PARTNERS = 4, /* tried for a swap that suits the first client */
 };
+
+#define LEAVING_FIRST 0.7 /* the share of a server's leavers that go before its joiners come */
+/* Temperatures, in units of usual_change(). */
+#define HOTTEST 0.5
+#define COLDEST 0.05
 
 struct bench {
     uint32_t *clients;
@@ -22,7 +28,7 @@ struct annealer {
     struct bench *benches;
     float *pull; /* by server, then group: the weight of the group's links to that server's clients */
     float thresholds[THRESHOLDS];
-    double cost;
+    double gain;
     struct rng rng;
 };
 
@@ -31,14 +37,15 @@ static float *pull_of(const struct annealer *annealer, uint32_t server)
     return annealer->pull + (size_t)server * annealer->graph->group_count;
 }
 
-/* Leavers and joiners are priced at the mean of the server's load before and after. */
+/* Moves are priced as if the load fell to a low point and then rose; sequence_moves() gets near that. */
 static double bench_cost(const struct annealer *annealer, const struct bench *bench, double load,
                          double stayers)
 {
-    const struct seating_problem *problem = annealer->problem;
-    const double others = fmax(0, (bench->first_load + load - 1) / 2);
-    return (load - stayers) * (problem->joined * others + problem->ticket) +
-           (bench->first_load - stayers) * problem->left * others + problem->crowding * load * (load - 1) / 2;
+    const struct fares *fares = &annealer->problem->fares;
+    const double low = LEAVING_FIRST * stayers + (1 - LEAVING_FIRST) * (bench->first_load + load) / 2;
+    return (load - stayers) * (fares->joined * (low + load - 1) / 2 + fares->ticket) +
+           (bench->first_load - stayers) * fares->left * (low + bench->first_load - 1) / 2 +
+           fares->crowding * load * (load - 1) / 2;
 }
 
 static double bench_change(const struct annealer *annealer, uint32_t server, uint32_t client, double step)
@@ -51,8 +58,8 @@ static double bench_change(const struct annealer *annealer, uint32_t server, uin
 
 static void reprice(const struct annealer *annealer, struct bench *bench)
 {
-    bench->toll =
-        (float)(bench_cost(annealer, bench, bench->load, 0) - bench_cost(annealer, bench, bench->load, 1));
+    bench->toll = (float)(bench_cost(annealer, bench, bench->load, bench->stayers - 0.5) -
+                          bench_cost(annealer, bench, bench->load, bench->stayers + 0.5));
 }
 
 static void sit(struct annealer *annealer, uint32_t client, uint32_t server)
@@ -125,7 +132,7 @@ static void try_swap(struct annealer *annealer, uint32_t client, uint32_t target
     const uint32_t own = annealer->seats[client];
     const struct bench *bench = &annealer->benches[target];
     const float mine = half_swap(annealer, client, own, target);
-    const uint32_t tries = mine < threshold ? (uint32_t)8 : (uint32_t)1;
+    const uint32_t tries = mine < threshold ? PARTNERS : 1;
     uint32_t at = below(rng_next(&annealer->rng), bench->load);
     for (uint32_t i = 0; i < tries; i++, at = at + 1 == bench->load ? 0 : at + 1) {
         const uint32_t partner = bench->clients[at];
@@ -137,7 +144,7 @@ static void try_swap(struct annealer *annealer, uint32_t client, uint32_t target
             continue;
         move(annealer, client, target);
         move(annealer, partner, own);
-        annealer->cost += change;
+        annealer->gain -= change;
         return;
     }
 }
@@ -156,7 +163,7 @@ static void step(struct annealer *annealer, uint32_t client)
                               bench_change(annealer, target, client, 1);
         if (change < threshold) {
             move(annealer, client, target);
-            annealer->cost += change;
+            annealer->gain -= change;
             return;
         }
     }
@@ -185,12 +192,9 @@ static void seat_all(struct annealer *annealer)
         const uint32_t server = annealer->seats[client], group = graph->group_of[client];
         float *pull = pull_of(annealer, server);
         sit(annealer, client, server);
-        annealer->cost -= pull[group];
         for (const struct link *link = graph_begin(graph, group); link < graph_end(graph, group); link++)
             pull[link->group] += link->weight;
     }
-    for (struct bench *bench = annealer->benches; bench < annealer->benches + problem->server_count; bench++)
-        annealer->cost += bench_cost(annealer, bench, bench->load, bench->stayers);
 }
 
 /* The size of the changes that matter: a client's links within its server, or a move if that costs less. */
@@ -207,10 +211,43 @@ static double usual_change(const struct annealer *annealer)
             most = link->weight > most ? link->weight : most;
         strongest += most;
     }
-    return (fmin(held * 0.5, tolls) + 1 * strongest) / graph->client_count;
+    return (fmin(held / 2, tolls) + strongest) / graph->client_count;
 }
 
-double anneal(const struct seating_problem *problem, uint32_t *seats, uint64_t steps, struct rng *rng)
+static double cut_weight(const struct annealer *annealer)
+{
+    const struct graph *graph = annealer->graph;
+    double both_ways = 0;
+    for (uint32_t group = 0; group < graph->group_count; group++)
+        for (const struct link *link = graph_begin(graph, group); link < graph_end(graph, group); link++)
+            both_ways += (double)link->weight * graph_size(graph, group) * graph_size(graph, link->group);
+    for (uint32_t client = 0; client < graph->client_count; client++)
+        both_ways -= pull_of(annealer, annealer->seats[client])[graph->group_of[client]];
+    return fmax(0, both_ways / 2);
+}
+
+/* Heat can lose a good start for good, so plain descent from it is kept in reserve. */
+static void search(struct annealer *annealer, uint64_t steps)
+{
+    const uint32_t count = annealer->graph->client_count;
+    const double scale = usual_change(annealer), least_gain = scale * 1e-4;
+    const uint64_t sweeps = steps / count / (STAGES + 2) + 1;
+    run_stage(annealer, 0, least_gain, sweeps);
+    const double reserve_gain = annealer->gain;
+    uint32_t *reserve = memcpy(memory_new(count, sizeof *reserve), annealer->seats, count * sizeof *reserve);
+    for (int stage = 0; stage < STAGES; stage++)
+        run_stage(annealer, scale * (HOTTEST + (COLDEST - HOTTEST) * stage / (STAGES - 1)), least_gain,
+                  sweeps);
+    run_stage(annealer, 0, least_gain, sweeps);
+    if (annealer->gain <= reserve_gain + least_gain) {
+        memcpy(annealer->seats, reserve, count * sizeof *reserve);
+        annealer->gain = reserve_gain;
+    }
+    free(reserve);
+}
+
+struct annealed anneal(const struct seating_problem *problem, uint32_t *seats, uint64_t steps,
+                       struct rng *rng)
 {
     const uint32_t count = problem->graph->client_count;
     struct annealer annealer = {
@@ -227,24 +264,29 @@ double anneal(const struct seating_problem *problem, uint32_t *seats, uint64_t s
         annealer.benches[i].clients = memory_new(most + 1, sizeof(uint32_t));
     }
     seat_all(&annealer);
-
-    const double scale = usual_change(&annealer), least_gain = scale * 1e-4;
-    const uint64_t sweeps = steps / count / (STAGES + 2) + 1;
-    uint32_t *fallback = memory_new(count, sizeof *fallback);
-    run_stage(&annealer, 0, least_gain, sweeps);
-    const double fallback_cost = annealer.cost;
-    memcpy(fallback, seats, count * sizeof *seats);
-    for (int stage = 0; stage < STAGES; stage++)
-        run_stage(&annealer, scale * (0.25 + (0.03 - 0.25) * stage / (STAGES - 1)), least_gain, sweeps);
-    run_stage(&annealer, 0, least_gain, sweeps);
-    if (annealer.cost >= fallback_cost)
-        memcpy(seats, fallback, count * sizeof *seats);
+    const double cut_before = cut_weight(&annealer);
+    double cost = cut_before;
+    for (const struct bench *bench = annealer.benches; bench < annealer.benches + problem->server_count;
+         bench++)
+        cost += bench_cost(&annealer, bench, bench->load, bench->stayers);
+    search(&annealer, steps);
 
     for (uint32_t i = 0; i < problem->server_count; i++)
         free(annealer.benches[i].clients);
     free(annealer.benches);
     free(annealer.places);
     free(annealer.pull);
-    free(fallback);
-    return fmin(annealer.cost, fallback_cost);
+    return (struct annealed){cut_before, annealer.gain, cost - annealer.gain};
+}
+
+bool seating_fits(const struct seating_problem *problem, const uint32_t *seats)
+{
+    uint32_t *loads = memory_new(problem->server_count, sizeof *loads);
+    for (uint32_t client = 0; client < problem->graph->client_count; client++)
+        loads[seats[client]]++;
+    bool fits = true;
+    for (uint32_t i = 0; i < problem->server_count; i++)
+        fits &= loads[i] >= problem->ranges[i].least && loads[i] <= problem->ranges[i].most;
+    free(loads);
+    return fits;
 }

@@ -76,7 +76,7 @@ static void draw(struct bisect *bisect, const struct dve_world *world)
         clients[i] = items[i].slot;
         part_of[i] = label_of(bisect, items[i].leaf);
     }
-    g_autofree uint32_t *servers = labels_match(world, clients, part_of, count, parts);
+    g_autofree uint32_t *servers = labels_match_world(world, clients, part_of, count, parts);
     for (size_t i = 0; i < bisect->cuts.nodes.count; i++) {
         struct cut_node *node = &bisect->cuts.nodes.items[i];
         node->label = node->low ? DVE_NONE : servers[node->label];

@@ -122,8 +122,7 @@ static uint32_t tally_end_row(struct tally *tally)
 static uint32_t add_row(struct builder *builder, uint32_t group)
 {
     const struct dve_world *world = builder->world;
-    const uint32_t *starts = builder->graph->member_starts;
-    const uint32_t except = starts[group + 1] - starts[group] > 1 ? NO_SLOT : group;
+    const uint32_t except = graph_size(builder->graph, group) > 1 ? NO_SLOT : group;
     for (struct scene_index *index = builder->indexes; index < builder->indexes + builder->scene_count;
          index++) {
         const struct point position = position_of(builder->graph, index->scene, group);
@@ -227,7 +226,7 @@ void graph_build(struct graph *graph, const struct dve_world *world, const struc
     ARRAY_RESERVE(builder.tally.links, (size_t)1);
     graph->links = builder.tally.links.items;
     for (uint32_t group = 0; group < graph->group_count; group++)
-        if (graph->member_starts[group + 1] - graph->member_starts[group] > 1)
+        if (graph_size(graph, group) > 1)
             graph->inner[group] = find_weight(graph, group, group);
     free(builder.indexes);
     free(builder.tally.weights);

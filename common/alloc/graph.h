@@ -32,6 +32,12 @@ void graph_build(struct graph *graph, const struct dve_world *world, const struc
                  size_t scene_count, uint32_t client_count, size_t budget);
 void graph_clear(struct graph *graph);
 
+/* How many clients a group has. */
+static inline uint32_t graph_size(const struct graph *graph, uint32_t group)
+{
+    return graph->member_starts[group + 1] - graph->member_starts[group];
+}
+
 static inline const struct link *graph_begin(const struct graph *graph, uint32_t group)
 {
     return graph->links + graph->starts[group];

@@ -14,7 +14,6 @@ enum {
 
 struct metis {
     struct planner planner;
-    double slack;
     uint32_t tries;
 };
 
@@ -23,7 +22,6 @@ static void *metis_create(const struct dve_world *world, const char *argument)
     (void)argument;
     struct metis *metis = NEW(struct metis);
     planner_init(&metis->planner, world, 1);
-    metis->slack = world->number(world, "slack", 0, 1000);
     metis->tries = (uint32_t)world->number(world, "tries", 1, 1000);
     return metis;
 }
@@ -47,19 +45,17 @@ static int compare_descending(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-/* Fewer parts cut fewer links, so only the largest servers are used, as many as leave the slack. */
+/* A part for every server, which METIS may leave empty; or one, if a server can hold everyone. */
 static uint32_t choose_parts(const struct metis *metis, const struct dve_world *world, uint32_t *limits)
 {
     for (uint32_t i = 0; i < world->server_count; i++)
         limits[i] =
             MIN(planner_range(&metis->planner, world, world->server_order[i]).most, world->client_count);
     qsort(limits, world->server_count, sizeof *limits, compare_descending);
-    if (limits[0] == world->client_count)
-        return 1;
-    uint32_t parts = 0;
-    for (double room = 0; parts < MIN(world->server_count, world->client_count) && limits[parts] &&
-                          room < world->client_count * (1 + metis->slack);)
-        room += limits[parts++];
+    uint32_t parts = 1;
+    while (limits[0] < world->client_count && parts < MIN(world->server_count, world->client_count) &&
+           limits[parts])
+        parts++;
     return parts;
 }
 
@@ -77,12 +73,12 @@ static void plan(const struct metis *metis, const struct dve_world *world)
     g_autofree uint32_t *limits = memory_new(world->server_count, sizeof *limits);
     g_autofree uint32_t *part_of = memory_new(count, sizeof *part_of);
     const struct partition_settings settings = {choose_parts(metis, world, limits), limits, metis->tries,
-                                                false, world->seed};
+                                                world->seed};
     if (!partition_graph(&graph, &settings, part_of))
         world->fail(world, "METIS could not cut %u clients into %u parts", count, settings.parts);
     graph_clear(&graph);
 
-    g_autofree uint32_t *servers = labels_match(world, clients, part_of, count, settings.parts);
+    g_autofree uint32_t *servers = labels_match_world(world, clients, part_of, count, settings.parts);
     for (uint32_t i = 0; i < count; i++)
         world->assign(world, clients[i], servers[part_of[i]]);
 }
@@ -106,10 +102,10 @@ const struct dve_strategy STRATEGY_METIS = {
     .params =
         (const struct dve_param[]){
             PLANNER_PARAM,
-            {"slack", "0.2", "Spare capacity, as a share of the clients, beyond which servers stay empty"},
-            {"tries", "4", "Cuts to compute at each plan, of which the best is taken"},
+            {"tries", "4", "Tries of each bisection, of which the best is taken"},
             {0},
         },
+    .any_order = true,
     .create = metis_create,
     .destroy = metis_destroy,
     .notify = metis_notify,

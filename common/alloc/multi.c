@@ -137,8 +137,10 @@ static nanos hear(struct multi *multi, const struct dve_world *world, struct all
     struct error error;
     if (!allocator_decide(part, world->time, &decision, &error))
         world->fail(world, "%s", error.message);
-    for (size_t i = 0; i < decision.count; i++) {
-        const uint32_t slot = part_client(part, decision.assignments[i].client);
+    size_t count;
+    const struct move *moves = part_moves(part, &count);
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t slot = moves[i].client;
         if (!multi->is_subject.items[slot])
             ARRAY_PUSH(multi->subjects) = slot;
         multi->is_subject.items[slot] = true;
@@ -201,17 +203,26 @@ static size_t choose(struct multi *multi, const struct dve_world *world)
     return best;
 }
 
-static void adopt(struct multi *multi, const struct dve_world *world, uint32_t slot, uint32_t server)
+static void adopt(struct multi *multi, const struct dve_world *world, const struct allocator *winner)
 {
-    if (world->clients[slot].server != server)
-        multi->assigned.items[slot] = world->time;
-    world->assign(world, slot, server);
+    size_t count;
+    const struct move *moves = part_moves(winner, &count);
+    for (size_t i = 0; i < count; i++) {
+        multi->assigned.items[moves[i].client] = world->time;
+        world->assign(world, moves[i].client, moves[i].to);
+    }
+}
+
+/* Tells the parts that lost where a subject has ended up. */
+static void correct(struct multi *multi, const struct dve_world *world, uint32_t slot)
+{
+    const struct dve_client *client = &world->clients[slot];
     const struct event outcome = {.time = world->time,
                                   .type = EVENT_ASSIGN,
-                                  .client = world->clients[slot].id,
-                                  .server = world->servers[server].id};
+                                  .client = client->id,
+                                  .server = world->servers[client->server].id};
     for (size_t part = 0; part < multi->count; part++)
-        if (part_world(multi->parts[part])->clients[slot].server != server)
+        if (part_world(multi->parts[part])->clients[slot].server != client->server)
             allocator_tell(multi->parts[part], &outcome);
 }
 
@@ -228,12 +239,12 @@ static int64_t multi_decide(void *state, const struct dve_world *world, const ui
         next = nanos_min(next, hear(multi, world, multi->parts[part]));
     if (!multi->subjects.count)
         return next;
-    const struct dve_world *winner = part_world(multi->parts[choose(multi, world)]);
+    adopt(multi, world, multi->parts[choose(multi, world)]);
     for (size_t i = 0; i < multi->subjects.count; i++) {
         const uint32_t slot = multi->subjects.items[i];
         multi->is_subject.items[slot] = false;
-        if (winner->clients[slot].server != DVE_NONE)
-            adopt(multi, world, slot, winner->clients[slot].server);
+        if (world->clients[slot].server != DVE_NONE)
+            correct(multi, world, slot);
     }
     multi->subjects.count = 0;
     return next;

@@ -12,21 +12,21 @@ enum {
     HEAVIEST_LINK = 16,
 };
 
+/* With less freedom METIS cuts more links than the repair of a few overfull clients does. */
+#define LEAST_IMBALANCE 1.04
+
+typedef __typeof__(METIS_PartGraphKway) metis_method;
+
 /* A vertex for each group. */
 struct matrix {
     idx_t vertices, *starts, *sizes, *targets, *weights;
 };
 
-static idx_t size_of(const struct graph *graph, uint32_t group)
-{
-    return (idx_t)(graph->member_starts[group + 1] - graph->member_starts[group]);
-}
-
 static double weight_of(const struct graph *graph, uint32_t group, const struct link *link)
 {
     return link->group == group
                ? 0
-               : (double)link->weight * ((double)size_of(graph, group) * size_of(graph, link->group));
+               : (double)link->weight * ((double)graph_size(graph, group) * graph_size(graph, link->group));
 }
 
 static struct matrix matrix_of(const struct graph *graph)
@@ -47,7 +47,7 @@ static struct matrix matrix_of(const struct graph *graph)
                 matrix.weights[edges++] =
                     (idx_t)ceil(weight_of(graph, group, link) / heaviest * HEAVIEST_LINK);
             }
-        matrix.sizes[group] = size_of(graph, group);
+        matrix.sizes[group] = (idx_t)graph_size(graph, group);
         matrix.starts[group + 1] = edges;
     }
     return matrix;
@@ -76,7 +76,7 @@ static void restore_output(int saved)
 }
 
 static bool run_metis(struct matrix *matrix, const struct partition_settings *settings, uint32_t clients,
-                      idx_t *part_of)
+                      metis_method *method, idx_t *group_parts)
 {
     double total = 0;
     for (uint32_t part = 0; part < settings->parts; part++)
@@ -84,34 +84,62 @@ static bool run_metis(struct matrix *matrix, const struct partition_settings *se
     g_autofree real_t *shares = memory_new(settings->parts, sizeof *shares);
     for (uint32_t part = 0; part < settings->parts; part++)
         shares[part] = (real_t)(settings->limits[part] / total);
-    real_t imbalance = (real_t)fmax(1.001, total / clients);
+    real_t imbalance = (real_t)fmax(LEAST_IMBALANCE, total / clients);
     idx_t options[METIS_NOPTIONS], constraints = 1, parts = (idx_t)settings->parts, cut;
     METIS_SetDefaultOptions(options);
     options[METIS_OPTION_SEED] = (idx_t)(settings->seed & INT32_MAX);
-    options[METIS_OPTION_NCUTS] = (idx_t)settings->tries;
+    /* On the allocation paper's graphs, further k-way tries only repeated the first. */
+    options[METIS_OPTION_NCUTS] = method == METIS_PartGraphKway ? 1 : (idx_t)settings->tries;
 
     /* It seeds and draws from rand(), so two threads in it would make each other's results vary. */
     static GMutex alone;
     g_mutex_lock(&alone);
     const int saved = silence_output();
-    const int status = (settings->recursive ? METIS_PartGraphRecursive : METIS_PartGraphKway)(
-        &matrix->vertices, &constraints, matrix->starts, matrix->targets, matrix->sizes, NULL,
-        matrix->weights, &parts, shares, &imbalance, options, &cut, part_of);
+    const int status = method(&matrix->vertices, &constraints, matrix->starts, matrix->targets, matrix->sizes,
+                              NULL, matrix->weights, &parts, shares, &imbalance, options, &cut, group_parts);
     restore_output(saved);
     g_mutex_unlock(&alone);
     return status == METIS_OK;
 }
 
+/* The weight of the links inside parts, less what a part above its limit stands to lose. */
+static double kept_weight(const struct matrix *matrix, const struct partition_settings *settings,
+                          const idx_t *group_parts)
+{
+    g_autofree double *inside = memory_new(settings->parts, sizeof *inside);
+    g_autofree double *loads = memory_new(settings->parts, sizeof *loads);
+    for (idx_t group = 0; group < matrix->vertices; group++) {
+        loads[group_parts[group]] += matrix->sizes[group];
+        for (idx_t edge = matrix->starts[group]; edge < matrix->starts[group + 1]; edge++)
+            if (group_parts[matrix->targets[edge]] == group_parts[group])
+                inside[group_parts[group]] += matrix->weights[edge];
+    }
+    double kept = 0;
+    for (uint32_t part = 0; part < settings->parts; part++)
+        kept += inside[part] * pow(settings->limits[part] / fmax(settings->limits[part], loads[part]), 2);
+    return kept;
+}
+
 bool partition_graph(const struct graph *graph, const struct partition_settings *settings, uint32_t *part_of)
 {
+    static metis_method *const METHODS[] = {METIS_PartGraphKway, METIS_PartGraphRecursive};
+    memset(part_of, 0, graph->client_count * sizeof *part_of);
+    if (settings->parts == 1)
+        return true;
     struct matrix matrix = matrix_of(graph);
     g_autofree idx_t *group_parts = memory_new(graph->group_count, sizeof *group_parts);
-    const bool done = settings->parts == 1 || run_metis(&matrix, settings, graph->client_count, group_parts);
-    for (uint32_t client = 0; client < graph->client_count; client++)
-        part_of[client] = (uint32_t)group_parts[graph->group_of[client]];
+    double most_kept = -1;
+    for (size_t i = 0; i < COUNT_OF(METHODS); i++) {
+        if (!run_metis(&matrix, settings, graph->client_count, METHODS[i], group_parts))
+            continue;
+        const double kept = kept_weight(&matrix, settings, group_parts);
+        for (uint32_t client = 0; client < graph->client_count && kept > most_kept; client++)
+            part_of[client] = (uint32_t)group_parts[graph->group_of[client]];
+        most_kept = fmax(most_kept, kept);
+    }
     free(matrix.starts);
     free(matrix.sizes);
     free(matrix.targets);
     free(matrix.weights);
-    return done;
+    return most_kept >= 0;
 }

@@ -5,11 +5,12 @@
 #include <dve/strategy.h>
 
 #include "common/alloc/allocator.h"
+#include "common/alloc/sequence.h"
 
 /* Only while the parent is being created, which owns the part. NULL if it fails, and then the parent has. */
 struct allocator *part_add(const struct dve_world *parent, const char *strategy);
 
 const struct dve_world *part_world(const struct allocator *part);
 
-/* The slot of a client that is present. */
-uint32_t part_client(const struct allocator *part, uint64_t id);
+/* Its latest decision, by slot; valid until it next decides. */
+const struct move *part_moves(const struct allocator *part, size_t *count);

@@ -1,33 +1,42 @@
-/* Our own: anneals the present allocation on a forecast of the communication graph, and charges each move
- * what the architecture does. Links between servers cost the same wherever their ends are, so any set of
- * servers can be planned apart from the rest; a large world is planned in batches of neighbouring servers. */
+/* Our own strategy: anneals the present allocation on a forecast of the communication graph, and charges
+ * each move what the architecture does. Between plans it touches up, if the world has outrun the plan. */
 #include <glib.h>
 
 #include "common/alloc/anneal.h"
+#include "common/alloc/batch.h"
 #include "common/alloc/catalogue.h"
 #include "common/alloc/cuts.h"
-#include "common/alloc/forecast.h"
+#include "common/alloc/nearby.h"
+#include "common/alloc/tempo.h"
 
 enum {
-    BATCH_SERVERS = 128,   /* at most */
-    BATCH_CLIENTS = 16384, /* at most, unless that leaves too few servers */
-    FEWEST_BATCH_SERVERS = 8,
+    PROBES = 64, /* clients that stand for a batch */
+    DRAWS = 8,
+    BASE_LINKS = 30000,
+    LINKS_PER_CLIENT = 50,
+    BASE_STEPS = 20000,
+    STEPS_PER_CLIENT = 120,
 };
+
+#define CROWDING_SHARE 0.5 /* of a move's price, paid ahead for each pair on a server */
+
+struct pass {
+    double effort;
+    bool tries_afresh;
+    double least_gain; /* as a share of the links that are cut */
+};
+
+static const struct pass PLAN = {.effort = 1, .tries_afresh = true};
+static const struct pass TOUCH_UP = {.effort = 0.25, .least_gain = 0.01};
 
 struct refine {
     struct planner planner;
     struct forecast *forecast;
-    double effort;
+    struct tempo tempo;
+    double effort, toll;
+    uint32_t touch_ups;
+    nanos last_pass, pause; /* before the next touch-up */
     struct rng rng;
-    ARRAY(uint32_t) homes; /* by client slot: its server before this plan */
-};
-
-/* Servers that are planned together, and their clients, numbered from 0. */
-struct batch {
-    const struct cut_item *servers;
-    uint32_t server_count, client_count;
-    uint32_t *clients, *seats, *homes;
-    struct load_range *ranges;
 };
 
 static void *refine_create(const struct dve_world *world, const char *argument)
@@ -35,7 +44,10 @@ static void *refine_create(const struct dve_world *world, const char *argument)
     (void)argument;
     struct refine *refine = NEW(struct refine);
     planner_init(&refine->planner, world, world->number(world, "overload", 1, 1e9));
+    tempo_init(&refine->tempo, refine->planner.interval);
     refine->forecast = forecast_new(refine->planner.interval);
+    refine->touch_ups = (uint32_t)world->number(world, "touch-ups", 0, 1000);
+    refine->toll = world->number(world, "toll", 0, 1e6);
     refine->effort = world->number(world, "effort", 0, 1000);
     refine->rng = rng_stream(world->seed, "refine", 0);
     return refine;
@@ -46,7 +58,6 @@ static void refine_destroy(void *state)
     struct refine *refine = state;
     planner_clear(&refine->planner);
     forecast_free(refine->forecast);
-    free(refine->homes.items);
     free(refine);
 }
 
@@ -54,6 +65,7 @@ static void refine_notify(void *state, const struct dve_world *world, enum dve_e
 {
     struct refine *refine = state;
     planner_notify(&refine->planner, world, event, slot);
+    tempo_notify(&refine->tempo, world, event, slot);
     forecast_notify(refine->forecast, world, event, slot);
 }
 
@@ -69,101 +81,107 @@ static void start_by_bisection(const struct dve_world *world, const uint32_t *cl
     free(cuts.nodes.items);
 }
 
-static void gather(const struct refine *refine, const struct dve_world *world, struct batch *batch)
+static struct fares fares_of(const struct refine *refine, const struct dve_world *world)
 {
-    g_autofree uint32_t *numbers = memory_new(world->server_slots, sizeof *numbers); /* plus one */
-    for (uint32_t i = 0; i < batch->server_count; i++) {
-        numbers[batch->servers[i].slot] = i + 1;
-        batch->client_count += world->servers[batch->servers[i].slot].load;
-    }
-    batch->clients = memory_new(batch->client_count, sizeof(uint32_t));
-    batch->seats = memory_new(batch->client_count, sizeof(uint32_t));
-    batch->homes = memory_new(batch->client_count, sizeof(uint32_t));
-    batch->ranges = memory_new(batch->server_count, sizeof(struct load_range));
-    for (uint32_t i = 0, client = 0; i < batch->server_count; i++) {
-        const uint32_t server = batch->servers[i].slot;
-        batch->ranges[i] = planner_range(&refine->planner, world, server);
-        for (uint32_t slot = world->servers[server].first; slot != DVE_NONE;
-             slot = world->clients[slot].next) {
-            const uint32_t home = refine->homes.items[slot];
-            batch->clients[client] = slot;
-            batch->homes[client] = home == DVE_NONE || !numbers[home] ? DVE_NONE : numbers[home] - 1;
-            batch->seats[client++] = i;
-        }
-    }
+    const double *price = world->costs.assign;
+    return (struct fares){
+        .joined = refine->toll * price[0],
+        .left = refine->toll * price[1],
+        .ticket = refine->toll * (price[2] * world->client_count + price[3] * world->server_count),
+        .crowding = refine->toll * (price[0] + price[1]) * CROWDING_SHARE,
+    };
 }
 
-static void plan_batch(struct refine *refine, const struct dve_world *world, const struct batch *batch)
+/* How many updates apart from all its neighbours cost a usual client as much as a move. */
+static double updates_worth_a_move(struct refine *refine, const struct dve_world *world,
+                                   const struct batch *batch)
 {
-    const uint32_t count = batch->client_count;
+    const struct fares fares = fares_of(refine, world);
+    const uint32_t probes = MIN(batch->client_count, (uint32_t)PROBES);
+    double moves = 0, links = 0;
+    for (uint64_t i = 0; i < probes; i++) {
+        const uint32_t client = batch->clients[i * batch->client_count / probes];
+        const double load = world->servers[world->clients[client].server].load;
+        moves += (fares.joined + fares.left) * load + fares.ticket;
+        links += 2 * world->costs.update[1] *
+                 fmin(load, (double)nearby_find(refine->planner.nearby, world, client).count);
+    }
+    return links > 0 ? fmax(0, moves / links) : HUGE_VAL;
+}
+
+static void foresee_graph(struct refine *refine, const struct dve_world *world, const struct batch *batch,
+                          struct graph *graph)
+{
+    const size_t firm = MAX(1, QUARTERS / (refine->touch_ups + 1));
+    const struct emphasis emphasis =
+        tempo_emphasis(&refine->tempo, firm, updates_worth_a_move(refine, world, batch));
     struct outlook outlook =
-        forecast_outlook(refine->forecast, world, batch->clients, count, (uint32_t)6, 0.7);
+        forecast_outlook(refine->forecast, world, batch->clients, batch->client_count, &emphasis, DRAWS);
     for (size_t i = 0; i < outlook.count; i++)
         outlook.scenes[i].weight *= world->costs.update[1];
-    struct graph graph;
-    graph_build(&graph, world, outlook.scenes, outlook.count, count, (size_t)(30000 + 50 * count));
+    graph_build(graph, world, outlook.scenes, outlook.count, batch->client_count,
+                BASE_LINKS + (size_t)LINKS_PER_CLIENT * batch->client_count);
     free(outlook.positions);
+}
 
-    const double *price = world->costs.assign;
-    const struct seating_problem problem = {
-        .graph = &graph,
-        .server_count = batch->server_count,
-        .ranges = batch->ranges,
-        .homes = batch->homes,
-        .joined = price[0] * 1,
-        .left = price[1] * 1,
-        .ticket = price[2] * world->client_count + price[3] * world->server_count,
-        .crowding = 0,
-    };
-    anneal(&problem, batch->seats, (uint64_t)(refine->effort * (200 * count + 50000)), &refine->rng);
+/* Once clients have mixed, no single move pays although a new division would. Returns what that gains over
+ * the batch's seats, which cost `cost`, and takes it if it does. */
+static double try_afresh(struct refine *refine, const struct dve_world *world, const struct batch *batch,
+                         const struct seating_problem *problem, uint64_t steps, double cost)
+{
+    g_autofree uint32_t *seats =
+        batch_fresh_seats(batch, world, MIN(batch->server_count, batch->client_count));
+    if (!seating_fits(problem, seats))
+        return 0;
+    const double gain = cost - anneal(problem, seats, steps, &refine->rng).cost;
+    if (gain > 0)
+        memcpy(batch->seats, seats, batch->client_count * sizeof *seats);
+    return fmax(0, gain);
+}
+
+/* Returns whether it found enough to gain. */
+static bool improve_batch(struct refine *refine, const struct dve_world *world, const struct batch *batch,
+                          const struct pass *pass)
+{
+    struct graph graph;
+    foresee_graph(refine, world, batch, &graph);
+    g_autofree struct load_range *ranges = memory_new(batch->server_count, sizeof *ranges);
+    for (uint32_t i = 0; i < batch->server_count; i++)
+        ranges[i] = planner_range(&refine->planner, world, batch->servers[i]);
+    const struct seating_problem problem = {&graph, batch->server_count, ranges, batch->homes,
+                                            fares_of(refine, world)};
+    const double steps =
+        refine->effort * pass->effort * (BASE_STEPS + (double)STEPS_PER_CLIENT * batch->client_count);
+    struct annealed annealed = anneal(&problem, batch->seats, (uint64_t)steps, &refine->rng);
+    if (pass->tries_afresh)
+        annealed.gain += try_afresh(refine, world, batch, &problem, (uint64_t)steps, annealed.cost);
     graph_clear(&graph);
-    for (uint32_t i = 0; i < count; i++)
-        world->assign(world, batch->clients[i], batch->servers[batch->seats[i]].slot);
+    if (annealed.gain <= pass->least_gain * annealed.cut_before)
+        return false;
+    for (uint32_t i = 0; i < batch->client_count; i++)
+        world->assign(world, batch->clients[i], batch->servers[batch->seats[i]]);
+    return true;
 }
 
-/* The servers, batch after batch. The map is turned at random, so that no border between batches lasts.
- * Release with free(). */
-static struct cut_item *form_batches(struct refine *refine, const struct dve_world *world)
+static bool improve(struct refine *refine, const struct dve_world *world, const uint32_t *waiting,
+                    size_t count, const struct pass *pass)
 {
-    const uint32_t count = world->server_count;
-    const double angle = rng_uniform(&refine->rng) * 2 * M_PI;
-    struct cut_item *servers = memory_new(count, sizeof *servers);
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t server = world->server_order[i];
-        const struct point at =
-            world->servers[server].load
-                ? survey_mean(world, server)
-                : survey_position(world, (uint32_t)rng_below(&refine->rng, world->client_slots));
-        servers[i] = (struct cut_item){
-            .position = {at.x * cos(angle) - at.y * sin(angle), at.x * sin(angle) + at.y * cos(angle)},
-            .id = rng_next(&refine->rng),
-            .slot = server};
-    }
-    const uint32_t batches =
-        MAX((count - 1) / BATCH_SERVERS + 1,
-            MIN((world->client_count - 1) / BATCH_CLIENTS + 1, count / FEWEST_BATCH_SERVERS));
-    struct cuts cuts = {0};
-    cuts_reset(&cuts);
-    cuts_split(&cuts, 0, servers, count, NULL, batches);
-    free(cuts.nodes.items);
-    return servers;
-}
+    g_autofree uint32_t *homes = memory_new(world->client_slots, sizeof *homes);
+    for (uint32_t slot = 0; slot < world->client_slots; slot++)
+        homes[slot] = world->clients[slot].server;
+    if (count == world->client_count)
+        start_by_bisection(world, waiting);
+    planner_prepare(&refine->planner, world, waiting, count);
 
-static void plan(struct refine *refine, const struct dve_world *world)
-{
-    g_autofree struct cut_item *servers = form_batches(refine, world);
-    for (uint32_t first = 0, end = 0; first < world->server_count; first = end) {
-        while (end < world->server_count && servers[end].leaf == servers[first].leaf)
-            end++;
-        struct batch batch = {.servers = servers + first, .server_count = end - first};
-        gather(refine, world, &batch);
-        if (batch.server_count > 1 && batch.client_count > 1)
-            plan_batch(refine, world, &batch);
-        free(batch.clients);
-        free(batch.seats);
-        free(batch.homes);
-        free(batch.ranges);
-    }
+    size_t batch_count;
+    struct batch *batches = batches_form(world, homes, &refine->rng, &batch_count);
+    bool gained = false;
+    for (const struct batch *batch = batches; batch < batches + batch_count; batch++)
+        if (batch->server_count > 1 && batch->client_count > 1)
+            gained |= improve_batch(refine, world, batch, pass);
+    batches_free(batches, batch_count);
+    refine->last_pass = world->time;
+    return gained;
 }
 
 static int64_t refine_decide(void *state, const struct dve_world *world, const uint32_t *waiting,
@@ -171,34 +189,35 @@ static int64_t refine_decide(void *state, const struct dve_world *world, const u
 {
     struct refine *refine = state;
     const bool planning = planner_is_due(&refine->planner, world, count);
-    forecast_observe(refine->forecast, world, planning);
-    if (!planning) {
+    const nanos usual_pause = refine->planner.interval / (refine->touch_ups + 1);
+    forecast_observe(refine->forecast, world);
+    tempo_observe(&refine->tempo, world, planning);
+    if (planning) {
+        improve(refine, world, waiting, count, &PLAN);
+        planner_finish(&refine->planner, world);
+        refine->pause = usual_pause;
+    } else if (refine->tempo.present > 0 && world->time - refine->last_pass >= refine->pause) {
+        refine->pause = improve(refine, world, waiting, count, &TOUCH_UP) ? usual_pause : 2 * refine->pause;
+    } else {
         planner_fit(&refine->planner, world, waiting, count);
-        return planner_next(&refine->planner);
     }
-    refine->homes.count = 0;
-    for (uint32_t slot = 0; slot < world->client_slots; slot++)
-        ARRAY_PUSH(refine->homes) = world->clients[slot].server;
-    if (count == world->client_count)
-        start_by_bisection(world, waiting);
-    planner_prepare(&refine->planner, world, waiting, count);
-    plan(refine, world);
-    planner_finish(&refine->planner, world);
     return planner_next(&refine->planner);
 }
 
 const struct dve_strategy STRATEGY_REFINE = {
     .version = DVE_STRATEGY_VERSION,
     .name = "refine",
-    .summary = "Improves the allocation for where clients are heading, if the moves pay for themselves",
+    .summary = "Moves clients to suit where they are heading, if that pays for the moves",
     .params =
         (const struct dve_param[]){
             PLANNER_PARAM,
+            {"touch-ups", "4", "Quick corrections between two plans, at most"},
+            {"toll", "1", "Multiplies the price of a move: less buys fewer links with more moves"},
             {"effort", "1", "Multiplies the time spent searching"},
-            {"overload", "1",
-             "If capacity is short, the most load on a server, as a multiple of an even load"},
+            {"overload", "1", "If capacity is short, the greatest load, as a multiple of an even one"},
             {0},
         },
+    .any_order = true,
     .create = refine_create,
     .destroy = refine_destroy,
     .notify = refine_notify,

@@ -12,6 +12,7 @@ void roster_clear(struct roster *roster)
     free(roster->server_order.items);
     free(roster->changed.items);
     free(roster->waiting.items);
+    free(roster->moves.items);
     free(roster->assignments.items);
 }
 
@@ -194,18 +195,24 @@ void roster_settle_waiting(struct roster *roster)
         qsort_r(roster->waiting.items, kept, sizeof(uint32_t), compare_ids, roster->clients.items);
 }
 
-void roster_announce(struct roster *roster)
+void roster_announce(struct roster *roster, bool in_cheapest_order)
 {
-    roster->assignments.count = 0;
+    roster->moves.count = roster->assignments.count = 0;
     for (size_t i = 0; i < roster->changed.count; i++) {
-        const struct dve_client *client = &roster->clients.items[roster->changed.items[i]];
-        struct client_record *record = &roster->records.items[roster->changed.items[i]];
+        const uint32_t slot = roster->changed.items[i], server = roster->clients.items[slot].server;
+        struct client_record *record = &roster->records.items[slot];
         record->in_changed = false;
-        if (client->server == DVE_NONE || client->server == record->announced)
+        if (server == DVE_NONE || server == record->announced)
             continue;
-        record->announced = client->server;
-        ARRAY_PUSH(roster->assignments) =
-            (struct assignment){client->id, roster->servers.items[client->server].id};
+        ARRAY_PUSH(roster->moves) = (struct move){slot, record->announced, server};
+        record->announced = server;
     }
     roster->changed.count = 0;
+    if (in_cheapest_order && roster->moves.count > 1)
+        sequence_moves(roster->moves.items, roster->moves.count, roster->world.server_slots);
+    for (size_t i = 0; i < roster->moves.count; i++) {
+        const struct move *move = &roster->moves.items[i];
+        ARRAY_PUSH(roster->assignments) =
+            (struct assignment){roster->clients.items[move->client].id, roster->servers.items[move->to].id};
+    }
 }

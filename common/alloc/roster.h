@@ -4,6 +4,7 @@
 #include <dve/strategy.h>
 
 #include "common/alloc/allocator.h"
+#include "common/alloc/sequence.h"
 #include "common/base/slots.h"
 
 struct client_record {
@@ -20,6 +21,7 @@ struct roster {
     ARRAY(struct dve_server) servers;
     ARRAY(uint32_t) server_order;
     ARRAY(uint32_t) changed, waiting; /* either may list slots to which it no longer applies */
+    ARRAY(struct move) moves;
     ARRAY(struct assignment) assignments;
 };
 
@@ -33,5 +35,5 @@ void roster_assign(struct roster *roster, uint32_t client, uint32_t server);
 /* Leaves in `waiting` exactly the clients that have no server, by id. */
 void roster_settle_waiting(struct roster *roster);
 
-/* Leaves in `assignments` what roster_assign() has changed since the last call. */
-void roster_announce(struct roster *roster);
+/* Leaves in `moves`, and by id in `assignments`, what roster_assign() has changed since the last call. */
+void roster_announce(struct roster *roster, bool in_cheapest_order);

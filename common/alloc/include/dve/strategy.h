@@ -100,6 +100,7 @@ struct dve_strategy {
     const char *name, *summary;
     const struct dve_param *params; /* ends with a NULL name */
     bool ignores_moves;             /* then it sees each client where it joined */
+    bool any_order;                 /* then dve orders each instant's assignments to make them cheap */
 
     /* Returns the `state` of the other calls. `argument` is what follows the colon in NAME:ARGUMENT. */
     void *(*create)(const struct dve_world *world, const char *argument);
