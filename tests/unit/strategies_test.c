@@ -256,7 +256,7 @@ static void planners_find_the_groups_at_their_interval(void **state)
     (void)state;
     const char *strategies[] = {"metis", "refine"};
     for (size_t i = 0; i < COUNT_OF(strategies); i++) {
-        struct steering *world = with_servers(steering_new(strategies[i], "", 1, 0), 4, 20);
+        struct steering *world = with_servers(steering_new(strategies[i], "touch-ups=0", 1, 0), 4, 20);
         for (int second = 0; second <= 20; second++) {
             for (int client = 0; client < 80; client++)
                 steer_client(world, client, 10 * (second < 15 ? client % 4 : client / 20), client * 0.01);
