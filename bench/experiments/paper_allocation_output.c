@@ -2,18 +2,9 @@
 #include <glib.h>
 
 #include "bench/experiments/paper_allocation.h"
+#include "bench/output/fields.h"
 #include "bench/output/folder.h"
 #include "common/text/numbers.h"
-
-static const char *text_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
-static double number_of(const json_t *object, const char *key)
-{
-    return json_number_value(json_object_get(object, key));
-}
 
 static void append_value(GString *row, const json_t *value)
 {
@@ -53,17 +44,17 @@ static bool write_scenarios(const json_t *scenarios, const char *folder, struct 
 static bool write_figure(const json_t *figure, const char *folder, struct error *error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "stations,clients,load,alloc,time_s,%s\n", text_at(figure, "measure"));
+    g_string_printf(text, "stations,clients,load,alloc,time_s,%s\n", field_string(figure, "measure", ""));
     size_t index, sample;
     json_t *series, *value;
     json_array_foreach (json_object_get(figure, "series"), index, series) {
         json_array_foreach (json_object_get(series, "values"), sample, value) {
             append_fields(text, series, "", false);
-            g_string_append_printf(text, "%g,%s\n", (double)sample * number_of(figure, "step_s"),
+            g_string_append_printf(text, "%g,%s\n", (double)sample * field_number(figure, "step_s"),
                                    number_text(json_number_value(value)).text);
         }
     }
-    g_autofree char *name = g_strdup_printf("figure%g.csv", number_of(figure, "figure"));
+    g_autofree char *name = g_strdup_printf("figure%g.csv", field_number(figure, "figure"));
     return folder_write_text(folder, name, text->str, error);
 }
 
@@ -90,9 +81,9 @@ static void append_findings(GString *text, const json_t *findings)
                                json_is_null(verdict)   ? "not tested"
                                : json_is_true(verdict) ? "reproduces"
                                                        : "does not reproduce",
-                               text_at(finding, "claim"), text_at(finding, "source"),
+                               field_string(finding, "claim", ""), field_string(finding, "source", ""),
                                json_is_true(json_object_get(finding, "calibrated")) ? ", calibrated" : "", "",
-                               text_at(finding, "measured"));
+                               field_string(finding, "measured", ""));
     }
     g_string_append_printf(text, "\n%zu of %zu findings tested reproduce.\n", reproduced, tested);
 }
@@ -103,22 +94,22 @@ static void append_ranking(GString *text, const json_t *strategies)
     json_t *strategy, *other;
     int width = 8;
     json_array_foreach (strategies, row, strategy)
-        width = MAX(width, (int)strlen(text_at(strategy, "name")));
+        width = MAX(width, (int)strlen(field_string(strategy, "name", "")));
     g_string_append_printf(text,
                            "\nAvoidable cost of each row over each column's (geometric mean), and numbers of "
                            "scenarios:\n\n  %*s",
                            width, "");
     json_array_foreach (strategies, column, other)
-        g_string_append_printf(text, "  %*s", width, text_at(other, "name"));
+        g_string_append_printf(text, "  %*s", width, field_string(other, "name", ""));
     g_string_append(text, "  cheapest  overfull despite room\n");
     json_array_foreach (strategies, row, strategy) {
-        g_string_append_printf(text, "  %-*s", width, text_at(strategy, "name"));
+        g_string_append_printf(text, "  %-*s", width, field_string(strategy, "name", ""));
         json_array_foreach (strategies, column, other)
-            g_string_append_printf(
-                text, "  %*.3f", width,
-                number_of(json_object_get(strategy, "avoidable_ratio"), text_at(other, "name")));
-        g_string_append_printf(text, "  %8g  %21g\n", number_of(strategy, "cheapest_in"),
-                               number_of(strategy, "overfull_with_room_in"));
+            g_string_append_printf(text, "  %*.3f", width,
+                                   json_number_value(json_object_get(field_at(strategy, "avoidable_ratio"),
+                                                                     field_string(other, "name", ""))));
+        g_string_append_printf(text, "  %8g  %21g\n", field_number(strategy, "cheapest_in"),
+                               field_number(strategy, "overfull_with_room_in"));
     }
 }
 
@@ -130,7 +121,7 @@ char *paper_allocation_text(const json_t *summary)
         "Pulo and Houle, \"Evaluation of Virtual World Systems\": %zu scenarios, seed %" JSON_INTEGER_FORMAT
         ", estimator %s\n\n",
         json_array_size(json_object_get(summary, "scenarios")),
-        json_integer_value(json_object_get(summary, "seed")), text_at(summary, "estimator"));
+        json_integer_value(json_object_get(summary, "seed")), field_string(summary, "estimator", ""));
     append_findings(text, json_object_get(summary, "findings"));
     append_ranking(text, json_object_get(summary, "strategies"));
     g_string_append(text, "\nThe paper does not give these inputs, so they were calibrated:\n");

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/alloc/graph.h"
-#include "common/alloc/planner.h"
+#include "common/alloc/steward.h"
 #include "common/base/rng.h"
 
 struct fares {

@@ -5,7 +5,7 @@
 #include "common/alloc/catalogue.h"
 #include "common/alloc/labels.h"
 #include "common/alloc/partition.h"
-#include "common/alloc/planner.h"
+#include "common/alloc/steward.h"
 
 enum {
     LEAST_LINK_BUDGET = 2000000,
@@ -13,7 +13,7 @@ enum {
 };
 
 struct metis {
-    struct planner planner;
+    struct steward steward;
     uint32_t tries;
 };
 
@@ -21,7 +21,7 @@ static void *metis_create(const struct dve_world *world, const char *argument)
 {
     (void)argument;
     struct metis *metis = NEW(struct metis);
-    planner_init(&metis->planner, world, 1);
+    steward_init(&metis->steward, world, 1);
     metis->tries = (uint32_t)world->number(world, "tries", 1, 1000);
     return metis;
 }
@@ -29,14 +29,14 @@ static void *metis_create(const struct dve_world *world, const char *argument)
 static void metis_destroy(void *state)
 {
     struct metis *metis = state;
-    planner_clear(&metis->planner);
+    steward_clear(&metis->steward);
     free(metis);
 }
 
 static void metis_notify(void *state, const struct dve_world *world, enum dve_event event, uint32_t slot)
 {
     struct metis *metis = state;
-    planner_notify(&metis->planner, world, event, slot);
+    steward_notify(&metis->steward, world, event, slot);
 }
 
 static int compare_descending(const void *left, const void *right)
@@ -50,7 +50,7 @@ static uint32_t choose_parts(const struct metis *metis, const struct dve_world *
 {
     for (uint32_t i = 0; i < world->server_count; i++)
         limits[i] =
-            MIN(planner_range(&metis->planner, world, world->server_order[i]).most, world->client_count);
+            MIN(steward_range(&metis->steward, world, world->server_order[i]).most, world->client_count);
     qsort(limits, world->server_count, sizeof *limits, compare_descending);
     uint32_t parts = 1;
     while (limits[0] < world->client_count && parts < MIN(world->server_count, world->client_count) &&
@@ -86,13 +86,13 @@ static void plan(const struct metis *metis, const struct dve_world *world)
 static int64_t metis_decide(void *state, const struct dve_world *world, const uint32_t *waiting, size_t count)
 {
     struct metis *metis = state;
-    if (planner_is_due(&metis->planner, world, count)) {
+    if (steward_is_due(&metis->steward, world, count)) {
         plan(metis, world);
-        planner_finish(&metis->planner, world);
+        steward_finish(&metis->steward, world);
     } else {
-        planner_fit(&metis->planner, world, waiting, count);
+        steward_fit(&metis->steward, world, waiting, count);
     }
-    return planner_next(&metis->planner);
+    return steward_next(&metis->steward);
 }
 
 const struct dve_strategy STRATEGY_METIS = {
@@ -101,7 +101,7 @@ const struct dve_strategy STRATEGY_METIS = {
     .summary = "METIS cuts the communication graph afresh at each plan",
     .params =
         (const struct dve_param[]){
-            PLANNER_PARAM,
+            STEWARD_PARAM,
             {"tries", "4", "Tries of each bisection, of which the best is taken"},
             {0},
         },

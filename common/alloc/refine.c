@@ -30,7 +30,7 @@ static const struct pass PLAN = {.effort = 1, .tries_afresh = true};
 static const struct pass TOUCH_UP = {.effort = 0.25, .least_gain = 0.01};
 
 struct refine {
-    struct planner planner;
+    struct steward steward;
     struct forecast *forecast;
     struct tempo tempo;
     double effort, toll;
@@ -43,9 +43,9 @@ static void *refine_create(const struct dve_world *world, const char *argument)
 {
     (void)argument;
     struct refine *refine = NEW(struct refine);
-    planner_init(&refine->planner, world, world->number(world, "overload", 1, 1e9));
-    tempo_init(&refine->tempo, refine->planner.interval);
-    refine->forecast = forecast_new(refine->planner.interval);
+    steward_init(&refine->steward, world, world->number(world, "overload", 1, 1e9));
+    tempo_init(&refine->tempo, refine->steward.interval);
+    refine->forecast = forecast_new(refine->steward.interval);
     refine->touch_ups = (uint32_t)world->number(world, "touch-ups", 0, 1000);
     refine->toll = world->number(world, "toll", 0, 1e6);
     refine->effort = world->number(world, "effort", 0, 1000);
@@ -56,7 +56,7 @@ static void *refine_create(const struct dve_world *world, const char *argument)
 static void refine_destroy(void *state)
 {
     struct refine *refine = state;
-    planner_clear(&refine->planner);
+    steward_clear(&refine->steward);
     forecast_free(refine->forecast);
     free(refine);
 }
@@ -64,7 +64,7 @@ static void refine_destroy(void *state)
 static void refine_notify(void *state, const struct dve_world *world, enum dve_event event, uint32_t slot)
 {
     struct refine *refine = state;
-    planner_notify(&refine->planner, world, event, slot);
+    steward_notify(&refine->steward, world, event, slot);
     tempo_notify(&refine->tempo, world, event, slot);
     forecast_notify(refine->forecast, world, event, slot);
 }
@@ -104,7 +104,7 @@ static double updates_worth_a_move(struct refine *refine, const struct dve_world
         const double load = world->servers[world->clients[client].server].load;
         moves += (fares.joined + fares.left) * load + fares.ticket;
         links += 2 * world->costs.update[1] *
-                 fmin(load, (double)nearby_find(refine->planner.nearby, world, client).count);
+                 fmin(load, (double)nearby_find(refine->steward.nearby, world, client).count);
     }
     return links > 0 ? fmax(0, moves / links) : HUGE_VAL;
 }
@@ -147,7 +147,7 @@ static bool improve_batch(struct refine *refine, const struct dve_world *world, 
     foresee_graph(refine, world, batch, &graph);
     g_autofree struct load_range *ranges = memory_new(batch->server_count, sizeof *ranges);
     for (uint32_t i = 0; i < batch->server_count; i++)
-        ranges[i] = planner_range(&refine->planner, world, batch->servers[i]);
+        ranges[i] = steward_range(&refine->steward, world, batch->servers[i]);
     const struct seating_problem problem = {&graph, batch->server_count, ranges, batch->homes,
                                             fares_of(refine, world)};
     const double steps =
@@ -171,7 +171,7 @@ static bool improve(struct refine *refine, const struct dve_world *world, const 
         homes[slot] = world->clients[slot].server;
     if (count == world->client_count)
         start_by_bisection(world, waiting);
-    planner_prepare(&refine->planner, world, waiting, count);
+    steward_prepare(&refine->steward, world, waiting, count);
 
     size_t batch_count;
     struct batch *batches = batches_form(world, homes, &refine->rng, &batch_count);
@@ -188,20 +188,20 @@ static int64_t refine_decide(void *state, const struct dve_world *world, const u
                              size_t count)
 {
     struct refine *refine = state;
-    const bool planning = planner_is_due(&refine->planner, world, count);
-    const nanos usual_pause = refine->planner.interval / (refine->touch_ups + 1);
+    const bool planning = steward_is_due(&refine->steward, world, count);
+    const nanos usual_pause = refine->steward.interval / (refine->touch_ups + 1);
     forecast_observe(refine->forecast, world);
     tempo_observe(&refine->tempo, world, planning);
     if (planning) {
         improve(refine, world, waiting, count, &PLAN);
-        planner_finish(&refine->planner, world);
+        steward_finish(&refine->steward, world);
         refine->pause = usual_pause;
     } else if (refine->tempo.present > 0 && world->time - refine->last_pass >= refine->pause) {
         refine->pause = improve(refine, world, waiting, count, &TOUCH_UP) ? usual_pause : 2 * refine->pause;
     } else {
-        planner_fit(&refine->planner, world, waiting, count);
+        steward_fit(&refine->steward, world, waiting, count);
     }
-    return planner_next(&refine->planner);
+    return steward_next(&refine->steward);
 }
 
 const struct dve_strategy STRATEGY_REFINE = {
@@ -210,7 +210,7 @@ const struct dve_strategy STRATEGY_REFINE = {
     .summary = "Moves clients to suit where they are heading, if that pays for the moves",
     .params =
         (const struct dve_param[]){
-            PLANNER_PARAM,
+            STEWARD_PARAM,
             {"touch-ups", "4", "Quick corrections between two plans, at most"},
             {"toll", "1", "Multiplies the price of a move: less buys fewer links with more moves"},
             {"effort", "1", "Multiplies the time spent searching"},

@@ -6,6 +6,7 @@
 
 #define SHORTEST_DIGEST_INTERVAL (250 * MILLISECOND)
 #define LONGEST_DIGEST_INTERVAL SECOND
+#define MESSAGES_PER_SERVER 4 /* in one handoff, roughly */
 
 struct planner {
     struct core core;
@@ -32,13 +33,17 @@ static void forget_strategy(struct planner *planner)
     planner->instant.count = 0;
 }
 
+/* The paper prices an assignment as a message to every client of both servers. A handoff here tells no other
+ * client, but takes a few messages for each server. */
 static void tell_costs(struct planner *planner)
 {
+    struct costs costs = DEFAULT_COSTS;
+    memcpy(costs.coefficients[COST_ASSIGN][COST_DATA], (double[COST_TERMS]){0, 0, 0, MESSAGES_PER_SERVER},
+           sizeof(double[COST_TERMS]));
     for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
         for (enum cost_unit unit = 0; unit < COST_UNITS; unit++) {
             struct event event = {.type = EVENT_COST_SET, .cost = {kind, unit}};
-            memcpy(event.cost.coefficients, DEFAULT_COSTS.coefficients[kind][unit],
-                   sizeof event.cost.coefficients);
+            memcpy(event.cost.coefficients, costs.coefficients[kind][unit], sizeof event.cost.coefficients);
             ARRAY_PUSH(planner->instant) = event;
         }
 }

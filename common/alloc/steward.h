@@ -5,7 +5,7 @@
 #include "common/alloc/centres.h"
 #include "common/base/nanos.h"
 
-#define PLANNER_PARAM \
+#define STEWARD_PARAM \
     { \
         "interval", "10s", "Time between plans" \
     }
@@ -14,7 +14,7 @@ struct load_range {
     uint32_t least, most;
 };
 
-struct planner {
+struct steward {
     nanos interval, due;
     double overload; /* when capacity is short: a server's greatest load, as a multiple of an even one */
     bool changed;    /* since the last plan */
@@ -25,29 +25,29 @@ struct planner {
     ARRAY(uint32_t) votes;  /* by server; all zero between uses */
 };
 
-/* Reads PLANNER_PARAM. */
-void planner_init(struct planner *planner, const struct dve_world *world, double overload);
-void planner_clear(struct planner *planner);
-void planner_notify(struct planner *planner, const struct dve_world *world, enum dve_event event,
+/* Reads STEWARD_PARAM. */
+void steward_init(struct steward *steward, const struct dve_world *world, double overload);
+void steward_clear(struct steward *steward);
+void steward_notify(struct steward *steward, const struct dve_world *world, enum dve_event event,
                     uint32_t slot);
 
 /* Whether this instant calls for a plan: the interval is over, a server came or went, or all are waiting. */
-bool planner_is_due(const struct planner *planner, const struct dve_world *world, size_t waiting);
+bool steward_is_due(const struct steward *steward, const struct dve_world *world, size_t waiting);
 
 /* For an instant without a plan: places those that wait, and moves overfull clients to any room. */
-void planner_fit(struct planner *planner, const struct dve_world *world, const uint32_t *waiting,
+void steward_fit(struct steward *steward, const struct dve_world *world, const uint32_t *waiting,
                  size_t count);
 
 /* Before a plan that improves on the present: the same, and every load ends up within its range. */
-void planner_prepare(struct planner *planner, const struct dve_world *world, const uint32_t *waiting,
+void steward_prepare(struct steward *steward, const struct dve_world *world, const uint32_t *waiting,
                      size_t count);
 
 /* After any plan: brings every load into its range, and starts the next interval. */
-void planner_finish(struct planner *planner, const struct dve_world *world);
+void steward_finish(struct steward *steward, const struct dve_world *world);
 
 /* What a strategy's decide() returns. */
-nanos planner_next(const struct planner *planner);
+nanos steward_next(const struct steward *steward);
 
 /* Up to the capacity; or, if all servers together have too little, from there upwards. */
-struct load_range planner_range(const struct planner *planner, const struct dve_world *world,
+struct load_range steward_range(const struct steward *steward, const struct dve_world *world,
                                 uint32_t server);
