@@ -14,6 +14,7 @@
 
 static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 static struct sigaction found[COUNT_OF(SIGNALS)];
+static int depth;
 static atomic_int count;
 static _Atomic nanos latest;
 
@@ -32,6 +33,8 @@ static void on_signal(int number)
 
 void interrupts_catch(void)
 {
+    if (depth++)
+        return;
     count = 0;
     for (size_t i = 0; i < COUNT_OF(SIGNALS); i++) {
         sigaction(SIGNALS[i], NULL, &found[i]);
@@ -46,6 +49,8 @@ void interrupts_catch(void)
 
 void interrupts_release(void)
 {
+    if (--depth)
+        return;
     for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
         sigaction(SIGNALS[i], &found[i], NULL);
 }

@@ -7,6 +7,7 @@ enum {
     INTERRUPTS_TO_QUIT = 3, /* exits on the spot; the agents clean up by themselves */
 };
 
+/* Calls nest: only the outermost starts the count afresh. */
 void interrupts_catch(void);
 /* Puts back the handling that interrupts_catch() found. */
 void interrupts_release(void);

@@ -151,6 +151,8 @@ static void watch_world(struct launch *launch)
         if (crew->stopping)
             deadline = nanos_min(deadline, now + EXIT_TIME);
         show_progress(launch, now - zero, stopped);
+        if (launch->observed && launch->request->observer->tick)
+            launch->request->observer->tick(launch->request->observer, now - zero);
         if (now <= deadline || !crew_is_working(crew))
             continue;
         if (!crew->stopping && !launch->remarks.problems->len && !crew->headless)
@@ -219,6 +221,23 @@ static json_t *run_on_hosts(struct launch *launch, struct error *error)
     return started ? collect(launch, error) : NULL;
 }
 
+static bool plan(struct launch *launch, struct error *error)
+{
+    const struct launch_request *request = launch->request;
+    return settings_read(&launch->settings, request->options, error) &&
+           scenario_check(request->scenario, error) &&
+           placement_deal(&launch->placement, launch->settings.hosts, request->scenario, error);
+}
+
+bool launch_check(const struct scenario *scenario, const struct launch_options *options, struct error *error)
+{
+    struct launch launch = {.request = &(struct launch_request){scenario, options}};
+    const bool sound = plan(&launch, error);
+    placement_clear(&launch.placement);
+    settings_clear(&launch.settings);
+    return sound;
+}
+
 bool launch_run(const struct launch_request *request, struct run_outcome *outcome, struct error *error)
 {
     struct launch launch = {.request = request};
@@ -226,9 +245,7 @@ bool launch_run(const struct launch_request *request, struct run_outcome *outcom
     interrupts_catch();
     descriptors_raise_limit();
     remarks_open(&launch.remarks, request->quiet);
-    if (settings_read(&launch.settings, request->options, error) &&
-        scenario_check(request->scenario, error) &&
-        placement_deal(&launch.placement, launch.settings.hosts, request->scenario, error))
+    if (plan(&launch, error))
         outcome->summary = run_on_hosts(&launch, error);
     outcome->folder = launch.folder;
     placement_clear(&launch.placement);

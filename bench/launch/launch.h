@@ -17,6 +17,8 @@ struct launch_observer {
                   const char *folder);
     /* A line that a daemon printed. `daemon` is "main", "s0", "bots0" or "dis". */
     void (*event)(struct launch_observer *observer, const char *daemon, const json_t *event);
+    /* Several times a second while the world runs. */
+    void (*tick)(struct launch_observer *observer, nanos run_time);
     /* Follows every `begin`, and must close the handles that the observer put on the loop. */
     void (*end)(struct launch_observer *observer);
 };
@@ -28,6 +30,9 @@ struct launch_request {
     struct launch_observer *observer; /* NULL if none */
     bool quiet;                       /* no progress and no notes: the caller shows its own */
 };
+
+/* What launch_run() would refuse before it contacts any host. */
+bool launch_check(const struct scenario *scenario, const struct launch_options *options, struct error *error);
 
 /* True if there is a summary, which may be that of an invalid or interrupted run. Bad input is refused before
  * any folder is made. No process outlives the call, and it leaves signal handling as it found it. The daemons

@@ -32,7 +32,7 @@ static void record_event(struct journal *journal, const struct event *event)
     const struct recorder *recorder = (struct recorder *)journal;
     if (recorder->part)
         part_journal(recorder->part)->event(part_journal(recorder->part), event);
-    if (recorder->observer)
+    if (recorder->observer && recorder->observer->logged)
         recorder->observer->logged(recorder->observer, event);
 }
 
@@ -97,7 +97,7 @@ static void simulate(struct sim *sim)
     struct sim_observer *observer = request->observer;
     struct progress *progress = request->quiet ? NULL : progress_new("simulating");
     struct cluster *cluster = cluster_new(&(struct cluster_settings){request->scenario, &sim->hooks, 1});
-    if (observer)
+    if (observer && observer->begin)
         observer->begin(observer, cluster, sim->folder);
     bool stopping = false;
     nanos next_tick = 0;
@@ -112,21 +112,26 @@ static void simulate(struct sim *sim)
         next_tick = run_time + TICK;
         progress_update(progress, fmin(1, (double)run_time / (double)scenario_window(request->scenario).end),
                         NULL);
-        if (observer)
+        if (observer && observer->tick)
             observer->tick(observer, run_time);
     }
     cluster_free(cluster);
-    if (observer)
+    if (observer && observer->end)
         observer->end(observer);
     progress_free(progress);
+}
+
+bool sim_check(const struct scenario *scenario, struct error *error)
+{
+    if (scenario->dis_listen)
+        return error_input(error, "a simulation has no sockets, so `dis-listen` needs `dve run`");
+    return scenario_check(scenario, error);
 }
 
 bool sim_run(const struct sim_request *request, struct run_outcome *outcome, struct error *error)
 {
     *outcome = (struct run_outcome){0};
-    if (request->scenario->dis_listen)
-        return error_input(error, "a simulation has no sockets, so `dis-listen` needs `dve run`");
-    if (!scenario_check(request->scenario, error) ||
+    if (!sim_check(request->scenario, error) ||
         !(outcome->folder = folder_create(request->out, "sim", error)))
         return false;
     descriptors_raise_limit();

@@ -5,7 +5,7 @@
 #include "bench/sim/cluster.h"
 
 /* Follows a simulation. `tick` comes at least every 100 ms of run time, and may block, to pace it, or call
- * cluster_act(). */
+ * cluster_act(). Any of the calls may be NULL. */
 struct sim_observer {
     void (*begin)(struct sim_observer *observer, struct cluster *cluster, const char *folder);
     void (*tick)(struct sim_observer *observer, nanos run_time);
@@ -19,6 +19,9 @@ struct sim_request {
     struct sim_observer *observer; /* NULL if none */
     bool quiet;                    /* no progress: the caller shows its own */
 };
+
+/* What sim_run() would refuse. */
+bool sim_check(const struct scenario *scenario, struct error *error);
 
 /* True if there is a summary, which may be that of an invalid or interrupted run. Bad input is refused before
  * any folder is made. Clear the outcome whatever the result. */

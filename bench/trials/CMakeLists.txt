@@ -1,0 +1,1 @@
+dve_module(trials base launch results sim PkgConfig::glib PkgConfig::jansson)

@@ -1,0 +1,23 @@
+/* What repeated measurements say about their mean, by Student's t. */
+#pragma once
+
+#include <stddef.h>
+
+struct estimate {
+    size_t count;
+    double mean;      /* NAN without values */
+    double deviation; /* of the sample; NAN with fewer than two values */
+};
+
+/* Values that are NAN are left out. */
+struct estimate estimate_of(const double *values, size_t count);
+
+/* Half the width of the confidence interval of the mean, at a `confidence` such as 0.95. NAN with fewer than
+ * two values. */
+double estimate_margin(struct estimate estimate, double confidence);
+
+/* The chance of a mean this far from 0, either way, if the true mean is 0. NAN with fewer than two values. */
+double estimate_p_value(struct estimate estimate);
+
+/* The t that |T| stays within with probability `confidence`. `freedom` is at least 1. */
+double student_critical(double confidence, size_t freedom);

@@ -1,0 +1,56 @@
+#include "bench/trials/trial.h"
+
+#include "bench/check/check.h"
+#include "bench/interrupts/interrupts.h"
+#include "bench/launch/launch.h"
+#include "bench/sim/sim.h"
+#include "common/base/memory.h"
+
+struct follower {
+    struct launch_observer live;
+    struct sim_observer simulated;
+    const struct trial_request *request;
+};
+
+static void show(const struct trial_request *request, nanos run_time)
+{
+    const struct trial_progress *progress = &request->progress;
+    const double share = fmin(1, (double)run_time / (double)scenario_window(request->scenario).end);
+    progress_update(progress->line, progress->from + share * (progress->to - progress->from),
+                    progress->detail);
+}
+
+static void on_live_tick(struct launch_observer *observer, nanos run_time)
+{
+    show(CONTAINER_OF(observer, struct follower, live)->request, run_time);
+}
+
+static void on_simulated_tick(struct sim_observer *observer, nanos run_time)
+{
+    show(CONTAINER_OF(observer, struct follower, simulated)->request, run_time);
+}
+
+bool trial_check(const struct scenario *scenario, const struct launch_options *launch, struct error *error)
+{
+    return launch ? launch_check(scenario, launch, error) : sim_check(scenario, error);
+}
+
+json_t *trial_run(const struct trial_request *request, struct error *error)
+{
+    struct follower follower = {{.tick = on_live_tick}, {.tick = on_simulated_tick}, request};
+    struct run_outcome outcome = {.interrupted = interrupts_count() > 0};
+    if (!outcome.interrupted && request->launch)
+        launch_run(
+            &(struct launch_request){request->scenario, request->launch, request->out, &follower.live, true},
+            &outcome, error);
+    else if (!outcome.interrupted)
+        sim_run(&(struct sim_request){request->scenario, request->out, &follower.simulated, true}, &outcome,
+                error);
+    json_t *summary = NULL;
+    if (outcome.interrupted || results_status(outcome.summary) == STATUS_INTERRUPTED)
+        error_set(error, STATUS_INTERRUPTED, "interrupted");
+    else
+        summary = json_incref(outcome.summary);
+    run_outcome_clear(&outcome);
+    return summary;
+}
