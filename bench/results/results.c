@@ -3,6 +3,7 @@
 #include "bench/output/folder.h"
 #include "bench/results/figures.h"
 #include "bench/results/logs.h"
+#include "bench/results/prediction.h"
 #include "bench/results/scoring.h"
 #include "bench/results/summary.h"
 #include "bench/results/validity.h"
@@ -44,7 +45,7 @@ static json_t *write_folder(struct collection *collection, struct findings *find
     findings->awareness = scoring_awareness(collection, error);
     if (!findings->awareness)
         return NULL;
-    findings->prediction = scoring_prediction(collection);
+    findings->prediction = prediction_json(collection);
     json_auto_t *summary = summary_build(collection, findings);
     return folder_write_json(collection->request->out, "summary.json", summary, error) ? json_incref(summary)
                                                                                        : NULL;

@@ -1,7 +1,6 @@
 #include "bench/results/scoring.h"
 
 #include "bench/awareness/awareness.h"
-#include "bench/eval/eval.h"
 #include "bench/results/figures.h"
 
 struct scorer {
@@ -72,40 +71,4 @@ json_t *scoring_awareness(struct collection *collection, struct error *error)
                      score.expected ? json_real((double)score.missed / (double)score.expected) : json_null(),
                      "scored_moves", (json_int_t)score.moves, "scored_share", scenario->score, "race_ms",
                      figure_json(nanos_to_ms(race_time)));
-}
-
-static bool show_progress(void *collection, double done)
-{
-    progress_update(((struct collection *)collection)->progress, 0.65 + 0.35 * done, "replaying logs");
-    return true;
-}
-
-static json_t *compare_counts(uint64_t predicted, uint64_t measured)
-{
-    return json_pack("{sI sI so}", "predicted", (json_int_t)predicted, "measured", (json_int_t)measured,
-                     "ratio", figure_json(measured ? (double)predicted / (double)measured : NAN));
-}
-
-json_t *scoring_prediction(struct collection *collection)
-{
-    if (collection->window.end <= collection->window.start || !collection->main ||
-        !collection_count(collection, ROLE_SERVER))
-        return json_null();
-    struct eval_settings settings = eval_settings_default(neighbourhood_circle(collection->scenario->aoi));
-    settings.from = collection->window.start;
-    settings.to = collection->window.end;
-    settings.observer = (struct eval_observer){.context = collection, .progress = show_progress};
-    struct eval_result result;
-    struct error error;
-    if (!eval_paths(&settings, &collection->request->out, 1, &result, &error)) {
-        remark(collection->notes, "there is no prediction from the logs: %s", error.message);
-        return json_null();
-    }
-    return json_pack(
-        "{sf so so}", "log_resolution_s", nanos_to_seconds(collection->scenario->log_resolution),
-        "deliveries",
-        compare_counts(result.deliveries, collection_sum(collection, ROLE_SERVER, COUNT_SERVER_DELIVERIES)),
-        "interserver_deliveries",
-        compare_counts(result.interserver_deliveries,
-                       collection_sum(collection, ROLE_SERVER, COUNT_CROSS_DELIVERIES)));
 }

@@ -178,7 +178,10 @@ static void print_events(const json_t *summary, FILE *out)
     if (field_at(summary, "dis"))
         fprintf(out, "DIS            %s entities; %s PDUs in, %s out, %s skipped\n", COUNT("dis.entities"),
                 COUNT("dis.pdus_in"), COUNT("dis.pdus_out"), COUNT("dis.skipped"));
-    if (!json_is_true(field_at(summary, "simulated")))
+    if (json_is_true(field_at(summary, "simulated")))
+        fputs("Simulated      computing takes no time here, so latencies come from delays and holds alone\n",
+              out);
+    else
         fprintf(out, "Bots           %s%% CPU, p99 send lateness %s ms; clocks agree within %s ms\n",
                 FIGURE("bots.cpu_percent"), FIGURE("bots.lateness_ms.p99"), FIGURE("clock_error_ms"));
 }

@@ -1,0 +1,111 @@
+/* The summary of real runs, against counts made here from their logfiles. */
+#include "tests/support/jobs.h"
+
+#include <signal.h>
+
+#include "common/base/memory.h"
+#include "common/log/reader.h"
+
+/* Neighbours summed over the updates in the window, by brute force, from a state logfile at full resolution.
+ */
+static double count_neighbours(const char *folder, json_t *summary, double radius)
+{
+    struct error error;
+    struct log_reader *reader =
+        log_reader_open(scratch_path(text_printf("%s/state.log", folder)), LOG_WHOLE, &error);
+    assert_non_null(reader);
+    ARRAY(struct event) latest = {0};
+    const double start = number_at(summary, "window.start_s"), end = number_at(summary, "window.end_s");
+    double count = 0;
+    for (struct event event; log_reader_next(reader, &event, &error) == READ_OK;) {
+        ARRAY_COVER(latest, event.client);
+        latest.items[event.client] = event;
+        const double time = nanos_to_seconds(event.time);
+        for (size_t i = 0;
+             event.type == EVENT_CLIENT_UPDATE && time >= start && time < end && i < latest.count; i++)
+            count += i != event.client && latest.items[i].type != EVENT_CLIENT_DESTROY &&
+                     point_within(latest.items[i].position, event.position, radius);
+    }
+    log_reader_close(reader);
+    free(latest.items);
+    return count;
+}
+
+static void a_starved_sync_shows_its_misses(void **state)
+{
+    (void)state;
+    json_t *summary =
+        shell_json("dve sim --avatars 120 --sync t1 --sync-period 20s --movement hpa --speed 0.05 --aoi 0.05 "
+                   "--move-period 1s --duration 30s --lifetime 60s --log-resolution 0 --out starved --json");
+    const double neighbours = count_neighbours("starved", summary, 0.05);
+    const double expected = number_at(summary, "awareness.expected"),
+                 racing = number_at(summary, "awareness.racing");
+    const double missed = number_at(summary, "awareness.missed");
+    /* Racing pairs are all that may part the two counts, and they are far fewer than the misses. */
+    assert_true(missed > 5 * racing && missed > 100);
+    assert_in_range(neighbours, expected, expected + racing);
+    assert_in_range(neighbours - number_at(summary, "deliveries"), missed, missed + racing);
+    assert_near(number_at(summary, "awareness.spurious"), 0, 0);
+    assert_near(number_at(summary, "prediction.deliveries.predicted"), neighbours, 0);
+}
+
+static void coarse_logs_predict_only_the_window(void **state)
+{
+    (void)state;
+    json_t *summary =
+        shell_json("dve sim --avatars 100 --movement still --move-period 100ms --warmup 1.5s --duration 3s "
+                   "--log-resolution 1s --out coarse --json");
+    assert_true(number_at(summary, "deliveries") > 0);
+    assert_near(number_at(summary, "prediction.deliveries.predicted"), number_at(summary, "deliveries"), 0);
+    assert_near(number_at(summary, "prediction.interserver_deliveries.ratio"), 1, 0);
+}
+
+static void emulated_delay_and_loss_show_in_the_figures(void **state)
+{
+    (void)state;
+    json_t *summary =
+        shell_json("dve sim --servers 1 --avatars 100 --movement still --move-period 200ms --duration 10s "
+                   "--delay 10ms --loss 2%% --out lossy --json");
+    /* A move and its ACK each cross two client links. */
+    assert_near(number_at(summary, "asr_ms.mean"), 40, 1e-6);
+    assert_near(number_at(summary, "awareness.missed_share"), 1 - 0.98 * 0.98, 0.01);
+    assert_near(number_at(summary, "awareness.expected") - number_at(summary, "awareness.missed"),
+                number_at(summary, "deliveries"), 0);
+    assert_near(number_at(summary, "last_ack_ms.never"),
+                number_at(summary, "moves.planned") - number_at(summary, "moves.complete"), 0);
+    assert_true(json_is_null(json_at(summary, "last_ack_ms.p99")));
+    assert_true(json_is_null(json_at(summary, "servers.0.cpu_percent")));
+}
+
+static void a_paused_server_shows_in_the_tail(void **state)
+{
+    (void)state;
+    job_start("paused",
+              "dve run --servers 1 --avatars 10 --aoi 2 --move-period 200ms --warmup 0 --duration 60s "
+              "--hold 0 --log-resolution 0 --out paused --json");
+    await_run_time("paused", 0.5);
+    const pid_t server = process_find("dve-server", NULL);
+    kill(server, SIGSTOP);
+    g_usleep(G_USEC_PER_SEC);
+    kill(server, SIGCONT);
+    await_run_time("paused", 3);
+    kill(process_find("dve", NULL), SIGINT);
+    json_t *summary = parse_json(job_wait("paused").out);
+    assert_true(number_at(summary, "last_ack_ms.never") > 0 || number_at(summary, "asr_ms.max") > 750);
+    assert_true(number_at(summary, "servers.0.cpu_seconds") > 0);
+    /* The window was cut, and the bots' schedule, the logs and the scoring all end at the same moment. */
+    assert_near(number_at(summary, "moves.planned"), 50 * number_at(summary, "window.seconds"), 10);
+    assert_near(number_at(summary, "awareness.scored_moves"), number_at(summary, "moves.planned"), 0);
+}
+
+int main(void)
+{
+    jobs_tag_processes();
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_starved_sync_shows_its_misses),
+        cmocka_unit_test(coarse_logs_predict_only_the_window),
+        cmocka_unit_test(emulated_delay_and_loss_show_in_the_figures),
+        job_test(a_paused_server_shows_in_the_tail),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
