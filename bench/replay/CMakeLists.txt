@@ -1,0 +1,1 @@
+dve_module(replay base eval log output PkgConfig::glib PkgConfig::jansson)

@@ -1,0 +1,13 @@
+/* Streams some columns of a CSV file of numbers that dve wrote. */
+#pragma once
+
+#include "common/base/error.h"
+
+enum {
+    COLUMN_LIMIT = 64,
+};
+
+/* Calls `take` for each row, with a value for each of `names`, which ends with NULL. An empty cell is NAN,
+ * and a server's id is its number. */
+bool columns_read(const char *folder, const char *file, const char *const *names,
+                  void (*take)(void *context, const double *values), void *context, struct error *error);
