@@ -68,7 +68,7 @@ static void add_moves(json_t *summary, const struct collection *collection)
     set(summary, "migrations", sum_json(collection, ROLE_MAIN, COUNT_MIGRATIONS));
 }
 
-/* 0 if the servers may have counted more periods than the window is known to hold. */
+/* NAN if the servers may have counted more periods than the window is known to hold. */
 static double whole_periods(const struct collection *collection)
 {
     const struct scenario *scenario = collection->scenario;
@@ -76,7 +76,7 @@ static double whole_periods(const struct collection *collection)
     const bool known =
         collection->window_is_exact || collection->window.end == scenario->warmup + scenario->duration;
     const nanos periods = (whole.end - whole.start) / scenario->sync_period;
-    return known ? (double)periods : 0;
+    return known ? (double)periods : NAN;
 }
 
 static json_t *per_period_json(const struct collection *collection, double count)
@@ -245,8 +245,10 @@ static json_t *dis_json(const struct collection *collection)
 json_t *summary_build(const struct collection *collection, const struct findings *findings)
 {
     const struct window window = collection->window;
+    /* A main server with a problem ended the run by itself, which is a failure. */
+    const struct measures *main = collection->main ? &collection->main->measures : NULL;
     const bool interrupted =
-        collection->request->interrupted || (collection->main && collection->main->measures.stopped_early);
+        collection->request->interrupted || (main && main->stopped_early && !main->problems.count);
     json_t *summary =
         json_pack("{si ss sb sO sO sb sb s{sf sf sf}}", "format", SUMMARY_FORMAT, "version", DVE_VERSION,
                   "valid", !json_array_size(collection->problems), "problems", collection->problems, "notes",

@@ -107,7 +107,7 @@ static void print_traffic(const json_t *summary, FILE *out)
             COUNT("acks"));
     print_timing(field_at(summary, "asr_ms"), "ASR ms", out);
     print_timing(field_at(summary, "last_ack_ms"), "Last ACK ms", out);
-    fprintf(out, "Sync           %s updates and %s requests a period, over %s whole periods\n",
+    fprintf(out, "Sync           %s updates and %s requests a period (whole periods: %s)\n",
             FIGURE("sync.updates_per_period"), FIGURE("sync.requests_per_period"), COUNT("sync.periods"));
     if (field_number(summary, "sync.replica_age_ms.samples") > 0)
         print_timing(field_at(summary, "sync.replica_age_ms"), "Replica age ms", out);
@@ -196,7 +196,7 @@ void results_print(const json_t *summary, FILE *out)
 {
     fprintf(out, "%s avatars on %s servers, sync %s, alloc %s, %s: %g s %s%s\n\n", COUNT("scenario.avatars"),
             COUNT("scenario.servers"), text(summary, "scenario.sync"), text(summary, "scenario.alloc"),
-            text(summary, "scenario.transport"), field_number(summary, "window.seconds"),
+            text(summary, "scenario.transport"), round(field_number(summary, "window.seconds") * 1000) / 1000,
             json_is_true(field_at(summary, "simulated")) ? "simulated" : "measured",
             json_is_true(field_at(summary, "interrupted")) ? ", then interrupted" : "");
     print_servers(summary, out);

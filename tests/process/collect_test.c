@@ -200,6 +200,15 @@ static void a_run_stopped_early_keeps_what_it_measured(void **state)
     assert_contains(file_text(scratch_path("early/scenario.ini")), "2.5s:add-server");
 }
 
+static void a_run_ended_by_a_failure_was_not_interrupted(void **state)
+{
+    (void)state;
+    struct staged_run *run = staged_run_new("failed", "");
+    run->parts[STAGED_MAIN].measures.stopped_early = true;
+    measures_add_problem(&run->parts[STAGED_MAIN].measures, "the bots were lost");
+    assert_int_equal(results_status(collect(run, 1)), STATUS_FAILED);
+}
+
 static void wrong_parts_are_refused_before_any_folder_is_made(void **state)
 {
     (void)state;
@@ -277,6 +286,7 @@ int main(void)
         cmocka_unit_test(missing_parts_are_named_and_their_figures_null),
         cmocka_unit_test(logs_evaluate_after_the_main_server_is_killed),
         cmocka_unit_test(a_run_stopped_early_keeps_what_it_measured),
+        cmocka_unit_test(a_run_ended_by_a_failure_was_not_interrupted),
         cmocka_unit_test(wrong_parts_are_refused_before_any_folder_is_made),
         cmocka_unit_test(a_part_that_was_not_copied_whole_is_noticed),
         cmocka_unit_test(a_full_disk_leaves_no_summary),
