@@ -1,0 +1,96 @@
+/** What figures have and Chart.js lacks: shading, marks, bars between rows, and whiskers. */
+/** @import { Chart } from "chart.js" */
+/** @import { Figure, Series } from "./types.js" */
+import { themeColour } from "./dom.js";
+
+/**
+ * @param {Chart} chart
+ * @param {Figure} figure
+ * @param {Series} series
+ * @param {number} place
+ * @param {number} value
+ * @returns {[number, number]}
+ */
+function pixelOf({ scales: { x, y } }, figure, series, place, value) {
+  return figure.layout === "rows"
+    ? [x.getPixelForValue(value), y.getPixelForValue(place + (series.offset ?? 0))]
+    : [x.getPixelForValue(place), y.getPixelForValue(value)];
+}
+
+/**
+ * @param {Chart} chart
+ * @param {Figure} figure
+ */
+export function drawUnderlay(chart, figure) {
+  const { ctx, chartArea: area } = chart;
+  if (figure.shade) {
+    const width = chart.scales.x.getPixelForValue(figure.shade.x) - area.left;
+    ctx.fillStyle = themeColour("shade");
+    ctx.fillRect(area.left, area.top, width, area.height);
+    ctx.fillStyle = themeColour("muted");
+    if (width > 56) ctx.fillText(figure.shade.label, area.left + 5, area.top - 5);
+  }
+  figure.series.forEach((series, index) => {
+    if (series.stroke !== "bars" || !chart.isDatasetVisible(index)) return;
+    const height = Math.min(26, (0.9 * (series.thickness ?? 1) * area.height) / figure.categories.length);
+    ctx.fillStyle = series.colour;
+    for (const [place, value] of series.points) {
+      if (value === null) continue;
+      const [x, y] = pixelOf(chart, figure, series, place, value);
+      const start = figure.x.log ? area.left : chart.scales.x.getPixelForValue(0);
+      ctx.fillRect(start, y - height / 2, x - start, height);
+    }
+  });
+}
+
+/**
+ * @param {Chart} chart
+ * @param {Figure} figure
+ * @param {Series} series
+ */
+function drawWhiskers(chart, figure, series) {
+  const { ctx } = chart;
+  const [capX, capY] = figure.layout === "rows" ? [0, 3.5] : [3.5, 0];
+  ctx.strokeStyle = series.stroke === "bars" ? themeColour("ink") : series.colour;
+  ctx.lineWidth = 1.5;
+  ctx.beginPath();
+  for (const [place, , low, high] of series.points) {
+    if (low === undefined || high === undefined) continue;
+    const ends = [low, high].map((value) => pixelOf(chart, figure, series, place, value));
+    ctx.moveTo(...ends[0]);
+    ctx.lineTo(...ends[1]);
+    for (const [x, y] of ends) {
+      ctx.moveTo(x - capX, y - capY);
+      ctx.lineTo(x + capX, y + capY);
+    }
+  }
+  ctx.stroke();
+}
+
+/**
+ * @param {Chart} chart
+ * @param {Figure} figure
+ */
+export function drawOverlay(chart, figure) {
+  const { ctx, chartArea: area } = chart;
+  figure.series.forEach((series, index) => {
+    if (chart.isDatasetVisible(index)) drawWhiskers(chart, figure, series);
+  });
+  ctx.strokeStyle = ctx.fillStyle = themeColour("muted");
+  ctx.lineWidth = 1;
+  ctx.setLineDash([3, 3]);
+  let taken = -Infinity;
+  let line = 0;
+  for (const mark of figure.marks) {
+    const x = chart.scales.x.getPixelForValue(mark.x);
+    const width = ctx.measureText(mark.label).width;
+    const left = Math.min(Math.max(x - width / 2, area.left), area.right - width);
+    line = left < taken ? line + 1 : 0;
+    taken = Math.max(taken, left + width + 6);
+    ctx.beginPath();
+    ctx.moveTo(x, area.top);
+    ctx.lineTo(x, area.bottom);
+    ctx.stroke();
+    ctx.fillText(mark.label, line ? Math.min(x + 4, area.right - width) : left, area.top - 5 + 16 * line);
+  }
+}
