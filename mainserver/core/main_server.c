@@ -19,7 +19,7 @@ static void stop_everybody(struct main_server *main)
 {
     main->phase = PHASE_STOPPING;
     main->stop_deadline = main->now + FAREWELL_PATIENCE;
-    members_tell(main, ROLE_MAIN, &(struct message){RECORD_STOP});
+    members_tell(main, ROLE_SERVER, &(struct message){RECORD_STOP});
     main_notify(main, (struct notice){NOTICE_STOPPING});
 }
 
@@ -105,9 +105,27 @@ static void start(struct main_server *main)
     main_notify(main, (struct notice){NOTICE_STARTED});
 }
 
+static bool has_drained(const struct main_server *main)
+{
+    const nanos since_end = main->run_time - main->run_end;
+    return since_end >= NOTICE_TIME + 2 * main->scenario->server_delay && !count_bots(main, false) &&
+           (since_end >= scenario_patience(main->scenario) || ownership_is_settled(main));
+}
+
+/* Servers go first, so that they do not take their clients' closing for a fault. */
+static void stop_clients_after_servers(struct main_server *main)
+{
+    for (uint32_t id = 0; main->now < main->stop_deadline - FAREWELL_PATIENCE / 2 && id < main->regions_end;
+         id++)
+        if (main->regions[id].member)
+            return;
+    main->clients_stopped = true;
+    members_tell(main, ROLE_BOTS, &(struct message){RECORD_STOP});
+    members_tell(main, ROLE_CLIENT, &(struct message){RECORD_STOP});
+}
+
 static void next_phase(struct main_server *main)
 {
-    const nanos mesh_quiet = main->run_end + NOTICE_TIME + 2 * main->scenario->server_delay;
     if (main->phase == PHASE_GATHERING && count_bots(main, false) == main->settings.bots_processes &&
         regions_in_state(main, REGION_ACTIVE) >= main->scenario->servers &&
         !regions_in_state(main, REGION_JOINING))
@@ -116,8 +134,10 @@ static void next_phase(struct main_server *main)
         start(main);
     else if (main->phase == PHASE_RUNNING && main->run_time >= main->run_end)
         main->phase = PHASE_DRAINING;
-    else if (main->phase == PHASE_DRAINING && main->run_time >= mesh_quiet && !count_bots(main, false))
+    else if (main->phase == PHASE_DRAINING && has_drained(main))
         stop_everybody(main);
+    if (main->phase == PHASE_STOPPING && !main->clients_stopped)
+        stop_clients_after_servers(main);
     /* Members close first: a reset from this end could overtake their STOP. */
     if (main->phase == PHASE_STOPPING && (!list_first(&main->members) || main->now >= main->stop_deadline))
         main->core.state = main->core.error.status ? CORE_FAILED : CORE_FINISHED;
@@ -136,7 +156,7 @@ static nanos advance(struct core *core, nanos now, struct load load)
     nanos next = NEVER;
     if (main->phase == PHASE_RUNNING)
         next = nanos_min(actions_advance(main), main->run_end);
-    if (main->phase == PHASE_PLACING || main->phase == PHASE_RUNNING)
+    if (main->phase >= PHASE_PLACING && main->phase <= PHASE_DRAINING)
         next = nanos_min(next, planning_advance(main));
     core->measures.gauges[GAUGE_AVATARS] = (int64_t)slots_count(&main->slots);
     outbox_advance(&main->outbox, now);
@@ -207,13 +227,4 @@ struct core *main_server_new(const struct main_settings *settings, struct driver
 void main_server_set_planner(struct core *core, channel_id channel)
 {
     main_at(core, 0)->planning.outlet = (struct outlet){.transport = TRANSPORT_TCP, .channel = channel};
-}
-
-void main_server_visit_avatars(const struct core *core, void (*visit)(void *context, uint32_t avatar),
-                               void *context)
-{
-    const struct main_server *main = (const struct main_server *)core;
-    for (size_t slot = 0; slot < main->avatars.count; slot++)
-        if (main->avatars.items[slot].client)
-            visit(context, main->avatars.items[slot].id);
 }

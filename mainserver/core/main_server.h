@@ -39,7 +39,3 @@ void main_server_stop(struct core *core, nanos now);
 
 /* Takes an action that the scenario did not have, as soon as everybody can, and sets its time. */
 bool main_server_act(struct core *core, struct timed_action *action, nanos now, struct error *error);
-
-/* Calls `visit` for each avatar that is in the world. For checking invariants. */
-void main_server_visit_avatars(const struct core *core, void (*visit)(void *context, uint32_t avatar),
-                               void *context);

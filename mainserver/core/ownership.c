@@ -98,7 +98,7 @@ void ownership_pursue(struct main_server *main, struct avatar *avatar)
         slots_release(&main->slots, avatar->id);
         return;
     }
-    if (main->phase > PHASE_RUNNING)
+    if (main->phase > (is_placed ? PHASE_RUNNING : PHASE_DRAINING))
         return;
     const uint32_t server = destination(main, avatar);
     if (server == NO_SERVER) {
@@ -116,6 +116,17 @@ void ownership_pursue_all(struct main_server *main)
     for (size_t slot = 0; slot < main->avatars.count; slot++)
         if (main->avatars.items[slot].exists)
             ownership_pursue(main, &main->avatars.items[slot]);
+}
+
+bool ownership_is_settled(const struct main_server *main)
+{
+    for (size_t slot = 0; slot < main->avatars.count; slot++) {
+        const struct avatar *avatar = &main->avatars.items[slot];
+        if (avatar->exists &&
+            (avatar->owner.state != HOLDING_SERVING || avatar->successor.state != HOLDING_NONE))
+            return !regions_in_state(main, REGION_ACTIVE);
+    }
+    return true;
 }
 
 static uint32_t emptiest_region(const struct main_server *main)

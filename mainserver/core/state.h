@@ -108,6 +108,7 @@ struct main_server {
 
     enum phase phase;
     nanos run_end, stop_deadline;
+    bool clients_stopped;
     struct list members;
     uint32_t clients_seen;
     struct region regions[SERVER_LIMIT];
@@ -185,6 +186,8 @@ void ownership_pursue_all(struct main_server *main);
 void ownership_revoke(struct main_server *main, struct avatar *avatar, bool gently);
 void ownership_take(struct main_server *main, uint32_t server, const struct message *message);
 void ownership_lose_server(struct main_server *main, uint32_t server, struct fault fault);
+/* No avatar is between servers, unless there is none to go to. */
+bool ownership_is_settled(const struct main_server *main);
 void ownership_house_homeless(struct main_server *main);
 void ownership_set_served(struct main_server *main, struct avatar *avatar, bool served);
 

@@ -1,0 +1,223 @@
+#include "common/base/rng.h"
+#include "tests/support/world.h"
+
+static const char *const TECHNIQUES[] = {"t1", "t2", "interest"};
+
+static const char *shuffling_partition(int avatars, int servers, int seconds, int each_second)
+{
+    struct rng rng = rng_stream(1, "shuffle", 0);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int avatar = 0; avatar < avatars; avatar++)
+        g_string_append_printf(text, "0 c%d assign s%d\n", avatar, avatar % servers);
+    for (int i = 1; i <= seconds * each_second; i++) {
+        const int avatar = (int)rng_below(&rng, avatars);
+        g_string_append_printf(text, "%.4f c%d assign s%d\n", (double)i / each_second, avatar,
+                               (int)rng_below(&rng, servers));
+    }
+    return scratch_file("shuffle.log", text->str);
+}
+
+static void assert_all_arrived(const struct world *world)
+{
+    const uint64_t expected = still_deliveries(world->scenario);
+    assert_true(expected > 0);
+    assert_int_equal(world->counts[COUNT_DELIVERIES], expected);
+    assert_int_equal(world->counts[COUNT_ACKS], expected);
+    assert_int_equal(world->counts[COUNT_MOVES_COMPLETE], world->counts[COUNT_MOVES_PLANNED]);
+    assert_no_delivery_doubled(world);
+    assert_one_owner_each(world);
+    assert_log_is_consistent(world);
+}
+
+static void still_worlds_equal_brute_force(void **state)
+{
+    (void)state;
+    const char *const links[] = {"", "transport=tcp", "bots-per-socket=50 move-bytes=1024",
+                                 "hold=30ms alloc=random"};
+    for (size_t i = 0; i < COUNT_OF(TECHNIQUES) * COUNT_OF(links); i++) {
+        g_autoptr(test_world) world = world_new(
+            text_printf("movement=still avatars=150 servers=5 warmup=1s duration=6s seed=%zu sync=%s %s", i,
+                        TECHNIQUES[i % 3], links[i / 3]),
+            1 + i % 2, 0);
+        world_run_until(world, NEVER);
+        assert_all_arrived(world);
+    }
+}
+
+static void a_crowd_in_one_spot_has_no_cap(void **state)
+{
+    (void)state;
+    g_autoptr(test_world) world = world_new(
+        "movement=still avatars=500 servers=2 aoi=5 warmup=0 duration=2s bots-per-socket=500 score=0", 1, 0);
+    world_run_until(world, NEVER);
+    assert_int_equal(world->counts[COUNT_DELIVERIES], 500 * 499);
+    assert_all_arrived(world);
+}
+
+static void handoffs_lose_and_double_nothing(void **state)
+{
+    (void)state;
+    const char *const links[] = {"", "transport=tcp delay=5ms server-delay=20ms",
+                                 "delay=20ms jitter=20ms server-delay=3ms hold=10ms bots-per-socket=3"};
+    const char *partition = shuffling_partition(40, 4, 12, 160);
+    for (size_t i = 0; i < COUNT_OF(TECHNIQUES) * COUNT_OF(links); i++) {
+        g_autoptr(test_world) world =
+            world_new(text_printf("movement=still avatars=40 aoi=0.25 servers=4 warmup=1s duration=11s "
+                                  "move-period=150ms score=1 "
+                                  "sync=%s partition=%s %s",
+                                  TECHNIQUES[i % 3], partition, links[i / 3]),
+                      1, (nanos)(i / 3) * 10 * MILLISECOND);
+        world_run_until(world, NEVER);
+        assert_true(world->counts[COUNT_MIGRATIONS] > 800);
+        assert_int_equal(world->counts[COUNT_HANDOFFS_ABORTED], 0);
+        assert_all_arrived(world);
+    }
+}
+
+static void servers_come_and_go_without_loss(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(TECHNIQUES); i++) {
+        g_autoptr(test_world) world =
+            world_new(text_printf("movement=still avatars=60 aoi=0.2 servers=2 warmup=0 duration=12s "
+                                  "move-period=250ms score=1 alloc=grid "
+                                  "delay=10ms at=1s:add-server at=3s:drain:s0 at=5s:add-server "
+                                  "at=7s:drain:s2 at=9s:alloc:random sync=%s",
+                                  TECHNIQUES[i]),
+                      1, 0);
+        world_run_until(world, NEVER);
+        assert_int_equal(world->main.problems.count, 0);
+        assert_int_equal(world->main.faults.count, 0);
+        assert_true(world->counts[COUNT_MIGRATIONS] > 60);
+        assert_all_arrived(world);
+    }
+}
+
+/* Four avatars circle the corner where four regions meet, faster than a handoff can follow. */
+static void a_corner_is_crossed_while_replies_are_late(void **state)
+{
+    (void)state;
+    g_autoptr(GString) trace = g_string_new("0 c4 create client -1 -1\n0 c5 create client 1 1\n");
+    for (int step = 0; step <= 100; step++)
+        for (int avatar = 0; avatar < 4; avatar++)
+            g_string_append_printf(trace, "%.1f c%d %s %f %f\n", step / 10.0, avatar,
+                                   step ? "update" : "create client", 0.8 * cos(step * 0.4 + avatar * G_PI_2),
+                                   0.8 * sin(step * 0.4 + avatar * G_PI_2));
+    g_autoptr(test_world) world = world_new(text_printf("trace=%s aoi=3 servers=4 alloc=grid sync=interest "
+                                                        "move-period=100ms warmup=2s duration=7s score=1",
+                                                        scratch_file("corner.log", trace->str)),
+                                            1, 200 * MILLISECOND);
+    world_run_until(world, NEVER);
+    assert_true(world->counts[COUNT_MIGRATIONS] >= 12);
+    assert_int_equal(world->counts[COUNT_ACKS], world->counts[COUNT_MOVES_PLANNED] * 5);
+    assert_int_equal(world->totals[COUNT_JOINS], 6);
+    assert_no_delivery_doubled(world);
+    assert_one_owner_each(world);
+}
+
+static void avatars_parked_on_a_border_stay_put(void **state)
+{
+    (void)state;
+    g_autoptr(GString) trace = g_string_new("0 c2 create client -1 -1\n0 c3 create client 1 1\n");
+    for (int step = 0; step <= 40; step++)
+        for (int avatar = 0; avatar < 2; avatar++)
+            g_string_append_printf(trace, "%.2f c%d %s %g %g\n", step / 4.0, avatar,
+                                   step ? "update" : "create client", avatar * (step % 2 ? 1e-4 : -1e-4),
+                                   avatar * (step % 2 ? 1e-4 : -1e-4));
+    g_autoptr(test_world) world =
+        world_new(text_printf("trace=%s aoi=0.2 servers=4 alloc=grid move-period=250ms jitter=300ms",
+                              scratch_file("border.log", trace->str)),
+                  1, 0);
+    world_run_until(world, NEVER);
+    assert_int_equal(world->totals[COUNT_MIGRATIONS], 0);
+}
+
+/* Returns false once the handoff is over within that many steps. */
+static bool break_handoff_at(int steps, const char *victim, const char *transport)
+{
+    const char *partition = scratch_file("one.log", "0 c0 assign s0\n0 c1 assign s2\n1 c0 assign s1\n");
+    g_autoptr(test_world) world =
+        world_new(text_printf("movement=still avatars=2 aoi=2 servers=3 warmup=0 duration=3s move-period=1s "
+                              "delay=2ms server-delay=1ms "
+                              "score=1 transport=%s partition=%s",
+                              transport, partition),
+                  2, 0);
+    world_run_until(world, SECOND);
+    for (int i = 0; i < steps; i++)
+        cluster_step(world->cluster);
+    const bool was_over = cluster_find(world->cluster, "main")->core->measures.timings[TIMING_HANDOFF].count;
+    cluster_kill(world->cluster, cluster_find(world->cluster, victim));
+    world_run_until(world, NEVER);
+    assert_no_delivery_doubled(world);
+    assert_log_is_consistent(world);
+    if (*victim == 's') {
+        assert_one_owner_each(world);
+        assert_int_equal(world->main.faults.count, 1);
+        assert_true(world->main.faults.items[0].recovered < 1100 * MILLISECOND);
+    } else {
+        assert_int_equal(world->final_residents, 1);
+        assert_contains(world->main.problems.items[0], "bots process 0 was lost");
+    }
+    return !was_over;
+}
+
+static void either_server_or_the_client_dies_at_each_step(void **state)
+{
+    (void)state;
+    const char *const victims[] = {"s0", "s1", "s2", "bots0"};
+    for (size_t i = 0; i < 2 * COUNT_OF(victims); i++) {
+        int steps = 0;
+        while (break_handoff_at(steps, victims[i / 2], i % 2 ? "tcp" : "udp"))
+            steps++;
+        assert_true(steps > 10);
+    }
+}
+
+static void a_hung_server_loses_its_avatars_and_stays_out(void **state)
+{
+    (void)state;
+    g_autoptr(test_world) world =
+        world_new("avatars=30 servers=3 warmup=0 duration=12s move-period=200ms score=1", 1, 0);
+    world_run_until(world, SECOND);
+    node_pause(cluster_find(world->cluster, "s1")->node, 8 * SECOND);
+    world_run_until(world, 10 * SECOND);
+    assert_null(cluster_find(world->cluster, "s1"));
+    world_run_until(world, NEVER);
+    assert_int_equal(world->main.faults.count, 1);
+    const struct fault fault = world->main.faults.items[0];
+    assert_false(fault.planned);
+    assert_int_equal(fault.avatars, 10);
+    assert_in_range(fault.recovered - fault.began, 5 * SECOND, 5200 * MILLISECOND);
+    assert_one_owner_each(world);
+}
+
+static void a_slow_strategy_holds_up_no_join_and_no_recovery(void **state)
+{
+    (void)state;
+    g_autoptr(test_world) world = world_new("avatars=30 servers=3 lifetime=4s warmup=0 duration=8s "
+                                            "move-period=200ms alloc=cellular at=3s:kill:s0",
+                                            1, 0);
+    world_run_until(world, SECOND);
+    node_pause(world->cluster->planner.node, 60 * SECOND);
+    world_run_until(world, NEVER);
+    assert_true(world->counts[COUNT_JOINS] > 60);
+    assert_true(world->counts[COUNT_MOVES_SENT] > world->counts[COUNT_MOVES_PLANNED] * 99 / 100);
+    assert_true(world->main.faults.items[0].recovered <= 3100 * MILLISECOND);
+    assert_one_owner_each(world);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(still_worlds_equal_brute_force),
+        cmocka_unit_test(a_crowd_in_one_spot_has_no_cap),
+        cmocka_unit_test(handoffs_lose_and_double_nothing),
+        cmocka_unit_test(servers_come_and_go_without_loss),
+        cmocka_unit_test(a_corner_is_crossed_while_replies_are_late),
+        cmocka_unit_test(avatars_parked_on_a_border_stay_put),
+        cmocka_unit_test(either_server_or_the_client_dies_at_each_step),
+        cmocka_unit_test(a_hung_server_loses_its_avatars_and_stays_out),
+        cmocka_unit_test(a_slow_strategy_holds_up_no_join_and_no_recovery),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
