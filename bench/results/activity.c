@@ -6,6 +6,9 @@
 #include "common/part/part.h"
 #include "common/text/numbers.h"
 
+/* Over less, such as before a last sample at exit, one pass of the loop would read as a busy server. */
+#define SHORTEST_CPU_INTERVAL (SAMPLE_INTERVAL / 2)
+
 static const struct {
     const char *name;
     enum counter counter;
@@ -41,7 +44,7 @@ static void write_row(FILE *series, bool simulated, const struct sample *before,
     char row[(COUNT_OF(COUNT_COLUMNS) + 7) * (NUMBER_TEXT_SIZE + 2)];
     char *out = seconds_write(row, (sample->time + MILLISECOND / 2) / MILLISECOND * MILLISECOND);
     out = stpcpy(unsigned_write(stpcpy(out, ",s"), sample->id), ",");
-    if (!simulated && before && sample->time > before->time)
+    if (!simulated && before && sample->time - before->time >= SHORTEST_CPU_INTERVAL)
         out = number_write(out, round(cpu_percent_between(before, sample) * 100) / 100);
     out = stpcpy(out, ",");
     if (!simulated)
@@ -77,8 +80,7 @@ static void tally_interval(struct tally *tally, struct window window, const stru
     tally->cpu += cpu_percent / 100 * (double)within;
     tally->avatars += (double)before->gauges[GAUGE_AVATARS] * (double)within;
     tally->hold += (double)sample->gauges[GAUGE_HOLD] * (double)within;
-    /* A sliver would let the warm-up, or one catching-up pass, set the peak. */
-    if (within >= SAMPLE_INTERVAL / 2)
+    if (within >= SHORTEST_CPU_INTERVAL)
         tally->cpu_peak_percent = fmax(tally->cpu_peak_percent, cpu_percent);
     tally->rss_bytes = MAX(tally->rss_bytes, sample->usage.rss_bytes);
     tally->last_avatars = before->gauges[GAUGE_AVATARS];
