@@ -6,6 +6,7 @@ dve_module(cli
   import
   launch
   progress
+  report
   results
   sim
   text

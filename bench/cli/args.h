@@ -13,3 +13,6 @@ GOptionContext *args_new(const char *command, const char *operands, const char *
 bool args_parse(GOptionContext *context, int *argc, char ***argv, struct error *error);
 
 void print_json(const json_t *document);
+
+/* Writes the folder's report, and says where it is. */
+bool report_and_tell(const char *folder, struct error *error);

@@ -55,11 +55,11 @@ static json_t *collect(const char *const *parts, const struct collect_flags *fla
                        relocate(scenario, INPUT_STATIONS, "stations", flags->stations, error);
     g_autofree char *out = ready ? folder_create(flags->out, "collect", error) : NULL;
     const struct results_request request = {.parts = parts, .out = out, .scenario = scenario};
-    json_t *summary = out ? results_write(&request, error) : NULL;
+    json_auto_t *summary = out ? results_write(&request, error) : NULL;
+    scenario_free(scenario);
     if (summary)
         fprintf(stderr, "Wrote %s\n", out);
-    scenario_free(scenario);
-    return summary;
+    return summary && report_and_tell(out, error) ? json_incref(summary) : NULL;
 }
 
 int command_collect(int argc, char **argv)

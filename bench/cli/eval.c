@@ -4,7 +4,9 @@
 #include "bench/cli/commands.h"
 #include "bench/eval/record.h"
 #include "bench/eval/summary.h"
+#include "bench/output/folder.h"
 #include "bench/progress/progress.h"
+#include "bench/report/eval_replay.h"
 #include "common/alloc/allocator.h"
 #include "common/scenario/scenario.h"
 #include "common/text/units.h"
@@ -139,15 +141,11 @@ static bool read_run_defaults(char *const *folders, struct eval_request *request
 {
     for (; *folders; folders++) {
         g_autofree char *path = g_build_filename(*folders, "scenario.ini", NULL);
-        g_autofree char *text = NULL;
-        g_autoptr(GError) failure = NULL;
         if (!g_file_test(path, G_FILE_TEST_EXISTS))
             continue;
-        if (!g_file_get_contents(path, &text, NULL, &failure))
-            return error_input(error, "%s", failure->message);
-        struct scenario *scenario = scenario_from_text(text, error);
+        struct scenario *scenario = folder_read_scenario(*folders, error);
         if (!scenario)
-            return error_context(error, "%s", path);
+            return false;
         request->settings.neighbourhood = neighbourhood_circle(scenario->aoi);
         request->settings.seed = scenario->seed;
         request->bounds.max = (struct point){scenario->world, scenario->world};
@@ -226,7 +224,9 @@ static bool evaluate(const struct eval_flags *flags, struct eval_settings *setti
         eval_summary_print(summary, stdout);
     fflush(stdout);
     fprintf(stderr, "Results are in %s\n", folder);
-    return true;
+    return eval_replay_write(settings, (const char *const *)flags->paths, g_strv_length(flags->paths),
+                             summary, folder, error) &&
+           report_and_tell(folder, error);
 }
 
 int command_eval(int argc, char **argv)

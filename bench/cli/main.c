@@ -16,6 +16,7 @@ static const struct command {
     {"gen", command_gen, "Write a scenario's movement as logfiles, without running servers"},
     {"paper", command_paper, "Repeat a paper's experiment, beside its published findings"},
     {"eval", command_eval, "Replay logfiles and report what an allocation costs"},
+    {"report", command_report, "Rebuild a folder's report.html and its figures for print"},
     {"collect", command_collect, "Make a run folder from the parts of daemons started by hand"},
     {"agent", command_agent, NULL}, /* started by `dve run`, and so not listed */
     {0},

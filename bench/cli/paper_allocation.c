@@ -100,7 +100,7 @@ static bool run(const struct options *options, struct error *error)
         fputs(text, stdout);
     }
     fprintf(stderr, "Results are in %s\n", folder);
-    return true;
+    return report_and_tell(folder, error);
 }
 
 int command_paper_allocation(int argc, char **argv)

@@ -51,6 +51,9 @@ static int print_outcome(const struct run_outcome *outcome, bool json)
         results_print(outcome->summary, stdout);
     fflush(stdout);
     fprintf(stderr, "dve: the run folder is %s\n", outcome->folder);
+    struct error error;
+    if (!report_and_tell(outcome->folder, &error))
+        return error_report(&error);
     return outcome->interrupted ? STATUS_INTERRUPTED : (int)results_status(outcome->summary);
 }
 

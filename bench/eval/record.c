@@ -36,12 +36,23 @@ static bool cannot_write(const char *path, struct error *error)
     return error_failed(error, "cannot write %s: %s", path, g_strerror(errno));
 }
 
-static bool make_subfolder(struct record *record, const char *parent, size_t index, struct error *error)
+char *eval_allocation_folder(const char *folder, const char *strategy, size_t index, size_t count)
 {
-    g_autofree char *base = g_path_get_basename(record->settings->strategies[index]);
+    if (count <= 1)
+        return g_strdup(folder);
+    /* As the summary names it, so that a reader of that finds the folder. */
+    g_autofree char *valid = g_utf8_make_valid(strategy, -1);
+    g_autofree char *base = g_path_get_basename(valid);
     g_strcanon(base, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+-", '_');
     g_autofree char *name = g_strdup_printf("%zu-%.60s", index + 1, base);
-    record->sheets[index].folder = new_path(record, parent, name);
+    return g_build_filename(folder, name, NULL);
+}
+
+static bool make_subfolder(struct record *record, const char *parent, size_t index, struct error *error)
+{
+    g_autofree char *path =
+        eval_allocation_folder(parent, record->settings->strategies[index], index, record->count);
+    record->sheets[index].folder = new_path(record, path, NULL);
     return !mkdir(record->sheets[index].folder, 0777) || cannot_write(record->sheets[index].folder, error);
 }
 

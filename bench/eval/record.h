@@ -9,3 +9,6 @@
  * settings' observer only `progress` is called. */
 json_t *eval_record(const struct eval_settings *settings, struct event_source *source, const char *requested,
                     char **folder, struct error *error);
+
+/* Where in `folder` the files of one of `count` strategies are. Release with g_free(). */
+char *eval_allocation_folder(const char *folder, const char *strategy, size_t index, size_t count);

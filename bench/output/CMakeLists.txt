@@ -1,1 +1,1 @@
-dve_module(output base text PkgConfig::glib PkgConfig::jansson)
+dve_module(output base scenario text PkgConfig::glib PkgConfig::jansson)

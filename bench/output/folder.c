@@ -82,6 +82,21 @@ bool folder_write_json(const char *folder, const char *name, const json_t *docum
     return folder_write_text(folder, name, text, error);
 }
 
+struct scenario *folder_read_scenario(const char *folder, struct error *error)
+{
+    g_autofree char *path = g_build_filename(folder, "scenario.ini", NULL);
+    g_autofree char *text = NULL;
+    g_autoptr(GError) failure = NULL;
+    if (!g_file_get_contents(path, &text, NULL, &failure)) {
+        error_set(error, STATUS_BAD_INPUT, "%s", failure->message);
+        return NULL;
+    }
+    struct scenario *scenario = scenario_from_text(text, error);
+    if (!scenario)
+        error_prefix(error, "%s", path);
+    return scenario;
+}
+
 void csv_append_cell(GString *row, const char *text)
 {
     double number;

@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "common/base/error.h"
+#include "common/scenario/scenario.h"
 
 /* Makes the folder that --out names, with its parents; one that is not empty is refused. If `requested` is
  * NULL, makes a new runs/DATE-TIME-COMMAND. Call it once the input has been checked, so that a refusal leaves
@@ -14,6 +15,9 @@ char *folder_create(const char *requested, const char *command, struct error *er
 /* Each replaces FOLDER/NAME in one step: a failed or killed write leaves no part of the new file there. */
 bool folder_write_text(const char *folder, const char *name, const char *text, struct error *error);
 bool folder_write_json(const char *folder, const char *name, const json_t *document, struct error *error);
+
+/* The scenario.ini that a command saved there. */
+struct scenario *folder_read_scenario(const char *folder, struct error *error);
 
 /* Appends one cell, without a separator. Numbers stay numbers; no other text can become a formula. */
 void csv_append_cell(GString *row, const char *text);

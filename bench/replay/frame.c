@@ -52,7 +52,8 @@ static void count_avatars(const struct scene *scene, size_t view, struct census 
         census->servers += scene->servers.items[server].life.present;
 }
 
-static void take_census(const struct scene *scene, size_t view, const struct cast *cast, struct census *census)
+static void take_census(const struct scene *scene, size_t view, const struct cast *cast,
+                        struct census *census)
 {
     census->rings = memory_new(scene->servers.count + 1, sizeof *census->rings);
     count_avatars(scene, view, census);
@@ -86,7 +87,8 @@ static json_t *caption_json(const struct cast *cast, const struct census *census
 {
     size_t crossing = 0;
     for (size_t i = 0; i < cast->links.count; i++)
-        crossing += census->owners[cast->links.items[i].ends[0]] != census->owners[cast->links.items[i].ends[1]];
+        crossing +=
+            census->owners[cast->links.items[i].ends[0]] != census->owners[cast->links.items[i].ends[1]];
     const double links = (double)cast->links.count, percent = 100 * (double)crossing / fmax(links, 1);
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s avatar%s on %s server%s", readable((double)census->served).text,
@@ -95,10 +97,11 @@ static json_t *caption_json(const struct cast *cast, const struct census *census
     if (census->served < cast->present)
         g_string_append_printf(text, ", %s on none", readable((double)(cast->present - census->served)).text);
     if (cast->has_all_links)
-        g_string_append_printf(text, "; %s of %s links cross servers (%.1f%%)", readable((double)crossing).text,
-                               readable(links).text, percent);
+        g_string_append_printf(text, "; %s of %s links cross servers (%.1f%%)",
+                               readable((double)crossing).text, readable(links).text, percent);
     else if (links > 0)
-        g_string_append_printf(text, "; %.0f%% of %s sampled links cross servers", percent, readable(links).text);
+        g_string_append_printf(text, "; %.0f%% of %s sampled links cross servers", percent,
+                               readable(links).text);
     return json_string(text->str);
 }
 
@@ -111,9 +114,9 @@ static json_t *view_json(struct scene *scene, size_t view, const struct cast *ca
     json_t *servers = json_array();
     for (size_t i = 0; i < census.ring_count; i++)
         json_array_append_new(servers, ring_json(scene, &census.rings[i]));
-    json_t *json =
-        json_pack("{so so so so}", "servers", servers, "owners", pack_numbers(census.owners, cast->count),
-                  "places", pack_points(places, cast->count, UNIT_SQUARE), "caption", caption_json(cast, &census));
+    json_t *json = json_pack(
+        "{so so so so}", "servers", servers, "owners", pack_numbers(census.owners, cast->count), "places",
+        pack_points(places, cast->count, UNIT_SQUARE), "caption", caption_json(cast, &census));
     free(census.rings);
     return json;
 }
@@ -172,7 +175,8 @@ static json_t *sampling_json(const struct scene *scene)
                         "The servers' counts are of all. ",
                         readable(100 * scene->share).text);
     if (scene->thinned_links)
-        g_string_append_printf(text, "Where there are more than %s links, a sample of about so many is drawn.",
+        g_string_append_printf(text,
+                               "Where there are more than %s links, a sample of about so many is drawn.",
                                readable(SCENE_LINK_SAMPLE).text);
     return json_string(g_strchomp(text->str));
 }

@@ -4,7 +4,7 @@
 
 enum {
     NEIGHBOUR_BUDGET = 100000, /* for one frame, since a crowd's links grow with its square */
-    SHUFFLE_STEP = 7919,       /* a prime above any cast's size, so that its multiples reach each member once */
+    SHUFFLE_STEP = 7919, /* a prime above any cast's size, so that its multiples reach each member once */
 };
 
 _Static_assert((int)SHUFFLE_STEP > (int)SHOWN_LIMIT, "the step must be coprime to the cast's size");

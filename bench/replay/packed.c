@@ -35,7 +35,8 @@ json_t *pack_box(struct bounds box)
 GArray *unpack_numbers(const json_t *packed)
 {
     gsize size = 0;
-    g_autofree guchar *bytes = g_base64_decode(json_is_string(packed) ? json_string_value(packed) : "", &size);
+    g_autofree guchar *bytes =
+        g_base64_decode(json_is_string(packed) ? json_string_value(packed) : "", &size);
     GArray *numbers = g_array_new(FALSE, FALSE, sizeof(uint16_t));
     for (gsize at = 0; at + 1 < size; at += 2) {
         const uint16_t number = (uint16_t)(bytes[at] | bytes[at + 1] << 8);
@@ -51,7 +52,8 @@ GArray *unpack_points(const json_t *packed, struct bounds box)
     GArray *points = g_array_new(FALSE, FALSE, sizeof(struct point));
     for (guint i = 0; i + 1 < numbers->len; i += 2) {
         const struct point point = {box.min.x + size.x * g_array_index(numbers, uint16_t, i) / UINT16_MAX,
-                                    box.min.y + size.y * g_array_index(numbers, uint16_t, i + 1) / UINT16_MAX};
+                                    box.min.y +
+                                        size.y * g_array_index(numbers, uint16_t, i + 1) / UINT16_MAX};
         g_array_append_val(points, point);
     }
     return points;

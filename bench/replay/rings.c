@@ -28,7 +28,8 @@ static void choose_cells(struct scene *scene, size_t view, const struct ring *ri
     for (size_t i = 0; i < count; i++)
         order[i].key = rings[order[i].index].avatars ? rings[order[i].index].centre.x : INFINITY;
     for (size_t first = 0; first < count; first += columns)
-        qsort(order + first, count - first < columns ? count - first : columns, sizeof *order, compare_ranked);
+        qsort(order + first, count - first < columns ? count - first : columns, sizeof *order,
+              compare_ranked);
     for (uint32_t cell = 0; cell < count; cell++)
         scene->servers.items[rings[order[cell].index].server].cells[view] = cell;
     free(order);
@@ -75,9 +76,10 @@ void rings_lay_out(struct scene *scene, size_t view, struct ring *rings, size_t 
     size_t count = 0;
     for (uint32_t i = 0; i < cast->count; i++)
         if (owners[i] != NOT_LISTED)
-            order[count++] = (struct ranked){
-                2 * owners[i] + bearing(rings[owners[i]].centre, scene->avatars.items[cast->slots[i]].position),
-                i};
+            order[count++] =
+                (struct ranked){2 * owners[i] + bearing(rings[owners[i]].centre,
+                                                        scene->avatars.items[cast->slots[i]].position),
+                                i};
     qsort(order, count, sizeof *order, compare_ranked);
     for (size_t i = 0, first = 0; i < count; i++) {
         if (owners[order[i].index] != owners[order[first].index])

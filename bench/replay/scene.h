@@ -7,7 +7,7 @@
 #include "common/log/event.h"
 
 enum {
-    SCENE_VIEW_LIMIT = 6,     /* allocations of the same world */
+    SCENE_VIEW_LIMIT = 6,       /* allocations of the same world */
     SCENE_AVATAR_SAMPLE = 3000, /* about so many are drawn, at most */
     SCENE_LINK_SAMPLE = 3000,
 };
@@ -26,7 +26,8 @@ struct scene;
 struct scene *scene_new(const struct scene_settings *settings);
 void scene_free(struct scene *scene);
 
-/* `view` says whose assignment it is. Events may come up to a few seconds out of order, as daemons' logs do. */
+/* `view` says whose assignment it is. Events may come up to a few seconds out of order, as daemons' logs do.
+ */
 void scene_tell(struct scene *scene, const struct event *event, size_t view);
 /* Whether it was told anything since the last frame. */
 bool scene_has_changed(const struct scene *scene);

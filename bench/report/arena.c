@@ -13,9 +13,10 @@ json_t *page_replay(struct page *page, json_t *replay)
 {
     json_t *block = page_block(page, "replay", "");
     json_object_set(block, "replay", replay);
-    block_caption(block, "Colour is the server. A cell is the ground nearest to that server's avatars. Links "
-                         "join neighbours, and the dark ones cross servers. A ring's area follows its load, and a red "
-                         "count is over capacity.");
+    block_caption(
+        block, "Colour is the server. A cell is the ground nearest to that server's avatars. Links "
+               "join neighbours, and the dark ones cross servers. A ring's area follows its load, and a red "
+               "count is over capacity.");
     if (*field_string(replay, "sampling", ""))
         block_caption(block, "%s", field_string(replay, "sampling", ""));
     return block;
@@ -23,7 +24,8 @@ json_t *page_replay(struct page *page, json_t *replay)
 
 static void draw_links(json_t *series, const struct still *still, const GArray *points, bool crossing)
 {
-    const uint16_t *owners = (const uint16_t *)still->owners->data, *ends = (const uint16_t *)still->links->data;
+    const uint16_t *owners = (const uint16_t *)still->owners->data,
+                   *ends = (const uint16_t *)still->links->data;
     for (guint i = 0; i + 1 < still->links->len; i += 2) {
         if (MAX(ends[i], ends[i + 1]) >= MIN(points->len, still->owners->len) ||
             (owners[ends[i]] != owners[ends[i + 1]]) != crossing)
@@ -45,8 +47,8 @@ static void draw_still(json_t *figure, const struct still *still, const GArray *
     for (size_t index = 0; index < json_array_size(still->servers); index++) {
         const json_t *server = json_array_get(still->servers, index), *place = field_at(server, label_key);
         const char *name = field_string(server, "name", "s");
-        json_t *series = figure_series(figure, name, palette_colour(g_ascii_strtoull(name + !!*name, NULL, 10)),
-                                       STROKE_DOTS);
+        json_t *series = figure_series(
+            figure, name, palette_colour(g_ascii_strtoull(name + !!*name, NULL, 10)), STROKE_DOTS);
         for (guint i = 0; i < MIN(points->len, still->owners->len); i++)
             if (g_array_index(still->owners, uint16_t, i) == index)
                 series_point(series, g_array_index(points, struct point, i).x,
@@ -71,11 +73,14 @@ void page_replay_stills(struct page *page, const json_t *replay)
     g_autofree char *arena = g_strdup_printf("Arena at %.14g s%s", field_number(frame, "time"), sampled);
     g_autofree char *graph =
         g_strdup_printf("Communication graph at %.14g s%s", field_number(frame, "time"), sampled);
-    draw_still(page_figure(page, &(struct figure){"arena", arena, LAYOUT_MAP, {"x", "world units", .loose = true},
+    draw_still(page_figure(page, &(struct figure){"arena",
+                                                  arena,
+                                                  LAYOUT_MAP,
+                                                  {"x", "world units", .loose = true},
                                                   {"y", "world units", .loose = true}}),
                &still, points, "centre");
-    draw_still(page_figure(page, &(struct figure){"graph", graph, LAYOUT_MAP, {.max = 1}, {.max = 1}}), &still,
-               places, "ring");
+    draw_still(page_figure(page, &(struct figure){"graph", graph, LAYOUT_MAP, {.max = 1}, {.max = 1}}),
+               &still, places, "ring");
 }
 
 struct scene_settings run_scene_settings(const struct scenario *scenario)

@@ -37,7 +37,8 @@ static const char *name_of(const json_t *allocation)
 
 static void add_heading(struct page *page, const json_t *first)
 {
-    page_title(page, "Evaluation", "%s clients on %s servers", SHOWN(first, "clients"), SHOWN(first, "servers"));
+    page_title(page, "Evaluation", "%s clients on %s servers", SHOWN(first, "clients"),
+               SHOWN(first, "servers"));
     page_tag(page, "neighbours", "%s", field_string(first, "settings.neighbours", ""));
     page_tag(page, "estimator", "%s", field_string(first, "settings.estimator", ""));
     static const char *const NUMBERS[][2] = {{"capacity", ""}, {"from", "s"}, {"to", "s"}, {"seed", ""}};
@@ -74,20 +75,22 @@ static void add_verdict(struct page *page, const json_t *allocations)
                      "%s of %s updates had no server and cost nothing, so these costs are too low.",
                      SHOWN(best, "unserved"), SHOWN(best, "updates"));
     else if (!next)
-        page_verdict(page, TONE_PLAIN, name_of(best), "The allocation costs %s in all, of which %s depends on it.",
-                     SHOWN(best, "cost.total"), readable(avoidable).text);
+        page_verdict(page, TONE_PLAIN, name_of(best),
+                     "The allocation costs %s in all, of which %s depends on it.", SHOWN(best, "cost.total"),
+                     readable(avoidable).text);
     else if (field_number(next, "cost.total") == field_number(best, "cost.total"))
         page_verdict(page, TONE_PLAIN, "A tie", "%s and %s cost the same.", name_of(best), name_of(next));
     else
         page_verdict(page, TONE_GOOD, label, "Its avoidable cost is %s of that of %s, which comes next.",
                      readable(avoidable / field_number(next, "cost.avoidable")).text, name_of(next));
-    page_tile(page, next ? "Least total cost" : "Total cost", field_number(best, "cost.total"), "", "lower bound %s",
-              SHOWN(best, "lower_bound.total"));
+    page_tile(page, next ? "Least total cost" : "Total cost", field_number(best, "cost.total"), "",
+              "lower bound %s", SHOWN(best, "lower_bound.total"));
     page_tile(page, "Avoidable cost", avoidable, "", "lower bound %s", SHOWN(best, "lower_bound.avoidable"));
     page_tile(page, "Across servers",
               100 * field_number(best, "interserver_deliveries") / field_number(best, "deliveries"), "%",
               "of %s deliveries", SHOWN(best, "deliveries"));
-    page_tile(page, "Migrations", field_number(best, "migrations"), "", "in %s updates", SHOWN(best, "updates"));
+    page_tile(page, "Migrations", field_number(best, "migrations"), "", "in %s updates",
+              SHOWN(best, "updates"));
 }
 
 static void add_table(struct page *page, const json_t *allocations)
@@ -115,7 +118,8 @@ static void add_servers(struct page *page, const json_t *replay)
     const json_t *views = field_at(frame, "views"), *servers = field_at(json_array_get(views, 0), "servers");
     if (!json_array_size(servers) || json_array_size(servers) > PALETTE_DISTINCT)
         return;
-    g_autofree char *title = g_strdup_printf("Clients on each server at %.14g s", field_number(frame, "time"));
+    g_autofree char *title =
+        g_strdup_printf("Clients on each server at %.14g s", field_number(frame, "time"));
     json_t *table = page_table(page, title), *server, *view;
     size_t index, row_index;
     table_column(table, "Allocation", NULL);
@@ -163,8 +167,8 @@ static void draw_curve(struct page *page, const struct curve *curve, const json_
                        const struct eval_series *all)
 {
     struct figure description = curve->figure;
-    description.x =
-        (struct axis){"Time", "s", .min = all->rows[0][EVAL_TIME], .max = all->rows[all->count - 1][EVAL_TIME]};
+    description.x = (struct axis){"Time", "s", .min = all->rows[0][EVAL_TIME],
+                                  .max = all->rows[all->count - 1][EVAL_TIME]};
     json_t *figure = page_figure(page, &description);
     for (size_t i = 0; i < json_array_size(allocations); i++) {
         json_t *series = figure_series(figure, name_of(json_array_get(allocations, i)), palette_colour(i),
@@ -173,7 +177,8 @@ static void draw_curve(struct page *page, const struct curve *curve, const json_
             series_point(series, all[i].rows[row][EVAL_TIME], all[i].rows[row][curve->column]);
     }
     if (all->stride > 1)
-        block_caption(figure, "One point for every %s rows of series.csv.", readable((double)all->stride).text);
+        block_caption(figure, "One point for every %s rows of series.csv.",
+                      readable((double)all->stride).text);
 }
 
 static bool add_curves(struct page *page, const json_t *allocations, const char *folder, struct error *error)
@@ -181,7 +186,8 @@ static bool add_curves(struct page *page, const json_t *allocations, const char 
     const size_t count = json_array_size(allocations);
     g_autofree struct eval_series *all = g_new(struct eval_series, count);
     for (size_t i = 0; i < count; i++) {
-        g_autofree char *own = eval_allocation_folder(folder, name_of(json_array_get(allocations, i)), i, count);
+        g_autofree char *own =
+            eval_allocation_folder(folder, name_of(json_array_get(allocations, i)), i, count);
         if (!eval_series_read(own, &all[i], error))
             return false;
     }

@@ -24,8 +24,14 @@ static void take_row(void *context, const double *values)
 
 bool eval_series_read(const char *folder, struct eval_series *series, struct error *error)
 {
-    static const char *const NAMES[] = {"time", "current_cost", "total_cost", "interserver_links",
-                                        "intraserver_links", "overfull_clients", "clients", NULL};
+    static const char *const NAMES[] = {"time",
+                                        "current_cost",
+                                        "total_cost",
+                                        "interserver_links",
+                                        "intraserver_links",
+                                        "overfull_clients",
+                                        "clients",
+                                        NULL};
     *series = (struct eval_series){.stride = 1};
     if (!columns_read(folder, "series.csv", NAMES, take_row, series, error))
         return false;

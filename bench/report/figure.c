@@ -3,7 +3,8 @@
 #define ROW_SHARE 0.72 /* of a category's height, which its series divide */
 
 static const char *const LAYOUT_NAMES[] = {"plane", "rows", "map"};
-static const char *const STROKE_NAMES[] = {"line", "dashed", "hairline", "area", "dots", "rings", "joined", "bars"};
+static const char *const STROKE_NAMES[] = {"line", "dashed", "hairline", "area",
+                                           "dots", "rings",  "joined",   "bars"};
 
 /* To six figures, but never coarser than whole numbers. */
 static json_t *value_json(double value)
@@ -27,7 +28,8 @@ static json_t *axis_json(const struct axis *axis)
     const char *label = axis->label ? axis->label : "";
     const bool fixed = axis->min < axis->max;
     return json_pack("{so sb sb so so}", "title",
-                     axis->unit && *axis->unit ? page_text("%s (%s)", label, axis->unit) : page_text("%s", label),
+                     axis->unit && *axis->unit ? page_text("%s (%s)", label, axis->unit)
+                                               : page_text("%s", label),
                      "log", axis->log, "zero", !axis->loose && !axis->log, "min",
                      place_json(fixed ? axis->min : NAN), "max", place_json(fixed ? axis->max : NAN));
 }
@@ -55,8 +57,8 @@ static void share_rows(const json_t *all)
 
 json_t *figure_series(json_t *figure, const char *name, struct colour colour, enum stroke stroke)
 {
-    json_t *series = json_pack("{so ss ss s[]}", "name", page_text("%s", name), "colour", colour.text, "stroke",
-                               STROKE_NAMES[stroke], "points");
+    json_t *series = json_pack("{so ss ss s[]}", "name", page_text("%s", name), "colour", colour.text,
+                               "stroke", STROKE_NAMES[stroke], "points");
     json_array_append_new(field_at(figure, "series"), series);
     if (!strcmp(field_string(figure, "layout", ""), LAYOUT_NAMES[LAYOUT_ROWS]))
         share_rows(field_at(figure, "series"));

@@ -6,7 +6,10 @@ static void add_finding(json_t *table, const json_t *finding)
     json_t *row = table_row(table, false);
     row_text(row, "%s", field_string(finding, "source", ""));
     row_text(row, "%s", field_string(finding, "claim", ""));
-    json_t *cell = row_text(row, "%s%s", json_is_true(verdict) ? "yes" : json_is_false(verdict) ? "no" : "not tested",
+    json_t *cell = row_text(row, "%s%s",
+                            json_is_true(verdict)    ? "yes"
+                            : json_is_false(verdict) ? "no"
+                                                     : "not tested",
                             json_is_true(field_at(finding, "calibrated")) ? ", calibrated" : "");
     cell_tone(cell, json_is_true(verdict) ? TONE_GOOD : json_is_false(verdict) ? TONE_BAD : TONE_PLAIN);
     row_text(row, "%s", field_string(finding, "measured", ""));
@@ -27,7 +30,10 @@ void page_findings(struct page *page, const json_t *summary)
         reproduced += json_is_true(field_at(item, "reproduces"));
     }
     g_autofree char *label = g_strdup_printf("%zu of %zu findings reproduce", reproduced, tested);
-    page_verdict(page, !tested ? TONE_PLAIN : reproduced == tested ? TONE_GOOD : TONE_WARNING, label,
-                 "The paper leaves some inputs out, so these were calibrated:");
+    page_verdict(page,
+                 !tested                ? TONE_PLAIN
+                 : reproduced == tested ? TONE_GOOD
+                                        : TONE_WARNING,
+                 label, "The paper leaves some inputs out, so these were calibrated:");
     page_remarks(page, TONE_PLAIN, field_at(summary, "calibrated"));
 }

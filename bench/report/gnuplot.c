@@ -27,22 +27,25 @@ static void append_preamble(GString *script, const json_t *figure)
     const char *name = field_string(figure, "name", "");
     const double rows = (double)LIST(figure, "categories") * fmax(2, (double)LIST(figure, "series"));
     const double height = has(figure, "layout", "map") ? 14 : rows > 0 ? 3.5 + 0.3 * rows : 8.5;
-    g_string_append_printf(script,
-                           "# `gnuplot %s.gp`, from any folder, draws %s.csv as %s.pdf beside it.\n"
-                           "stem = ARG0 eq '' ? '%s' : (ARG0[1:1] eq '/' ? '' : './') . ARG0[1:strlen(ARG0) - 3]\n"
-                           "data = stem . '.csv'\nset encoding utf8\n"
-                           "set terminal pdfcairo noenhanced size 14cm,%.1fcm font 'Sans,10'\n"
-                           "set output stem . '.pdf'\n"
-                           "set datafile separator ','\nset datafile commentschars ''\n"
-                           "cell(n) = strcol(n) eq '' ? NaN : column(n)\n",
-                           name, name, name, name, height);
+    g_string_append_printf(
+        script,
+        "# `gnuplot %s.gp`, from any folder, draws %s.csv as %s.pdf beside it.\n"
+        "reset\n"
+        "stem = ARG0 eq '' ? '%s' : (ARG0[1:1] eq '/' ? '' : './') . ARG0[1:strlen(ARG0) - 3]\n"
+        "data = stem . '.csv'\nset encoding utf8\n"
+        "set terminal pdfcairo noenhanced size 14cm,%.1fcm font 'Sans,10'\n"
+        "set output stem . '.pdf'\n"
+        "set datafile separator ','\nset datafile commentschars ''\n"
+        "cell(n) = strcol(n) eq '' ? NaN : column(n)\n",
+        name, name, name, name, height);
     append_quoted(script, "set title ", field_string(figure, "title", ""));
     g_string_append(script, "\nset border 3 lc rgb '#555555'\nset tics nomirror out scale 0.5,0\n"
                             "set errorbars 0.6\nset key below Left reverse samplen 2\n");
     if (has(figure, "layout", "map"))
         g_string_append(script, "set size ratio -1\nunset key\n");
     else
-        g_string_append_printf(script, "set grid %s lt 1 lw 0.5 lc rgb '#e2e2e2'\n", rows > 0 ? "xtics" : "ytics");
+        g_string_append_printf(script, "set grid %s lt 1 lw 0.5 lc rgb '#e2e2e2'\n",
+                               rows > 0 ? "xtics" : "ytics");
     if (LIST(figure, "series") < 2 || LIST(figure, "series") > LEGEND_LIMIT)
         g_string_append(script, "unset key\n");
 }
@@ -78,12 +81,15 @@ static void append_range(GString *script, const json_t *figure, const char *name
         most *= 1.25;
     } else {
         const bool from_zero = json_is_true(field_at(axis, "zero")) && least >= 0;
-        const double margin = most > least && !from_zero ? 0.05 * (most - least) : most != 0 ? 0.05 * fabs(most) : 1;
+        const double margin = most > least && !from_zero ? 0.05 * (most - least)
+                              : most != 0                ? 0.05 * fabs(most)
+                                                         : 1;
         least = from_zero ? 0 : least - margin;
         most += margin;
     }
     const bool fixed = json_is_number(field_at(axis, "min"));
-    g_string_append_printf(script, "set %srange [%.14g:%.14g]\n", name, fixed ? field_number(axis, "min") : least,
+    g_string_append_printf(script, "set %srange [%.14g:%.14g]\n", name,
+                           fixed ? field_number(axis, "min") : least,
                            fixed ? field_number(axis, "max") : most);
 }
 
@@ -102,7 +108,8 @@ static void append_axis(GString *script, const json_t *figure, const char *name,
 
 static void append_categories(GString *script, const json_t *categories)
 {
-    g_string_append_printf(script, "set yrange [%zu - 0.5:-0.5]\nset ytics scale 0 (", json_array_size(categories));
+    g_string_append_printf(script, "set yrange [%zu - 0.5:-0.5]\nset ytics scale 0 (",
+                           json_array_size(categories));
     for (size_t i = 0; i < json_array_size(categories); i++) {
         /* A tic's label is a format. */
         g_autoptr(GString) label = g_string_new(json_string_value(json_array_get(categories, i)));
@@ -125,10 +132,11 @@ static void append_annotations(GString *script, const json_t *figure)
     json_array_foreach (field_at(figure, "marks"), index, mark) {
         const double x = field_number(mark, "x");
         append_quoted(script, "set label ", field_string(mark, "label", ""));
-        g_string_append_printf(script,
-                               " at %.14g, graph %.2f offset 0.5,-0.5 font ',8' front\n"
-                               "set arrow from %.14g, graph 0 to %.14g, graph 1 nohead dt 3 lc rgb '#555555'\n",
-                               x, 1 - 0.07 * (double)(index % 3), x, x);
+        g_string_append_printf(
+            script,
+            " at %.14g, graph %.2f offset 0.5,-0.5 font ',8' front\n"
+            "set arrow from %.14g, graph 0 to %.14g, graph 1 nohead dt 3 lc rgb '#555555'\n",
+            x, 1 - 0.07 * (double)(index % 3), x, x);
     }
     json_array_foreach (field_at(figure, "labels"), index, mark) {
         append_quoted(script, "set label ", field_string(mark, "label", ""));
@@ -140,9 +148,12 @@ static void append_annotations(GString *script, const json_t *figure)
 static const char *style_of(const json_t *series, bool on_map)
 {
     static const char *const STYLES[][2] = {
-        {"dashed", "lines dt 2 lw 1.2"},   {"hairline", "lines lw 0.3"},
-        {"dots", "points pt 7 ps 0.55"},   {"area", "filledcurves x1 fs solid 0.35 border"},
-        {"rings", "points pt 6 ps 0.7"},   {"joined", "linespoints pt 7 ps 0.45 lw 1.4"},
+        {"dashed", "lines dt 2 lw 1.2"},
+        {"hairline", "lines lw 0.3"},
+        {"dots", "points pt 7 ps 0.55"},
+        {"area", "filledcurves x1 fs solid 0.35 border"},
+        {"rings", "points pt 6 ps 0.7"},
+        {"joined", "linespoints pt 7 ps 0.45 lw 1.4"},
         {"bars", "boxxyerror fs solid 0.85 noborder"},
     };
     if (on_map && has(series, "stroke", "dots"))
@@ -160,21 +171,23 @@ static void append_series(GString *script, const json_t *figure, const json_t *s
     const char *colour = field_string(series, "colour", "");
     g_autofree char *rows =
         g_strdup_printf(", \\\n  data skip %zu every ::0::%zu using", skipped, LIST(series, "points") - 1);
-    g_autofree char *place =
-        in_rows ? g_strdup_printf("(cell(3)):($0 + %g)", field_number(series, "offset")) : g_strdup("2:(cell(3))");
+    g_autofree char *place = in_rows ? g_strdup_printf("(cell(3)):($0 + %g)", field_number(series, "offset"))
+                                     : g_strdup("2:(cell(3))");
     g_string_append_printf(script, "%s %s", rows, place);
     if (is_bar) {
         const double middle = field_number(series, "offset"), half = 0.45 * field_number(series, "thickness");
         g_string_append_printf(script, ":(0):(cell(3)):($0 + %g):($0 + %g)", middle - half, middle + half);
     }
-    g_string_append_printf(script, " with %s lc rgb '%s'", style_of(series, has(figure, "layout", "map")), colour);
-    append_quoted(script, " title ", has(series, "stroke", "hairline") ? "" : field_string(series, "name", ""));
+    g_string_append_printf(script, " with %s lc rgb '%s'", style_of(series, has(figure, "layout", "map")),
+                           colour);
+    append_quoted(script, " title ",
+                  has(series, "stroke", "hairline") ? "" : field_string(series, "name", ""));
     bool has_whiskers = false;
     for (size_t i = 0; i < LIST(series, "points"); i++)
         has_whiskers |= json_array_size(json_array_get(field_at(series, "points"), i)) > 2;
     if (has_whiskers)
-        g_string_append_printf(script, "%s %s:(cell(4)):(cell(5)) with %serrorbars pt -1 lc rgb '%s' notitle", rows,
-                               place, in_rows ? "x" : "y", is_bar ? "#222222" : colour);
+        g_string_append_printf(script, "%s %s:(cell(4)):(cell(5)) with %serrorbars pt -1 lc rgb '%s' notitle",
+                               rows, place, in_rows ? "x" : "y", is_bar ? "#222222" : colour);
 }
 
 char *gnuplot_script(const json_t *figure)

@@ -35,15 +35,17 @@ char *html_of_page(const json_t *document)
     g_autofree char *verdict = g_markup_printf_escaped("%s. %s", field_string(document, "verdict.label", ""),
                                                        field_string(document, "verdict.text", ""));
     GString *html = g_string_new(NULL);
-    g_string_printf(html,
-                    "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-                    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-                    "<link rel=\"icon\" href=\"data:,\">\n<title>%s</title>\n<style>\n%s</style>\n"
-                    "<noscript><h1>%s</h1><p>%s</p><p>The tables and figures need JavaScript.</p></noscript>\n"
-                    "<main></main>\n<script id=\"page\" type=\"application/json\">",
-                    title, PAGE_STYLE, title, verdict);
+    g_string_printf(
+        html,
+        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+        "<link rel=\"icon\" href=\"data:,\">\n<title>%s</title>\n<style>\n%s</style>\n"
+        "<noscript><h1>%s</h1><p>%s</p><p>The tables and figures need JavaScript.</p></noscript>\n"
+        "<main></main>\n<script id=\"page\" type=\"application/json\">",
+        title, PAGE_STYLE, title, verdict);
     append_document(html, document);
-    g_string_append_printf(html, "</script>\n<script>%s</script>\n<script type=\"module\">%s</script>\n</html>\n",
+    g_string_append_printf(html,
+                           "</script>\n<script>%s</script>\n<script type=\"module\">%s</script>\n</html>\n",
                            CHART_SCRIPT, PAGE_SCRIPT);
     return g_string_free(html, FALSE);
 }

@@ -37,7 +37,8 @@ static void add_values(json_t *series, const json_t *source, const json_t *curve
                      json_is_number(value) ? json_number_value(value) : NAN);
 }
 
-static json_t *add_cost_series(json_t *figure, const json_t *summary, const struct panel *panel, const json_t *curve)
+static json_t *add_cost_series(json_t *figure, const json_t *summary, const struct panel *panel,
+                               const json_t *curve)
 {
     const char *alloc = field_string(curve, "alloc", ""), *stations = field_string(curve, "stations", "");
     g_autofree char *name = g_strconcat(alloc, panel->stations ? NULL : ", ", stations, NULL);
@@ -51,30 +52,34 @@ static json_t *add_overfull_series(json_t *figure, const struct panel *panel, co
 {
     const double load = field_number(curve, "load"), clients = field_number(curve, "clients");
     const bool has_one_size = isnan(panel->published_end);
-    g_autofree char *name = has_one_size ? g_strdup_printf("load %g", load) : g_strdup_printf("%g at %g", clients, load);
-    const struct colour hue = palette_colour(load > 32 ? 3 : load > 28 ? 1 : load > 24 ? 2 : 0);
+    g_autofree char *name =
+        has_one_size ? g_strdup_printf("load %g", load) : g_strdup_printf("%g at %g", clients, load);
+    const struct colour hue = palette_colour(load > 32 ? 3 : load > 24 ? 1 : load > 16 ? 2 : 0);
     return figure_series(figure, name, colour_lighten(hue, has_one_size || clients > 500 ? 0 : 0.35),
                          has_one_size || clients > 100 ? STROKE_LINE : STROKE_DASHED);
 }
 
 /* `alloc` is NULL for a panel of all strategies. */
-static void draw_panel(struct page *page, const json_t *summary, const struct panel *panel, const json_t *source,
-                       const char *alloc)
+static void draw_panel(struct page *page, const json_t *summary, const struct panel *panel,
+                       const json_t *source, const char *alloc)
 {
     const bool as_published = !alloc || !strcmp(alloc, "cellular");
-    g_autofree char *name = as_published ? g_strdup_printf("figure%d%s", panel->figure, panel->part)
-                                         : g_strdup_printf("figure%d-%zu", panel->figure, strategy_index(summary, alloc));
+    g_autofree char *name =
+        as_published ? g_strdup_printf("figure%d%s", panel->figure, panel->part)
+                     : g_strdup_printf("figure%d-%zu", panel->figure, strategy_index(summary, alloc));
     const char *subject = alloc ? alloc : panel->stations ? panel->stations : "both station sets";
-    g_autofree char *title =
-        g_strdup_printf("Figure %d%s. %s: %s", panel->figure, panel->part, field_string(source, "title", ""), subject);
+    g_autofree char *title = g_strdup_printf("Figure %d%s. %s: %s", panel->figure, panel->part,
+                                             field_string(source, "title", ""), subject);
     const struct axis cost = {"Total cost", "time + data"}, share = {"Overfull", "% of clients"};
-    json_t *figure = page_figure(page, &(struct figure){name, title, .x = {"Time", "s", .max = 155}, .y = alloc ? share : cost});
+    json_t *figure = page_figure(
+        page, &(struct figure){name, title, .x = {"Time", "s", .max = 155}, .y = alloc ? share : cost});
     size_t index;
     json_t *curve;
     json_array_foreach (field_at(source, "series"), index, curve) {
         if (alloc && !strcmp(field_string(curve, "alloc", ""), alloc))
             add_values(add_overfull_series(figure, panel, curve), source, curve);
-        else if (!alloc && (!panel->stations || !strcmp(field_string(curve, "stations", ""), panel->stations)))
+        else if (!alloc &&
+                 (!panel->stations || !strcmp(field_string(curve, "stations", ""), panel->stations)))
             add_values(add_cost_series(figure, summary, panel, curve), source, curve);
     }
     if (isfinite(panel->published_end))
@@ -91,8 +96,8 @@ static void draw_panels(struct page *page, const json_t *summary, const char *al
     json_t *source;
     for (const struct panel *panel = PANELS; panel < PANELS + G_N_ELEMENTS(PANELS); panel++)
         json_array_foreach (field_at(summary, "figures"), index, source)
-            if (field_number(source, "figure") == panel->figure && json_array_size(field_at(source, "series")) &&
-                (with_costs || !*panel->part))
+            if (field_number(source, "figure") == panel->figure &&
+                json_array_size(field_at(source, "series")) && (with_costs || !*panel->part))
                 draw_panel(page, summary, panel, source, *panel->part ? NULL : alloc);
 }
 
@@ -111,14 +116,16 @@ static void add_ranking(struct page *page, const json_t *strategies)
         json_t *row = table_row(table, false);
         cell_colour(row_text(row, "%s", field_string(strategy, "name", "")), palette_colour(row_index));
         json_array_foreach (strategies, column, other) {
-            const json_t *ratio = json_object_get(field_at(strategy, "avoidable_ratio"), field_string(other, "name", ""));
+            const json_t *ratio =
+                json_object_get(field_at(strategy, "avoidable_ratio"), field_string(other, "name", ""));
             row_number(row, json_is_number(ratio) ? json_number_value(ratio) : NAN);
         }
         row_number(row, field_number(strategy, "cheapest_in"));
         row_number(row, field_number(strategy, "overfull_with_room_in"));
         row_number(row, field_number(strategy, "migrations"));
     }
-    block_caption(table, "Each row's avoidable cost over each column's, as a geometric mean over the scenarios.");
+    block_caption(table,
+                  "Each row's avoidable cost over each column's, as a geometric mean over the scenarios.");
 }
 
 bool paper_allocation_page(struct page *page, const json_t *summary, const char *folder, struct error *error)

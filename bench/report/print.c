@@ -22,7 +22,8 @@ static void append_series(GString *text, const json_t *series, const json_t *cat
     json_array_foreach (field_at(series, "points"), index, point) {
         g_string_append(text, name->str);
         if (index < json_array_size(categories))
-            csv_append_cell(g_string_append_c(text, ','), json_string_value(json_array_get(categories, index)));
+            csv_append_cell(g_string_append_c(text, ','),
+                            json_string_value(json_array_get(categories, index)));
         else
             append_number(text, json_array_get(point, 0));
         for (size_t i = 1; i < 4; i++)

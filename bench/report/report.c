@@ -65,7 +65,8 @@ bool report_build(const char *folder, struct page *page, struct error *error)
     for (const struct kind *kind = KINDS; kind < KINDS + G_N_ELEMENTS(KINDS); kind++)
         if (!strcmp(kind->name, kind_of(summary)))
             return kind->fill(page, summary, folder, error);
-    return error_input(error, "the summary.json in %s is of no kind that this release has a report for", folder);
+    return error_input(error, "the summary.json in %s is of no kind that this release has a report for",
+                       folder);
 }
 
 bool report_write(const char *folder, struct error *error)

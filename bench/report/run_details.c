@@ -10,7 +10,8 @@ static void draw_awareness(struct page *page, const json_t *awareness)
     for (size_t i = 0; i < G_N_ELEMENTS(FAULTS); i++) {
         g_autofree char *name = g_strdup_printf("%s (%s)", FAULTS[i], SHOWN(awareness, FAULTS[i]));
         figure_category(figure, name);
-        series_value(series, 100 * field_number(awareness, FAULTS[i]) / field_number(awareness, "expected"), NAN, NAN);
+        series_value(series, 100 * field_number(awareness, FAULTS[i]) / field_number(awareness, "expected"),
+                     NAN, NAN);
     }
     block_caption(figure,
                   "Scored against true positions: %s deliveries expected of %s moves, %s%% of all. A racing "
@@ -26,7 +27,8 @@ static void add_drops(json_t *facts, const json_t *summary)
     json_t *count;
     json_object_foreach (field_at(summary, "drops"), cause, count)
         if (json_number_value(count) > 0)
-            g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", readable(json_number_value(count)).text, cause);
+            g_string_append_printf(text, "%s%s %s", text->len ? ", " : "",
+                                   readable(json_number_value(count)).text, cause);
     facts_add(facts, "Drops", "%s", text->len ? g_strdelimit(text->str, "_", ' ') : "none counted");
 }
 
@@ -38,20 +40,22 @@ static void add_counts(struct page *page, const json_t *summary)
     facts_add(facts, "Deliveries", "%s, and %s ACKs", SHOWN(summary, "deliveries"), SHOWN(summary, "acks"));
     if (json_is_object(field_at(summary, "prediction")))
         facts_add(facts, "Predicted", "%s from the logs; servers counted %s",
-                  SHOWN(summary, "prediction.deliveries.predicted"), SHOWN(summary, "prediction.deliveries.measured"));
+                  SHOWN(summary, "prediction.deliveries.predicted"),
+                  SHOWN(summary, "prediction.deliveries.measured"));
     facts_add(facts, "Sync", "%s updates and %s requests a period", SHOWN(summary, "sync.updates_per_period"),
               SHOWN(summary, "sync.requests_per_period"));
     if (field_number(summary, "sync.replica_age_ms.samples") > 0)
         facts_add(facts, "Replica age", "mean %s ms, p99 %s ms", SHOWN(summary, "sync.replica_age_ms.mean"),
                   SHOWN(summary, "sync.replica_age_ms.p99"));
     if (field_number(summary, "migrations") > 0)
-        facts_add(facts, "Migrations", "%s; handoff p50 %s ms, p99 %s ms; %s moves lost", SHOWN(summary, "migrations"),
-                  SHOWN(summary, "handoff.time_ms.p50"), SHOWN(summary, "handoff.time_ms.p99"),
-                  SHOWN(summary, "handoff.moves_lost"));
+        facts_add(facts, "Migrations", "%s; handoff p50 %s ms, p99 %s ms; %s moves lost",
+                  SHOWN(summary, "migrations"), SHOWN(summary, "handoff.time_ms.p50"),
+                  SHOWN(summary, "handoff.time_ms.p99"), SHOWN(summary, "handoff.moves_lost"));
     add_drops(facts, summary);
     if (json_is_object(field_at(summary, "dis")))
         facts_add(facts, "DIS", "%s entities; %s PDUs in, %s out, %s skipped", SHOWN(summary, "dis.entities"),
-                  SHOWN(summary, "dis.pdus_in"), SHOWN(summary, "dis.pdus_out"), SHOWN(summary, "dis.skipped"));
+                  SHOWN(summary, "dis.pdus_in"), SHOWN(summary, "dis.pdus_out"),
+                  SHOWN(summary, "dis.skipped"));
     if (!json_is_true(field_at(summary, "simulated")))
         facts_add(facts, "Bots", "%s%% CPU; p99 send lateness %s ms", SHOWN(summary, "bots.cpu_percent"),
                   SHOWN(summary, "bots.lateness_ms.p99"));
@@ -87,9 +91,10 @@ static void add_origin(struct page *page, const json_t *summary)
         facts_add(facts, "Host", "%s: %s, %s cores", field_string(item, "name", ""),
                   field_string(item, "cpu", "unknown CPU"), SHOWN(item, "cores"));
     json_array_foreach (field_at(summary, "inputs"), index, item)
-        facts_add(facts, field_string(item, "role", ""), "%s, SHA-256 %.16s\u2026", field_string(item, "path", ""),
-                  field_string(item, "sha256", "unknown"));
-    block_caption(facts, "dve %s scenario.ini repeats this run.", json_is_true(field_at(summary, "simulated")) ? "sim" : "run");
+        facts_add(facts, field_string(item, "role", ""), "%s, SHA-256 %.16s\u2026",
+                  field_string(item, "path", ""), field_string(item, "sha256", "unknown"));
+    block_caption(facts, "dve %s scenario.ini repeats this run.",
+                  json_is_true(field_at(summary, "simulated")) ? "sim" : "run");
 }
 
 static void add_scenario(struct page *page, const struct scenario *scenario)

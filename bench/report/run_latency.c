@@ -52,8 +52,10 @@ static double time_at(const struct axis *axis, size_t bars)
 
 static void draw_histogram(struct page *page, const json_t *summary, const GArray *buckets)
 {
-    const struct axis axis = time_axis("Round trip", bucket_at(buckets, 0)->from, bucket_at(buckets, buckets->len - 1)->to);
-    json_t *figure = page_figure(page, &(struct figure){"asr", "ASR distribution", .x = axis, .y = {"Moves", "%"}});
+    const struct axis axis =
+        time_axis("Round trip", bucket_at(buckets, 0)->from, bucket_at(buckets, buckets->len - 1)->to);
+    json_t *figure =
+        page_figure(page, &(struct figure){"asr", "ASR distribution", .x = axis, .y = {"Moves", "%"}});
     double bars[BAR_COUNT] = {0}, total = 0;
     for (size_t i = 0; i < buckets->len; i++) {
         const struct bucket *bucket = bucket_at(buckets, i);
@@ -86,9 +88,11 @@ static void add_tail(json_t *series, const GArray *buckets)
 
 static void draw_tails(struct page *page, const json_t *summary, const GArray *asr, const GArray *last_ack)
 {
-    const struct axis axis = time_axis("Time", bucket_at(asr, 0)->from, bucket_at(last_ack, last_ack->len - 1)->to);
+    const struct axis axis =
+        time_axis("Time", bucket_at(asr, 0)->from, bucket_at(last_ack, last_ack->len - 1)->to);
     const double rarest = 100 / fmax(field_number(summary, "last_ack_ms.samples"), 10);
-    const struct axis share = {"Moves at least so slow", "%", .log = true, .min = pow(10, floor(log10(rarest))), .max = 100};
+    const struct axis share = {"Moves at least so slow", "%", .log = true,
+                               .min = pow(10, floor(log10(rarest))), .max = 100};
     json_t *figure = page_figure(page, &(struct figure){"tail", "The slow tail", .x = axis, .y = share});
     add_tail(figure_series(figure, "ASR", palette_colour(0), STROKE_LINE), asr);
     add_tail(figure_series(figure, "last ACK", palette_colour(1), STROKE_LINE), last_ack);

@@ -48,16 +48,19 @@ void run_heading(struct page *page, const char *kind, const struct scenario *sce
 
 static char *outcome_text(const json_t *summary)
 {
-    const double planned = field_number(summary, "moves.planned"), missed = field_number(summary, "awareness.missed");
+    const double planned = field_number(summary, "moves.planned"),
+                 missed = field_number(summary, "awareness.missed");
     GString *text = g_string_new(NULL);
     if (planned == field_number(summary, "moves.complete") && planned > 0)
         g_string_printf(text, "All %s moves completed", readable(planned).text);
     else if (planned > 0)
-        g_string_printf(text, "%s of %s moves completed", SHOWN(summary, "moves.complete"), readable(planned).text);
+        g_string_printf(text, "%s of %s moves completed", SHOWN(summary, "moves.complete"),
+                        readable(planned).text);
     else
         g_string_assign(text, "No move was measured");
     if (isfinite(field_number(summary, "last_ack_ms.p99")))
-        g_string_append_printf(text, ", 99%% of those with neighbours within %s ms", SHOWN(summary, "last_ack_ms.p99"));
+        g_string_append_printf(text, ", 99%% of those with neighbours within %s ms",
+                               SHOWN(summary, "last_ack_ms.p99"));
     g_string_append_c(text, '.');
     if (missed > 0)
         g_string_append_printf(text, " %s of %s scored deliveries were missed.", readable(missed).text,
@@ -85,7 +88,8 @@ static void add_verdict(struct page *page, const json_t *summary)
     if (shed)
         page_remark(page, TONE_WARNING, "Servers shed %s moves.", SHOWN(summary, "drops.shed"));
     if (json_is_true(field_at(summary, "hold.auto_held")))
-        page_remark(page, TONE_WARNING, "Saturated servers held records for up to %s ms, which caps their CPU%%.",
+        page_remark(page, TONE_WARNING,
+                    "Saturated servers held records for up to %s ms, which caps their CPU%%.",
                     SHOWN(summary, "hold.longest_ms"));
     if (json_is_true(field_at(summary, "interrupted")))
         page_remark(page, TONE_WARNING, "It was stopped early, after %s s of measuring.",
@@ -96,13 +100,15 @@ static void add_verdict(struct page *page, const json_t *summary)
 static void add_tiles(struct page *page, const json_t *summary)
 {
     const double seconds = field_number(summary, "window.seconds");
-    page_tile(page, "ASR, mean", field_number(summary, "asr_ms.mean"), "ms", "p99 %s ms", SHOWN(summary, "asr_ms.p99"));
-    page_tile(page, "Last ACK, p99", field_number(summary, "last_ack_ms.p99"), "ms", "%s moves never completed",
-              SHOWN(summary, "last_ack_ms.never"));
+    page_tile(page, "ASR, mean", field_number(summary, "asr_ms.mean"), "ms", "p99 %s ms",
+              SHOWN(summary, "asr_ms.p99"));
+    page_tile(page, "Last ACK, p99", field_number(summary, "last_ack_ms.p99"), "ms",
+              "%s moves never completed", SHOWN(summary, "last_ack_ms.never"));
     if (!json_is_true(field_at(summary, "simulated")))
         page_tile(page, "Busiest server", results_overall(summary, "cpu_percent", OVERALL_MOST), "% CPU",
                   "mean %s%%", readable(results_overall(summary, "cpu_percent", OVERALL_MEAN)).text);
-    page_tile(page, "Deliveries", field_number(summary, "deliveries") / seconds, "per s", "%s per s across servers",
+    page_tile(page, "Deliveries", field_number(summary, "deliveries") / seconds, "per s",
+              "%s per s across servers",
               readable(field_number(summary, "interserver.deliveries") / seconds).text);
     page_tile(page, "Inter-server records", field_number(summary, "interserver.records") / seconds, "per s",
               "%s per s", readable_bytes(field_number(summary, "interserver.bytes") / seconds).text);
@@ -123,19 +129,23 @@ static void add_servers(struct page *page, const json_t *summary)
             table_column(table, column->title, column->unit);
     for (size_t i = 0; i <= json_array_size(servers); i++) {
         const json_t *server = json_array_get(servers, i);
-        const char *id = field_string(server, "id", "All"), *host = many_hosts ? field_string(server, "host", "") : "";
-        json_t *row = table_row(table, !server), *name = row_text(row, "%s%s%s", id, *host ? " on " : "", host);
+        const char *id = field_string(server, "id", "All"),
+                   *host = many_hosts ? field_string(server, "host", "") : "";
+        json_t *row = table_row(table, !server),
+               *name = row_text(row, "%s%s%s", id, *host ? " on " : "", host);
         if (server)
             cell_colour(name, palette_colour(g_ascii_strtoull(id + (*id == 's'), NULL, 10)));
         for (const struct column *column = COLUMNS; column < COLUMNS + G_N_ELEMENTS(COLUMNS); column++)
             if (!simulated || !column->needs_processes)
-                row_number(row, column->scale * (server ? field_number(server, column->path)
-                                                        : results_overall(summary, column->path, column->overall)));
+                row_number(row, column->scale *
+                                    (server ? field_number(server, column->path)
+                                            : results_overall(summary, column->path, column->overall)));
     }
     block_caption(table, "Measured from %g s to %g s. %s A dash is a figure that was not measured.",
                   field_number(summary, "window.start_s"), field_number(summary, "window.end_s"),
-                  simulated ? "A simulation has no CPU figures, and its times are those of the virtual network."
-                            : "100% CPU is one core; in the last row, CPU and hold are means over servers.");
+                  simulated
+                      ? "A simulation has no CPU figures, and its times are those of the virtual network."
+                      : "100% CPU is one core; in the last row, CPU and hold are means over servers.");
 }
 
 void run_overview(struct page *page, const json_t *summary)

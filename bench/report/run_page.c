@@ -1,3 +1,4 @@
+#include "bench/output/folder.h"
 #include "bench/replay/replay.h"
 #include "bench/report/arena.h"
 #include "bench/report/columns.h"
@@ -11,8 +12,12 @@
 
 /* The measures, in their order, and then where each row belongs. */
 static const char *const SERIES_COLUMNS[] = {
-    "cpu_percent",  "avatars",       "moves",   "shed",  "deliveries", "interserver_deliveries",
-    "sync_updates", "sync_requests", "records", "bytes", "ack_bytes",  "time_s",
+    "cpu_percent",  "avatars",
+    "moves",        "shed",
+    "deliveries",   "interserver_deliveries",
+    "sync_updates", "sync_requests",
+    "records",      "bytes",
+    "ack_bytes",    "time_s",
     "server",       NULL,
 };
 
@@ -68,24 +73,9 @@ static void add_replay(struct page *page, const json_t *summary, const struct sc
     page_replay_stills(page, replay);
 }
 
-static struct scenario *read_scenario(const char *folder, struct error *error)
-{
-    g_autofree char *path = g_build_filename(folder, "scenario.ini", NULL);
-    g_autofree char *text = NULL;
-    g_autoptr(GError) failure = NULL;
-    if (!g_file_get_contents(path, &text, NULL, &failure)) {
-        error_set(error, STATUS_BAD_INPUT, "%s", failure->message);
-        return NULL;
-    }
-    struct scenario *scenario = scenario_from_text(text, error);
-    if (!scenario)
-        error_prefix(error, "%s", path);
-    return scenario;
-}
-
 bool run_page(struct page *page, const json_t *summary, const char *folder, struct error *error)
 {
-    struct scenario *scenario = read_scenario(folder, error);
+    struct scenario *scenario = folder_read_scenario(folder, error);
     if (!scenario)
         return false;
     const double end = fmin(fmax(field_number(summary, "window.end_s"), 0), nanos_to_seconds(TIME_LIMIT));

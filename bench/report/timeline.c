@@ -139,8 +139,8 @@ static void add_each_server(const struct drawing *drawing, enum activity_measure
     }
     for (const uint32_t *id = timeline->servers; id < timeline->servers + timeline->server_count; id++) {
         g_autofree char *name = g_strdup_printf("s%u", *id);
-        add_points(drawing, figure_series(drawing->figure, name, palette_colour(*id), STROKE_LINE), id, 1, measure,
-                   BLEND_MEAN);
+        add_points(drawing, figure_series(drawing->figure, name, palette_colour(*id), STROKE_LINE), id, 1,
+                   measure, BLEND_MEAN);
     }
 }
 
@@ -153,14 +153,15 @@ static void mark_scenario(json_t *figure, const struct timeline *timeline, const
         g_autofree char *text = timed_action_to_text(&scenario->actions[i]);
         if (time < timeline->from || time > timeline->to)
             continue;
-        figure_mark(figure, time, scenario->actions[i].action == ACTION_CROWD ? "crowd" : strchr(text, ':') + 1);
+        figure_mark(figure, time,
+                    scenario->actions[i].action == ACTION_CROWD ? "crowd" : strchr(text, ':') + 1);
         marks++;
     }
 }
 
 /* Counts are few in a tenth of a second, so a `smooth` figure takes them by the second. */
-static struct drawing begin(const struct timeline *timeline, const struct scenario *scenario, struct page *page,
-                            struct figure figure, bool smooth)
+static struct drawing begin(const struct timeline *timeline, const struct scenario *scenario,
+                            struct page *page, struct figure figure, bool smooth)
 {
     figure.x = (struct axis){"Run time", "s", .min = timeline->from, .max = timeline->to};
     const bool merges = smooth && timeline->step < 1 && timeline->to - timeline->from >= 10;
@@ -186,13 +187,15 @@ static void draw_load(const struct timeline *timeline, const struct scenario *sc
     json_t *capacity = figure_series(drawing.figure, "capacity", COLOUR_NEUTRAL, STROKE_DASHED);
     series_point(capacity, timeline->from, scenario->capacity);
     series_point(capacity, timeline->to, scenario->capacity);
-    drawing = begin(timeline, scenario, page,
-                    (struct figure){"deliveries", "Deliveries by each server", .y = {"Deliveries", "per s"}}, true);
+    drawing =
+        begin(timeline, scenario, page,
+              (struct figure){"deliveries", "Deliveries by each server", .y = {"Deliveries", "per s"}}, true);
     add_each_server(&drawing, ACTIVITY_DELIVERIES);
     if (!timeline->seen[ACTIVITY_CPU] && !timeline->seen[ACTIVITY_SHED])
         return;
-    drawing = begin(timeline, scenario, page,
-                    (struct figure){"moves", "Moves and deliveries, all servers", .y = {"Rate", "per s"}}, true);
+    drawing =
+        begin(timeline, scenario, page,
+              (struct figure){"moves", "Moves and deliveries, all servers", .y = {"Rate", "per s"}}, true);
     add_blend(&drawing, "deliveries", 0, ACTIVITY_DELIVERIES, BLEND_SUM);
     add_blend(&drawing, "across servers", 1, ACTIVITY_CROSS_DELIVERIES, BLEND_SUM);
     add_blend(&drawing, "moves taken", 2, ACTIVITY_MOVES, BLEND_SUM);
@@ -202,8 +205,8 @@ static void draw_load(const struct timeline *timeline, const struct scenario *sc
 static void draw_traffic(const struct timeline *timeline, const struct scenario *scenario, struct page *page)
 {
     page_section(page, "Traffic between servers");
-    struct drawing drawing = begin(
-        timeline, scenario, page, (struct figure){"sync", "Sync traffic", .y = {"Records", "per s"}}, true);
+    struct drawing drawing = begin(timeline, scenario, page,
+                                   (struct figure){"sync", "Sync traffic", .y = {"Records", "per s"}}, true);
     add_blend(&drawing, "all records", 0, ACTIVITY_RECORDS, BLEND_SUM);
     add_blend(&drawing, "sync updates", 1, ACTIVITY_SYNC_UPDATES, BLEND_SUM);
     if (timeline->seen[ACTIVITY_SYNC_REQUESTS])
