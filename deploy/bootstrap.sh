@@ -31,7 +31,7 @@ run_scenario() {
 }
 
 run_tests() {
-    "$root/deploy/install-packages.sh" build tests
+    "$root/deploy/install-packages.sh" build tests peers
     "$root/deploy/install-node-modules.sh"
     compile -DDVE_TESTS=ON "$@"
     ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=error

@@ -37,7 +37,7 @@ first_available() {
     return 1
 }
 
-# The tests start their own sshd, so the system's must run neither now nor after a reboot.
+# The tests start their own sshd and Redis, so the system's must run neither now nor after a reboot.
 install_without_services() {
     if [[ ! -e $SERVICE_POLICY ]]; then
         trap 'as_root rm -f "$SERVICE_POLICY"' EXIT
@@ -49,11 +49,14 @@ install_without_services() {
     if [[ " $* " == *' openssh-server '* ]] && command -v systemctl >/dev/null; then
         as_root systemctl disable ssh.service ssh.socket >&2 || say "could not disable the new ssh service"
     fi
+    if [[ " $* " == *' redis-server '* ]] && command -v systemctl >/dev/null; then
+        as_root systemctl disable redis-server.service >&2 || say "could not disable the new Redis service"
+    fi
 }
 
 mapfile -t entries < <(sed -s 's/ *#.*//; /^$/d' "${@/%/.txt}" | sort -u)
 if ((${#entries[@]} == 0)); then
-    say "usage: install-packages.sh build|tests|lint..."
+    say "usage: install-packages.sh build|tests|lint|peers..."
     exit 2
 fi
 

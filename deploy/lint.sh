@@ -27,7 +27,7 @@ tidy() {
     on_files -P "$(nproc)" -n 4 clang-tidy -p "$build" --quiet -- '*.c' 2>&1 | sed '/^[0-9]* warnings\? generated\.$/d'
 }
 
-deploy/install-packages.sh lint
+deploy/install-packages.sh lint peers
 deploy/install-node-modules.sh
 
 check includes deploy/check-includes.sh

@@ -12,11 +12,14 @@ function(dve_module name)
   set_property(GLOBAL APPEND PROPERTY DVE_MODULES ${name})
 endfunction()
 
-# dve_program(NAME DEPENDENCY...): an installed program from the main.c here.
+# dve_program(NAME [NOT_INSTALLED] DEPENDENCY...): a program from the main.c here.
 function(dve_program name)
+  cmake_parse_arguments(program NOT_INSTALLED "" "" ${ARGN})
   add_executable(${name} main.c)
   target_compile_options(${name} PRIVATE ${DVE_SOURCE_WARNINGS})
-  target_link_libraries(${name} PRIVATE ${ARGN})
+  target_link_libraries(${name} PRIVATE ${program_UNPARSED_ARGUMENTS})
   set_property(GLOBAL APPEND PROPERTY DVE_PROGRAMS ${name})
-  install(TARGETS ${name})
+  if(NOT program_NOT_INSTALLED)
+    install(TARGETS ${name})
+  endif()
 endfunction()
