@@ -1,9 +1,10 @@
-/* dve as its users run it: the `dve` beside this program, with defaults for all that the trial leaves open. */
+/* dve as its users run it: the `dve` beside this program, with defaults for all that the trial leaves open.
+ */
 #include <jansson.h>
 
 #include "bench/launch/machine.h"
-#include "bench/output/tree.h"
 #include "bench/output/folder.h"
+#include "bench/output/tree.h"
 #include "bench/peers/process.h"
 #include "bench/peers/workload.h"
 #include "common/text/units.h"
@@ -16,7 +17,8 @@ static double number_or(const json_t *object, const char *key, double fallback)
 
 static void read_summary(const json_t *summary, struct reading *reading)
 {
-    const json_t *moves = json_object_get(summary, "moves"), *last_ack = json_object_get(summary, "last_ack_ms");
+    const json_t *moves = json_object_get(summary, "moves"),
+                 *last_ack = json_object_get(summary, "last_ack_ms");
     *reading = (struct reading){
         .moves = number_or(moves, "planned", NAN),
         .complete = number_or(moves, "complete", NAN),
@@ -56,7 +58,8 @@ bool dve_trial(const struct trial *trial, struct reading *reading, struct error 
     g_autofree char *folder = g_build_filename(trial->scratch, "run", NULL);
     g_autofree char *output = g_build_filename(trial->scratch, "dve.json", NULL);
     g_autofree char *complaints = g_build_filename(trial->scratch, "dve.err", NULL);
-    const struct quantity hold = trial->tick == HOLD_AUTO ? (struct quantity){"auto"} : units_time_text(trial->tick);
+    const struct quantity hold =
+        trial->tick == HOLD_AUTO ? (struct quantity){"auto"} : units_time_text(trial->tick);
     const char *const argv[] = {program, "run",    scenario,  "--json", "--servers", "1",
                                 "--pin", "--hold", hold.text, "--out",  folder,      NULL};
     /* It gives its server the first of the two, and on a larger machine no more cores than a peer has. */

@@ -47,7 +47,8 @@ static void receive(struct load *load, uint32_t socket)
     struct clients *clients = clients_of(load);
     ENetHost *host = clients->hosts.items[socket];
     ENetEvent event;
-    for (int more = enet_host_service(host, &event, 0); more > 0; more = enet_host_check_events(host, &event)) {
+    for (int more = enet_host_service(host, &event, 0); more > 0;
+         more = enet_host_check_events(host, &event)) {
         if (event.type == ENET_EVENT_TYPE_RECEIVE) {
             take_packet(clients, event.packet, event.channelID);
             enet_packet_destroy(event.packet);
@@ -115,7 +116,8 @@ bool enet_trial(const struct trial *trial, struct reading *reading, struct error
     if (enet_initialize())
         return error_failed(error, "cannot start ENet");
     struct clients clients = {0};
-    const bool done = load_init(&clients.load, trial, &CALLS, error) && drive(&clients, trial, reading, error);
+    const bool done =
+        load_init(&clients.load, trial, &CALLS, error) && drive(&clients, trial, reading, error);
     for (size_t i = 0; i < clients.hosts.count; i++)
         enet_host_destroy(clients.hosts.items[i]);
     free(clients.hosts.items);

@@ -58,7 +58,8 @@ void relay_tune_peer(ENetPeer *peer)
     /* Else, a second later, every host tells every peer at once that bandwidth is still unlimited. */
     peer->host->recalculateBandwidthLimits = 0;
     enet_peer_ping_interval(peer, PING_INTERVAL_MS);
-    enet_peer_throttle_configure(peer, ENET_PEER_PACKET_THROTTLE_INTERVAL, ENET_PEER_PACKET_THROTTLE_SCALE, 0);
+    enet_peer_throttle_configure(peer, ENET_PEER_PACKET_THROTTLE_INTERVAL, ENET_PEER_PACKET_THROTTLE_SCALE,
+                                 0);
 }
 
 void relay_send(ENetPeer *peer, enum relay_channel channel, const void *bytes, size_t size)

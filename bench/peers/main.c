@@ -37,9 +37,9 @@ static bool parse_flags(int argc, char **argv, struct flags *flags, struct error
     };
     // clang-format on
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_option_context_set_summary(context,
-                                 "Finds the most avatars that dve, Redis and an ENet relay each hold on one core,\n"
-                                 "at 10 moves a second with p99 last-ACK time under 50 ms. It needs two idle cores.");
+    g_option_context_set_summary(
+        context, "Finds the most avatars that dve, Redis and an ENet relay each hold on one core,\n"
+                 "at 10 moves a second with p99 last-ACK time under 50 ms. It needs two idle cores.");
     g_option_context_set_description(context, "Example:\n  dve-peers --cells own-10 --systems dve,enet");
     g_option_context_add_main_entries(context, entries, NULL);
     return flags_parse(context, &argc, &argv, error) &&
@@ -98,7 +98,8 @@ static bool read_flags(const struct flags *flags, struct sitting *sitting, struc
            read_time("--duration", flags->duration, MOVE_PERIOD, 60 * SECOND, &sitting->duration, error) &&
            choose(flags->systems ? flags->systems : DEFAULT_SYSTEMS, SYSTEMS, SYSTEM_COUNT, sizeof *SYSTEMS,
                   "system", sitting->systems, error) &&
-           (!flags->cells || choose(flags->cells, CELLS, CELL_COUNT, sizeof *CELLS, "cell", sitting->cells, error));
+           (!flags->cells ||
+            choose(flags->cells, CELLS, CELL_COUNT, sizeof *CELLS, "cell", sitting->cells, error));
 }
 
 /* A sitting that was cut short still prints what it has. */

@@ -34,9 +34,11 @@ pid_t process_spawn(const char *const *argv, const char *output, const char *com
     g_autoptr(GError) failure = NULL;
     GPid process = 0;
     if (out < 0 || err < 0)
-        error_set(error, STATUS_FAILED, "cannot create %s: %s", out < 0 ? output : complaints, strerror(errno));
-    else if (!g_spawn_async_with_fds(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
-                                     tie_to_parent, NULL, &process, -1, out, err, &failure))
+        error_set(error, STATUS_FAILED, "cannot create %s: %s", out < 0 ? output : complaints,
+                  strerror(errno));
+    else if (!g_spawn_async_with_fds(NULL, (char **)argv, NULL,
+                                     G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, tie_to_parent, NULL,
+                                     &process, -1, out, err, &failure))
         error_set(error, STATUS_FAILED, "%s", failure->message);
     close(out);
     close(err);

@@ -7,7 +7,7 @@
 #include "bench/peers/workload.h"
 
 enum {
-    MOVE_SIZE = 57,    /* about that of a move of dve's */
+    MOVE_SIZE = 57,   /* about that of a move of dve's */
     OPEN_ROUNDS = 32, /* an avatar's moves that can await their ACKs at once */
 };
 

@@ -1,6 +1,6 @@
-/* Avatars on Redis pub/sub. Each has a channel, which its neighbours' sockets subscribe to, and each socket an
- * inbox for ACKs. RESP3 lets one connection both publish and subscribe; with replies off, all that arrives is
- * pushes of two shapes, which are read in place. */
+/* Avatars on Redis pub/sub. Each has a channel, which its neighbours' sockets subscribe to, and each socket
+ * an inbox for ACKs. RESP3 lets one connection both publish and subscribe; with replies off, all that arrives
+ * is pushes of two shapes, which are read in place. */
 #include <errno.h>
 #include <netinet/tcp.h>
 #include <unistd.h>
@@ -17,7 +17,8 @@
 #define INBOX 0x80000000u
 
 static const char GREETING[] = "CLIENT REPLY OFF\r\nHELLO 3\r\n";
-static const char MESSAGE[] = ">3\r\n$7\r\nmessage\r\n$4\r\n", SUBSCRIBED[] = ">3\r\n$9\r\nsubscribe\r\n$4\r\n";
+static const char MESSAGE[] = ">3\r\n$7\r\nmessage\r\n$4\r\n",
+                  SUBSCRIBED[] = ">3\r\n$9\r\nsubscribe\r\n$4\r\n";
 
 enum {
     READ_SIZE = 256 * 1024,
@@ -105,8 +106,9 @@ static struct avatar_list local_neighbours(const struct clients *clients, uint32
 
 static void acknowledge(struct clients *clients, uint32_t socket, struct move_id move)
 {
-    const struct avatar_list recipients =
-        clients->local_starts ? local_neighbours(clients, move.mover, socket) : (struct avatar_list){&socket, 1};
+    const struct avatar_list recipients = clients->local_starts
+                                              ? local_neighbours(clients, move.mover, socket)
+                                              : (struct avatar_list){&socket, 1};
     load_take_move(&clients->load, move, recipients.count);
     const uint32_t inbox = INBOX | workload_socket(&clients->load.workload, move.mover);
     if (inbox != clients->acks_inbox)
@@ -150,7 +152,8 @@ static const uint8_t *take_push(struct clients *clients, uint32_t socket, const 
         clients->unconfirmed -= next != NULL;
         return next;
     }
-    const uint8_t *name = push + sizeof MESSAGE - 1, *payload = scan_number_line(name + NAME_SIZE, end, &size);
+    const uint8_t *name = push + sizeof MESSAGE - 1,
+                  *payload = scan_number_line(name + NAME_SIZE, end, &size);
     if (!payload || (size_t)(end - payload) < size + 2)
         return NULL;
     uint32_t channel;
@@ -260,7 +263,8 @@ bool redis_trial(const struct trial *trial, struct reading *reading, struct erro
 {
     static const struct load_calls CALLS = {send_move, receive, flush, LONGEST_PASS};
     struct clients clients = {.plain = trial->plain};
-    const bool done = load_init(&clients.load, trial, &CALLS, error) && drive(&clients, trial, reading, error);
+    const bool done =
+        load_init(&clients.load, trial, &CALLS, error) && drive(&clients, trial, reading, error);
     for (size_t i = 0; i < clients.connections.count; i++) {
         close(clients.connections.items[i].descriptor);
         free(clients.connections.items[i].output.items);

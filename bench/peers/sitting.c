@@ -7,6 +7,7 @@
 #include "bench/output/tree.h"
 #include "bench/peers/process.h"
 #include "bench/peers/redis_server.h"
+#include "common/part/usage.h"
 #include "common/scenario/scenario.h"
 
 enum {
@@ -76,7 +77,7 @@ bool sitting_prepare(struct sitting *sitting, struct error *error)
 
 static bool check_descriptors(const struct trial *trial, struct error *error)
 {
-    const uint64_t limit = machine_raise_descriptor_limit();
+    const uint64_t limit = descriptors_raise_limit();
     return trial->sockets || trial->avatars + OTHER_DESCRIPTORS <= limit ||
            error_input(error,
                        "too many sockets for the limit of %" G_GUINT64_FORMAT
@@ -84,10 +85,12 @@ static bool check_descriptors(const struct trial *trial, struct error *error)
                        limit);
 }
 
-static void show_progress(const struct cell *cell, const struct contest *contest, const struct attempt *attempt)
+static void show_progress(const struct cell *cell, const struct contest *contest,
+                          const struct attempt *attempt)
 {
     const struct reading *reading = &attempt->reading;
-    fprintf(stderr, "%-9s  %-11s %6u avatars  %s  p50 %5.1f ms, p99 %5.1f ms, relay %3.0f%%, load %3.0f%%%s%s\n",
+    fprintf(stderr,
+            "%-9s  %-11s %6u avatars  %s  p50 %5.1f ms, p99 %5.1f ms, relay %3.0f%%, load %3.0f%%%s%s\n",
             cell->name, contest->system->name, attempt->avatars, attempt->passed ? "pass" : "FAIL",
             reading->p50_ms, reading->p99_ms, reading->relay_cpu, reading->load_cpu,
             *reading->problem ? "; " : "", reading->problem);
@@ -101,7 +104,8 @@ static bool take_turn(const struct sitting *sitting, const struct cell *cell, st
     trial.scratch = scratch;
     struct attempt attempt = {trial.avatars};
     if (!check_descriptors(&trial, error) || !contest->system->run(&trial, &attempt.reading, error))
-        return error_context(error, "%s with %u avatars in %s", contest->system->name, trial.avatars, cell->name);
+        return error_context(error, "%s with %u avatars in %s", contest->system->name, trial.avatars,
+                             cell->name);
     attempt.passed = attempt.reading.p99_ms < LAST_ACK_LIMIT_MS && !*attempt.reading.problem;
     ARRAY_PUSH(contest->attempts) = attempt;
     ladder_record(&contest->ladder, attempt.avatars, attempt.passed);

@@ -16,7 +16,8 @@ struct trial {
     uint32_t sockets;    /* in all; 0 for one to each avatar */
     nanos duration;
     uint64_t seed;
-    nanos tick; /* the system's one setting for batching: dve's hold, which may be HOLD_AUTO, or a peer's tick */
+    nanos tick; /* the system's one setting for batching: dve's hold, which may be HOLD_AUTO, or a peer's tick
+                 */
     bool plain; /* a peer without the batching that its application can add */
     unsigned relay_cpu, load_cpu;
     const char *scratch; /* a folder */

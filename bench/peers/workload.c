@@ -64,7 +64,8 @@ static void find_neighbours(struct workload *workload)
         const struct found found = grid_search(grid, positions[avatar], AOI, avatar);
         for (size_t i = 0; i < found.count; i++)
             ARRAY_PUSH(workload->neighbours) = found.slots[i];
-        qsort(workload->neighbours.items + workload->starts[avatar], found.count, sizeof(uint32_t), ascending);
+        qsort(workload->neighbours.items + workload->starts[avatar], found.count, sizeof(uint32_t),
+              ascending);
         workload->starts[avatar + 1] = workload->neighbours.count;
     }
     grid_free(grid);

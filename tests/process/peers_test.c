@@ -59,8 +59,9 @@ static double count_neighbour_pairs(double world)
 static json_t *run_once(const char *system, const char *cell)
 {
     need_two_cores();
-    json_t *verdict = shell_json("dve-peers --json --systems %s --cells %s --avatars %d --duration %dms --seed 7",
-                                 system, cell, AVATARS, ROUNDS * 100);
+    json_t *verdict =
+        shell_json("dve-peers --json --systems %s --cells %s --avatars %d --duration %dms --seed 7", system,
+                   cell, AVATARS, ROUNDS * 100);
     assert_string_equal(processes_left(), "");
     assert_true(json_is_null(json_at(verdict, "cells.0.systems.0.avatars")));
     json_t *trial = json_at(verdict, "cells.0.systems.0.trials.0");
@@ -112,10 +113,11 @@ static void an_interrupt_leaves_nothing(void **state)
     const char *const cases[][2] = {{"redis", "redis-server"}, {"enet", "dve-peers"}, {"dve", "dve"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_int_equal(shell("mkdir temporary").status, 0);
-        const pid_t job = job_start("peers", "env TMPDIR=temporary dve-peers --systems %s --avatars 64 --duration 1min",
-                                    cases[i][0]);
+        const pid_t job = job_start(
+            "peers", "env TMPDIR=temporary dve-peers --systems %s --avatars 64 --duration 1min", cases[i][0]);
         await_success("grep -qs '^[0-9]* (%s) . %d ' /proc/[0-9]*/stat", cases[i][1], job);
-        const int child = (int)number_at(shell_json("echo [$(cat /proc/%d/task/%d/children)]", job, job), "0");
+        const int child =
+            (int)number_at(shell_json("echo [$(cat /proc/%d/task/%d/children)]", job, job), "0");
         kill(job, SIGINT);
         assert_int_equal(job_wait("peers").status, 130);
         assert_int_equal(kill(child, 0), -1);
@@ -175,12 +177,9 @@ int main(void)
 {
     jobs_tag_processes();
     const struct CMUnitTest tests[] = {
-        job_test(redis_reaches_every_neighbour),
-        job_test(enet_reaches_every_neighbour),
-        job_test(dve_gets_the_same_load),
-        job_test(an_interrupt_leaves_nothing),
-        job_test(bad_usage_is_explained),
-        cmocka_unit_test(the_search_survives_a_chance_failure),
+        job_test(redis_reaches_every_neighbour), job_test(enet_reaches_every_neighbour),
+        job_test(dve_gets_the_same_load),        job_test(an_interrupt_leaves_nothing),
+        job_test(bad_usage_is_explained),        cmocka_unit_test(the_search_survives_a_chance_failure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
