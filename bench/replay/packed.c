@@ -11,7 +11,7 @@ json_t *pack_numbers(const uint16_t *numbers, size_t count)
 
 static uint16_t across(double offset, double size)
 {
-    return size > 0 ? (uint16_t)(offset / size * UINT16_MAX + 0.5) : 0;
+    return (uint16_t)lround(size > 0 ? offset / size * UINT16_MAX : 0);
 }
 
 json_t *pack_points(const struct point *points, size_t count, struct bounds box)
