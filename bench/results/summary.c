@@ -64,6 +64,7 @@ static void add_moves(json_t *summary, const struct collection *collection)
     set(summary, "deliveries", sum_json(collection, ROLE_BOTS, COUNT_DELIVERIES));
     set(summary, "acks", sum_json(collection, ROLE_BOTS, COUNT_ACKS));
     set(summary, "joins", sum_json(collection, ROLE_MAIN, COUNT_JOINS));
+    set(summary, "outside_avatars", total_json(collection, COUNT_OUTSIDE_JOINS));
     set(summary, "leaves", sum_json(collection, ROLE_MAIN, COUNT_LEAVES));
     set(summary, "migrations", sum_json(collection, ROLE_MAIN, COUNT_MIGRATIONS));
 }

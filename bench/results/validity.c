@@ -94,6 +94,27 @@ static void note_overload(struct collection *collection, const struct activity *
         remark(collection->notes, "%zu of %zu servers were overloaded and shed moves", shedding, servers);
 }
 
+/* Servers do not tell outside avatars from bots, so what those were sent shows only as a difference. */
+static void note_outsiders(struct collection *collection)
+{
+    const uint64_t avatars = collection->main ? collection->main->final.total[COUNT_OUTSIDE_JOINS] : 0;
+    if (!avatars)
+        return;
+    remark(collection->notes,
+           "outside clients joined with %" PRIu64 " avatars, which add to the servers' load; the bots' round "
+           "trips include the wait for their ACKs",
+           avatars);
+    const uint64_t sent = collection_sum(collection, ROLE_BOTS, COUNT_MOVES_SENT);
+    const uint64_t complete = collection_sum(collection, ROLE_BOTS, COUNT_MOVES_COMPLETE);
+    const uint64_t delivered = collection_sum(collection, ROLE_SERVER, COUNT_SERVER_DELIVERIES);
+    const uint64_t to_bots = collection_sum(collection, ROLE_BOTS, COUNT_DELIVERIES);
+    if (sent > complete && delivered > to_bots)
+        remark(collection->notes,
+               "%" PRIu64 " moves never completed, and up to %" PRIu64 " deliveries went to outside avatars: "
+               "a client that does not ACK, stalls or dies leaves the moves around it incomplete",
+               sent - complete, delivered - to_bots);
+}
+
 void validity_judge(struct collection *collection, const struct activity *activities)
 {
     if (!collection->started)
@@ -109,4 +130,5 @@ void validity_judge(struct collection *collection, const struct activity *activi
     if (collection->window.end > collection->window.start)
         judge_bots(collection, activities);
     note_overload(collection, activities);
+    note_outsiders(collection);
 }

@@ -30,6 +30,7 @@
     X(MESH_ACK_BYTES, mesh_ack_bytes, "bytes of ACKs and recipient counts sent to other servers") \
     X(HANDOFF_BYTES, handoff_bytes, "bytes of claims and markers sent to other servers") \
     X(JOINS, joins, "avatars that joined") \
+    X(OUTSIDE_JOINS, outside_joins, "those of them that belong to outside clients or the DIS gateway") \
     X(LEAVES, leaves, "avatars that left") \
     X(MIGRATIONS, migrations, "assignments of an avatar that had a server") \
     X(HANDOFFS_ABORTED, handoffs_aborted, "handoffs cut short by a leave, a dead server or a silent client") \

@@ -7,10 +7,21 @@ struct avatar *avatar_find(const struct main_server *main, uint32_t id)
     return slot == NO_SLOT ? NULL : &main->avatars.items[slot];
 }
 
-/* Bots' joins and leaves count at their planned times, and others' when they arrive. */
+/* A join counts at its own time, since the avatar's first moves may be made before it arrives. An outside
+ * client's clock is believed only within reason. */
 static nanos event_time(const struct main_server *main, const struct member *client, nanos planned)
 {
-    return client->role == ROLE_BOTS ? planned : nanos_max(main->run_time, 0);
+    const nanos now = nanos_max(main->run_time, 0);
+    const bool plausible = planned <= now && now - planned < scenario_patience(main->scenario);
+    return client->role == ROLE_BOTS || plausible ? planned : now;
+}
+
+/* Under churn or a trace that includes the ids of bots that have left or are yet to come, whose scores and
+ * log lines another's moves would spoil. */
+static bool is_for_bots(const struct main_server *main, const struct avatar *avatar, uint32_t id)
+{
+    return (avatar && avatar->client && avatar->client->role == ROLE_BOTS) ||
+           ((main->scenario->trace || main->scenario->lifetime) && id < FIRST_CLIENT_ID);
 }
 
 static void refuse(struct main_server *main, struct member *client, uint32_t id, const char *reason)
@@ -23,6 +34,8 @@ static void log_created(struct main_server *main, const struct avatar *avatar)
     main_log(main, &(struct event){avatar->logged, EVENT_CLIENT_CREATE, .client = avatar->id,
                                    .position = avatar->position});
     main_count(main, COUNT_JOINS, avatar->logged);
+    if (avatar->client->role == ROLE_CLIENT)
+        main_count(main, COUNT_OUTSIDE_JOINS, avatar->logged);
 }
 
 static void remove_from_world(struct main_server *main, struct avatar *avatar, nanos time, bool gently)
@@ -56,8 +69,8 @@ void avatar_join(struct main_server *main, struct member *client, const struct m
         refuse(main, client, join->avatar, "the world is full, or that id is too large");
         return;
     }
-    if (avatar && avatar->client && avatar->client->role == ROLE_BOTS && client->role != ROLE_BOTS) {
-        refuse(main, client, join->avatar, "a bot has that id");
+    if (client->role != ROLE_BOTS && is_for_bots(main, avatar, join->avatar)) {
+        refuse(main, client, join->avatar, "that id is for a bot; ids from 2147483648 up are for clients");
         return;
     }
     /* The newer session wins: the older is most likely a dead client that has not been missed yet. */

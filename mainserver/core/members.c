@@ -6,9 +6,6 @@ enum {
     CLIENT_ID_BLOCKS = (1 << 15) - 1,
 };
 
-/* Outside clients are offered ids from here up, clear of any that a scenario is likely to use. */
-#define FIRST_CLIENT_ID 0x80000000U
-
 void member_send(struct main_server *main, struct member *member, const struct message *message)
 {
     outlet_send(&main->outbox, &member->session.outlet, message);
@@ -65,7 +62,7 @@ static void welcome(struct main_server *main, struct member *member)
                                   .text = text_bytes(main->scenario_text)});
     if (measures->started)
         member_send(main, member, &(struct message){RECORD_START, .clock = measures->zero});
-    if (measures->stopped_early)
+    if (measures->stopped_early || outside)
         member_send(main, member, &(struct message){RECORD_END, .time = main->run_end});
 }
 
