@@ -47,5 +47,5 @@ forbid "Folders include each other without cycles" "$(folder_pairs | tsort 2>&1 
 forbid "Only io, daemon, launch, web and peers see libuv" \
     "$(includes_through_headers 'uv\.h' "${TOP[@]}" | sed -E '/^\w+\/(io|daemon|launch|web|peers)\//d')"
 forbid "The client library, and what it links, do without GLib" \
-    "$(includes_through_headers 'glib[./-]|gio/' common/{base,wire,link,io} client/{include,core,io})"
+    "$(includes_through_headers 'glib[./-]|gio/' common/{base,wire,link,io} client/{include,core,guest,io})"
 exit $status

@@ -1,0 +1,142 @@
+#include "client/guest/connection.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+_Static_assert(DVE_PAYLOAD_LIMIT == MOVE_PAYLOAD_LIMIT && DVE_NO_AVATAR == AVATAR_ID_LIMIT,
+               "the public header repeats these limits");
+
+bool connection_error(struct dve_error *error, const char *format, ...)
+{
+    if (!error)
+        return false;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+void connection_init(struct dve_connection *connection, struct connection_host host, struct driver *driver,
+                     const char *main_address, const struct secret *secret)
+{
+    guest_init(&connection->guest, CALLBACK_HANDLERS, driver, main_address, secret);
+    connection->host = host;
+    callbacks_init(connection);
+}
+
+void connection_clear(struct dve_connection *connection)
+{
+    guest_clear(&connection->guest);
+    callbacks_clear(connection);
+}
+
+enum dve_state connection_state(const struct dve_connection *connection, struct dve_error *error)
+{
+    const struct core *core = &connection->guest.client.core;
+    if (core->state != CORE_FAILED)
+        return core->state == CORE_RUNNING ? DVE_RUNNING : DVE_ENDED;
+    connection_error(error, "%s", core->error.message);
+    return DVE_FAILED;
+}
+
+bool connection_check_running(const struct dve_connection *connection, struct dve_error *error)
+{
+    const enum dve_state state = connection_state(connection, error);
+    return state == DVE_ENDED ? connection_error(error, "the run has ended") : state == DVE_RUNNING;
+}
+
+static bool check_ours(const struct dve_connection *connection, uint32_t avatar, struct dve_error *error)
+{
+    return connection_check_running(connection, error) &&
+           (guest_find(&connection->guest, avatar) ||
+            connection_error(error, "c%u is not an avatar of this connection", avatar));
+}
+
+static bool check_point(const char *name, struct point point, struct dve_error *error)
+{
+    return point_is_valid(point) || connection_error(error, "the %s (%g, %g) is not within %g of zero", name,
+                                                     point.x, point.y, COORDINATE_LIMIT);
+}
+
+static bool choose_id(struct guest *guest, uint32_t *avatar, struct dve_error *error)
+{
+    if (*avatar != DVE_NEW_AVATAR)
+        return !guest_find(guest, *avatar) || connection_error(error, "c%u has joined already", *avatar);
+    *avatar = guest_free_id(guest);
+    return *avatar != DVE_NO_AVATAR ||
+           connection_error(error, "a connection is offered only %u ids", guest->id_count);
+}
+
+uint32_t dve_join(struct dve_connection *connection, uint32_t avatar, double x, double y,
+                  struct dve_error *error)
+{
+    const struct point position = {x, y};
+    if (!connection_check_running(connection, error) || !check_point("position", position, error) ||
+        !choose_id(&connection->guest, &avatar, error))
+        return DVE_NO_AVATAR;
+    guest_join(&connection->guest, avatar, position, connection->host.now(connection));
+    connection->host.changed(connection);
+    return avatar;
+}
+
+bool dve_send_move(struct dve_connection *connection, struct dve_move *move, struct dve_error *error)
+{
+    struct move sent = {.avatar = move->avatar,
+                        .position = {move->x, move->y},
+                        .velocity = {move->vx, move->vy},
+                        .payload = {move->payload, move->payload_size}};
+    if (!check_ours(connection, move->avatar, error) || !check_point("position", sent.position, error) ||
+        !check_point("velocity", sent.velocity, error))
+        return false;
+    if (move->payload_size > DVE_PAYLOAD_LIMIT)
+        return connection_error(error, "the payload has %zu bytes, and the limit is %d", move->payload_size,
+                                DVE_PAYLOAD_LIMIT);
+    if (move->payload_size && !move->payload)
+        return connection_error(error, "the payload has a size, but is NULL");
+    guest_move(&connection->guest, &sent, false, connection->host.now(connection));
+    move->sequence = sent.sequence;
+    move->time = sent.time;
+    connection->host.changed(connection);
+    return true;
+}
+
+bool dve_leave(struct dve_connection *connection, uint32_t avatar, struct dve_error *error)
+{
+    if (!check_ours(connection, avatar, error))
+        return false;
+    guest_leave(&connection->guest, avatar, connection->host.now(connection));
+    connection->host.changed(connection);
+    return true;
+}
+
+void connection_abandon(struct dve_connection *connection)
+{
+    struct guest *guest = &connection->guest;
+    connection->callbacks = (struct dve_callbacks){0};
+    if (guest->client.core.state != CORE_RUNNING)
+        return;
+    for (size_t slot = 0; slot < guest->avatars.count; slot++)
+        if (guest_find(guest, guest->avatars.items[slot].last.avatar))
+            guest_leave(guest, guest->avatars.items[slot].last.avatar, connection->host.now(connection));
+    connection->host.changed(connection);
+    guest->client.core.state = CORE_FINISHED;
+}
+
+const struct dve_rules *dve_get_rules(const struct dve_connection *connection)
+{
+    return &connection->rules;
+}
+
+int64_t dve_run_time(const struct dve_connection *connection)
+{
+    return core_run_time(&connection->guest.client.core, connection->host.now(connection));
+}
+
+int dve_avatar_server(const struct dve_connection *connection, uint32_t avatar)
+{
+    const struct client *client = &connection->guest.client;
+    const uint32_t slot = client_slot(client, avatar);
+    const uint32_t server = slot == NO_SLOT ? NO_SERVER : client_server(client, slot);
+    return server == NO_SERVER ? -1 : (int)server;
+}
