@@ -76,6 +76,15 @@ static void start_server(struct crew *crew, unsigned id)
         json_pack("[ss ss ss]", "--id", name + 1, "--listen", link->listen, "--advertise", link->advertise));
 }
 
+/* Told its addresses, it fails on a bad one now, and not once the world runs. */
+static void start_gateway(struct crew *crew)
+{
+    json_t *arguments = json_pack("[ss]", "--dis-listen", crew->scenario->dis_listen);
+    if (crew->scenario->dis_send)
+        add_option(arguments, "--dis-send", crew->scenario->dis_send);
+    start_member(crew, ROLE_CLIENT, "dis", crew->placement->main_host, NULL, arguments);
+}
+
 void crew_start_others(struct crew *crew)
 {
     for (unsigned id = 0; id < crew->scenario->servers; id++)
@@ -87,7 +96,7 @@ void crew_start_others(struct crew *crew)
         }
     }
     if (crew->scenario->dis_listen)
-        start_member(crew, ROLE_CLIENT, "dis", crew->placement->main_host, NULL, json_array());
+        start_gateway(crew);
 }
 
 static void mark_down(struct crew *crew, const json_t *event)

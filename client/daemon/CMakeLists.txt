@@ -1,1 +1,2 @@
 dve_program(dve-bots daemon bots)
+add_subdirectory(dis)

@@ -103,6 +103,8 @@ const struct scenario_option SCENARIO_OPTIONS[] = {
      .needs = "dis-listen"},
     {"dis-origin", "LAT,LON", &ORIGIN_OPTION, FIELD(dis_origin), "Where the world's (0, 0) is on Earth, in degrees",
      .needs = "dis-listen"},
+    {"dis-exercise", "N", &COUNT_OPTION, FIELD(dis_exercise), "The only DIS exercise to take part in",
+     .automatic = "0, for all", .max = 255, .needs = "dis-listen"},
     {"pin", "on|off", &SWITCH_OPTION, FIELD(pin), "Give each server a core of its own, and the bots the others",
      .fallback = "off"},
 };

@@ -74,6 +74,7 @@ struct scenario {
     size_t action_count;
 
     char *dis_listen, *dis_send, *dis_origin; /* NULL if none */
+    uint32_t dis_exercise;                    /* 0 for all */
     bool pin;
 };
 

@@ -171,7 +171,7 @@ static const char *const UNUSUAL[] = {
     "0.7% "
     "--server-delay 2ms --log-resolution 0 --log-packets --score 0 --at 9s:drain:s7 --at 2s:add-server "
     "--at 2s:crowd:0.1,7 --at 3s:alloc:mine.so --at 4s:kill:s0 --dis-listen 127.0.0.1:3000 "
-    "--dis-send [::1]:3001 --dis-origin 36.6,-121.9 --pin",
+    "--dis-send [::1]:3001 --dis-origin 36.6,-121.9 --dis-exercise 7 --pin",
     "--trace walk.log --aoi 2 --trace-start peak --partition map.txt",
 };
 

@@ -1,0 +1,2 @@
+dve_module(dis_sockets daemon dis)
+dve_program(dve-dis dis_sockets)

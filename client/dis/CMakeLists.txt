@@ -1,0 +1,1 @@
+dve_module(dis base guest scenario text)

@@ -1,0 +1,119 @@
+/* DIS entities, into the world. Each PDU is a move, and heartbeats fill the pauses between them. */
+#include "client/dis/state.h"
+
+#define ID_FORMAT "entity %u:%u:%u"
+#define ID_FIELDS(id) (id).site, (id).application, (id).entity
+
+/* Beyond this, distances on the plane are more than a ten-thousandth short. */
+#define FAR 100e3
+
+bool entities_own_id(const struct gateway *gateway, uint32_t avatar)
+{
+    return avatar - gateway->guest.first_id < gateway->guest.id_count;
+}
+
+const struct entity *entities_find(const struct gateway *gateway, uint32_t avatar)
+{
+    const uint32_t index = avatar - gateway->guest.first_id;
+    return index < gateway->by_avatar.count ? gateway->by_avatar.items[index] : NULL;
+}
+
+void entities_remove(struct gateway *gateway, const struct entity *entity, nanos now)
+{
+    if (guest_find(&gateway->guest, entity->avatar))
+        guest_leave(&gateway->guest, entity->avatar, now);
+    gateway->by_avatar.items[entity->avatar - gateway->guest.first_id] = NULL;
+    view_remove(&gateway->entities, entity->entry.key);
+}
+
+static uint64_t key_of(const struct entity_state *state)
+{
+    return (uint64_t)state->exercise << 48 | (uint64_t)state->id.site << 32 |
+           (uint64_t)state->id.application << 16 | state->id.entity;
+}
+
+/* Rounded to what is printed, about a centimetre, so that the printed origin gives the same world. */
+static void take_origin_from(struct gateway *gateway, const struct entity_state *state)
+{
+    struct place place = location_place(state->location);
+    place = (struct place){round(place.latitude * 1e7) / 1e7, round(place.longitude * 1e7) / 1e7};
+    gateway->plane = plane_at(place);
+    gateway->has_plane = true;
+    gateway_hint(gateway, HINT_ORIGIN,
+                 "the world's (0, 0) is where " ID_FORMAT " first was; to keep it there, pass --dis-origin "
+                 "%.7f,%.7f",
+                 ID_FIELDS(state->id), place.latitude, place.longitude);
+}
+
+static bool read_motion(struct gateway *gateway, const struct entity_state *state, struct move *move)
+{
+    const bool plausible = location_is_plausible(state->location);
+    if (plausible && !gateway->has_plane)
+        take_origin_from(gateway, state);
+    move->position = plane_position(&gateway->plane, state->location);
+    move->velocity = plane_velocity(&gateway->plane, state->velocity);
+    if (plausible && point_is_valid(move->velocity) && !plane_is_opposite(&gateway->plane, state->location))
+        return true;
+    gateway_hint(gateway, HINT_LOCATION,
+                 "skipping " ID_FORMAT ": it is inside the Earth or opposite the origin, or its location or "
+                 "velocity is not a number",
+                 ID_FIELDS(state->id));
+    return false;
+}
+
+static bool admit(struct gateway *gateway, const struct entity_state *state, struct point position, nanos now)
+{
+    struct guest *guest = &gateway->guest;
+    const uint32_t avatar = guest_free_id(guest);
+    if (avatar == AVATAR_ID_LIMIT) {
+        gateway_hint(gateway, HINT_FULL, "skipping new entities: there are %u, which is the limit",
+                     guest->id_count);
+        return false;
+    }
+    if (!point_within(position, (struct point){0}, fmax(FAR, 2 * gateway->scenario->world))) {
+        const struct place place = location_place(state->location);
+        gateway_hint(gateway, HINT_FAR, ID_FORMAT " is at %.5f,%.5f, far from the world; check --dis-origin",
+                     ID_FIELDS(state->id), place.latitude, place.longitude);
+    }
+    if (!gateway->options.send)
+        gateway_hint(gateway, HINT_SILENT, "entities are joining, but without --dis-send they hear nothing");
+    struct entity *entity = view_hear(&gateway->entities, key_of(state), now);
+    entity->avatar = avatar;
+    ARRAY_COVER(gateway->by_avatar, avatar - guest->first_id);
+    gateway->by_avatar.items[avatar - guest->first_id] = entity;
+    guest_join(guest, avatar, position, now);
+    core_count(&guest->client.core, COUNT_DIS_ENTITIES, now, 1);
+    return true;
+}
+
+bool entities_take(struct gateway *gateway, const struct entity_state *state, nanos now)
+{
+    if (!entity_id_is_valid(state->id)) {
+        gateway_hint(gateway, HINT_RESERVED, "skipping " ID_FORMAT ": DIS reserves 0, 65535 and entity 65534",
+                     ID_FIELDS(state->id));
+        return false;
+    }
+    struct entity *entity = view_find(&gateway->entities, key_of(state));
+    if (state->deactivated) {
+        if (entity)
+            entities_remove(gateway, entity, now);
+        return true;
+    }
+    struct move move = {0};
+    if (!read_motion(gateway, state, &move) || (!entity && !admit(gateway, state, move.position, now)))
+        return false;
+    entity = view_hear(&gateway->entities, key_of(state), now);
+    entity->version = state->version;
+    entity->exercise = state->exercise;
+    move.avatar = entity->avatar;
+    guest_move(&gateway->guest, &move, state->reckoned, now);
+    return true;
+}
+
+nanos entities_advance(struct gateway *gateway, nanos now)
+{
+    const struct entity *silent;
+    while ((silent = view_lapsed(&gateway->entities, now)))
+        entities_remove(gateway, silent, now);
+    return view_deadline(&gateway->entities);
+}

@@ -1,0 +1,126 @@
+#include <glib.h>
+
+#include "client/dis/state.h"
+#include "common/text/units.h"
+
+void gateway_hint(struct gateway *gateway, enum hint hint, const char *format, ...)
+{
+    if (gateway->hints_given & 1U << hint)
+        return;
+    gateway->hints_given |= 1U << hint;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    gateway->network->say(gateway->network, text);
+}
+
+void gateway_take(struct core *core, struct bytes datagram, nanos now)
+{
+    struct gateway *gateway = (struct gateway *)core;
+    const uint32_t exercise = gateway->options.exercise;
+    if (core->state != CORE_RUNNING || now >= guest_closing_time(&gateway->guest))
+        return;
+    do {
+        struct entity_state state;
+        const enum pdu_kind kind = pdu_read(&datagram, &state);
+        if (kind == PDU_ENTITY_STATE && neighbours_sent(&state))
+            continue;
+        const bool taken = kind == PDU_ENTITY_STATE && (!exercise || state.exercise == exercise) &&
+                           entities_take(gateway, &state, now);
+        core_count(core, taken ? COUNT_DIS_PDUS_IN : COUNT_DIS_SKIPPED, now, 1);
+    } while (datagram.size);
+}
+
+static bool take_scenario(struct gateway *gateway, const struct message *welcome, struct error *error)
+{
+    g_autofree char *text = message_text(welcome);
+    const struct scenario *scenario = gateway->scenario = scenario_from_text(text, error);
+    if (!scenario)
+        return false;
+    struct dis_options *options = &gateway->options;
+    options->listen = options->listen ? options->listen : scenario->dis_listen;
+    options->send = options->send ? options->send : scenario->dis_send;
+    options->origin = options->origin ? options->origin : scenario->dis_origin;
+    options->exercise = options->exercise ? options->exercise : scenario->dis_exercise;
+    uplink_set_window(&gateway->guest.client.uplink, scenario_window(scenario));
+    gateway->neighbours.lifetime = neighbour_lifetime(scenario->move_period);
+    if (!options->listen)
+        return error_input(error, "the scenario has no dis-listen, so give --dis-listen ADDR:PORT");
+    struct point origin = {0};
+    gateway->has_plane = options->origin;
+    if (options->origin && !units_parse_point(options->origin, &origin, error))
+        return false;
+    gateway->plane = plane_at((struct place){origin.x, origin.y});
+    return true;
+}
+
+static void told(struct client *client, const struct message *message, nanos now)
+{
+    struct gateway *gateway = (struct gateway *)client;
+    struct error error;
+    if (message->type == RECORD_WELCOME && !gateway->scenario && !take_scenario(gateway, message, &error))
+        uplink_fail(&client->uplink, &error, now);
+    /* It joins afresh with its next PDU. */
+    if (message->type == RECORD_REFUSED && entities_find(gateway, message->avatar))
+        entities_remove(gateway, entities_find(gateway, message->avatar), now);
+}
+
+static void delivered(struct client *client, const struct move *move, struct id_list recipients, nanos now)
+{
+    neighbours_take((struct gateway *)client, move, recipients, now);
+}
+
+/* DIS has no ACKs to pass on. */
+static void settled(struct client *client, const struct move_result *result)
+{
+    (void)client, (void)result;
+}
+
+static nanos advance(struct core *core, nanos now, struct load load)
+{
+    struct gateway *gateway = (struct gateway *)core;
+    struct error error;
+    if (!gateway->open && guest_is_welcome(&gateway->guest)) {
+        gateway->open = true;
+        if (!gateway->network->open(gateway->network, &gateway->options, &error))
+            uplink_fail(&gateway->guest.client.uplink, &error, now);
+    }
+    const nanos next = nanos_min(entities_advance(gateway, now), neighbours_advance(gateway, now));
+    core->measures.gauges[GAUGE_AVATARS] = (int64_t)slots_count(&gateway->entities.slots);
+    return nanos_min(next, guest_advance(core, now, load));
+}
+
+static void finish(struct core *core, nanos now)
+{
+    neighbours_expire((struct gateway *)core, NEVER, now);
+    client_finish(core, now);
+}
+
+static void destroy(struct core *core)
+{
+    struct gateway *gateway = (struct gateway *)core;
+    guest_clear(&gateway->guest);
+    view_clear(&gateway->entities);
+    view_clear(&gateway->neighbours);
+    view_clear(&gateway->reminders);
+    free(gateway->by_avatar.items);
+    scenario_free(gateway->scenario);
+    free(gateway);
+}
+
+struct core *gateway_new(const struct gateway_settings *settings, struct driver *driver)
+{
+    struct gateway *gateway = NEW(struct gateway);
+    struct core *core = &gateway->guest.client.core;
+    gateway->network = settings->network;
+    gateway->options = settings->options;
+    guest_init(&gateway->guest, (struct client_handlers){told, delivered, settled}, driver,
+               settings->main_address, &settings->secret);
+    view_init(&gateway->entities, sizeof(struct entity), DIS_TIMEOUT);
+    neighbours_init(gateway);
+    core->calls.advance = advance;
+    core->calls.finish = finish;
+    core->calls.destroy = destroy;
+    return core;
+}

@@ -1,0 +1,66 @@
+/* What the gateway's files share:
+ *
+ *   gateway.c     the core's entry points, and its settings
+ *   entities.c    DIS entities, into the world
+ *   neighbours.c  their neighbours, out to DIS */
+#pragma once
+
+#include "client/dis/gateway.h"
+#include "client/dis/pdu.h"
+#include "client/guest/guest.h"
+#include "client/guest/view.h"
+#include "common/scenario/scenario.h"
+
+struct entity {
+    struct view_entry entry;
+    uint32_t avatar;
+    uint8_t version, exercise;
+};
+
+/* Each is said once. */
+enum hint {
+    HINT_ORIGIN,
+    HINT_FAR,
+    HINT_RESERVED,
+    HINT_LOCATION,
+    HINT_FULL,
+    HINT_SILENT,
+};
+
+struct gateway {
+    struct guest guest;
+    struct dis_network *network;
+    struct dis_options options;
+    struct scenario *scenario; /* NULL until the welcome */
+    bool open, has_plane;
+    struct plane plane;
+    uint32_t hints_given;
+
+    struct view entities;             /* by exercise and DIS id */
+    ARRAY(struct entity *) by_avatar; /* from the first id that we were offered */
+    struct view neighbours;           /* by exercise and avatar */
+    struct view reminders;            /* the same keys, when moves are rarer than DIS's heartbeat */
+};
+
+/* gateway.c */
+void gateway_hint(struct gateway *gateway, enum hint hint, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* entities.c */
+/* Whether the id is one that entities get, now or in the past. */
+bool entities_own_id(const struct gateway *gateway, uint32_t avatar);
+/* NULL unless that avatar is an entity's. */
+const struct entity *entities_find(const struct gateway *gateway, uint32_t avatar);
+/* False if it was skipped. */
+bool entities_take(struct gateway *gateway, const struct entity_state *state, nanos now);
+void entities_remove(struct gateway *gateway, const struct entity *entity, nanos now);
+nanos entities_advance(struct gateway *gateway, nanos now);
+
+/* neighbours.c */
+void neighbours_init(struct gateway *gateway);
+/* Whether a gateway wrote this PDU. */
+bool neighbours_sent(const struct entity_state *state);
+void neighbours_take(struct gateway *gateway, const struct move *move, struct id_list recipients, nanos now);
+nanos neighbours_advance(struct gateway *gateway, nanos now);
+/* Deactivates those that have lapsed by `until`; with NEVER, all. */
+void neighbours_expire(struct gateway *gateway, nanos until, nanos now);
