@@ -92,7 +92,8 @@ void crew_start_others(struct crew *crew)
     for (unsigned host = 0, index = 0; host < crew->fleet->count; host++) {
         for (uint32_t i = 0; i < crew->placement->shares[host].bots; i++) {
             g_autofree char *name = g_strdup_printf("bots%u", index++);
-            start_member(crew, ROLE_BOTS, name, host, NULL, json_array());
+            start_member(crew, ROLE_BOTS, name, host, NULL,
+                         prepared_bots_arguments(crew->fleet, crew->scenario));
         }
     }
     if (crew->scenario->dis_listen)
@@ -205,6 +206,8 @@ void crew_tell(const struct crew *crew, const char *line)
 
 bool crew_is_working(const struct crew *crew)
 {
+    if (crew->fleet->links[crew->placement->main_host].lost)
+        return false;
     for (guint i = 0; i < crew->members->len; i++) {
         const struct member *member = crew->members->pdata[i];
         if (!member->exited && !member->down && link_writer(member->link))

@@ -103,18 +103,6 @@ static void take_message(struct link *link, const json_t *message)
     }
 }
 
-/* What is not JSON comes from a login script. */
-static void on_output(void *owner, const char *line)
-{
-    struct link *link = owner;
-    json_t *message = json_loads(line, 0, NULL);
-    if (json_is_object(message) && !link->lost) {
-        link->silent_ticks = 0;
-        take_message(link, message);
-    }
-    json_decref(message);
-}
-
 static void on_complaint(void *owner, const char *line)
 {
     struct link *link = owner;
@@ -125,6 +113,20 @@ static void on_complaint(void *owner, const char *line)
     g_string_append_printf(link->complaints, "\n  %s", line);
     if (link->complaints->len > COMPLAINT_BYTES)
         g_string_erase(link->complaints, 0, (gssize)(link->complaints->len - COMPLAINT_BYTES));
+}
+
+/* What is not JSON comes from a login script. */
+static void on_output(void *owner, const char *line)
+{
+    struct link *link = owner;
+    json_t *message = json_loads(line, 0, NULL);
+    if (json_is_object(message) && !link->lost) {
+        link->silent_ticks = 0;
+        take_message(link, message);
+    } else if (link->state == LINK_CONNECTING && *line) {
+        on_complaint(link, line);
+    }
+    json_decref(message);
 }
 
 static void on_exited(void *owner, int wait_status)

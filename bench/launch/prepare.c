@@ -7,6 +7,11 @@
 #include "bench/output/folder.h"
 #include "common/scenario/inputs.h"
 
+static bool is_for_bots(const struct scenario_input *input)
+{
+    return input->kind == INPUT_TRACE || input->kind == INPUT_STATIONS;
+}
+
 /* A plain name of our own, so that nothing in the user's needs quoting. */
 static char *carried_name(const GArray *inputs, guint index)
 {
@@ -15,12 +20,27 @@ static char *carried_name(const GArray *inputs, guint index)
                            input->kind == INPUT_PLUGIN ? ".so" : "");
 }
 
+json_t *prepared_bots_arguments(const struct fleet *fleet, const struct scenario *scenario)
+{
+    json_t *arguments = json_array();
+    g_autoptr(GArray) inputs = scenario_inputs(scenario);
+    for (guint i = 0; fleet->launcher->remote && i < inputs->len; i++) {
+        const struct scenario_input *input = &g_array_index(inputs, struct scenario_input, i);
+        g_autofree char *name = carried_name(inputs, i);
+        if (is_for_bots(input))
+            json_array_append_new(arguments, json_sprintf("--%s=%s", input->role, name));
+    }
+    return arguments;
+}
+
+/* Its paths are relative to the scenario file, which lies among the inputs. */
 static char *carried_scenario(const struct scenario *scenario, const GArray *inputs, struct error *error)
 {
     struct scenario *copy = scenario_copy(scenario);
     bool replaced = true;
     for (guint i = 0; replaced && i < inputs->len; i++) {
-        g_autofree char *name = carried_name(inputs, i);
+        g_autofree char *path = carried_name(inputs, i);
+        g_autofree char *name = g_path_get_basename(path);
         replaced =
             scenario_replace_input(copy, g_array_index(inputs, struct scenario_input, i).path, name, error);
     }
@@ -35,7 +55,7 @@ static struct mirror *inputs_for(const GArray *inputs, bool has_main, bool has_b
     for (guint i = 0; i < inputs->len; i++) {
         const struct scenario_input *input = &g_array_index(inputs, struct scenario_input, i);
         g_autofree char *name = carried_name(inputs, i);
-        if (has_main || (has_bots && (input->kind == INPUT_TRACE || input->kind == INPUT_STATIONS)))
+        if (has_main || (has_bots && is_for_bots(input)))
             mirror_add(mirror, input->path, name);
     }
     return mirror;

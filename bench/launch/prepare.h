@@ -12,3 +12,6 @@
 /* The fleet must have its folder. The links then become ready by themselves. */
 bool prepare_hosts(struct fleet *fleet, const struct placement *placement, const struct scenario *scenario,
                    const struct settings *settings, struct error *error);
+
+/* The flags that show a bots process its own host's copies of the inputs. */
+json_t *prepared_bots_arguments(const struct fleet *fleet, const struct scenario *scenario);

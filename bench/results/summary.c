@@ -248,8 +248,9 @@ json_t *summary_build(const struct collection *collection, const struct findings
     const struct window window = collection->window;
     /* A main server with a problem ended the run by itself, which is a failure. */
     const struct measures *main = collection->main ? &collection->main->measures : NULL;
-    const bool interrupted =
-        collection->request->interrupted || (main && main->stopped_early && !main->problems.count);
+    const bool caller_stopped = collection->request->problems && *collection->request->problems;
+    const bool interrupted = collection->request->interrupted ||
+                             (main && main->stopped_early && !main->problems.count && !caller_stopped);
     json_t *summary =
         json_pack("{si ss sb sO sO sb sb s{sf sf sf}}", "format", SUMMARY_FORMAT, "version", DVE_VERSION,
                   "valid", !json_array_size(collection->problems), "problems", collection->problems, "notes",

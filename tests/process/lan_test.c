@@ -1,0 +1,226 @@
+/* Worlds across the hosts of tests/support/lan.sh: through ssh or, given --slurm, on a real Slurm. */
+#include "tests/support/jobs.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#define WORLD "--servers 4 --aoi 0.3 --move-period 100ms --log-resolution 0 --warmup 0 --json "
+#define STILL WORLD "--avatars 60 --movement still --duration 500ms "
+#define ENDLESS WORLD "--avatars 40 --duration 10min --host-timeout 2s "
+#define BATCH "sbatch --parsable --chdir \"$DVE_LAN\" '" DVE_SOURCE_DIR "/deploy/examples/run.sbatch' "
+
+static void assert_hosts_are_clean(void)
+{
+    await_no_processes();
+    /* Through /proc, which works for a host whose link is cut. */
+    assert_string_equal(shell("ls -d /proc/[0-9]*/root/run/lan/own/tmp/dve-agent-* 2>/dev/null").out, "");
+}
+
+static void assert_alike(json_t *actual, json_t *expected, const char *key, double tolerance)
+{
+    assert_true(number_at(expected, key) > 0);
+    assert_near(number_at(actual, key), number_at(expected, key), number_at(expected, key) * tolerance);
+}
+
+static void assert_same_as_loopback(const char *scenario, json_t *summary, const char *folder,
+                                    double tolerance)
+{
+    json_t *local = sound_summary(shell("rm -rf local; dve run %s --out local", scenario));
+    assert_alike(summary, local, "moves.planned", 0);
+    for (const char *const *key = (const char *[]){"moves.complete", "deliveries", "acks", NULL}; *key; key++)
+        assert_alike(summary, local, *key, tolerance);
+    assert_alike(shell_json("dve eval %s --json", folder), shell_json("dve eval local --json"), "cost.total",
+                 0.02);
+    assert_string_equal(shell("cat %s/scenario.ini", folder).out, shell("cat local/scenario.ini").out);
+    assert_hosts_are_clean();
+}
+
+static void counts_match_loopback(void **state)
+{
+    (void)state;
+    scratch_file("hosts", "h1\nroot@10.77.0.3\nh2.lan\nh4\n");
+    const struct outcome outcome = shell("dve run " STILL "--hosts hosts --out spread");
+    assert_same_as_loopback(STILL, sound_summary(outcome), "spread", 0);
+    for (int n = 1; n <= 4; n++)
+        assert_contains(outcome.out, text_printf("\"h%d\"", n));
+}
+
+static void inputs_and_odd_paths_are_carried_over_ipv6(void **state)
+{
+    (void)state;
+    scratch_file("hosts6", "fd77::1 servers\n[fd77::2] servers bots\nalias main\nh4 bots address=fd77::4\n");
+    scratch_file("ssh config",
+                 "Host alias\nHostName fd77::3\nRequestTTY force\nHost *\nInclude ~/.ssh/config\n");
+    g_setenv("ODD", "it's a \"$(path)\"", TRUE);
+    assert_int_equal(
+        shell("dve gen --avatars 40 --speed 0.02 --move-period 100ms --duration 1s --out \"$ODD\" && "
+              "cp '" DVE_BUILD_DIR "/examples/follow.so' \"$ODD\" && "
+              "ln -s '" DVE_BUILD_DIR "/bin' \"$DVE_LAN/$ODD\"")
+            .status,
+        0);
+    const char *scenario = WORLD "--trace \"$ODD/state.log\" --alloc \"./$ODD/follow.so\"";
+    json_t *summary = sound_summary(shell(
+        "dve run %s --hosts hosts6 --ssh-config 'ssh config' --remote-bin \"$DVE_LAN/$ODD\" --out carried",
+        scenario));
+    assert_same_as_loopback(scenario, summary, "carried", 0.02);
+}
+
+static void many_daemons_share_one_connection(void **state)
+{
+    (void)state;
+    scratch_file("two", "h1\nh2\n");
+    const struct outcome outcome = shell("dve run " STILL "--servers 12 --hosts two");
+    assert_int_equal(json_array_size(json_at(sound_summary(outcome), "servers")), 12);
+    if (g_get_num_processors() < 12)
+        assert_contains(outcome.err, "h1 has more busy processes");
+}
+
+static void unusable_hosts_are_named_before_the_start(void **state)
+{
+    (void)state;
+    static const char *const CASES[][2] = {
+        {"h1\n10.77.0.9\n", "cannot start dve on host 10.77.0.9"},
+        {"h1\nstranger@h2\n", "Permission denied"},
+        {"h1\nh2 bin=/absent\n", "install dve there"},
+        {"h1 main servers\nh2 servers address=10.77.0.9\nh3 bots\n", "on h2"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        scratch_file("bad", CASES[i][0]);
+        const struct outcome outcome =
+            shell("dve run " STILL "--hosts bad --start-timeout 2s --host-timeout 2s --out unstarted");
+        assert_int_equal(outcome.status, 1);
+        assert_contains(outcome.err, CASES[i][1]);
+        assert_false(g_file_test(scratch_path("unstarted"), G_FILE_TEST_EXISTS));
+        assert_hosts_are_clean();
+    }
+}
+
+static pid_t start_endless(const char *name)
+{
+    scratch_file("roles", "h1 main\nh2 servers\nh3 servers\nh4 bots\n");
+    const pid_t dve = job_start(name, "dve run " ENDLESS "--hosts roles --out %s", name);
+    await_success("test -s %s/parts/main/allocation.log", name);
+    await_success("grep -q update %s/parts/s0/state.log && grep -q update %s/parts/s1/state.log", name, name);
+    return dve;
+}
+
+static void assert_partial_results(const char *name, const char *cause)
+{
+    const struct outcome outcome = job_wait(name);
+    assert_int_equal(outcome.status, 1);
+    assert_contains(outcome.err, cause);
+    assert_contains(summary_problems(parse_json(outcome.out)), cause);
+    assert_int_equal(number_at(shell_json("dve eval %s --json", name), "clients"), 40);
+    assert_hosts_are_clean();
+}
+
+static void a_killed_ssh_loses_its_host(void **state)
+{
+    (void)state;
+    start_endless("killed");
+    kill(process_find("dve-server", "parts/s1"), SIGSTOP);
+    kill(process_find("ssh", "h3"), SIGKILL);
+    assert_partial_results("killed", "lost host h3: ssh was ended by signal 9");
+}
+
+static void a_cut_link_to_the_main_host_keeps_its_part(void **state)
+{
+    (void)state;
+    start_endless("cut");
+    assert_int_equal(shell("ip link set to-h1 down").status, 0);
+    assert_partial_results("cut", "lost host h1: no answer");
+}
+
+static void a_killed_launcher_leaves_parts_here_and_nothing_there(void **state)
+{
+    (void)state;
+    kill(start_endless("orphans"), SIGKILL);
+    assert_hosts_are_clean();
+    assert_int_equal(shell("dve collect orphans/parts/* --out rescued").status, 1);
+    assert_int_equal(number_at(shell_json("dve eval rescued --json"), "clients"), 40);
+}
+
+static void slurm_counts_match_loopback(void **state)
+{
+    (void)state;
+    const struct outcome outcome =
+        shell("salloc --quiet --nodes 4 dve run " STILL "--launcher slurm --out salloc");
+    assert_same_as_loopback(STILL, sound_summary(outcome), "salloc", 0);
+    for (int n = 1; n <= 4; n++)
+        assert_contains(outcome.out, text_printf("\"h%d\"", n));
+}
+
+static void slurm_takes_roles_and_inputs(void **state)
+{
+    (void)state;
+    scratch_file("nodes", "h3 main\nh1 servers\nh2 bots\n");
+    assert_int_equal(shell("dve gen --avatars 40 --move-period 100ms --duration 1s --out walk").status, 0);
+    const char *scenario = WORLD "--trace walk/state.log";
+    json_t *summary = sound_summary(
+        shell("salloc --quiet --nodes 4 dve run %s --launcher slurm --hosts nodes --out roles", scenario));
+    assert_same_as_loopback(scenario, summary, "roles", 0.02);
+}
+
+static const char *submit(const char *options)
+{
+    const struct outcome outcome = shell(BATCH "%s | tr -d '\\n'", options);
+    assert_true(g_ascii_isdigit(*outcome.out));
+    return outcome.out;
+}
+
+static const char *await_job_folder(const char *job)
+{
+    await_success("test -z \"$(squeue --noheader)\"");
+    return text_printf("%s/dve-%s", g_getenv("DVE_LAN"), job);
+}
+
+static void the_example_batch_script_runs(void **state)
+{
+    (void)state;
+    const char *folder = await_job_folder(submit(STILL));
+    assert_same_as_loopback(STILL, shell_json("cat %s/summary.json", folder), folder, 0);
+}
+
+static void a_cancelled_job_keeps_what_was_measured(void **state)
+{
+    (void)state;
+    const char *job = submit(ENDLESS);
+    await_run_time(text_printf("\"$DVE_LAN\"/dve-%s", job), 1);
+    assert_int_equal(shell("scancel %s", job).status, 0);
+    const char *folder = await_job_folder(job);
+    assert_true(number_at(shell_json("cat %s/summary.json", folder), "moves.sent") > 0);
+    assert_true(number_at(shell_json("dve eval %s --json", folder), "updates") > 0);
+    assert_hosts_are_clean();
+}
+
+int main(int argc, char **argv)
+{
+    jobs_tag_processes();
+    const bool slurm = argc > 1 && !strcmp(argv[1], "--slurm");
+    if (!g_getenv("DVE_LAN")) {
+        const char *rig = DVE_SOURCE_DIR "/tests/support/lan.sh";
+        if (slurm)
+            execl(rig, rig, "--slurm", argv[0], "--slurm", NULL);
+        else
+            execl(rig, rig, argv[0], NULL);
+        perror(rig);
+        return 1;
+    }
+    const struct CMUnitTest through_ssh[] = {
+        job_test(counts_match_loopback),
+        job_test(inputs_and_odd_paths_are_carried_over_ipv6),
+        job_test(many_daemons_share_one_connection),
+        job_test(unusable_hosts_are_named_before_the_start),
+        job_test(a_killed_ssh_loses_its_host),
+        job_test(a_killed_launcher_leaves_parts_here_and_nothing_there),
+        job_test(a_cut_link_to_the_main_host_keeps_its_part),
+    };
+    const struct CMUnitTest on_slurm[] = {
+        job_test(slurm_counts_match_loopback),
+        job_test(slurm_takes_roles_and_inputs),
+        job_test(the_example_batch_script_runs),
+        job_test(a_cancelled_job_keeps_what_was_measured),
+    };
+    return slurm ? cmocka_run_group_tests(on_slurm, NULL, NULL)
+                 : cmocka_run_group_tests(through_ssh, NULL, NULL);
+}

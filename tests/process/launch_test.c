@@ -1,0 +1,328 @@
+/* Starting and stopping live worlds on this machine. */
+#include "tests/support/jobs.h"
+
+#include <netinet/in.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "bench/launch/launch.h"
+#include "common/movement/resolve.h"
+
+#define WORLD "--servers 2 --avatars 40 --aoi 0.3 --move-period 100ms --log-resolution 0 --warmup 0 "
+#define BRIEF WORLD "--duration 300ms --json "
+#define ENDLESS WORLD "--duration 10min --json "
+
+static void bad_input_starts_nothing(void **state)
+{
+    (void)state;
+    scratch_file("partial.log", "0 c0 assign s0\n");
+    scratch_file("far.log", "0 c0 assign s0\n0 c1 assign s2\n");
+    scratch_file("state.log", "0 c0 create client 0 0\n");
+    scratch_file("short.secret", "short\n");
+    static const char *const CASES[][2] = {
+        {"--alloc bisekt", "bisect"},
+        {"--sync t3", "t3"},
+        {"--at 1s:alloc:nothing", "nothing"},
+        {"--param colour=red", "takes the param 'colour'"},
+        {"--partition partial.log", "never assigns c1"},
+        {"--partition far.log", "far.log:2: there is no server s2"},
+        {"--partition state.log", "state.log never assigns c0"},
+        {"--launcher sssh", "did you mean 'ssh'"},
+        {"--launcher ssh", "needs --hosts"},
+        {"--launcher slurm", "inside an allocation"},
+        {"--hosts absent.txt", "absent.txt"},
+        {"--listen 127.0.0.1:70000", "--listen"},
+        {"--host-timeout 5", "unit"},
+        {"--secret-file short.secret", "at least 16"},
+        {"--secret-file refused/secret", "outside the run folder"},
+        {"--pin --servers 1024", "pin needs 1025 cores"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        const struct outcome outcome =
+            shell("unset SLURM_JOB_NODELIST; dve run " BRIEF "--out refused %s", CASES[i][0]);
+        assert_contains(outcome.err, CASES[i][1]);
+        assert_int_equal(outcome.status, 2);
+        assert_false(g_file_test(scratch_path("refused"), G_FILE_TEST_EXISTS));
+    }
+    assert_int_equal(shell("mkdir full && echo mine >full/notes && dve run " BRIEF "--out full").status, 2);
+    assert_string_equal(shell("cat full/*").out, "mine\n");
+}
+
+static void assert_kept(const char *job, const char *folder)
+{
+    const struct outcome outcome = job_wait(job);
+    assert_string_equal(processes_left(), "");
+    assert_int_equal(outcome.status, 130);
+    assert_true(number_at(parse_json(outcome.out), "moves.sent") > 0);
+    assert_true(number_at(shell_json("dve eval %s --json", folder), "updates") > 0);
+}
+
+static void a_signal_keeps_what_was_measured(void **state)
+{
+    (void)state;
+    const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
+        const char *name = text_printf("signal%zu", i);
+        const pid_t dve = job_start(name, "env --default-signal dve run " ENDLESS "--out %s", name);
+        await_run_time(name, 0.3);
+        assert_int_not_equal(getpgid(process_find("dve-server", "parts/s0")), getpgid(dve));
+        kill(dve, signals[i]);
+        assert_kept(name, name);
+    }
+}
+
+static void a_second_signal_ends_even_stopped_daemons(void **state)
+{
+    (void)state;
+    const pid_t dve = job_start("hurry", "dve run " ENDLESS "--out hurry");
+    await_run_time("hurry", 0.3);
+    kill(process_find("dve-main", NULL), SIGSTOP);
+    kill(process_find("dve-server", "parts/s1"), SIGSTOP);
+    kill(dve, SIGINT);
+    await_success("grep -q 'Ctrl-C again' hurry.err");
+    g_usleep(150000);
+    kill(dve, SIGINT);
+    assert_kept("hurry", "hurry");
+}
+
+static void a_killed_launcher_leaves_parts_and_no_process(void **state)
+{
+    (void)state;
+    const pid_t dve = job_start("killed", "dve run " ENDLESS "--out killed");
+    await_run_time("killed", 0.3);
+    kill(process_find("dve-server", "parts/s0"), SIGSTOP);
+    kill(process_find("dve-agent", NULL), SIGSTOP);
+    kill(dve, SIGKILL);
+    await_no_processes();
+    assert_contains(shell("dve eval killed").err, "dve collect 'killed/parts'/*");
+    assert_int_equal(shell("dve collect killed/parts/* --out rescued").status, 1);
+    assert_true(number_at(shell_json("dve eval rescued --json"), "updates") > 0);
+}
+
+static void a_killed_agent_leaves_no_process(void **state)
+{
+    (void)state;
+    job_start("orphans", "dve run " ENDLESS "--out orphans");
+    await_run_time("orphans", 0.1);
+    kill(process_find("dve-bots", NULL), SIGSTOP);
+    kill(process_find("dve-agent", NULL), SIGKILL);
+    const struct outcome outcome = job_wait("orphans");
+    assert_int_equal(outcome.status, 1);
+    assert_contains(summary_problems(parse_json(outcome.out)), "its agent was ended by signal 9");
+    await_no_processes();
+}
+
+/* A copy of the programs in which `script` stands for dve-server. */
+static void install_with_server(const char *folder, const char *script)
+{
+    scratch_file("script",
+                 text_printf("#!/bin/sh\n%s\nexec '" DVE_BUILD_DIR "/bin/dve-server' \"$@\"\n", script));
+    assert_int_equal(shell("bin='" DVE_BUILD_DIR
+                           "/bin'; mkdir %s && install script %s/dve-server && cd %s && "
+                           "cp \"$bin/dve\" . && ln -s \"$bin/dve-main\" \"$bin/dve-bots\" .",
+                           folder, folder, folder)
+                         .status,
+                     0);
+}
+
+static void a_failed_start_names_the_cause(void **state)
+{
+    (void)state;
+    install_with_server("old", "[ \"$1\" = --version ] && exec echo dve-server 0.0.1 protocol 0");
+    struct outcome outcome = shell("old/dve run " BRIEF "--out unstarted");
+    assert_int_equal(outcome.status, 1);
+    assert_contains(outcome.err, "has dve-server 0.0.1 protocol 0");
+
+    install_with_server("mute", "[ \"$2\" = 1 ] && exec cat >/dev/null");
+    outcome = shell("mute/dve run " BRIEF "--out unstarted --start-timeout 1s");
+    assert_int_equal(outcome.status, 1);
+    assert_contains(outcome.err, "did not start within 1 s");
+    assert_contains(outcome.err, "s1");
+    assert_string_equal(processes_left(), "");
+    assert_false(g_file_test(scratch_path("unstarted"), G_FILE_TEST_EXISTS));
+}
+
+static void two_thousand_bots_under_a_descriptor_limit(void **state)
+{
+    (void)state;
+    const char *run = "dve run --servers 1 --avatars 2000 --aoi 0.01 --move-period 500ms --warmup 0 "
+                      "--duration 500ms --json";
+    assert_int_equal(number_at(sound_summary(shell("ulimit -Sn 1024; %s", run)), "moves.sent"), 2000);
+    assert_int_equal(number_at(sound_summary(shell("ulimit -n 1024; %s", run)), "moves.sent"), 2000);
+    const struct outcome outcome = shell("ulimit -n 1024; %s --bots-processes 1", run);
+    assert_int_equal(outcome.status, 2);
+    assert_contains(outcome.err, "limit of 1024 open files");
+    assert_contains(outcome.err, "--bots-per-socket");
+}
+
+static void two_runs_at_once(void **state)
+{
+    (void)state;
+    job_start("first", "dve run " BRIEF "--out \"$(printf 'a \"b\\047 \\377')\"");
+    job_start("second", "dve run " BRIEF "--bots-processes 3");
+    assert_int_equal(number_at(sound_summary(job_wait("first")), "moves.sent"), 120);
+    assert_int_equal(number_at(sound_summary(job_wait("second")), "moves.sent"), 120);
+    assert_null(strpbrk(file_text(scratch_path("second.err")), "\r\033"));
+    assert_string_equal(processes_left(), "");
+}
+
+/* One that is free now. */
+static unsigned free_port(void)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET};
+    socklen_t size = sizeof address;
+    const int probe = socket(AF_INET, SOCK_STREAM, 0);
+    assert_int_equal(bind(probe, (struct sockaddr *)&address, size), 0);
+    getsockname(probe, (struct sockaddr *)&address, &size);
+    close(probe);
+    return ntohs(address.sin_port);
+}
+
+static void outside_clients_get_the_address_and_secret(void **state)
+{
+    (void)state;
+    const unsigned port = free_port();
+    const char *door = text_printf("--listen 127.0.0.2:%u --secret-file door.secret", port);
+    const pid_t dve = job_start("door", "dve run " ENDLESS "%s --out door", door);
+    await_run_time("door", 0.1);
+    assert_string_equal(shell("stat -c %%a door.secret").out, "600\n");
+    assert_int_equal(shell("grep -qrFf door.secret door /proc/%d/cmdline /proc/%d/environ",
+                           process_find("dve-main", NULL), process_find("dve-bots", NULL))
+                         .status,
+                     1);
+    const struct outcome rival = shell("dve run " BRIEF "%s", door);
+    assert_contains(rival.err, "in use");
+    assert_int_not_equal(rival.status, 0);
+    kill(dve, SIGINT);
+    assert_contains(job_wait("door").err, text_printf("the main server is at 127.0.0.2:%u", port));
+    sound_summary(shell("dve run " BRIEF "%s", door));
+}
+
+static void pin_separates_server_and_bots(void **state)
+{
+    (void)state;
+    if (g_get_num_processors() < 2)
+        skip();
+    const pid_t dve = job_start("pin", "dve run " ENDLESS "--servers 1 --pin --out pin");
+    await_run_time("pin", 0.1);
+    cpu_set_t server, bots, both;
+    sched_getaffinity(process_find("dve-server", NULL), sizeof server, &server);
+    sched_getaffinity(process_find("dve-bots", NULL), sizeof bots, &bots);
+    CPU_AND(&both, &server, &bots);
+    assert_int_equal(CPU_COUNT(&both), 0);
+    kill(dve, SIGINT);
+    assert_kept("pin", "pin");
+}
+
+struct adder {
+    struct launch_observer observer;
+    struct launch *launch;
+    bool asked, added, ended;
+};
+
+static void adder_begin(struct launch_observer *observer, struct launch *launch, struct uv_loop_s *loop,
+                        const char *folder)
+{
+    (void)loop, (void)folder;
+    ((struct adder *)observer)->launch = launch;
+    assert_false(launch_act(launch, "add-server"));
+}
+
+static void adder_event(struct launch_observer *observer, const char *daemon, const json_t *event)
+{
+    struct adder *adder = (struct adder *)observer;
+    const char *kind = json_string_value(json_object_get(event, "event"));
+    if (!strcmp(daemon, "main") && !strcmp(kind, "sample") && !adder->asked) {
+        assert_false(launch_act(adder->launch, "add-server\nstop"));
+        adder->asked = launch_act(adder->launch, "add-server");
+    }
+    if (!strcmp(daemon, "s1") && !strcmp(kind, "connected")) {
+        adder->added = true;
+        raise(SIGINT);
+    }
+}
+
+static void adder_end(struct launch_observer *observer)
+{
+    ((struct adder *)observer)->ended = true;
+}
+
+static void the_library_runs_worlds_back_to_back(void **state)
+{
+    (void)state;
+    struct error error;
+    struct scenario *scenario =
+        scenario_from_text("servers=1\navatars=10\nwarmup=0\nduration=10min\n", &error);
+    const struct launch_options options = {.remote_bin = DVE_BUILD_DIR "/bin"};
+    const char *descriptors = NULL;
+    for (int i = 0; i < 2; i++) {
+        struct adder adder = {.observer = {.begin = adder_begin, .event = adder_event, .end = adder_end}};
+        const struct launch_request request = {scenario, &options, scratch_path(text_printf("library%d", i)),
+                                               &adder.observer, true};
+        struct run_outcome outcome;
+        if (!launch_run(&request, &outcome, &error))
+            fail_msg("%s", error.message);
+        assert_true(adder.added && adder.ended && outcome.interrupted);
+        assert_string_equal(processes_left(), "");
+        run_outcome_clear(&outcome);
+        if (!i) /* libuv keeps a pipe from its first loop on */
+            descriptors = shell("ls /proc/%d/fd | wc -l", getpid()).out;
+    }
+    assert_string_equal(shell("ls /proc/%d/fd | wc -l", getpid()).out, descriptors);
+    assert_true(signal(SIGTERM, SIG_DFL) == SIG_DFL);
+    scenario_free(scenario);
+}
+
+/* Bots first and the main server last. s0 is reached through a forwarder, and s1 and the main server, which
+ * listen on every address, at 127.0.0.2. */
+static void by_hand_in_any_order_and_at_any_address(void **state)
+{
+    (void)state;
+    if (shell("command -v socat").status) {
+        print_message("socat is not installed\n");
+        skip();
+    }
+    scratch_file("hand.ini", "servers=2\navatars=40\naoi=0.3\nmovement=still\nmove-period=100ms\nwarmup=0\n"
+                             "duration=300ms\nbots-per-socket=40\n");
+    json_t *launched = sound_summary(shell("dve run hand.ini --json --out launched"));
+    scratch_file("hand.secret", "correct horse battery staple\n");
+    const unsigned port = free_port(), inner = free_port();
+    const char *join = text_printf("--secret-file hand.secret --main 127.0.0.2:%u", port);
+    job_start("tcp", "socat TCP4-LISTEN:%u,bind=127.0.0.3,fork TCP4:127.0.0.4:%u", inner, inner);
+    job_start("udp", "socat -v UDP4-LISTEN:%u,bind=127.0.0.3 UDP4:127.0.0.4:%u", inner, inner);
+    job_start("bots", "dve-bots %s --dir hand/bots", join);
+    job_start("s1", "dve-server %s --dir hand/s1 --id 1 --listen 0.0.0.0 --advertise 127.0.0.2", join);
+    job_start("s0", "dve-server %s --dir hand/s0 --id 0 --listen 127.0.0.4:%u --advertise 127.0.0.3:%u", join,
+              inner, inner);
+    await_success("test -d hand/bots -a -d hand/s0 -a -d hand/s1");
+    job_start("main",
+              "dve-main --secret-file hand.secret --scenario hand.ini --dir hand/main --listen 0.0.0.0:%u",
+              port);
+    for (const char *const *job = (const char *[]){"main", "s0", "s1", "bots", NULL}; *job; job++)
+        assert_int_equal(job_wait(*job).status, 0);
+    json_t *by_hand = sound_summary(shell("dve collect hand/* --out collected --json"));
+    assert_int_equal(shell("grep -q '^<' udp.err || grep -q '< 2' udp.err").status, 0);
+    for (const char *const *key = (const char *[]){"moves.complete", "deliveries", "acks", NULL}; *key; key++)
+        assert_int_equal(number_at(by_hand, *key), number_at(launched, *key));
+    assert_string_equal(shell("ls collected").out, shell("ls launched | grep -vx parts").out);
+}
+
+int main(void)
+{
+    jobs_tag_processes();
+    const struct CMUnitTest tests[] = {
+        job_test(bad_input_starts_nothing),
+        job_test(a_signal_keeps_what_was_measured),
+        job_test(a_second_signal_ends_even_stopped_daemons),
+        job_test(a_killed_launcher_leaves_parts_and_no_process),
+        job_test(a_killed_agent_leaves_no_process),
+        job_test(a_failed_start_names_the_cause),
+        job_test(two_thousand_bots_under_a_descriptor_limit),
+        job_test(two_runs_at_once),
+        job_test(outside_clients_get_the_address_and_secret),
+        job_test(pin_separates_server_and_bots),
+        job_test(the_library_runs_worlds_back_to_back),
+        job_test(by_hand_in_any_order_and_at_any_address),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
