@@ -11,18 +11,19 @@ const struct cell CELLS[] = {
     {"shared-50", 8, 50},
 };
 
+/* The peers' ticks did best in sweeps near their capacity. A poor guess costs only time. */
 // clang-format off
 const struct system SYSTEMS[] = {
     {"dve", FAMILY_DVE, dve_trial, false,
-     {{3500, 30 * MS}, {2800, 30 * MS}, {30000, 30 * MS}, {15000, 30 * MS}}},
+     {{4100, 30 * MS}, {2900, 30 * MS}, {52000, 30 * MS}, {27000, 30 * MS}}},
     {"dve-auto", FAMILY_DVE, dve_trial, false,
-     {{3000, HOLD_AUTO}, {2400, HOLD_AUTO}, {30000, HOLD_AUTO}, {15000, HOLD_AUTO}}},
+     {{3600, HOLD_AUTO}, {2500, HOLD_AUTO}, {46000, HOLD_AUTO}, {24000, HOLD_AUTO}}},
     {"redis", FAMILY_REDIS, redis_trial, false,
-     {{1900, 17 * MS}, {1050, 17 * MS}, {68000, 3 * MS}, {52000, 3 * MS}}},
+     {{1800, 6 * MS}, {1100, 1 * MS}, {82000, 5 * MS}, {62000, 5 * MS}}},
     {"enet", FAMILY_ENET, enet_trial, false,
-     {{4400, 38 * MS}, {3800, 38 * MS}}},
+     {{5000, 38 * MS}, {4000, 38 * MS}}},
     {"redis-plain", FAMILY_REDIS, redis_trial, true,
-     {{1900, 17 * MS}, {1050, 17 * MS}, {12000, 3 * MS}, {3000, 3 * MS}}},
+     {{1800, 6 * MS}, {1100, 1 * MS}, {12000, 5 * MS}, {3000, 5 * MS}}},
     {"enet-plain", FAMILY_ENET, enet_trial, true,
      {{2000, 15 * MS}, {1600, 15 * MS}}},
 };

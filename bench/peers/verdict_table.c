@@ -46,7 +46,7 @@ static void print_row(const json_t *cell, const json_t *system, FILE *out)
             fprintf(out, "  %*s", width, "-");
     }
     if (json_is_null(json_object_get(system, "limit")))
-        fputs(trial == passed ? "  not found\n" : "  not found; no trial passed\n", out);
+        fputs(trial == passed ? "  not reached\n" : "  not reached; no trial passed\n", out);
     else
         fprintf(out, "  %s (%.0f failed)%s\n", text_at(system, "limit"), figure_at(failed, "avatars"),
                 trial == passed ? "" : "; no trial passed");
