@@ -32,9 +32,8 @@ static bool open_strategy(GPtrArray *allocators, const struct scenario *scenario
 
 static bool param_is_taken(const char *name, const struct technique *technique, const GPtrArray *allocators)
 {
-    for (const struct param *param = technique->params; param && param->name; param++)
-        if (!strcmp(param->name, name))
-            return true;
+    if (technique_takes_param(technique, name))
+        return true;
     for (guint i = 0; i < allocators->len; i++)
         if (allocator_takes_param(allocators->pdata[i], name))
             return true;

@@ -1,6 +1,7 @@
 #include "bench/cli/args.h"
 
 #include "common/text/flags.h"
+#include "common/text/units.h"
 
 GOptionContext *args_new(const char *command, const char *operands, const char *summary, const char *example)
 {
@@ -16,6 +17,12 @@ GOptionContext *args_new(const char *command, const char *operands, const char *
 bool args_parse(GOptionContext *context, int *argc, char ***argv, struct error *error)
 {
     return flags_parse(context, argc, argv, error);
+}
+
+bool args_count(const char *flag, const char *text, uint64_t min, uint64_t max, uint64_t *count,
+                struct error *error)
+{
+    return !text || units_parse_count(text, min, max, count, error) || error_context(error, "%s", flag);
 }
 
 void print_json(const json_t *document)

@@ -9,6 +9,7 @@ int command_eval(int argc, char **argv);
 int command_compare(int argc, char **argv);
 int command_capacity(int argc, char **argv);
 int command_paper(int argc, char **argv);
+int command_paper_sync(int argc, char **argv);
 int command_paper_allocation(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_agent(int argc, char **argv);

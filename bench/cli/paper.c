@@ -10,6 +10,7 @@ static const struct paper {
     int (*run)(int argc, char **argv);
     const char *summary;
 } PAPERS[] = {
+    {"sync", command_paper_sync, "Morillo, Orduna and Duato: what sync techniques send, and what that costs"},
     {"allocation", command_paper_allocation,
      "Pulo and Houle: what allocation strategies cost, in 600 scenarios"},
 };

@@ -4,7 +4,6 @@
 #include "bench/output/folder.h"
 #include "bench/progress/progress.h"
 #include "common/alloc/allocator.h"
-#include "common/text/units.h"
 
 struct options {
     char **allocs, **params, **contestants;
@@ -51,22 +50,15 @@ static bool parse(int argc, char **argv, struct options *options, struct error *
     return true;
 }
 
-/* Leaves `count` as it is if the flag was not given. */
-static bool parse_count(const char *flag, const char *text, uint64_t min, uint64_t max, uint64_t *count,
-                        struct error *error)
-{
-    return !text || units_parse_count(text, min, max, count, error) || error_context(error, "%s", flag);
-}
-
 static bool read_settings(const struct options *options, struct paper_allocation_settings *settings,
                           struct error *error)
 {
     uint64_t most_clients = UINT32_MAX, jobs = g_get_num_processors();
     *settings = (struct paper_allocation_settings){
         .contestants = options->contestants, .params = options->params, .seed = 1};
-    if (!parse_count("--seed", options->seed, 0, INT64_MAX, &settings->seed, error) ||
-        !parse_count("--most-clients", options->most_clients, 1, UINT32_MAX, &most_clients, error) ||
-        !parse_count("--jobs", options->jobs, 1, 1024, &jobs, error) ||
+    if (!args_count("--seed", options->seed, 0, INT64_MAX, &settings->seed, error) ||
+        !args_count("--most-clients", options->most_clients, 1, UINT32_MAX, &most_clients, error) ||
+        !args_count("--jobs", options->jobs, 1, 1024, &jobs, error) ||
         (options->estimator && !estimator_find(options->estimator, &settings->estimator, error)))
         return false;
     settings->most_clients = (uint32_t)most_clients;

@@ -1,1 +1,2 @@
-dve_module(experiments base eval gen movement output scenario PkgConfig::glib PkgConfig::jansson)
+dve_module(experiments base eval gen interrupts movement output progress report results scenario sim sync text trials
+  PkgConfig::glib PkgConfig::jansson)

@@ -2,6 +2,7 @@
 #include <glib.h>
 
 #include "bench/experiments/paper_allocation.h"
+#include "bench/experiments/paper_text.h"
 #include "bench/output/fields.h"
 #include "bench/output/folder.h"
 #include "common/text/numbers.h"
@@ -69,25 +70,6 @@ bool paper_allocation_write(const json_t *summary, const char *folder, struct er
            folder_write_json(folder, "summary.json", summary, error);
 }
 
-static void append_findings(GString *text, const json_t *findings)
-{
-    size_t index, tested = 0, reproduced = 0;
-    json_t *finding;
-    json_array_foreach (findings, index, finding) {
-        const json_t *verdict = json_object_get(finding, "reproduces");
-        tested += !json_is_null(verdict);
-        reproduced += json_is_true(verdict);
-        g_string_append_printf(text, "  %-18s  %s (%s)%s\n  %-18s    %s\n",
-                               json_is_null(verdict)   ? "not tested"
-                               : json_is_true(verdict) ? "reproduces"
-                                                       : "does not reproduce",
-                               field_string(finding, "claim", ""), field_string(finding, "source", ""),
-                               json_is_true(json_object_get(finding, "calibrated")) ? ", calibrated" : "", "",
-                               field_string(finding, "measured", ""));
-    }
-    g_string_append_printf(text, "\n%zu of %zu findings tested reproduce.\n", reproduced, tested);
-}
-
 static void append_ranking(GString *text, const json_t *strategies)
 {
     size_t row, column;
@@ -122,12 +104,8 @@ char *paper_allocation_text(const json_t *summary)
         ", estimator %s\n\n",
         json_array_size(json_object_get(summary, "scenarios")),
         json_integer_value(json_object_get(summary, "seed")), field_string(summary, "estimator", ""));
-    append_findings(text, json_object_get(summary, "findings"));
+    paper_append_findings(text, summary);
     append_ranking(text, json_object_get(summary, "strategies"));
-    g_string_append(text, "\nThe paper does not give these inputs, so they were calibrated:\n");
-    size_t index;
-    json_t *input;
-    json_array_foreach (json_object_get(summary, "calibrated"), index, input)
-        g_string_append_printf(text, "  - %s\n", json_string_value(input));
+    paper_append_calibrated(text, summary);
     return g_string_free(text, FALSE);
 }

@@ -35,6 +35,15 @@ bool technique_check(const struct scenario *scenario, struct error *error)
     return sync;
 }
 
+bool technique_takes_param(const struct technique *technique, const char *setting)
+{
+    const size_t length = strcspn(setting, "=");
+    for (const struct param *param = technique->params; param && param->name; param++)
+        if (strlen(param->name) == length && !strncmp(param->name, setting, length))
+            return true;
+    return false;
+}
+
 void sync_broadcast(struct sync *sync, const struct sync_record *record)
 {
     struct sync_host *host = sync->host;

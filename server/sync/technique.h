@@ -111,6 +111,8 @@ struct technique {
 const struct technique *technique_find(const char *name, struct error *error);
 /* Checks the scenario's technique and its parameters. */
 bool technique_check(const struct scenario *scenario, struct error *error);
+/* For a name, or NAME=VALUE. */
+bool technique_takes_param(const struct technique *technique, const char *setting);
 
 /* Sends a record to every peer, counted under the present time. */
 void sync_broadcast(struct sync *sync, const struct sync_record *record);
