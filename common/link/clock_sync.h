@@ -5,19 +5,12 @@
 
 #include "common/base/nanos.h"
 
-enum {
-    CLOCK_SAMPLES = 16,
-};
-
-struct clock_sample {
-    nanos offset; /* the main server's clock less ours */
-    nanos error;  /* the true offset was within this */
-};
-
 struct clock_sync {
-    struct clock_sample recent[CLOCK_SAMPLES];
     size_t taken;
-    struct clock_sample estimate;
+    nanos offset; /* the main server's clock less ours */
+    nanos error;  /* the true offset was within this at the last ping */
+    nanos time;   /* of that ping's answer */
 };
 
+/* The quickest ping wins, until the clocks may have drifted apart by more than a later one's error. */
 void clock_sync_add(struct clock_sync *sync, nanos sent, nanos main_clock, nanos received);

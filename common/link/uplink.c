@@ -2,6 +2,7 @@
 
 #define CALL_INTERVAL (200 * MILLISECOND)
 #define PING_INTERVAL (250 * MILLISECOND)
+#define FIRST_PINGS 8
 
 void uplink_init(struct uplink *uplink, struct core *core, struct driver *driver, const char *address,
                  const struct secret *secret,
@@ -58,10 +59,10 @@ void measures_end_window(struct measures *measures, nanos end)
 static void set_run_clock(struct uplink *uplink)
 {
     struct measures *measures = &uplink->outbox.core->measures;
-    measures->gauges[GAUGE_CLOCK_ERROR] = uplink->clock.estimate.error;
+    measures->gauges[GAUGE_CLOCK_ERROR] = uplink->clock.error;
     if (uplink->zero == NEVER || !uplink->clock.taken)
         return;
-    measures->zero = uplink->zero - uplink->clock.estimate.offset;
+    measures->zero = uplink->zero - uplink->clock.offset;
     measures->started = true;
 }
 
@@ -77,7 +78,7 @@ static void take_pong(struct uplink *uplink, const struct message *pong, nanos n
     uplink->lease_end = pong->time + LEASE;
     set_run_clock(uplink);
     /* The first few pings follow each other, for a good estimate before the start. */
-    if (uplink->clock.taken < CLOCK_SAMPLES / 2)
+    if (uplink->clock.taken < FIRST_PINGS)
         ping(uplink, now);
 }
 

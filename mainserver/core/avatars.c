@@ -85,6 +85,7 @@ void avatar_join(struct main_server *main, struct member *client, const struct m
     avatar->position = join->position;
     avatar->planned_server = avatar->stopgap_server = avatar->logged_server = NO_SERVER;
     avatar->logged = nanos_max(time, avatar->logged + 1);
+    avatar->since = time;
     ownership_set_served(main, avatar, false);
     if (main->phase == PHASE_GATHERING)
         return;

@@ -49,11 +49,14 @@ static uint32_t predecessor(const struct avatar *avatar, const struct holding *h
 
 static void offer(struct main_server *main, struct avatar *avatar, struct holding *holding, uint32_t server)
 {
+    /* A server that it lost may have delivered moves that are still on their way to the next. */
+    if (holding == &avatar->owner && holding->epoch)
+        avatar->since = nanos_max(main->run_time, 0);
     set_holding(main, holding, (struct holding){HOLDING_OFFERED, server, ++main->last_epoch});
     main->outbox.driver->random(main->outbox.driver, avatar->token, TOKEN_SIZE);
     region_send(main, server,
                 &(struct message){RECORD_ADOPT, .avatar = avatar->id, .epoch = holding->epoch,
-                                  .previous = predecessor(avatar, holding),
+                                  .time = avatar->since, .previous = predecessor(avatar, holding),
                                   .bytes = {avatar->token, TOKEN_SIZE}});
     log_assignment(main, avatar, server);
 }
@@ -177,7 +180,7 @@ static bool lose_holding(struct main_server *main, struct avatar *avatar, struct
     const bool was_asked = holding->state == HOLDING_DROPPING;
     const bool handed_on = holding == &avatar->owner && avatar->successor.state != HOLDING_NONE &&
                            (clean || avatar->successor.state == HOLDING_SERVING);
-    set_holding(main, holding, (struct holding){HOLDING_NONE, holding->server});
+    set_holding(main, holding, (struct holding){HOLDING_NONE, holding->server, holding->epoch});
     if (was_asked || handed_on)
         return false;
     ownership_revoke(main, avatar, false);

@@ -66,14 +66,27 @@ void region_announce(struct main_server *main, uint32_t id)
                                    .capacity = main->scenario->capacity});
 }
 
-static void activate(struct main_server *main, uint32_t id)
+/* Not all servers in a handoff that began earlier know of this one, so it must have no moves until those end.
+ */
+static void activate_when_safe(struct main_server *main, uint32_t id)
 {
+    for (size_t slot = 0; slot < main->avatars.count; slot++) {
+        const struct holding *successor = &main->avatars.items[slot].successor;
+        if (successor->state != HOLDING_NONE && successor->epoch < main->regions[id].ready_epoch)
+            return;
+    }
     main->regions[id].state = REGION_ACTIVE;
     if (main->phase == PHASE_GATHERING)
         return;
     region_announce(main, id);
     planning_tell(main, &(struct message){RECORD_SERVER_UP, .server = id});
     ownership_pursue_all(main);
+}
+
+static void note_ready(struct main_server *main, uint32_t id)
+{
+    main->regions[id].ready_epoch = main->last_epoch + 1;
+    activate_when_safe(main, id);
 }
 
 /* The later id goes, which is the one that was calling if they never met. */
@@ -99,7 +112,7 @@ void region_take(struct main_server *main, uint32_t id, const struct message *me
     if (message->type == RECORD_REGISTER && !region->address)
         introduce(main, id, message);
     else if (message->type == RECORD_READY && region->address && region->state == REGION_JOINING)
-        activate(main, id);
+        note_ready(main, id);
     else if (message->type == RECORD_SERVER_DOWN)
         note_cut(main, id, message->server);
     else if (message->type == RECORD_POSITION)
@@ -172,6 +185,8 @@ void regions_advance(struct main_server *main)
     const struct scenario *scenario = main->scenario;
     for (uint32_t id = 0; main->phase != PHASE_STOPPING && id < main->regions_end; id++) {
         struct region *region = &main->regions[id];
+        if (region->state == REGION_JOINING && region->ready_epoch)
+            activate_when_safe(main, id);
         if (region->state == REGION_DRAINING && !region->holdings) {
             log_destroyed(main, id);
             region->state = REGION_DRAINED;

@@ -47,7 +47,8 @@ enum region_state {
 struct region {
     enum region_state state;
     struct member *member;
-    char *address; /* NULL until it registers */
+    char *address;        /* NULL until it registers */
+    uint32_t ready_epoch; /* the first issued after it reached its peers; 0 until then */
     uint32_t holdings;
     bool has_served;
     nanos created, logged; /* the times of the first and last log lines that name it */
@@ -82,6 +83,7 @@ struct avatar {
     bool served;
     struct holding owner, successor;
     uint8_t token[TOKEN_SIZE]; /* of the latest offer */
+    nanos since;               /* its join, or when it was last placed afresh: earlier moves are not for it */
     nanos handoff_began;       /* NEVER outside a handoff */
     uint64_t faults;           /* bit i % 64: it has not been served since fault i */
 

@@ -17,7 +17,7 @@ static struct server_set *switched_set(struct server *server, uint32_t slot)
     struct tenure *tenure = &server->tenures.items[slot];
     if (!tenure->switched)
         tenure->switched = NEW(struct server_set);
-    server->recipients.items[slot].in_handoff = true;
+    server->recipients.items[slot].checked_before = ALWAYS_CHECKED;
     return tenure->switched;
 }
 
@@ -27,13 +27,7 @@ void handoff_end(struct server *server, uint32_t slot)
     free(tenure->switched);
     tenure->switched = NULL;
     tenure->previous = NO_SERVER;
-    server->recipients.items[slot].in_handoff = false;
-}
-
-bool handoff_delivers(const struct server *server, uint32_t slot, uint32_t origin)
-{
-    const struct tenure *tenure = &server->tenures.items[slot];
-    return server_set_has(tenure->switched, origin) == (tenure->previous != NO_SERVER);
+    server->recipients.items[slot].checked_before = tenure->since ? millisecond_of(tenure->since) + 1 : 0;
 }
 
 /* Marks are awaited only from the servers that the claim went to. */
@@ -99,7 +93,10 @@ void handoff_take_claim(struct server *server, struct peer *peer, const struct m
     SYNC_NOTIFY(server, claimed, peer->id,
                 &(struct resident){claim->avatar, claim->epoch, claim->time, claim->position});
     send_to_peer(server, peer->id, &mark);
-    send_to_peer(server, claim->previous, &mark);
+    if (server->ready)
+        send_to_peer(server, claim->previous, &mark);
+    else
+        ARRAY_PUSH(server->owed_marks) = (struct owed_mark){claim->previous, claim->avatar, claim->epoch};
 
     const uint32_t slot = find_outgoing(server, claim);
     if (slot == NO_SLOT)
@@ -108,6 +105,16 @@ void handoff_take_claim(struct server *server, struct peer *peer, const struct m
     switch_all_but(server, slot, claim->bytes);
     server_set_add(switched_set(server, slot), server->core.measures.id);
     end_if_all_switched(server, slot);
+}
+
+void handoffs_send_owed_marks(struct server *server)
+{
+    for (size_t i = 0; i < server->owed_marks.count; i++) {
+        const struct owed_mark *owed = &server->owed_marks.items[i];
+        send_to_peer(server, owed->server,
+                     &(struct message){RECORD_MARK, .avatar = owed->avatar, .epoch = owed->epoch});
+    }
+    server->owed_marks.count = 0;
 }
 
 void handoff_take_mark(struct server *server, struct peer *peer, const struct message *mark)

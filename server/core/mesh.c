@@ -183,6 +183,7 @@ void mesh_advance(struct server *server)
 {
     if (!server->ready && server->knows_peers && !server->calls_pending) {
         server->ready = true;
+        handoffs_send_owed_marks(server);
         uplink_send(&server->uplink, &(struct message){RECORD_READY});
     }
     if (server->now < server->next_congestion_check)
@@ -201,5 +202,6 @@ void mesh_clear(struct server *server)
     while ((node = list_first(&server->all_peers)))
         peer_free(server, CONTAINER_OF(node, struct peer, node));
     free(server->host.peers.items);
+    free(server->owed_marks.items);
     outbox_clear(&server->to_peers);
 }

@@ -40,13 +40,15 @@ static uint32_t deliver(struct server *server, const struct passage *passage, ui
     const struct found near =
         grid_search(server->grid, passage->move.position, server->scenario->aoi, mover_slot);
     const struct recipient *recipients = server->recipients.items;
+    const uint32_t millisecond = millisecond_of(passage->move.time);
     const uint64_t this_move = ++server->moves_opened;
     for (size_t i = 0; i < near.count; i++)
         __builtin_prefetch(recipients[near.slots[i]].link);
     uint32_t count = 0;
     for (size_t i = 0; i < near.count; i++) {
         const struct recipient recipient = recipients[near.slots[i]];
-        if (recipient.in_handoff && !handoff_delivers(server, near.slots[i], passage->origin))
+        if (millisecond < recipient.checked_before &&
+            !resident_receives(server, near.slots[i], passage->origin, passage->move.time))
             continue;
         count++;
         if (shed)

@@ -42,8 +42,10 @@ void resident_adopt(struct server *server, const struct message *adopt)
     ARRAY_COVER(server->recipients, slot);
     ARRAY_COVER(server->tenures, slot);
     server->host.residents.items[slot] = (struct resident){adopt->avatar, adopt->epoch};
-    server->recipients.items[slot] = (struct recipient){.avatar = adopt->avatar};
-    server->tenures.items[slot] = (struct tenure){.state = TENURE_EXPECTED, .previous = adopt->previous};
+    server->recipients.items[slot] =
+        (struct recipient){NULL, adopt->avatar, adopt->time ? millisecond_of(adopt->time) + 1 : 0};
+    server->tenures.items[slot] =
+        (struct tenure){.state = TENURE_EXPECTED, .since = adopt->time, .previous = adopt->previous};
     put_raw(server->tenures.items[slot].token, adopt->bytes);
     set_deadline(server, slot, 2 * server->pending.patience);
     resident_report(server, slot, RECORD_ADOPTED);
@@ -56,6 +58,14 @@ uint32_t resident_authenticate(const struct server *server, const struct message
     return known && !sodium_memcmp(attach->bytes.data, server->tenures.items[slot].token, TOKEN_SIZE)
                ? slot
                : NO_SLOT;
+}
+
+bool resident_receives(const struct server *server, uint32_t slot, uint32_t origin, nanos planned)
+{
+    const struct tenure *tenure = &server->tenures.items[slot];
+    const bool is_new_server = tenure->previous != NO_SERVER;
+    return planned >= tenure->since &&
+           (!tenure->switched || server_set_has(tenure->switched, origin) == is_new_server);
 }
 
 void resident_place(struct server *server, uint32_t slot, const struct move *move)

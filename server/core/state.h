@@ -64,7 +64,7 @@ enum tenure_state {
 struct recipient {
     struct link *link;
     uint32_t avatar;
-    bool in_handoff;
+    uint32_t checked_before; /* for moves planned before this millisecond, ask resident_receives() */
 };
 
 /* The rest of what the server keeps for a resident. */
@@ -72,11 +72,17 @@ struct tenure {
     enum tenure_state state;
     uint32_t moves_since_digest;
     struct downsampler log;
+    nanos since;       /* moves planned before this are not for it */
     uint32_t previous; /* the server that it comes from */
     uint8_t token[TOKEN_SIZE];
     bool client_detached;
     nanos deadline;              /* for its release, or NEVER */
     struct server_set *switched; /* in a handoff: the origins whose moves the new server delivers */
+};
+
+/* For a server that a newcomer may not have reached yet. */
+struct owed_mark {
+    uint32_t server, avatar, epoch;
 };
 
 struct pending_move {
@@ -116,6 +122,7 @@ struct server {
     struct server_set gone; /* ids that have been and will not be again */
     uint32_t calls_pending; /* to peers, before the server is ready */
     bool knows_peers, ready;
+    ARRAY(struct owed_mark) owed_marks;
     nanos next_congestion_check;
 
     const struct technique *technique;
@@ -140,6 +147,13 @@ static inline bool server_set_has(const struct server_set *set, uint32_t id)
 static inline void server_set_add(struct server_set *set, uint32_t id)
 {
     set->bits[id / 8] |= (uint8_t)(1U << id % 8);
+}
+
+#define ALWAYS_CHECKED UINT32_MAX
+
+static inline uint32_t millisecond_of(nanos time)
+{
+    return (uint32_t)nanos_min(time / MILLISECOND, ALWAYS_CHECKED - 1);
 }
 
 static inline void server_count(struct server *server, enum counter counter, nanos planned, uint64_t amount)
@@ -190,6 +204,8 @@ uint32_t resident_authenticate(const struct server *server, const struct message
 void resident_attach(struct server *server, uint32_t slot, struct link *link, const struct message *attach);
 void resident_detach(struct server *server, struct link *link, const struct message *detach);
 void resident_place(struct server *server, uint32_t slot, const struct move *move);
+/* Whether this server is the one to deliver a move from `origin` to it. */
+bool resident_receives(const struct server *server, uint32_t slot, uint32_t origin, nanos planned);
 void resident_set_state(struct server *server, uint32_t slot, enum tenure_state state);
 /* Releases it once the moves that its client may still have sent are in. */
 void resident_wind_down(struct server *server, uint32_t slot);
@@ -201,7 +217,6 @@ nanos residents_advance(struct server *server);
 void handoff_claim(struct server *server, uint32_t slot);
 void handoff_take_claim(struct server *server, struct peer *peer, const struct message *claim);
 void handoff_take_mark(struct server *server, struct peer *peer, const struct message *mark);
+void handoffs_send_owed_marks(struct server *server);
 void handoffs_forget_peer(struct server *server);
 void handoff_end(struct server *server, uint32_t slot);
-/* Whether this server delivers the moves from `origin` to an avatar that is changing hands. */
-bool handoff_delivers(const struct server *server, uint32_t slot, uint32_t origin);

@@ -1,0 +1,112 @@
+#include "client/bots/tally.h"
+#include "common/link/clock_sync.h"
+#include "common/link/replay.h"
+#include "common/link/tickets.h"
+#include "tests/support/testing.h"
+
+static void each_packet_number_passes_once_across_the_wrap(void **state)
+{
+    (void)state;
+    struct rng rng = rng_stream(1, "replay", 0);
+    struct replay_window window = {0};
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    uint64_t newest = UINT32_MAX - 50000;
+    assert_true(replay_accept(&window, newest));
+    g_hash_table_add(seen, GSIZE_TO_POINTER(newest));
+    for (int i = 0; i < 200000; i++) {
+        const uint64_t ahead = rng_below(&rng, 1000) ? 3 : 3000;
+        const uint64_t number = i % 2 ? newest + rng_below(&rng, ahead) : newest - rng_below(&rng, 1200);
+        const bool fresh =
+            number + REPLAY_REACH >= newest && g_hash_table_add(seen, GSIZE_TO_POINTER(number));
+        assert_int_equal(replay_accept(&window, (uint32_t)number), fresh);
+        newest = MAX(newest, number);
+    }
+    assert_true(newest > UINT32_MAX);
+}
+
+struct entry {
+    struct ticket ticket;
+    nanos issued;
+};
+
+static void tickets_last_their_patience_and_no_longer(void **state)
+{
+    (void)state;
+    struct tickets tickets;
+    tickets_init(&tickets, sizeof(struct entry), 3 * SECOND);
+    int expired = 0;
+    for (nanos now = 0; now < 20 * SECOND; now += MILLISECOND) {
+        for (const struct entry *entry; (entry = tickets_expire(&tickets, now)); expired++)
+            assert_in_range(now - entry->issued, 3 * SECOND, 4 * SECOND);
+        uint32_t number = 0;
+        *(struct entry *)tickets_issue(&tickets, &number) = (struct entry){{true}, now};
+        assert_null(tickets_find(&tickets, number + 1));
+        assert_null(tickets_find(&tickets, number - tickets.mask - 1));
+        struct entry *earlier = tickets_find(&tickets, number - 1000);
+        assert_true(now < SECOND ? !earlier : earlier->issued == now - SECOND);
+        if (earlier && number % 10)
+            earlier->ticket.open = false;
+    }
+    assert_int_equal(expired, 1600);
+    assert_true(tickets.mask < 8192);
+    tickets_clear(&tickets);
+}
+
+static void the_clock_estimate_follows_drift_within_its_bound(void **state)
+{
+    (void)state;
+    struct rng rng = rng_stream(1, "clock", 0);
+    struct clock_sync sync = {0};
+    for (nanos now = 0; now < 600 * SECOND; now += 250 * MILLISECOND) {
+        const nanos offset = 12345 * SECOND + now / 20000; /* 50 parts in a million */
+        const nanos out =
+            50 * MICROSECOND + (nanos)(rng_below(&rng, 3) ? 0 : rng_below(&rng, 50 * MILLISECOND));
+        const nanos back = 50 * MICROSECOND + (nanos)rng_below(&rng, 100 * MICROSECOND);
+        clock_sync_add(&sync, now, now + out + offset, now + out + back);
+        assert_true(llabs(sync.offset - offset) <= sync.error);
+        assert_true(now < 5 * SECOND || sync.error < 600 * MICROSECOND);
+    }
+}
+
+static void asr_is_a_mean_of_avatars_own_means(void **state)
+{
+    (void)state;
+    struct measures *measures = NEW(struct measures);
+    measures->counters.window = (struct window){10, 20};
+    struct tally tally = {measures};
+    /* Avatar 0 moves through s0, s1 and s0 again; avatar 1 once through s0. */
+    const struct move_result results[] = {
+        {0, 0, 10, true, .acks = 2, 100, 150},
+        {0, 1, 11, true, .acks = 1, 800, 800},
+        {0, 0, 12, true, .acks = 5, 300, 400},
+        {1, 0, 13, true, .acks = 1, 1000, 1000},
+        {1, 0, 14, true, .acks = 0},
+        {1, 0, 15, false, .acks = 1, 7, NEVER},
+        {1, 0, 20, true, .acks = 1, 9999, 9999},
+        {2, NO_SERVER, 16, false},
+    };
+    for (size_t i = 0; i < COUNT_OF(results); i++)
+        tally_add(&tally, &results[i]);
+    tally_finish(&tally);
+    const struct round_trips *first = measures_round_trips(measures, 0);
+    assert_near(first->mean.sum / first->mean.avatars, (200 + 1000) / 2.0, 0);
+    assert_near(measures->asr_mean.sum / measures->asr_mean.avatars, (400 + 1000) / 2.0, 0);
+    assert_true(first->asr.count == 3 && first->last_ack.endless == 1);
+    const uint64_t *counts = measures->counters.measured;
+    assert_true(counts[COUNT_MOVES_SENT] == 6 && counts[COUNT_MOVES_COMPLETE] == 5 &&
+                counts[COUNT_ACKS] == 10);
+    tally_clear(&tally);
+    measures_clear(measures);
+    free(measures);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_packet_number_passes_once_across_the_wrap),
+        cmocka_unit_test(tickets_last_their_patience_and_no_longer),
+        cmocka_unit_test(the_clock_estimate_follows_drift_within_its_bound),
+        cmocka_unit_test(asr_is_a_mean_of_avatars_own_means),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
