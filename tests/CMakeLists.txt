@@ -22,3 +22,11 @@ foreach(source ${sources})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES LABELS ${kind} TIMEOUT 600 SKIP_RETURN_CODE 77)
 endforeach()
+
+# Each browser/NAME_test.js is one CTest test, browser.NAME.
+file(GLOB scripts CONFIGURE_DEPENDS browser/*_test.js)
+foreach(script ${scripts})
+  string(REGEX REPLACE ".*/([^/]+)_test\\.js$" "browser.\\1" name ${script})
+  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/browser/run.sh ${PROJECT_BINARY_DIR}/bin ${script})
+  set_tests_properties(${name} PROPERTIES LABELS browser TIMEOUT 600 SKIP_RETURN_CODE 77)
+endforeach()

@@ -10,6 +10,7 @@ dve_module(cli
   results
   sim
   text
+  web
   PkgConfig::glib
   PkgConfig::jansson)
 dve_program(dve cli)

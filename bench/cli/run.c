@@ -4,6 +4,7 @@
 #include "bench/launch/launch.h"
 #include "bench/results/results.h"
 #include "bench/sim/sim.h"
+#include "bench/web/watcher.h"
 #include "common/movement/resolve.h"
 
 struct run_flags {
@@ -11,6 +12,8 @@ struct run_flags {
     gboolean json;
     bool simulated;
     struct launch_options launch;
+    struct watch_options watch;
+    struct watcher *watcher;
 };
 
 static struct scenario *read_command_line(int argc, char **argv, struct run_flags *flags, struct error *error)
@@ -38,6 +41,7 @@ static struct scenario *read_command_line(int argc, char **argv, struct run_flag
     g_option_context_add_group(context, draft_flags(draft));
     if (!flags->simulated)
         g_option_context_add_group(context, launch_options_group(&flags->launch));
+    g_option_context_add_group(context, watch_options_group(&flags->watch, flags->simulated));
     if (!args_parse(context, &argc, &argv, error) || !draft_read_operands(draft, argc, argv, error))
         return NULL;
     return scenario_resolve(draft, error);
@@ -60,9 +64,14 @@ static int print_outcome(const struct run_outcome *outcome, bool json)
 static bool run_world(const struct scenario *scenario, struct run_flags *flags, struct run_outcome *outcome,
                       struct error *error)
 {
+    if (!watcher_open(&flags->watch, scenario, flags->simulated, &flags->watcher, error))
+        return false;
     if (flags->simulated)
-        return sim_run(&(struct sim_request){scenario, flags->out}, outcome, error);
-    return launch_run(&(struct launch_request){scenario, &flags->launch, flags->out}, outcome, error);
+        return sim_run(&(struct sim_request){scenario, flags->out, watcher_of_sim(flags->watcher)}, outcome,
+                       error);
+    return launch_run(
+        &(struct launch_request){scenario, &flags->launch, flags->out, watcher_of_launch(flags->watcher)},
+        outcome, error);
 }
 
 static int run(int argc, char **argv, bool simulated)
@@ -74,6 +83,8 @@ static int run(int argc, char **argv, bool simulated)
     const int status = scenario && run_world(scenario, &flags, &outcome, &error)
                            ? print_outcome(&outcome, flags.json)
                            : error_report(&error);
+    watcher_close(flags.watcher, outcome.summary ? outcome.folder : NULL);
+    watch_options_clear(&flags.watch);
     run_outcome_clear(&outcome);
     g_clear_pointer(&scenario, scenario_free);
     launch_options_clear(&flags.launch);

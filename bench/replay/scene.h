@@ -29,6 +29,8 @@ void scene_free(struct scene *scene);
 /* `view` says whose assignment it is. Events may come up to a few seconds out of order, as daemons' logs do.
  */
 void scene_tell(struct scene *scene, const struct event *event, size_t view);
+/* Frees the room of avatars that left well before `time`. Each frame does this too. */
+void scene_forget(struct scene *scene, nanos time);
 /* Whether it was told anything since the last frame. */
 bool scene_has_changed(const struct scene *scene);
 

@@ -56,9 +56,6 @@ struct scene {
 /* The server's slot; NO_SLOT if the avatar is absent or has none. */
 uint32_t scene_server_of(const struct scene *scene, uint32_t avatar, size_t view);
 
-/* Frees the slots of avatars that left long enough ago for no more of their events to come. */
-void scene_forget(struct scene *scene, nanos time);
-
 struct link {
     uint16_t ends[2];
 };

@@ -48,5 +48,8 @@ bool allocator_decide(struct allocator *allocator, nanos time, struct decision *
  * `regions` do). Release with g_free(). */
 char *allocator_regions(struct allocator *allocator);
 
+/* The built-in strategies that need no argument, and so open no file; NULL after the last. */
+const char *allocator_plain_name(size_t index);
+
 /* The built-in strategies and their parameters, as lines for --help. Release with g_free(). */
 char *allocator_help(void);

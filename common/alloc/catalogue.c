@@ -86,6 +86,14 @@ void catalogue_close(struct catalogue_entry *entry)
     *entry = (struct catalogue_entry){0};
 }
 
+const char *allocator_plain_name(size_t index)
+{
+    for (size_t i = 0; i < COUNT_OF(BUILTINS); i++)
+        if (!BUILTINS[i].argument && !index--)
+            return BUILTINS[i].strategy->name;
+    return NULL;
+}
+
 char *allocator_help(void)
 {
     GString *help = g_string_new("Strategies (--alloc), and their parameters (--param) with defaults:\n");

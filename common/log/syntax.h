@@ -1,4 +1,4 @@
-/* What one line of a logfile says, before packets are followed. Private to the reader. */
+/* What one line of a logfile says, before packets are followed. */
 #pragma once
 
 #include "common/base/error.h"
