@@ -12,13 +12,13 @@ enum {
     QUARTERS = 4,           /* of the interval, each seen at its middle */
     MOMENTS = QUARTERS + 1, /* and then its end */
     MOST_DRAWS = 16,
+    PRESENT_SCENES = 2, /* the links, and the vicinity */
 };
 
 struct forecast *forecast_new(nanos interval);
 void forecast_free(struct forecast *forecast);
 
-void forecast_notify(struct forecast *forecast, const struct dve_world *world, enum dve_event event,
-                     uint32_t slot);
+void forecast_notify(struct forecast *forecast, const struct dve_world *world, enum dve_event event, uint32_t slot);
 /* Call at the end of each instant. */
 void forecast_observe(struct forecast *forecast, const struct dve_world *world);
 
@@ -28,12 +28,11 @@ struct emphasis {
 };
 
 struct outlook {
-    struct scene scenes[1 + MOST_DRAWS + MOMENTS]; /* the present first */
+    struct scene scenes[PRESENT_SCENES + MOST_DRAWS + MOMENTS]; /* the present first */
     size_t count;
     struct point *positions; /* behind the scenes; release with free() */
 };
 
 /* About `draws` scenes of the future for these client slots, shared among the moments by weight. */
-struct outlook forecast_outlook(struct forecast *forecast, const struct dve_world *world,
-                                const uint32_t *clients, uint32_t count, const struct emphasis *emphasis,
-                                uint32_t draws);
+struct outlook forecast_outlook(struct forecast *forecast, const struct dve_world *world, const uint32_t *clients,
+                                uint32_t count, const struct emphasis *emphasis, uint32_t draws);

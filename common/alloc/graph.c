@@ -86,7 +86,7 @@ static void open_indexes(struct builder *builder)
     close_indexes(builder);
     for (struct scene_index *index = builder->indexes; index < builder->indexes + builder->scene_count;
          index++) {
-        index->tree = builder->world->nearest ? kdtree_new() : NULL;
+        index->tree = builder->world->nearest || index->scene->nearest ? kdtree_new() : NULL;
         index->grid = index->tree ? NULL : grid_new(builder->world->radius);
         for (uint32_t group = 0; group < builder->graph->group_count; group++) {
             const struct point position = position_of(builder->graph, index->scene, group);
@@ -118,20 +118,26 @@ static uint32_t tally_end_row(struct tally *tally)
     return (uint32_t)tally->row_start;
 }
 
-/* A circle is mutual, so its links count twice at once; the nearest are mirrored afterwards. */
+static struct found neighbours(const struct dve_world *world, const struct scene_index *index, struct point position,
+                               uint32_t except)
+{
+    if (index->scene->nearest)
+        return kdtree_nearest(index->tree, position, index->scene->nearest, INFINITY, except);
+    if (world->nearest)
+        return kdtree_nearest(index->tree, position, world->nearest, nearby_reach(world), except);
+    return grid_search(index->grid, position, world->radius, except);
+}
+
+/* One direction only; mirror() adds the other. */
 static uint32_t add_row(struct builder *builder, uint32_t group)
 {
-    const struct dve_world *world = builder->world;
     const uint32_t except = graph_size(builder->graph, group) > 1 ? NO_SLOT : group;
-    for (struct scene_index *index = builder->indexes; index < builder->indexes + builder->scene_count;
-         index++) {
+    for (struct scene_index *index = builder->indexes; index < builder->indexes + builder->scene_count; index++) {
         const struct point position = position_of(builder->graph, index->scene, group);
-        const float weight = (float)(index->scene->weight * (index->tree ? 1 : 2));
+        const float weight = (float)index->scene->weight;
         if (isnan(position.x) || weight <= 0)
             continue;
-        const struct found found =
-            index->tree ? kdtree_nearest(index->tree, position, world->nearest, nearby_reach(world), except)
-                        : grid_search(index->grid, position, world->radius, except);
+        const struct found found = neighbours(builder->world, index, position, except);
         for (size_t i = 0; i < found.count; i++)
             tally_add(&builder->tally, found.slots[i], weight);
     }
@@ -221,7 +227,7 @@ void graph_build(struct graph *graph, const struct dve_world *world, const struc
     for (uint32_t group = 0; group < graph->group_count; group++)
         graph->starts[group + 1] = add_row(&builder, group);
     close_indexes(&builder);
-    if (world->nearest && builder.tally.links.count)
+    if (builder.tally.links.count)
         mirror(graph, &builder.tally);
     ARRAY_RESERVE(builder.tally.links, (size_t)1);
     graph->links = builder.tally.links.items;

@@ -10,6 +10,7 @@
 struct scene {
     const struct point *positions; /* x is NaN for a client that is not there */
     double weight;                 /* what it costs for a client to have one neighbour on another server */
+    uint32_t nearest; /* if not 0, the neighbours are this many nearest, whatever the world's rule */
 };
 
 struct link {

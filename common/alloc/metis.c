@@ -21,7 +21,7 @@ static void *metis_create(const struct dve_world *world, const char *argument)
 {
     (void)argument;
     struct metis *metis = NEW(struct metis);
-    steward_init(&metis->steward, world, 1);
+    steward_init(&metis->steward, world);
     metis->tries = (uint32_t)world->number(world, "tries", 1, 1000);
     return metis;
 }
@@ -49,12 +49,10 @@ static int compare_descending(const void *left, const void *right)
 static uint32_t choose_parts(const struct metis *metis, const struct dve_world *world, uint32_t *limits)
 {
     for (uint32_t i = 0; i < world->server_count; i++)
-        limits[i] =
-            MIN(steward_range(&metis->steward, world, world->server_order[i]).most, world->client_count);
+        limits[i] = MIN(steward_range(&metis->steward, world, world->server_order[i]).most, world->client_count);
     qsort(limits, world->server_count, sizeof *limits, compare_descending);
     uint32_t parts = 1;
-    while (limits[0] < world->client_count && parts < MIN(world->server_count, world->client_count) &&
-           limits[parts])
+    while (limits[0] < world->client_count && parts < MIN(world->server_count, world->client_count) && limits[parts])
         parts++;
     return parts;
 }
@@ -67,13 +65,12 @@ static void plan(const struct metis *metis, const struct dve_world *world)
     for (uint32_t i = 0; i < count; i++)
         positions[i] = survey_position(world, clients[i]);
     struct graph graph;
-    graph_build(&graph, world, &(struct scene){positions, 1}, 1, count,
+    graph_build(&graph, world, &(struct scene){.positions = positions, .weight = 1}, 1, count,
                 LEAST_LINK_BUDGET + (size_t)LINKS_PER_CLIENT * count);
 
     g_autofree uint32_t *limits = memory_new(world->server_count, sizeof *limits);
     g_autofree uint32_t *part_of = memory_new(count, sizeof *part_of);
-    const struct partition_settings settings = {choose_parts(metis, world, limits), limits, metis->tries,
-                                                world->seed};
+    const struct partition_settings settings = {choose_parts(metis, world, limits), limits, metis->tries, world->seed};
     if (!partition_graph(&graph, &settings, part_of))
         world->fail(world, "METIS could not cut %u clients into %u parts", count, settings.parts);
     graph_clear(&graph);
@@ -101,7 +98,7 @@ const struct dve_strategy STRATEGY_METIS = {
     .summary = "METIS cuts the communication graph afresh at each plan",
     .params =
         (const struct dve_param[]){
-            STEWARD_PARAM,
+            STEWARD_PARAMS,
             {"tries", "4", "Tries of each bisection, of which the best is taken"},
             {0},
         },

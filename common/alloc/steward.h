@@ -5,10 +5,11 @@
 #include "common/alloc/centres.h"
 #include "common/base/nanos.h"
 
-#define STEWARD_PARAM \
-    { \
-        "interval", "10s", "Time between plans" \
-    }
+// clang-format off
+#define STEWARD_PARAMS \
+    {"interval", "10s", "Time between plans"}, \
+    {"overload", "1.25", "If capacity is short, the greatest load, as a multiple of an even one (live: 1)"}
+// clang-format on
 
 struct load_range {
     uint32_t least, most;
@@ -25,8 +26,8 @@ struct steward {
     ARRAY(uint32_t) votes;  /* by server; all zero between uses */
 };
 
-/* Reads STEWARD_PARAM. */
-void steward_init(struct steward *steward, const struct dve_world *world, double overload);
+/* Reads STEWARD_PARAMS. */
+void steward_init(struct steward *steward, const struct dve_world *world);
 void steward_clear(struct steward *steward);
 void steward_notify(struct steward *steward, const struct dve_world *world, enum dve_event event,
                     uint32_t slot);
