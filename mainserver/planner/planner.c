@@ -1,5 +1,7 @@
 #include "mainserver/planner/planner.h"
 
+#include <glib.h>
+
 #include "common/link/outbox.h"
 #include "common/movement/population.h"
 #include "mainserver/planner/partition.h"
@@ -56,9 +58,14 @@ static struct allocator *open_strategy(const struct scenario *scenario, const ch
         return NULL;
     const struct bounds bounds = population_bounds(population);
     population_free(population);
-    return allocator_new(&(struct allocator_settings){strategy, scenario->params, scenario->seed,
-                                                      scenario->aoi, .bounds = &bounds},
-                         error);
+    /* The costs do not mind where overfull clients are, but a real server does. The user's setting wins. */
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, "overload=1");
+    g_strv_builder_addv(builder, (const char **)scenario->params);
+    g_auto(GStrv) params = g_strv_builder_end(builder);
+    return allocator_new(
+        &(struct allocator_settings){strategy, params, scenario->seed, scenario->aoi, .bounds = &bounds},
+        error);
 }
 
 /* An empty name stands for the scenario's partition file. */
