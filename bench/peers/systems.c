@@ -15,15 +15,15 @@ const struct cell CELLS[] = {
 // clang-format off
 const struct system SYSTEMS[] = {
     {"dve", FAMILY_DVE, dve_trial, false,
-     {{4100, 30 * MS}, {2900, 30 * MS}, {52000, 30 * MS}, {27000, 30 * MS}}},
+     {{4100, 30 * MS}, {2900, 30 * MS}, {105000, 30 * MS}, {40000, 30 * MS}}},
     {"dve-auto", FAMILY_DVE, dve_trial, false,
-     {{3600, HOLD_AUTO}, {2500, HOLD_AUTO}, {46000, HOLD_AUTO}, {24000, HOLD_AUTO}}},
+     {{3600, HOLD_AUTO}, {2500, HOLD_AUTO}, {100000, HOLD_AUTO}, {36000, HOLD_AUTO}}},
     {"redis", FAMILY_REDIS, redis_trial, false,
      {{1800, 6 * MS}, {1100, 1 * MS}, {82000, 5 * MS}, {62000, 5 * MS}}},
     {"enet", FAMILY_ENET, enet_trial, false,
      {{5000, 38 * MS}, {4000, 38 * MS}}},
     {"redis-plain", FAMILY_REDIS, redis_trial, true,
-     {{1800, 6 * MS}, {1100, 1 * MS}, {12000, 5 * MS}, {3000, 5 * MS}}},
+     {{1800, 6 * MS}, {1100, 1 * MS}, {22000, 5 * MS}, {5000, 5 * MS}}},
     {"enet-plain", FAMILY_ENET, enet_trial, true,
      {{2000, 15 * MS}, {1600, 15 * MS}}},
 };
