@@ -230,7 +230,8 @@ void ownership_lose_server(struct main_server *main, uint32_t server, struct fau
         struct holding *holding = holding_on(avatar, server);
         if (!holding)
             continue;
-        if (lose_holding(main, avatar, holding, false)) {
+        lose_holding(main, avatar, holding, false);
+        if (!avatar->served) {
             avatar->faults |= (uint64_t)1 << index;
             fault.avatars++;
         }

@@ -4,10 +4,15 @@
  * server stops being the owner when the claim arrives, and the new one starts at the old one's mark. */
 #include "server/core/state.h"
 
+static struct peer *peer_if_up(const struct server *server, uint32_t id)
+{
+    return id < SERVER_LIMIT && server->peers[id] && server->peers[id]->up ? server->peers[id] : NULL;
+}
+
 static void send_to_peer(struct server *server, uint32_t id, const struct message *message)
 {
-    struct peer *peer = id < SERVER_LIMIT ? server->peers[id] : NULL;
-    if (peer && peer->up)
+    struct peer *peer = peer_if_up(server, id);
+    if (peer)
         server_count(server, COUNT_HANDOFF_BYTES, server->host.now,
                      outlet_send(&server->to_peers, &peer->session.outlet, message));
 }
@@ -38,9 +43,14 @@ static void switch_all_but(struct server *server, uint32_t slot, struct bytes aw
         switched->bits[i] |= (uint8_t) ~(i < awaited.size ? awaited.data[i] : 0);
 }
 
-static void end_if_all_switched(struct server *server, uint32_t slot)
+static void end_if_nothing_is_awaited(struct server *server, uint32_t slot)
 {
     const struct tenure *tenure = &server->tenures.items[slot];
+    /* The old owner's mark will never come, and only the main server can tell whether it has let go. */
+    if (tenure->state == TENURE_INCOMING && !peer_if_up(server, tenure->previous)) {
+        resident_release(server, slot, false);
+        return;
+    }
     const bool may_end = tenure->state == (tenure->previous != NO_SERVER ? TENURE_OWNED : TENURE_OUTGOING);
     if (!may_end || !tenure->switched)
         return;
@@ -75,6 +85,7 @@ void handoff_claim(struct server *server, uint32_t slot)
                                   .bytes = awaited};
     for (size_t i = 0; i < server->host.peers.count; i++)
         send_to_peer(server, server->host.peers.items[i], &claim);
+    end_if_nothing_is_awaited(server, slot);
 }
 
 /* The slot of an avatar that this server still delivers to, if the message is of a later owner. */
@@ -104,7 +115,7 @@ void handoff_take_claim(struct server *server, struct peer *peer, const struct m
     resident_set_state(server, slot, TENURE_OUTGOING);
     switch_all_but(server, slot, claim->bytes);
     server_set_add(switched_set(server, slot), server->core.measures.id);
-    end_if_all_switched(server, slot);
+    end_if_nothing_is_awaited(server, slot);
 }
 
 void handoffs_send_owed_marks(struct server *server)
@@ -129,11 +140,11 @@ void handoff_take_mark(struct server *server, struct peer *peer, const struct me
     server_set_add(switched_set(server, slot), peer->id);
     if (incoming && peer->id == tenure->previous)
         resident_set_state(server, slot, TENURE_OWNED);
-    end_if_all_switched(server, slot);
+    end_if_nothing_is_awaited(server, slot);
 }
 
 void handoffs_forget_peer(struct server *server)
 {
     for (uint32_t slot = 0; slot < server->tenures.count; slot++)
-        end_if_all_switched(server, slot);
+        end_if_nothing_is_awaited(server, slot);
 }

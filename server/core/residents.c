@@ -117,10 +117,9 @@ void resident_attach(struct server *server, uint32_t slot, struct link *link, co
 {
     if (server->tenures.items[slot].state == TENURE_EXPECTED)
         settle_in(server, slot, link, attach);
-    else if (server->recipients.items[slot].link == link)
-        place_by_message(server, slot, attach);
-    else
+    if (server->recipients.items[slot].link != link)
         return;
+    place_by_message(server, slot, attach);
     outlet_send(&server->to_clients, &link->outlet,
                 &(struct message){RECORD_ATTACHED, .avatar = attach->avatar,
                                   .epoch = server->host.residents.items[slot].epoch});
