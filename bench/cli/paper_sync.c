@@ -158,7 +158,7 @@ static json_t *run(const struct options *options, struct error *error)
     }
     fflush(stdout);
     fprintf(stderr, "Results are in %s\n", folder);
-    return json_incref(summary);
+    return report_and_tell(folder, error) ? json_incref(summary) : NULL;
 }
 
 int command_paper_sync(int argc, char **argv)

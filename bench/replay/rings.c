@@ -1,8 +1,13 @@
-/* The communication graph's layout: one ring for each server, on a grid that follows the arena. */
+/* The communication graph's layout: one ring for each server, near those of its neighbours in the arena. */
 #include "bench/replay/state.h"
 #include "common/base/rng.h"
 
-#define WIDEST_RING 0.36 /* of a grid cell's side */
+#define RING_FILL 0.72 /* the widest ring's diameter, over the distance between two middles */
+#define OUTER_RADIUS 0.49
+
+enum {
+    CIRCLE_LIMIT = 8, /* more servers go on a grid, and so does a square number */
+};
 
 struct ranked {
     double key;
@@ -17,27 +22,83 @@ static int compare_ranked(const void *a, const void *b)
     return (one->index > other->index) - (one->index < other->index);
 }
 
-/* Rows from the south, each from the west, so that neighbouring servers get short links. */
-static void choose_cells(struct scene *scene, size_t view, const struct ring *rings, size_t count,
-                         size_t columns)
+static size_t grid_columns(size_t count)
 {
-    struct ranked *order = memory_new(count, sizeof *order);
+    return (size_t)ceil(sqrt((double)count));
+}
+
+static bool fit_on_circle(size_t count)
+{
+    return count > 1 && count <= CIRCLE_LIMIT && count != 4;
+}
+
+static double widest_ring(size_t count)
+{
+    if (!fit_on_circle(count))
+        return RING_FILL / 2 / (double)grid_columns(count);
+    const double over_circle = RING_FILL * sin(M_PI / (double)count);
+    return OUTER_RADIUS * over_circle / (1 + over_circle);
+}
+
+/* In the order of their bearings in the arena, and turned to agree with them. */
+static void arrange_on_circle(const struct ring *rings, size_t count, struct ranked *order,
+                              struct point *middles)
+{
+    struct point sum = {0}, turn = {0};
+    double occupied = 0;
+    for (const struct ring *ring = rings; ring < rings + count; ring++) {
+        occupied += ring->avatars > 0;
+        sum = (struct point){sum.x + ring->centre.x, sum.y + ring->centre.y};
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        const double x = rings[i].centre.x * occupied - sum.x, y = rings[i].centre.y * occupied - sum.y;
+        order[i] = (struct ranked){rings[i].avatars ? atan2(y, x) : M_PI, i};
+    }
+    qsort(order, count, sizeof *order, compare_ranked);
+    const double step = 2 * M_PI / (double)count, radius = OUTER_RADIUS - widest_ring(count);
+    for (size_t i = 0; i < count; i++)
+        turn = (struct point){turn.x + cos(order[i].key - (double)i * step),
+                              turn.y + sin(order[i].key - (double)i * step)};
+    /* Whole half steps from due north keep the picture symmetric. */
+    const double first = M_PI / 2 + round((atan2(turn.y, turn.x) - M_PI / 2) / (step / 2)) * step / 2;
+    for (size_t i = 0; i < count; i++)
+        middles[i] = (struct point){0.5 + radius * cos(first + (double)i * step),
+                                    0.5 + radius * sin(first + (double)i * step)};
+}
+
+/* Rows from the south, each from the west. */
+static void arrange_on_grid(const struct ring *rings, size_t count, struct ranked *order,
+                            struct point *middles)
+{
+    const size_t columns = grid_columns(count), rows = (count + columns - 1) / columns;
     for (uint32_t i = 0; i < count; i++)
         order[i] = (struct ranked){rings[i].avatars ? rings[i].centre.y : INFINITY, i};
     qsort(order, count, sizeof *order, compare_ranked);
     for (size_t i = 0; i < count; i++)
         order[i].key = rings[order[i].index].avatars ? rings[order[i].index].centre.x : INFINITY;
-    for (size_t first = 0; first < count; first += columns)
-        qsort(order + first, count - first < columns ? count - first : columns, sizeof *order,
-              compare_ranked);
-    for (uint32_t cell = 0; cell < count; cell++)
-        scene->servers.items[rings[order[cell].index].server].cells[view] = cell;
+    for (size_t row = 0; row < rows; row++) {
+        const size_t first = row * columns, length = row + 1 < rows ? columns : count - first;
+        qsort(order + first, length, sizeof *order, compare_ranked);
+        for (size_t i = 0; i < length; i++)
+            middles[first + i] =
+                (struct point){0.5 + ((double)i - (double)(length - 1) / 2) / (double)columns,
+                               0.5 + ((double)row - (double)(rows - 1) / 2) / (double)columns};
+    }
+}
+
+static void arrange(struct scene *scene, size_t view, const struct ring *rings, size_t count)
+{
+    struct ranked *order = memory_new(count, sizeof *order);
+    struct point *middles = memory_new(count, sizeof *middles);
+    (fit_on_circle(count) ? arrange_on_circle : arrange_on_grid)(rings, count, order, middles);
+    for (size_t i = 0; i < count; i++)
+        scene->servers.items[rings[order[i].index].server].middles[view] = middles[i];
     free(order);
+    free(middles);
 }
 
 static void place_rings(struct scene *scene, size_t view, struct ring *rings, size_t count)
 {
-    const size_t columns = (size_t)ceil(sqrt((double)count)), rows = (count + columns - 1) / columns;
     uint64_t members = 1;
     double fullest = 1;
     for (size_t i = 0; i < count; i++) {
@@ -46,15 +107,11 @@ static void place_rings(struct scene *scene, size_t view, struct ring *rings, si
     }
     /* Rings keep their places while the servers stay the same, or the eye could not follow them. */
     if (members != scene->views[view].laid_out)
-        choose_cells(scene, view, rings, count, columns);
+        arrange(scene, view, rings, count);
     scene->views[view].laid_out = members;
-    const double side = 1 / (double)columns;
     for (struct ring *ring = rings; ring < rings + count; ring++) {
-        const size_t cell = scene->servers.items[ring->server].cells[view];
-        const size_t row = cell / columns, in_row = row + 1 < rows ? columns : count - row * columns;
-        ring->middle = (struct point){0.5 + side * ((double)(cell % columns) - (double)(in_row - 1) / 2),
-                                      0.5 + side * ((double)row - (double)(rows - 1) / 2)};
-        ring->radius = side * WIDEST_RING * fmax(sqrt(ring->avatars / fullest), 0.35);
+        ring->middle = scene->servers.items[ring->server].middles[view];
+        ring->radius = widest_ring(count) * fmax(sqrt(ring->avatars / fullest), 0.35);
     }
 }
 

@@ -33,12 +33,12 @@ struct scene_server {
     uint64_t id;
     struct life life;
     uint32_t capacity;
-    uint32_t cells[SCENE_VIEW_LIMIT]; /* where its ring lies, counted row by row */
+    struct point middles[SCENE_VIEW_LIMIT]; /* of its ring */
 };
 
 struct scene_view {
     ARRAY(struct placement) placements; /* by avatar slot */
-    uint64_t laid_out;                  /* a hash of the servers that `cells` was chosen for */
+    uint64_t laid_out;                  /* a hash of the servers that `middles` were chosen for */
 };
 
 struct scene {

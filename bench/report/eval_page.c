@@ -163,6 +163,22 @@ static void draw_costs(struct page *page, const json_t *allocations)
     figure_mark(figure, field_number(json_array_get(allocations, 0), "lower_bound.avoidable"), "lower bound");
 }
 
+/* Logs update all clients at once every few seconds, so the cost of single seconds is a comb. */
+static size_t smoothing_of(const struct eval_series *series)
+{
+    return series->count > 60 ? 10 : series->count > 12 ? 2 : 1;
+}
+
+static double value_at(const struct eval_series *series, size_t row, enum eval_column column)
+{
+    if (column != EVAL_CURRENT_COST)
+        return series->rows[row][column];
+    if (row < smoothing_of(series))
+        return NAN;
+    const double *now = series->rows[row], *before = series->rows[row - smoothing_of(series)];
+    return (now[EVAL_TOTAL_COST] - before[EVAL_TOTAL_COST]) / (now[EVAL_TIME] - before[EVAL_TIME]);
+}
+
 static void draw_curve(struct page *page, const struct curve *curve, const json_t *allocations,
                        const struct eval_series *all)
 {
@@ -174,8 +190,11 @@ static void draw_curve(struct page *page, const struct curve *curve, const json_
         json_t *series = figure_series(figure, name_of(json_array_get(allocations, i)), palette_colour(i),
                                        all[i].count > 1 ? STROKE_LINE : STROKE_DOTS);
         for (size_t row = 0; row < all[i].count; row++)
-            series_point(series, all[i].rows[row][EVAL_TIME], all[i].rows[row][curve->column]);
+            series_point(series, all[i].rows[row][EVAL_TIME], value_at(&all[i], row, curve->column));
     }
+    if (curve->column == EVAL_CURRENT_COST && all->count > 1)
+        block_caption(figure, "Each point is the mean over the %g s before it.",
+                      all->rows[smoothing_of(all)][EVAL_TIME] - all->rows[0][EVAL_TIME]);
     if (all->stride > 1)
         block_caption(figure, "One point for every %s rows of series.csv.",
                       readable((double)all->stride).text);

@@ -33,13 +33,5 @@ bool eval_series_read(const char *folder, struct eval_series *series, struct err
                                         "clients",
                                         NULL};
     *series = (struct eval_series){.stride = 1};
-    if (!columns_read(folder, "series.csv", NAMES, take_row, series, error))
-        return false;
-    for (size_t i = 1; series->stride > 1 && i < series->count; i++) {
-        const double *before = series->rows[i - 1];
-        double *row = series->rows[i];
-        row[EVAL_CURRENT_COST] =
-            (row[EVAL_TOTAL_COST] - before[EVAL_TOTAL_COST]) / (row[EVAL_TIME] - before[EVAL_TIME]);
-    }
-    return true;
+    return columns_read(folder, "series.csv", NAMES, take_row, series, error);
 }

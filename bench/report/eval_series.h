@@ -12,7 +12,7 @@ enum {
 
 enum eval_column {
     EVAL_TIME,
-    EVAL_CURRENT_COST, /* the mean since the previous row that was kept */
+    EVAL_CURRENT_COST,
     EVAL_TOTAL_COST,
     EVAL_INTERSERVER_LINKS,
     EVAL_INTRASERVER_LINKS,

@@ -40,7 +40,7 @@ static void append_preamble(GString *script, const json_t *figure)
         name, name, name, name, height);
     append_quoted(script, "set title ", field_string(figure, "title", ""));
     g_string_append(script, "\nset border 3 lc rgb '#555555'\nset tics nomirror out scale 0.5,0\n"
-                            "set errorbars 0.6\nset key below Left reverse samplen 2\n");
+                            "set errorbars 0.6\nset key below Left reverse samplen 2 height 1\n");
     if (has(figure, "layout", "map"))
         g_string_append(script, "set size ratio -1\nunset key\n");
     else
@@ -135,7 +135,7 @@ static void append_annotations(GString *script, const json_t *figure)
         g_string_append_printf(
             script,
             " at %.14g, graph %.2f offset 0.5,-0.5 font ',8' front\n"
-            "set arrow from %.14g, graph 0 to %.14g, graph 1 nohead dt 3 lc rgb '#555555'\n",
+            "set arrow from %.14g, graph 0 to %.14g, graph 1 nohead front dt 3 lc rgb '#555555'\n",
             x, 1 - 0.07 * (double)(index % 3), x, x);
     }
     json_array_foreach (field_at(figure, "labels"), index, mark) {
@@ -151,13 +151,13 @@ static const char *style_of(const json_t *series, bool on_map)
         {"dashed", "lines dt 2 lw 1.2"},
         {"hairline", "lines lw 0.3"},
         {"dots", "points pt 7 ps 0.55"},
-        {"area", "filledcurves x1 fs solid 0.35 border"},
+        {"area", "filledcurves x1 fs solid 0.6 noborder"},
         {"rings", "points pt 6 ps 0.7"},
         {"joined", "linespoints pt 7 ps 0.45 lw 1.4"},
         {"bars", "boxxyerror fs solid 0.85 noborder"},
     };
     if (on_map && has(series, "stroke", "dots"))
-        return "points pt 7 ps 0.22";
+        return "points pt 7 ps 0.3";
     for (size_t i = 0; i < G_N_ELEMENTS(STYLES); i++)
         if (has(series, "stroke", STYLES[i][0]))
             return STYLES[i][1];

@@ -16,6 +16,7 @@ static const struct kind {
     {"run", run_page},
     {"eval", eval_page},
     {"paper-allocation", paper_allocation_page},
+    {"paper-sync", paper_sync_page},
 };
 
 json_t *report_load(const char *folder, const char *name, struct error *error)

@@ -35,7 +35,7 @@ static struct axis time_axis(const char *label, double least, double most)
 {
     if (least > 0 && most > WIDE_RANGE * least)
         return (struct axis){label, "ms", .log = true, .min = least / 1.1, .max = most * 1.1};
-    return (struct axis){label, "ms", .max = 1.1 * fmax(most, 0.001)};
+    return (struct axis){label, "ms", .max = most > 1e-5 ? 1.1 * most : 1};
 }
 
 /* In bars from the axis's start. */
@@ -48,6 +48,11 @@ static double time_at(const struct axis *axis, size_t bars)
 {
     const double share = (double)bars / BAR_COUNT;
     return axis->log ? axis->min * pow(axis->max / axis->min, share) : axis->max * share;
+}
+
+static bool is_instant(const json_t *summary)
+{
+    return field_number(summary, "asr_ms.max") == 0;
 }
 
 static void draw_histogram(struct page *page, const json_t *summary, const GArray *buckets)
@@ -67,6 +72,10 @@ static void draw_histogram(struct page *page, const json_t *summary, const GArra
     for (size_t bar = 0; bar < BAR_COUNT; bar++) {
         series_point(series, time_at(&axis, bar), 100 * bars[bar] / total);
         series_point(series, time_at(&axis, bar + 1), 100 * bars[bar] / total);
+    }
+    if (is_instant(summary)) {
+        block_caption(figure, "Every round trip took no time: this simulated network has no delay.");
+        return;
     }
     figure_mark(figure, field_number(summary, "asr_ms.p50"), "p50");
     figure_mark(figure, field_number(summary, "asr_ms.p99"), "p99");
@@ -115,6 +124,7 @@ bool run_latency(struct page *page, const json_t *summary, const char *folder, s
     }
     page_section(page, "Latency");
     draw_histogram(page, summary, asr);
-    draw_tails(page, summary, asr, last_ack);
+    if (!is_instant(summary))
+        draw_tails(page, summary, asr, last_ack);
     return true;
 }

@@ -58,7 +58,7 @@ static char *outcome_text(const json_t *summary)
                         readable(planned).text);
     else
         g_string_assign(text, "No move was measured");
-    if (isfinite(field_number(summary, "last_ack_ms.p99")))
+    if (field_number(summary, "last_ack_ms.p99") > 0)
         g_string_append_printf(text, ", 99%% of those with neighbours within %s ms",
                                SHOWN(summary, "last_ack_ms.p99"));
     g_string_append_c(text, '.');
@@ -94,6 +94,9 @@ static void add_verdict(struct page *page, const json_t *summary)
     if (json_is_true(field_at(summary, "interrupted")))
         page_remark(page, TONE_WARNING, "It was stopped early, after %s s of measuring.",
                     SHOWN(summary, "window.seconds"));
+    if (field_number(summary, "asr_ms.max") == 0)
+        page_remark(page, TONE_PLAIN,
+                    "Latencies are 0, since the simulated network has no delay unless --delay gives it one.");
     page_remarks(page, TONE_PLAIN, field_at(summary, "notes"));
 }
 
@@ -102,13 +105,12 @@ static void add_tiles(struct page *page, const json_t *summary)
     const double seconds = field_number(summary, "window.seconds");
     page_tile(page, "ASR, mean", field_number(summary, "asr_ms.mean"), "ms", "p99 %s ms",
               SHOWN(summary, "asr_ms.p99"));
-    page_tile(page, "Last ACK, p99", field_number(summary, "last_ack_ms.p99"), "ms",
-              "%s moves never completed", SHOWN(summary, "last_ack_ms.never"));
+    page_tile(page, "Last ACK, p99", field_number(summary, "last_ack_ms.p99"), "ms", "%s never completed",
+              SHOWN(summary, "last_ack_ms.never"));
     if (!json_is_true(field_at(summary, "simulated")))
         page_tile(page, "Busiest server", results_overall(summary, "cpu_percent", OVERALL_MOST), "% CPU",
                   "mean %s%%", readable(results_overall(summary, "cpu_percent", OVERALL_MEAN)).text);
-    page_tile(page, "Deliveries", field_number(summary, "deliveries") / seconds, "per s",
-              "%s per s across servers",
+    page_tile(page, "Deliveries", field_number(summary, "deliveries") / seconds, "per s", "%s across servers",
               readable(field_number(summary, "interserver.deliveries") / seconds).text);
     page_tile(page, "Inter-server records", field_number(summary, "interserver.records") / seconds, "per s",
               "%s per s", readable_bytes(field_number(summary, "interserver.bytes") / seconds).text);

@@ -210,7 +210,8 @@ static void draw_traffic(const struct timeline *timeline, const struct scenario 
     add_blend(&drawing, "all records", 0, ACTIVITY_RECORDS, BLEND_SUM);
     add_blend(&drawing, "sync updates", 1, ACTIVITY_SYNC_UPDATES, BLEND_SUM);
     if (timeline->seen[ACTIVITY_SYNC_REQUESTS])
-        add_blend(&drawing, "sync requests", 2, ACTIVITY_SYNC_REQUESTS, BLEND_SUM);
+        add_points(&drawing, figure_series(drawing.figure, "sync requests", palette_colour(2), STROKE_DASHED),
+                   timeline->servers, timeline->server_count, ACTIVITY_SYNC_REQUESTS, BLEND_SUM);
     block_caption(drawing.figure, "All records include forwarded moves and interest deltas.");
     drawing = begin(timeline, scenario, page,
                     (struct figure){"bytes", "Bytes between servers", .y = {"Sent", "kB per s"}}, true);

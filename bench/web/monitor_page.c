@@ -98,8 +98,9 @@ static void add_controls(struct page *page, const struct monitor *monitor)
             json_array_append_new(servers, json_sprintf("s%u", id));
     for (size_t i = 0; allocator_plain_name(i); i++)
         json_array_append_new(strategies, json_string(allocator_plain_name(i)));
-    json_object_update_new(controls, json_pack("{sb so so}", "enabled", is_running(monitor), "servers",
-                                               servers, "strategies", strategies));
+    json_object_update_new(
+        controls, json_pack("{so sb so so}", "first", page_text("%s", monitor->scenario->alloc), "enabled",
+                            is_running(monitor), "servers", servers, "strategies", strategies));
     block_caption(controls, "Click the arena to herd the avatars there. %s",
                   monitor->answer ? monitor->answer : "");
 }

@@ -30,8 +30,8 @@ function datasetOf(figure, series) {
     borderWidth: series.points.length > 120 ? 1.2 : 1.8,
     borderDash: stroke === "dashed" ? [5, 4] : [],
     borderJoinStyle: "round",
-    pointStyle: dotted ? "circle" : stroke === "bars" ? "rect" : "line",
-    pointRadius: stroke === "rings" ? 5 : dotted ? 3.2 : 0,
+
+    pointRadius: stroke === "rings" ? 4 : dotted ? 3.2 : 0,
     pointHoverRadius: dotted ? 6 : 0,
     clip: 8,
   };
@@ -187,8 +187,9 @@ export function figureWidget() {
   function redraw() {
     chart ??= chartOn(canvas, () => figure);
     chart.options = optionsOf(figure);
-    chart.data.datasets = figure.series.map((series) => ({
+    chart.data.datasets = figure.series.map((series, index) => ({
       ...datasetOf(figure, series),
+      order: -index,
       hidden: hidden.has(series.name),
     }));
     chart.update();
@@ -201,7 +202,7 @@ export function figureWidget() {
       canvas.id = `figure-${figure.name}`;
       canvas.ariaLabel = figure.title;
       const rows = figure.categories.length * Math.max(2.4, figure.series.length);
-      plot.style.height = `${Math.max(figure.layout === "rows" ? 190 : 260, 70 + 11 * rows)}px`;
+      plot.style.height = `${Math.max(figure.layout === "rows" ? 210 : 260, 70 + 9 * rows)}px`;
       const listed = figure.series.length > 1 && figure.series.length <= LEGEND_LIMIT ? figure.series : [];
       if (legend.textContent !== listed.map((series) => series.name).join(""))
         legend.replaceChildren(...listed.map((series) => legendEntry(series, hidden, redraw)));

@@ -44,10 +44,10 @@ export function controlsWidget() {
   );
   return {
     element: element("div", {}, fields, answer),
-    show({ enabled, servers, strategies }) {
+    show({ enabled, servers, strategies, first }) {
       fields.disabled = !enabled;
       offer(server, servers);
-      offer(strategy, strategies);
+      offer(strategy, strategies, first);
     },
   };
 }

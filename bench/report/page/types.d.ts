@@ -44,6 +44,8 @@ export interface Controls extends Titled {
   enabled: boolean;
   servers: string[];
   strategies: string[];
+  /** The strategy that the run began with. */
+  first: string;
 }
 
 export interface Axis {
