@@ -30,6 +30,16 @@ static bool open_strategy(GPtrArray *allocators, const struct scenario *scenario
     return allocator != NULL;
 }
 
+static bool open_strategies(GPtrArray *allocators, const struct scenario *scenario, struct bounds bounds,
+                            struct error *error)
+{
+    bool opened = open_strategy(allocators, scenario, scenario->alloc, bounds, error);
+    for (size_t i = 0; opened && i < scenario->action_count; i++)
+        if (scenario->actions[i].action == ACTION_ALLOC)
+            opened = open_strategy(allocators, scenario, scenario->actions[i].strategy, bounds, error);
+    return opened;
+}
+
 static bool param_is_taken(const char *name, const struct technique *technique, const GPtrArray *allocators)
 {
     if (technique_takes_param(technique, name))
@@ -40,17 +50,25 @@ static bool param_is_taken(const char *name, const struct technique *technique, 
     return false;
 }
 
+bool scenario_takes_param(const struct scenario *scenario, const char *name)
+{
+    struct error ignored;
+    const struct technique *technique = technique_find(scenario->sync, &ignored);
+    g_autoptr(GPtrArray) allocators = g_ptr_array_new_with_free_func((GDestroyNotify)allocator_free);
+    /* Without the values, since a bad one would keep its strategy from opening. */
+    struct scenario bare = *scenario;
+    bare.params = (char *[]){NULL};
+    open_strategies(allocators, &bare, (struct bounds){.max = {scenario->world, scenario->world}}, &ignored);
+    return technique && param_is_taken(name, technique, allocators);
+}
+
 static bool check_strategies(const struct scenario *scenario, struct bounds bounds, struct error *error)
 {
     const struct technique *technique = technique_find(scenario->sync, error);
     g_autoptr(GPtrArray) allocators = g_ptr_array_new_with_free_func((GDestroyNotify)allocator_free);
     if (!technique || !technique_check(scenario, error) ||
-        !open_strategy(allocators, scenario, scenario->alloc, bounds, error))
+        !open_strategies(allocators, scenario, bounds, error))
         return false;
-    for (size_t i = 0; i < scenario->action_count; i++)
-        if (scenario->actions[i].action == ACTION_ALLOC &&
-            !open_strategy(allocators, scenario, scenario->actions[i].strategy, bounds, error))
-            return false;
     for (char **param = scenario->params; *param; param++) {
         g_autofree char *name = g_strndup(*param, strcspn(*param, "="));
         if (!param_is_taken(name, technique, allocators))

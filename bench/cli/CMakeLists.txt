@@ -1,5 +1,7 @@
 dve_module(cli
   base
+  capacity
+  compare
   eval
   experiments
   gen
@@ -7,6 +9,7 @@ dve_module(cli
   launch
   progress
   report
+  require
   results
   sim
   text

@@ -17,6 +17,8 @@ static const struct command {
     {"paper", command_paper, "Repeat a paper's experiment, beside its published findings"},
     {"eval", command_eval, "Replay logfiles and report what an allocation costs"},
     {"report", command_report, "Rebuild a folder's report.html and its figures for print"},
+    {"compare", command_compare, "Repeat variants of a scenario, and say which differences are real"},
+    {"capacity", command_capacity, "Find the most avatars, or the fewest servers, that meet a target"},
     {"collect", command_collect, "Make a run folder from the parts of daemons started by hand"},
     {"agent", command_agent, NULL}, /* started by `dve run`, and so not listed */
     {0},

@@ -2,6 +2,8 @@
 #include "bench/cli/commands.h"
 #include "bench/launch/agent.h"
 #include "bench/launch/launch.h"
+#include "bench/output/folder.h"
+#include "bench/require/require.h"
 #include "bench/results/results.h"
 #include "bench/sim/sim.h"
 #include "bench/web/watcher.h"
@@ -14,6 +16,7 @@ struct run_flags {
     struct launch_options launch;
     struct watch_options watch;
     struct watcher *watcher;
+    requirements required;
 };
 
 static struct scenario *read_command_line(int argc, char **argv, struct run_flags *flags, struct error *error)
@@ -38,6 +41,7 @@ static struct scenario *read_command_line(int argc, char **argv, struct run_flag
                   "Ctrl-C ends the run early and keeps what was measured.",
                   "dve run --servers 4 --avatars 400 --sync t2 --duration 20s --out first");
     g_option_context_add_main_entries(context, entries, NULL);
+    g_option_context_add_group(context, requirements_flag(&flags->required));
     g_option_context_add_group(context, draft_flags(draft));
     if (!flags->simulated)
         g_option_context_add_group(context, launch_options_group(&flags->launch));
@@ -49,16 +53,19 @@ static struct scenario *read_command_line(int argc, char **argv, struct run_flag
 
 static int print_outcome(const struct run_outcome *outcome, bool json)
 {
-    if (json)
+    if (json) {
         print_json(outcome->summary);
-    else
+    } else {
         results_print(outcome->summary, stdout);
+        requirements_print(outcome->summary, stdout);
+    }
     fflush(stdout);
     fprintf(stderr, "dve: the run folder is %s\n", outcome->folder);
     struct error error;
     if (!report_and_tell(outcome->folder, &error))
         return error_report(&error);
-    return outcome->interrupted ? STATUS_INTERRUPTED : (int)results_status(outcome->summary);
+    return (int)requirements_status(
+        outcome->summary, outcome->interrupted ? STATUS_INTERRUPTED : results_status(outcome->summary));
 }
 
 static bool run_world(const struct scenario *scenario, struct run_flags *flags, struct run_outcome *outcome,
@@ -74,13 +81,25 @@ static bool run_world(const struct scenario *scenario, struct run_flags *flags, 
         outcome, error);
 }
 
+static bool run_and_judge(const struct scenario *scenario, struct run_flags *flags,
+                          struct run_outcome *outcome, struct error *error)
+{
+    if (!flags->required.count)
+        return run_world(scenario, flags, outcome, error);
+    json_auto_t *outline = results_outline(scenario);
+    if (!requirements_check(&flags->required, outline, error) || !run_world(scenario, flags, outcome, error))
+        return false;
+    requirements_record(&flags->required, outcome->summary, outcome->summary);
+    return folder_write_json(outcome->folder, "summary.json", outcome->summary, error);
+}
+
 static int run(int argc, char **argv, bool simulated)
 {
     struct run_flags flags = {.simulated = simulated};
     struct run_outcome outcome = {0};
     struct error error;
     struct scenario *scenario = read_command_line(argc, argv, &flags, &error);
-    const int status = scenario && run_world(scenario, &flags, &outcome, &error)
+    const int status = scenario && run_and_judge(scenario, &flags, &outcome, &error)
                            ? print_outcome(&outcome, flags.json)
                            : error_report(&error);
     watcher_close(flags.watcher, outcome.summary ? outcome.folder : NULL);
@@ -88,6 +107,7 @@ static int run(int argc, char **argv, bool simulated)
     run_outcome_clear(&outcome);
     g_clear_pointer(&scenario, scenario_free);
     launch_options_clear(&flags.launch);
+    requirements_clear(&flags.required);
     g_free(flags.out);
     return status;
 }

@@ -86,13 +86,26 @@ json_t *eval_allocation_json(const struct eval_settings *settings, const struct 
     return document;
 }
 
+static json_t *allocations_json(const struct eval_settings *settings, const struct eval_result *results)
+{
+    json_t *allocations = json_array();
+    for (size_t i = 0; i < MAX(settings->strategy_count, 1); i++)
+        json_array_append_new(allocations, eval_allocation_json(settings, results, i));
+    return allocations;
+}
+
+json_t *eval_outline(const struct eval_settings *settings)
+{
+    g_autofree struct eval_result *nothing = g_new0(struct eval_result, MAX(settings->strategy_count, 1));
+    struct eval_settings whole = *settings;
+    whole.neighbourhood = neighbourhood_circle(1);
+    return allocations_json(&whole, nothing);
+}
+
 json_t *eval_summary_json(const struct eval_settings *settings, const struct eval_result *results)
 {
     if (settings->strategy_count <= 1)
         return eval_allocation_json(settings, results, 0);
-    json_t *allocations = json_array();
-    for (size_t i = 0; i < settings->strategy_count; i++)
-        json_array_append_new(allocations, eval_allocation_json(settings, results, i));
-    return json_pack("{sisoso}", "format", SUMMARY_FORMAT, "allocations", allocations, "lower_bound",
-                     bound_json(results));
+    return json_pack("{sisoso}", "format", SUMMARY_FORMAT, "allocations", allocations_json(settings, results),
+                     "lower_bound", bound_json(results));
 }

@@ -12,5 +12,8 @@ json_t *eval_allocation_json(const struct eval_settings *settings, const struct 
 /* The same for a single allocation. For several, their documents under "allocations". */
 json_t *eval_summary_json(const struct eval_settings *settings, const struct eval_result *results);
 
+/* A list with a document for each allocation, that has the keys which its result will have. */
+json_t *eval_outline(const struct eval_settings *settings);
+
 /* A table of such a summary, with a column for each allocation. */
 void eval_summary_print(const json_t *summary, FILE *out);

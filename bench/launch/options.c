@@ -29,6 +29,15 @@ GOptionGroup *launch_options_group(struct launch_options *options)
     return group;
 }
 
+bool launch_options_refuse(const struct launch_options *options, struct error *error)
+{
+    const bool given = options->hosts || options->launcher || options->ssh_config || options->remote_bin ||
+                       options->bots_processes || options->listen || options->secret_file ||
+                       options->start_timeout || options->host_timeout;
+    return !given ||
+           error_input(error, "--hosts, --launcher and the other launch options are for live runs only");
+}
+
 void launch_options_clear(struct launch_options *options)
 {
     g_free(options->hosts);

@@ -3,6 +3,8 @@
 
 #include <glib.h>
 
+#include "common/base/error.h"
+
 /* As the user gave them; all zero is "on this machine". launch_run() checks them. */
 struct launch_options {
     char *hosts;    /* the hosts file */
@@ -18,4 +20,6 @@ struct launch_options {
 
 /* Flags that fill `options`, for g_option_context_add_group(). */
 GOptionGroup *launch_options_group(struct launch_options *options);
+/* For a command that will start no daemon: fails if any option was given. */
+bool launch_options_refuse(const struct launch_options *options, struct error *error);
 void launch_options_clear(struct launch_options *options);

@@ -1,1 +1,1 @@
-dve_module(results awareness base eval log movement output part progress scenario sorter stats text)
+dve_module(results awareness base check eval log movement output part progress scenario sorter stats text)

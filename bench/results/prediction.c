@@ -58,6 +58,17 @@ static json_t *compare_counts(uint64_t predicted, uint64_t measured)
                      "ratio", figure_json(measured ? (double)predicted / (double)measured : NAN));
 }
 
+static json_t *pack(nanos log_resolution, json_t *deliveries, json_t *interserver_deliveries)
+{
+    return json_pack("{sf so so}", "log_resolution_s", nanos_to_seconds(log_resolution), "deliveries",
+                     deliveries, "interserver_deliveries", interserver_deliveries);
+}
+
+json_t *prediction_outline(void)
+{
+    return pack(0, compare_counts(0, 0), compare_counts(0, 0));
+}
+
 json_t *prediction_json(struct collection *collection)
 {
     if (collection->window.end <= collection->window.start || !collection->main ||
@@ -69,11 +80,9 @@ json_t *prediction_json(struct collection *collection)
         remark(collection->notes, "there is no prediction from the logs: %s", error.message);
         return json_null();
     }
-    return json_pack(
-        "{sf so so}", "log_resolution_s", nanos_to_seconds(collection->scenario->log_resolution),
-        "deliveries",
+    return pack(
+        collection->scenario->log_resolution,
         compare_counts(result.deliveries, collection_sum(collection, ROLE_SERVER, COUNT_SERVER_DELIVERIES)),
-        "interserver_deliveries",
         compare_counts(result.interserver_deliveries,
                        collection_sum(collection, ROLE_SERVER, COUNT_CROSS_DELIVERIES)));
 }

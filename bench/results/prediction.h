@@ -5,3 +5,5 @@
 
 /* The summary's "prediction", which is null where the parts do not allow one. */
 json_t *prediction_json(struct collection *collection);
+/* Its keys alone. */
+json_t *prediction_outline(void);

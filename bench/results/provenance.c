@@ -1,5 +1,6 @@
 #include "bench/results/provenance.h"
 
+#include "bench/output/folder.h"
 #include "common/part/report.h"
 #include "common/scenario/inputs.h"
 
@@ -29,9 +30,7 @@ static json_t *hosts_json(const struct collection *collection)
 
 static json_t *input_json(const char *role, const char *shown_path, const char *path)
 {
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
-    g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : NULL;
-    g_autofree char *hash = bytes ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes) : NULL;
+    g_autofree char *hash = file_sha256(path);
     return json_pack("{ss so ss?}", "role", role, "path", json_text(shown_path), "sha256", hash);
 }
 
@@ -57,5 +56,6 @@ void provenance_add(json_t *summary, const struct collection *collection)
                                   json_text(scenario->partition ? "partition" : scenario->alloc), "transport",
                                   scenario->transport == TRANSPORT_TCP ? "tcp" : "udp"));
     json_object_set_new(summary, "hosts", hosts_json(collection));
-    json_object_set_new(summary, "inputs", inputs_json(collection));
+    if (collection->request->out)
+        json_object_set_new(summary, "inputs", inputs_json(collection));
 }

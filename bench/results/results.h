@@ -28,6 +28,9 @@ json_t *results_write(const struct results_request *request, struct error *error
  * Returns the scenario in the main server's part. */
 struct scenario *results_check_parts(const char *const *parts, struct error *error);
 
+/* A document with the keys that this scenario's summary will have, against which to check paths. */
+json_t *results_outline(const struct scenario *scenario);
+
 /* STATUS_INTERRUPTED, STATUS_FAILED for an invalid run, or else STATUS_DONE. */
 enum status results_status(const json_t *summary);
 

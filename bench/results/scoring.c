@@ -41,6 +41,21 @@ static bool replay_deliveries(struct collection *collection, struct awareness *a
     return true;
 }
 
+static json_t *score_json(struct awareness_score score, double share, nanos race_time)
+{
+    return json_pack("{sI sI sI sI sI so sI sf so}", "expected", (json_int_t)score.expected, "missed",
+                     (json_int_t)score.missed, "spurious", (json_int_t)score.spurious, "racing",
+                     (json_int_t)score.racing, "doubled", (json_int_t)score.doubled, "missed_share",
+                     score.expected ? json_real((double)score.missed / (double)score.expected) : json_null(),
+                     "scored_moves", (json_int_t)score.moves, "scored_share", share, "race_ms",
+                     figure_json(nanos_to_ms(race_time)));
+}
+
+json_t *scoring_outline(void)
+{
+    return score_json((struct awareness_score){0}, 0, 0);
+}
+
 json_t *scoring_awareness(struct collection *collection, struct error *error)
 {
     const struct scenario *scenario = collection->scenario;
@@ -65,10 +80,5 @@ json_t *scoring_awareness(struct collection *collection, struct error *error)
         return NULL;
     if (!read)
         return json_null();
-    return json_pack("{sI sI sI sI sI so sI sf so}", "expected", (json_int_t)score.expected, "missed",
-                     (json_int_t)score.missed, "spurious", (json_int_t)score.spurious, "racing",
-                     (json_int_t)score.racing, "doubled", (json_int_t)score.doubled, "missed_share",
-                     score.expected ? json_real((double)score.missed / (double)score.expected) : json_null(),
-                     "scored_moves", (json_int_t)score.moves, "scored_share", scenario->score, "race_ms",
-                     figure_json(nanos_to_ms(race_time)));
+    return score_json(score, scenario->score, race_time);
 }

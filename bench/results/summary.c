@@ -235,7 +235,7 @@ static void add_daemons(json_t *summary, const struct collection *collection,
 
 static json_t *dis_json(const struct collection *collection)
 {
-    if (!collection_count(collection, ROLE_CLIENT))
+    if (collection->parts.count && !collection_count(collection, ROLE_CLIENT))
         return json_null();
     return json_pack("{so so so so}", "entities", total_json(collection, COUNT_DIS_ENTITIES), "pdus_in",
                      total_json(collection, COUNT_DIS_PDUS_IN), "pdus_out",

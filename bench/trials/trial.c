@@ -3,6 +3,8 @@
 #include "bench/check/check.h"
 #include "bench/interrupts/interrupts.h"
 #include "bench/launch/launch.h"
+#include "bench/output/folder.h"
+#include "bench/output/tree.h"
 #include "bench/sim/sim.h"
 #include "common/base/memory.h"
 
@@ -12,12 +14,16 @@ struct follower {
     const struct trial_request *request;
 };
 
+void trial_progress_update(const struct trial_progress *progress, double done)
+{
+    progress_update(progress->line, progress->from + fmin(1, done) * (progress->to - progress->from),
+                    progress->detail);
+}
+
 static void show(const struct trial_request *request, nanos run_time)
 {
-    const struct trial_progress *progress = &request->progress;
-    const double share = fmin(1, (double)run_time / (double)scenario_window(request->scenario).end);
-    progress_update(progress->line, progress->from + share * (progress->to - progress->from),
-                    progress->detail);
+    trial_progress_update(&request->progress,
+                          (double)run_time / (double)scenario_window(request->scenario).end);
 }
 
 static void on_live_tick(struct launch_observer *observer, nanos run_time)
@@ -53,4 +59,20 @@ json_t *trial_run(const struct trial_request *request, struct error *error)
         summary = json_incref(outcome.summary);
     run_outcome_clear(&outcome);
     return summary;
+}
+
+json_t *trial_run_or_retry(const struct trial_request *request, struct error *error)
+{
+    json_auto_t *first = trial_run(request, error);
+    if (!first || !request->launch || results_status(first) == STATUS_DONE)
+        return json_incref(first);
+    tree_remove(request->out);
+    json_auto_t *second = trial_run(request, error);
+    if (!second)
+        return NULL;
+    json_array_append_new(
+        json_object_get(second, "notes"),
+        json_sprintf("this is a second try; the first was invalid: %s",
+                     json_string_value(json_array_get(json_object_get(first, "problems"), 0))));
+    return folder_write_json(request->out, "summary.json", second, error) ? json_incref(second) : NULL;
 }

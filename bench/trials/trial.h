@@ -12,6 +12,9 @@ struct trial_progress {
     const char *detail;
 };
 
+/* `done` is the share of the trial. */
+void trial_progress_update(const struct trial_progress *progress, double done);
+
 struct trial_request {
     const struct scenario *scenario;
     const struct launch_options *launch; /* NULL to simulate */
@@ -26,3 +29,7 @@ bool trial_check(const struct scenario *scenario, const struct launch_options *l
  * cut short. Keep interrupts_catch() in force around a series of trials, so that no signal falls between two.
  */
 json_t *trial_run(const struct trial_request *request, struct error *error);
+
+/* The same, but a live run that is invalid gets one more try, since a hiccup of the machine is enough to make
+ * the bots late. The second takes the first one's place, and its "notes" say so. */
+json_t *trial_run_or_retry(const struct trial_request *request, struct error *error);

@@ -1,0 +1,1 @@
+dve_module(capacity base movement output require results scenario text trials)

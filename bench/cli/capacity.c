@@ -1,0 +1,132 @@
+#include "bench/capacity/capacity.h"
+#include "bench/cli/args.h"
+#include "bench/cli/commands.h"
+#include "bench/results/results.h"
+#include "common/base/limits.h"
+#include "common/text/suggest.h"
+#include "common/text/units.h"
+
+#define LIVE_PRECISION 0.05
+#define SIMULATED_PRECISION 0.01
+
+struct capacity_flags {
+    struct capacity_request request;
+    char *find, *deliveries, *bytes, *least, *most, *precision;
+    gboolean sim, same_world, json;
+};
+
+static void add_own_flags(GOptionContext *context, struct capacity_flags *flags)
+{
+    const GOptionEntry entries[] = {
+        {"find", 0, 0, G_OPTION_ARG_STRING, &flags->find, "avatars (the default) or servers", "WHAT"},
+        {"sim", 0, 0, G_OPTION_ARG_NONE, &flags->sim,
+         "Simulate the steps, to size a cluster by the limits below", NULL},
+        {"max-deliveries", 0, 0, G_OPTION_ARG_STRING, &flags->deliveries,
+         "Deliveries a second that one server can make", "N"},
+        {"max-bytes", 0, 0, G_OPTION_ARG_STRING, &flags->bytes,
+         "Bytes a second that one server can send to clients, without headers", "SIZE"},
+        {"min", 0, 0, G_OPTION_ARG_STRING, &flags->least, "The fewest avatars or servers to try", "N"},
+        {"max", 0, 0, G_OPTION_ARG_STRING, &flags->most, "The most to try", "N"},
+        {"precision", 0, 0, G_OPTION_ARG_STRING, &flags->precision,
+         "Stop when a pass and a failure are this close (default: 5%, 1% with --sim, 0 for servers)",
+         "SHARE"},
+        {"same-world", 0, 0, G_OPTION_ARG_NONE, &flags->same_world,
+         "Keep the world's size, so that more avatars crowd it", NULL},
+        {"out", 'o', 0, G_OPTION_ARG_FILENAME, &flags->request.out,
+         "A new or empty folder (default: a new one under runs/)", "DIR"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &flags->json, "Print summary.json in place of the table", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_option_context_add_main_entries(context, entries, NULL);
+}
+
+static bool add_limit(requirements *required, const char *figure, const char *limit, struct error *error)
+{
+    g_autofree char *rule = g_strconcat("servers.", figure, "<=", limit, NULL);
+    return !limit || requirements_add(required, rule, error);
+}
+
+static bool read_size(const char *flag, const char *text, uint32_t limit, uint32_t *size, struct error *error)
+{
+    uint64_t count = 0;
+    if (text && !units_parse_count(text, 1, limit, &count, error))
+        return error_context(error, "%s", flag);
+    *size = (uint32_t)count;
+    return true;
+}
+
+static bool read_search(struct capacity_flags *flags, struct error *error)
+{
+    static const char *const SUBJECTS[] = {"avatars", "servers"};
+    struct capacity_request *request = &flags->request;
+    const char *const *subject =
+        flags->find ? FIND_ROW(SUBJECTS, "thing to find", flags->find, error) : SUBJECTS;
+    if (!subject)
+        return error_context(error, "--find");
+    request->finds_servers = subject != SUBJECTS;
+    request->simulated = flags->sim;
+    request->same_world = flags->same_world;
+    request->precision = request->finds_servers ? 0 : flags->sim ? SIMULATED_PRECISION : LIVE_PRECISION;
+    if (flags->precision && !units_parse_share(flags->precision, &request->precision, error))
+        return error_context(error, "--precision");
+    const uint32_t limit = request->finds_servers ? SERVER_LIMIT : AVATAR_LIMIT;
+    return read_size("--min", flags->least, limit, &request->least, error) &&
+           read_size("--max", flags->most, limit, &request->most, error) &&
+           (!flags->sim || launch_options_refuse(&request->launch, error));
+}
+
+static bool read_command_line(int argc, char **argv, struct capacity_flags *flags, scenario_draft *draft,
+                              struct error *error)
+{
+    requirements *required = &flags->request.required;
+    g_autoptr(GOptionContext) context = args_new(
+        "capacity", "[SCENARIO.ini] --require 'PATH<N'",
+        "Finds the most avatars, at the scenario's density, or the fewest servers that meet the requirements "
+        "and\n"
+        "miss at most 0.1% of deliveries, and says what ran out first. The scenario is the first step.",
+        "dve capacity --servers 2 --require 'last_ack_ms.p99<50'\n"
+        "  dve capacity --sim --find servers --avatars 20000 --world 5 --sync interest --max-deliveries "
+        "50000");
+    add_own_flags(context, flags);
+    g_option_context_add_group(context, requirements_flag(required));
+    g_option_context_add_group(context, draft_flags(draft));
+    g_option_context_add_group(context, launch_options_group(&flags->request.launch));
+    return args_parse(context, &argc, &argv, error) && draft_read_operands(draft, argc, argv, error) &&
+           read_search(flags, error) && add_limit(required, "deliveries_per_s", flags->deliveries, error) &&
+           add_limit(required, "client_bytes_per_s", flags->bytes, error) &&
+           (required->count || error_input(error, "give a target, such as --require 'last_ack_ms.p99<50', or "
+                                                  "--max-deliveries or --max-bytes"));
+}
+
+static void flags_clear(struct capacity_flags *flags)
+{
+    char *texts[] = {flags->find, flags->deliveries, flags->bytes,      flags->least,
+                     flags->most, flags->precision,  flags->request.out};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    requirements_clear(&flags->request.required);
+    launch_options_clear(&flags->request.launch);
+}
+
+int command_capacity(int argc, char **argv)
+{
+    g_autoptr(scenario_draft) draft = draft_new();
+    struct capacity_flags flags = {.request.draft = draft};
+    struct error error;
+    g_autofree char *folder = NULL;
+    json_auto_t *summary = read_command_line(argc, argv, &flags, draft, &error)
+                               ? capacity_run(&flags.request, &folder, &error)
+                               : NULL;
+    flags_clear(&flags);
+    if (!summary)
+        return error_report(&error);
+    if (flags.json) {
+        print_json(summary);
+    } else {
+        g_autofree char *table = capacity_table(summary);
+        fputs(table, stdout);
+    }
+    fflush(stdout);
+    fprintf(stderr, "dve: the results are in %s\n", folder);
+    return (int)requirements_status(summary, results_status(summary));
+}

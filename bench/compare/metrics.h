@@ -1,0 +1,22 @@
+/* The figures that variants are compared on: one number from each run's summary. */
+#pragma once
+
+#include "bench/compare/compare.h"
+
+struct metric {
+    char *name; /* as --metric takes it: "max:servers.cpu_percent" */
+    char *path;
+    const char *title;
+    const struct reduction *reduction; /* of a path through a list */
+    bool is_cost;                      /* lower is better; other metrics only describe */
+};
+
+typedef ARRAY(struct metric) metrics;
+
+/* Those asked for, or the mode's usual ones. Clear `all` whatever the result. */
+bool metrics_choose(const struct compare_request *request, metrics *all, struct error *error);
+void metrics_clear(metrics *all);
+
+/* NAN if any of its parts is null. Sets `*step` to what one more event would add, or to 0 if it counts none.
+ */
+double metric_value(const struct metric *metric, const json_t *summary, double *step);

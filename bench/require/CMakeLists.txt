@@ -1,0 +1,1 @@
+dve_module(require base output text PkgConfig::glib PkgConfig::jansson)
