@@ -3,8 +3,7 @@
 #define ROW_SHARE 0.72 /* of a category's height, which its series divide */
 
 static const char *const LAYOUT_NAMES[] = {"plane", "rows", "map"};
-static const char *const STROKE_NAMES[] = {"line", "dashed", "hairline", "area",
-                                           "dots", "rings",  "joined",   "bars"};
+static const char *const STROKE_NAMES[] = {"line", "dashed", "hairline", "area", "dots", "rings", "bars"};
 
 /* To six figures, but never coarser than whole numbers. */
 static json_t *value_json(double value)

@@ -31,7 +31,7 @@ enum stroke {
     STROKE_AREA,
     STROKE_DOTS,
     STROKE_RINGS, /* open dots, for published values */
-    STROKE_JOINED_DOTS,
+
     STROKE_BARS, /* only in rows */
 };
 

@@ -153,7 +153,7 @@ static const char *style_of(const json_t *series, bool on_map)
         {"dots", "points pt 7 ps 0.55"},
         {"area", "filledcurves x1 fs solid 0.6 noborder"},
         {"rings", "points pt 6 ps 0.7"},
-        {"joined", "linespoints pt 7 ps 0.45 lw 1.4"},
+
         {"bars", "boxxyerror fs solid 0.85 noborder"},
     };
     if (on_map && has(series, "stroke", "dots"))

@@ -70,11 +70,16 @@ void page_remark(struct page *page, enum tone tone, const char *format, ...)
     append(page->document, "verdict.remarks", json_pack("{ss so}", "tone", TONE_NAMES[tone], "text", text));
 }
 
-void page_remarks(struct page *page, enum tone tone, const json_t *texts)
+void page_remarks_from(struct page *page, enum tone tone, const json_t *texts, size_t first)
 {
-    for (size_t i = 0; i < json_array_size(texts); i++)
+    for (size_t i = first; i < json_array_size(texts); i++)
         if (json_is_string(json_array_get(texts, i)))
             page_remark(page, tone, "%s", json_string_value(json_array_get(texts, i)));
+}
+
+void page_remarks(struct page *page, enum tone tone, const json_t *texts)
+{
+    page_remarks_from(page, tone, texts, 0);
 }
 
 void page_tile(struct page *page, const char *label, double value, const char *unit, const char *format, ...)

@@ -42,6 +42,7 @@ void page_verdict(struct page *page, enum tone tone, const char *label, const ch
 void page_remark(struct page *page, enum tone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* One for each string of the array, which may be NULL. */
 void page_remarks(struct page *page, enum tone tone, const json_t *texts);
+void page_remarks_from(struct page *page, enum tone tone, const json_t *texts, size_t first);
 /* A headline number. The format gives the small print under it. */
 void page_tile(struct page *page, const char *label, double value, const char *unit, const char *format, ...)
     G_GNUC_PRINTF(5, 6);

@@ -53,10 +53,8 @@ static void add_table(struct page *page, const json_t *cases, int number)
 static void draw_effects(struct page *page, const json_t *effects, const char *load)
 {
     g_autofree char *name = g_strconcat("effects-", load, NULL);
-    json_t *figure = page_figure(page, &(struct figure){name,
-                                                        "Each technique against t1",
-                                                        LAYOUT_ROWS,
-                                                        {"Ratio to t1", "1 is no change", .loose = true}});
+    json_t *figure = page_figure(
+        page, &(struct figure){name, "Each technique against t1", LAYOUT_ROWS, {"Ratio to t1", .log = true}});
     json_t *cpu = figure_series(figure, "CPU", palette_colour(4), STROKE_DOTS), *effect;
     json_t *asr = figure_series(figure, "ASR", palette_colour(5), STROKE_DOTS);
     size_t index;

@@ -71,7 +71,10 @@ static void add_updates(struct page *page, const json_t *rows)
         row_number(line, field_number(row, "published"));
         row_scatter(line, field_at(row, "updates"));
         const double off_by = field_number(row, "off_by");
-        row_text(line, "%s%s%%", off_by > 0 ? "+" : "", readable(100 * off_by).text);
+        if (isnan(off_by))
+            row_number(line, NAN);
+        else
+            row_text(line, "%s%.1f%%", off_by > 0 ? "+" : "", 100 * off_by);
     }
 }
 

@@ -15,6 +15,8 @@ static const struct kind {
 } KINDS[] = {
     {"run", run_page},
     {"eval", eval_page},
+    {"compare", compare_page},
+    {"capacity", capacity_page},
     {"paper-allocation", paper_allocation_page},
     {"paper-sync", paper_sync_page},
 };

@@ -50,7 +50,7 @@ export function drawUnderlay(chart, figure) {
  */
 function drawWhiskers(chart, figure, series) {
   const { ctx } = chart;
-  const [capX, capY] = figure.layout === "rows" ? [0, 3.5] : [3.5, 0];
+  const [capX, capY] = figure.layout === "rows" ? [0, 2.5] : [2.5, 0];
   ctx.strokeStyle = series.stroke === "bars" ? themeColour("ink") : series.colour;
   ctx.lineWidth = 1.5;
   ctx.beginPath();

@@ -15,7 +15,7 @@ const FULL = new Intl.NumberFormat("en", { maximumSignificantDigits: 12 });
  */
 function datasetOf(figure, series) {
   const { stroke, colour } = series;
-  const dotted = ["dots", "rings", "joined"].includes(stroke);
+  const dotted = ["dots", "rings"].includes(stroke);
   return {
     label: series.name,
     data: series.points.map(([place, value]) =>
@@ -59,7 +59,7 @@ function thinLogTicks(scale) {
 /**
  * @param {Axis} axis
  * @param {boolean} hasGrid
- * @param {number[]} marks that must be in view
+ * @param {number[]} marks and whiskers, which must be in view too
  * @returns {ScaleOptions<"linear" | "logarithmic">}
  */
 function scaleOf(axis, hasGrid, marks) {
@@ -119,14 +119,17 @@ function tooltipText(figure, { datasetIndex, dataIndex }) {
 function optionsOf(figure) {
   const inRows = figure.layout === "rows";
   const marks = figure.marks.map((mark) => mark.x);
+  const whiskers = figure.series.flatMap(({ points }) =>
+    points.flatMap(([, , low, high]) => (low === undefined || high === undefined ? [] : [low, high])),
+  );
   return {
     animation: false,
     maintainAspectRatio: false,
     layout: { padding: { top: 18, right: 6 } },
     interaction: { mode: "nearest", axis: "xy", intersect: false },
     scales: {
-      x: scaleOf(figure.x, inRows, marks),
-      y: inRows ? rowScale(figure.categories) : scaleOf(figure.y, true, []),
+      x: scaleOf(figure.x, inRows, inRows ? [...marks, ...whiskers] : marks),
+      y: inRows ? rowScale(figure.categories) : scaleOf(figure.y, true, whiskers),
     },
     plugins: {
       legend: { display: false },

@@ -1,12 +1,15 @@
 /** @import { Facts, Listing, Table, Widget } from "./types.js" */
 import { element } from "./dom.js";
 
+const LONG_TABLE = 24;
+
 /**
  * @param {Table["rows"][0]["cells"][0]} cell
  * @param {Table["columns"][0]} column
  */
 function tableCell(cell, column) {
   const made = element("td", { className: column.unit === null ? "words" : "number" }, cell.text);
+  if (cell.detail) made.append(element("small", {}, cell.detail));
   if (cell.tone) made.classList.add(cell.tone);
   if (cell.colour) {
     const dot = element("span", { className: "dot" });
@@ -37,6 +40,7 @@ export function tableWidget() {
           ...cells.slice(0, columns.length).map((cell, i) => tableCell(cell, columns[i])),
         ),
       );
+      table.parentElement?.classList.toggle("long", rows.length > LONG_TABLE);
       table.replaceChildren(
         element("thead", {}, element("tr", {}, ...headings)),
         element("tbody", {}, ...lines),

@@ -26,7 +26,7 @@ export interface Table extends Titled {
   type: "table";
   /** A column of text has no unit. */
   columns: { title: string; unit: string | null }[];
-  rows: { total: boolean; cells: { text: string; tone?: Tone; colour?: string }[] }[];
+  rows: { total: boolean; cells: { text: string; detail?: string; tone?: Tone; colour?: string }[] }[];
 }
 
 export interface Facts extends Titled {
@@ -59,7 +59,7 @@ export interface Axis {
 export interface Series {
   name: string;
   colour: string;
-  stroke: "line" | "dashed" | "hairline" | "area" | "dots" | "rings" | "joined" | "bars";
+  stroke: "line" | "dashed" | "hairline" | "area" | "dots" | "rings" | "bars";
   /** In rows, `place` is the category's index, and the value lies along x. */
   points: [place: number, value: number | null, low?: number, high?: number][];
   /** In rows: how far the series lies from its category's middle, and how much room it has. */
