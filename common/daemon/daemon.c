@@ -104,6 +104,10 @@ static nanos observe(void *context, nanos now)
 {
     struct daemon *daemon = context;
     struct core *core = daemon->core;
+    struct error error;
+    /* The run can no longer be valid, and might have hours to go. */
+    if (!part_is_sound(daemon->part, &error))
+        core_fail(core, "%s", error.message);
     if (core->state != CORE_RUNNING)
         uv_stop(&daemon->loop);
     if (!daemon->announced && core->measures.run && core->measures.role != ROLE_MAIN) {
