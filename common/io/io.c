@@ -46,7 +46,6 @@ struct socket *socket_new(struct io *io, enum transport transport, void *owner)
         .id = (channel_id)++slot->generation << 32 | index,
         .owner = owner,
         .transport = transport,
-        .trusted = true,
         .descriptor = -1,
     };
     return slot->socket;
@@ -72,7 +71,7 @@ void socket_close(struct socket *socket)
     struct io *io = socket->io;
     streams_flush(io);
     datagrams_flush(io);
-    stream_trust(socket);
+    stranger_forget(socket);
     list_remove(&socket->node);
     io->channels.items[(uint32_t)socket->id].socket = NULL;
     ARRAY_PUSH(io->spare_channels) = (uint32_t)socket->id;
@@ -98,12 +97,12 @@ void socket_break(struct socket *socket, int failure)
 {
     if (!socket_is_usable(socket))
         return;
-    stream_trust(socket);
+    stranger_forget(socket);
     socket->failure = failure;
     list_append(&socket->io->broken, &socket->node);
 }
 
-static void report_broken(struct io *io, nanos now)
+void sockets_report_broken(struct io *io, nanos now)
 {
     struct list *node;
     while ((node = list_first(&io->broken))) {
@@ -155,8 +154,8 @@ static nanos advance(struct io *io)
     const nanos now = io_now(io);
     stop_waiting(io, now);
     measure_load(io, now);
-    nanos deadline = streams_expire(io, now);
-    report_broken(io, now);
+    nanos deadline = strangers_expire(io, now);
+    sockets_report_broken(io, now);
     if (io->core->state == CORE_RUNNING)
         deadline = nanos_min(deadline, io->core->calls.advance(io->core, now, io->load));
     streams_flush(io);
@@ -232,8 +231,7 @@ static void driver_own(struct driver *driver, channel_id channel, void *owner, b
     if (!socket)
         return;
     socket->owner = owner;
-    if (trusted)
-        stream_trust(socket);
+    stranger_promote(socket, trusted);
 }
 
 static void driver_send(struct driver *driver, channel_id channel, const struct endpoint *to,
@@ -311,7 +309,8 @@ struct io *io_new(uv_loop_t *loop, struct error *error)
         .waiting_since = NEVER,
     };
     list_init(&io->broken);
-    list_init(&io->untrusted);
+    list_init(&io->silent.sockets);
+    list_init(&io->greeted.sockets);
     uv_prepare_init(loop, &io->before_wait);
     uv_poll_init(loop, &io->alarm, alarm);
     io->before_wait.data = io->alarm.data = io;

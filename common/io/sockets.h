@@ -1,8 +1,13 @@
-/* What the driver's three files share: io.c (the loop), streams.c and datagrams.c. */
+/* What the driver's files share: io.c (the loop), streams.c, strangers.c and datagrams.c. */
 #pragma once
 
 #include "common/base/list.h"
 #include "common/io/io.h"
+
+struct strangers {
+    struct list sockets; /* oldest first */
+    size_t count;
+};
 
 struct socket {
     union {
@@ -15,12 +20,12 @@ struct socket {
     channel_id id;
     void *owner;
     enum transport transport;
-    struct list node; /* on the untrusted or the broken list */
+    struct list node; /* in its queue, or on the broken list */
     int failure;      /* a libuv error code */
 
     /* Streams. */
-    bool trusted;
-    nanos accepted;
+    struct strangers *queue; /* NULL if it is trusted */
+    nanos queued;
     ARRAY(uint8_t) partial; /* the start of a frame that has not all arrived */
 
     /* Datagrams. */
@@ -59,9 +64,8 @@ struct io {
 
     ARRAY(struct channel_slot) channels;
     ARRAY(uint32_t) spare_channels;
-    struct list broken;    /* failed sockets that the core has yet to hear of */
-    struct list untrusted; /* accepted streams, oldest first */
-    size_t untrusted_count;
+    struct list broken;               /* failed sockets that the core has yet to hear of */
+    struct strangers silent, greeted; /* before and after the first step of a handshake */
     struct socket *port;
 
     char *resolved_text; /* the last address that was looked up */
@@ -77,6 +81,7 @@ struct socket *socket_new(struct io *io, enum transport transport, void *owner);
 void socket_close(struct socket *socket);
 /* The core hears of it at the end of the pass, never from within one of its own calls. */
 void socket_break(struct socket *socket, int failure);
+void sockets_report_broken(struct io *io, nanos now);
 bool socket_is_usable(const struct socket *socket);
 /* Hands a packet to the core. */
 void socket_deliver(struct socket *socket, const struct endpoint *from, struct bytes bytes);
@@ -87,10 +92,16 @@ int stream_listen(struct socket *socket, union address *address);
 int stream_connect(struct socket *socket, const union address *address);
 int stream_adopt(struct socket *socket, int descriptor);
 void stream_send(struct socket *socket, struct bytes bytes);
-void stream_trust(struct socket *socket);
+/* Takes what has arrived, without waiting for the loop to find it. */
+void stream_read_now(struct socket *socket);
 void streams_flush(struct io *io);
-/* Closes accepted streams that have stayed untrusted for too long, and returns when the next will have. */
-nanos streams_expire(struct io *io, nanos now);
+
+/* Closes others if it needs their room. */
+void stranger_admit(struct socket *socket);
+void stranger_promote(struct socket *socket, bool trusted);
+void stranger_forget(struct socket *socket);
+/* Closes those that have waited too long, and returns when the next will have. */
+nanos strangers_expire(struct io *io, nanos now);
 
 int datagram_listen(struct socket *socket, const union address *address);
 int datagram_connect(struct socket *socket, const union address *address);

@@ -1,13 +1,10 @@
 /* TCP. Each frame is a 32-bit big-endian length and that many bytes. */
 #include "common/io/sockets.h"
 
-#define UNTRUSTED_LIFETIME (10 * SECOND)
-
 enum {
     LENGTH_SIZE = 4,
     INPUT_SIZE = 1 << 16,
     MOST_STAGED = 1 << 18,
-    MOST_UNTRUSTED = 512,
     BACKLOG_LIMIT = 1 << 28, /* cores stop sending long before; this is for whatever they cannot drop */
 };
 
@@ -77,7 +74,7 @@ static size_t deliver_frames(struct socket *socket, struct bytes input)
     size_t used = 0;
     while (socket_is_usable(socket) && input.size - used >= LENGTH_SIZE) {
         const size_t size = load_u32(input.data + used);
-        if (size > (socket->trusted ? FRAME_LIMIT : PACKET_LIMIT)) {
+        if (size > (socket->queue ? PACKET_LIMIT : FRAME_LIMIT)) {
             io_count(socket->io, COUNT_BAD_PACKETS, 1);
             socket_break(socket, UV_EMSGSIZE);
         }
@@ -132,40 +129,14 @@ static int start_reading(struct socket *socket)
     return uv_read_start(&socket->handle.stream, lend_input, on_read);
 }
 
-void stream_trust(struct socket *socket)
+void stream_read_now(struct socket *socket)
 {
-    if (socket->trusted)
-        return;
-    socket->trusted = true;
-    socket->io->untrusted_count--;
-    list_remove(&socket->node);
-}
-
-nanos streams_expire(struct io *io, nanos now)
-{
-    struct list *node;
-    while ((node = list_first(&io->untrusted))) {
-        struct socket *oldest = CONTAINER_OF(node, struct socket, node);
-        const nanos expiry = oldest->accepted + UNTRUSTED_LIFETIME;
-        if (now < expiry && io->untrusted_count <= MOST_UNTRUSTED)
-            return expiry;
-        socket_break(oldest, UV_ETIMEDOUT);
-    }
-    return NEVER;
-}
-
-/* A flood of connections pushes out its own oldest, but never one whose first frame is waiting. */
-static void make_room_for_stranger(struct io *io)
-{
-    if (io->untrusted_count < MOST_UNTRUSTED)
-        return;
-    struct socket *oldest = CONTAINER_OF(list_first(&io->untrusted), struct socket, node);
     uv_os_fd_t descriptor = -1;
     uv_buf_t buffer;
-    uv_fileno(&oldest->handle.any, &descriptor);
-    lend_input(&oldest->handle.any, 0, &buffer);
+    uv_fileno(&socket->handle.any, &descriptor);
+    lend_input(&socket->handle.any, 0, &buffer);
     const ssize_t size = recv(descriptor, buffer.base, buffer.len, MSG_DONTWAIT);
-    on_read(&oldest->handle.stream, size > 0 ? size : UV_ETIMEDOUT, &buffer);
+    on_read(&socket->handle.stream, size > 0 ? size : 0, &buffer);
 }
 
 static void on_connection(uv_stream_t *listener, int status)
@@ -173,12 +144,8 @@ static void on_connection(uv_stream_t *listener, int status)
     struct io *io = ((struct socket *)listener)->io;
     if (status)
         return;
-    make_room_for_stranger(io);
     struct socket *socket = socket_new(io, TRANSPORT_TCP, NULL);
-    socket->trusted = false;
-    socket->accepted = io_now(io);
-    io->untrusted_count++;
-    list_append(&io->untrusted, &socket->node);
+    stranger_admit(socket);
     uv_tcp_init(io->loop, &socket->handle.tcp);
     uv_tcp_nodelay(&socket->handle.tcp, 1);
     if (uv_accept(listener, &socket->handle.stream) || start_reading(socket))
