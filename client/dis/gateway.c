@@ -93,8 +93,14 @@ static nanos advance(struct core *core, nanos now, struct load load)
 
 static void finish(struct core *core, nanos now)
 {
-    neighbours_expire((struct gateway *)core, NEVER, now);
+    struct gateway *gateway = (struct gateway *)core;
+    const uint64_t *total = core->measures.counters.total;
+    neighbours_expire(gateway, NEVER, now);
     client_finish(core, now);
+    if (gateway->says_totals && gateway->open)
+        gateway_hint(gateway, HINT_TOTALS, "%ju entities; %ju PDUs in, %ju out, %ju skipped",
+                     (uintmax_t)total[COUNT_DIS_ENTITIES], (uintmax_t)total[COUNT_DIS_PDUS_IN],
+                     (uintmax_t)total[COUNT_DIS_PDUS_OUT], (uintmax_t)total[COUNT_DIS_SKIPPED]);
 }
 
 static void destroy(struct core *core)
@@ -115,6 +121,7 @@ struct core *gateway_new(const struct gateway_settings *settings, struct driver 
     struct core *core = &gateway->guest.client.core;
     gateway->network = settings->network;
     gateway->options = settings->options;
+    gateway->says_totals = settings->says_totals;
     guest_init(&gateway->guest, (struct client_handlers){told, delivered, settled}, driver,
                settings->main_address, &settings->secret);
     view_init(&gateway->entities, sizeof(struct entity), DIS_TIMEOUT);

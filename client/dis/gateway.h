@@ -25,6 +25,7 @@ struct gateway_settings {
     struct secret secret;
     struct dis_options options;
     struct dis_network *network;
+    bool says_totals; /* at the end, for a gateway whose part no launcher collects */
 };
 
 struct core *gateway_new(const struct gateway_settings *settings, struct driver *driver);

@@ -25,6 +25,7 @@ enum hint {
     HINT_LOCATION,
     HINT_FULL,
     HINT_SILENT,
+    HINT_TOTALS,
 };
 
 struct gateway {
@@ -32,7 +33,7 @@ struct gateway {
     struct dis_network *network;
     struct dis_options options;
     struct scenario *scenario; /* NULL until the welcome */
-    bool open, has_plane;
+    bool open, has_plane, says_totals;
     struct plane plane;
     uint32_t hints_given;
 

@@ -12,7 +12,7 @@ import { decodeMulti, encode } from "@msgpack/msgpack";
 const [LINK, MOVE, DELIVER, ACK] = [0, 1, 2, 3];
 const [ATTACH, ATTACHED, DETACH, DETACHED] = [10, 11, 12, 13];
 const [HELLO, CHALLENGE, PROOF] = [20, 21, 22];
-const [PING, PONG, WELCOME, RULES, START, STOP, FAILED] = [30, 31, 32, 33, 35, 37, 38];
+const [PING, PONG, WELCOME, RULES, START, END, STOP, FAILED] = [30, 31, 32, 33, 35, 36, 37, 38];
 const [JOIN, ASSIGN, LEAVE, REFUSED] = [40, 41, 42, 43];
 const VERSION = 1;
 const ROLE_CLIENT = 3;
@@ -53,7 +53,7 @@ function runTime() {
 }
 
 // The avatar.
-const rules = { movePeriod: 0, patience: 0 };
+const rules = { movePeriod: 0, patience: 0, end: Infinity };
 let avatar = 0;
 let position = from;
 let sequence = 0;
@@ -139,7 +139,7 @@ function acknowledged([ticket, expected, acks]) {
 }
 
 function step() {
-  if (!serving) return;
+  if (!serving || runTime() >= rules.end) return;
   if (sequence > steps) return leave();
   position = from.map((start, axis) => start + ((to[axis] - start) * sequence) / steps);
   const velocity = from.map((start, axis) => ((to[axis] - start) * 1e9) / (steps * rules.movePeriod));
@@ -206,10 +206,14 @@ const handlers = {
     joinWhenReady();
   },
   [ASSIGN]: (record) => {
-    const handoff = record[4] !== null;
-    for (const link of links) if (!handoff || link.state === "attaching") link.close();
+    const previous = record[4];
+    for (const link of links) {
+      if (previous === null) link.close();
+      else if (link.server === previous) link.receive([ATTACHED]); // in case that was lost
+    }
     new Link(record);
   },
+  [END]: ([, time]) => (rules.end = time),
   [REFUSED]: ([, , reason]) => fail(reason),
   [FAILED]: ([, reason]) => fail(reason),
   [STOP]: () => process.exit(0),

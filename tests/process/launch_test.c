@@ -166,18 +166,6 @@ static void two_runs_at_once(void **state)
     assert_string_equal(processes_left(), "");
 }
 
-/* One that is free now. */
-static unsigned free_port(void)
-{
-    struct sockaddr_in address = {.sin_family = AF_INET};
-    socklen_t size = sizeof address;
-    const int probe = socket(AF_INET, SOCK_STREAM, 0);
-    assert_int_equal(bind(probe, (struct sockaddr *)&address, size), 0);
-    getsockname(probe, (struct sockaddr *)&address, &size);
-    close(probe);
-    return ntohs(address.sin_port);
-}
-
 static void outside_clients_get_the_address_and_secret(void **state)
 {
     (void)state;

@@ -1,5 +1,6 @@
 #include "tests/support/jobs.h"
 
+#include <netinet/in.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -147,4 +148,15 @@ json_t *sound_summary(struct outcome outcome)
             fail_msg("the run is invalid: %s%s", summary_problems(summary), outcome.err);
     assert_int_equal(outcome.status, json_array_size(problems) > 0);
     return summary;
+}
+
+unsigned free_port(void)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET};
+    socklen_t size = sizeof address;
+    const int probe = socket(AF_INET, SOCK_STREAM, 0);
+    assert_int_equal(bind(probe, (struct sockaddr *)&address, size), 0);
+    getsockname(probe, (struct sockaddr *)&address, &size);
+    close(probe);
+    return ntohs(address.sin_port);
 }

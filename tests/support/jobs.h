@@ -31,3 +31,6 @@ void await_no_processes(void);
 /* The summary of a run that printed it, and was valid, or invalid only because the bots were late. */
 json_t *sound_summary(struct outcome outcome);
 const char *summary_problems(json_t *summary);
+
+/* One that is free now. */
+unsigned free_port(void);

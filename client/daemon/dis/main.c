@@ -37,7 +37,8 @@ static bool serve(struct dis_sockets *sockets, const struct scenario *given, str
         daemon->flags.main_address,
         daemon->flags.secret,
         {given->dis_listen, given->dis_send, given->dis_origin, given->dis_exercise},
-        &sockets->network};
+        &sockets->network,
+        !daemon->flags.supervised};
     if (!daemon_open(daemon, error) ||
         (given->dis_listen && !dis_sockets_listen(sockets, &settings.options, error)) ||
         !daemon_open_part(daemon, error))
