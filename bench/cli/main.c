@@ -4,6 +4,7 @@
 
 #include "bench/cli/commands.h"
 #include "common/base/error.h"
+#include "common/part/usage.h"
 
 static const struct command {
     const char *name;
@@ -60,6 +61,7 @@ int main(int argc, char **argv)
 {
     /* Only the character set: numbers keep their decimal point in every locale. */
     setlocale(LC_CTYPE, "");
+    descriptors_reserve_standard();
     const int status = dispatch(argc, argv);
     if (fflush(stdout) || ferror(stdout)) {
         perror("dve: cannot write to standard output");

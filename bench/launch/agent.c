@@ -100,9 +100,9 @@ static void abandon(struct agent *agent)
 
 static bool open_folder(struct agent *agent, const json_t *message, struct error *error)
 {
-    agent->secret = g_strdup(field_text(message, "secret"));
+    agent->secret = g_strdup(field_string(message, "secret", ""));
     g_autoptr(GError) failure = NULL;
-    const char *uri = field_text(message, "folder");
+    const char *uri = field_string(message, "folder", "");
     g_autofree char *folder =
         *uri ? g_filename_from_uri(uri, NULL, &failure) : g_dir_make_tmp("dve-agent-XXXXXX", &failure);
     if (!folder)
@@ -114,16 +114,18 @@ static bool open_folder(struct agent *agent, const json_t *message, struct error
     return true;
 }
 
-static void answer_address(struct agent *agent, const char *wanted)
+static void answer_address(struct agent *agent, const json_t *message)
 {
     g_autofree char *listen = NULL, *advertise = NULL;
-    machine_choose_address(wanted, &listen, &advertise);
+    machine_choose_address(field_string(message, "wanted", ""), json_is_true(field_at(message, "exact")),
+                           &listen, &advertise);
     writer_message(agent->output, "{ss ss ss}", "type", "ready", "listen", listen, "advertise", advertise);
 }
 
-static bool obey(struct agent *agent, const json_t *message, struct error *error)
+static bool obey(struct agent *agent, const char *line, struct error *error)
 {
-    const char *type = field_text(message, "type");
+    json_auto_t *message = json_loads(line, 0, NULL);
+    const char *type = field_string(message, "type", "");
     if (!strcmp(type, "alive"))
         agent->patience = field_integer(message, "patience");
     else if (!strcmp(type, "finish"))
@@ -133,10 +135,10 @@ static bool obey(struct agent *agent, const json_t *message, struct error *error
     else if (!agent->folder)
         return strcmp(type, "open") ? error_failed(error, "its agent got a message out of turn")
                                     : open_folder(agent, message, error);
-    else if (!strcmp(type, "file"))
-        return mirror_receive(agent->folder, AGENT_INPUTS, message, error);
+    else if (g_str_has_prefix(line, MIRROR_MARK))
+        return mirror_receive(agent->folder, AGENT_INPUTS, line, error);
     else if (!strcmp(type, "address"))
-        answer_address(agent, field_text(message, "wanted"));
+        answer_address(agent, message);
     else if (!strcmp(type, "start"))
         return daemons_start(&agent->daemons, message, agent->secret, error);
     else if (!strcmp(type, "tell"))
@@ -152,13 +154,11 @@ static void on_input(void *owner, const char *line)
         return;
     }
     agent->silent_ticks = 0;
-    json_t *message = json_loads(line, 0, NULL);
     struct error error;
-    if (!obey(agent, message, &error)) {
+    if (!obey(agent, line, &error)) {
         report_failure(agent, error.message);
         finish(agent, false);
     }
-    json_decref(message);
 }
 
 static void on_drained(void *owner)

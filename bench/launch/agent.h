@@ -4,11 +4,11 @@
  *   to the agent                           from the agent
  *   alive   {patience}                     hello     {versions, cores, descriptors, connection}
  *   open    {secret, folder?}              alive
- *   file    {name, offset, data}           ready     {listen, advertise}
- *   address {wanted}, answered by ready    event     {daemon, event}
+ *   pieces of files (mirror.h)             ready     {listen, advertise}
+ *   address {wanted, exact}, for a ready   event     {daemon, event}
  *   start   {daemon, program, arguments}   complaint {daemon, text}
  *   tell    {daemon, line}                 exit      {daemon, status}
- *   finish  {hurry}, answered by done      file, failed {text}, done
+ *   finish  {hurry}, answered by done      pieces of files, failed {text}, done
  *
  * Given a `folder`, it works in the run folder itself; else in a temporary one, whose parts it mirrors. When
  * its input ends, or stays silent for `patience` ticks, it ends its daemons, removes what it made, and exits.

@@ -115,8 +115,8 @@ static void mark_down(struct crew *crew, const json_t *event)
 
 static void take_main_event(struct crew *crew, const struct member *main_server, const json_t *event)
 {
-    const char *kind = field_text(event, "event");
-    const char *port = strrchr(field_text(event, "address"), ':');
+    const char *kind = field_string(event, "event", "");
+    const char *port = strrchr(field_string(event, "address", ""), ':');
     if (!strcmp(kind, "listening") && port && !crew->main_address)
         crew->main_address = g_strconcat(main_server->link->advertise, port, NULL);
     else if (!strcmp(kind, "started"))
@@ -133,7 +133,7 @@ static void take_event(struct crew *crew, struct member *member, const json_t *e
 {
     if (member->role == ROLE_MAIN)
         take_main_event(crew, member, event);
-    else if (!strcmp(field_text(event, "event"), "connected"))
+    else if (!strcmp(field_string(event, "event", ""), "connected"))
         member->connected = true;
     if (crew->observer && crew->observer->event)
         crew->observer->event(crew->observer, member->name, event);
@@ -161,17 +161,20 @@ static void take_exit(struct crew *crew, struct member *member, int wait_status)
 static void on_daemon(void *owner, const struct link *link, const json_t *message)
 {
     struct crew *crew = owner;
-    struct member *member = g_hash_table_lookup(crew->by_name, field_text(message, "daemon"));
+    struct member *member = g_hash_table_lookup(crew->by_name, field_string(message, "daemon", ""));
     if (!member || member->link != link)
         return;
-    const char *type = field_text(message, "type");
+    const char *type = field_string(message, "type", "");
     if (!strcmp(type, "event")) {
         take_event(crew, member, json_object_get(message, "event"));
     } else if (!strcmp(type, "exit")) {
         take_exit(crew, member, (int)field_integer(message, "status"));
     } else {
         g_autofree char *label = member_label(member);
-        remarks_say(crew->fleet->remarks, "%s: %s", label, field_text(message, "text"));
+        /* The label says more than the daemon's own "dve-server: ". */
+        const char *text = field_string(message, "text", ""), *colon = strstr(text, ": ");
+        remarks_say(crew->fleet->remarks, "%s: %s", label,
+                    colon && g_str_has_prefix(text, "dve-") ? colon + 2 : text);
     }
 }
 
@@ -204,16 +207,30 @@ void crew_tell(const struct crew *crew, const char *line)
         writer_message(writer, "{ss ss ss}", "type", "tell", "daemon", MAIN_NAME, "line", line);
 }
 
+static bool is_awaited(const struct member *member)
+{
+    return !member->exited && !member->down && link_writer(member->link);
+}
+
 bool crew_is_working(const struct crew *crew)
 {
     if (crew->fleet->links[crew->placement->main_host].lost)
         return false;
+    for (guint i = 0; i < crew->members->len; i++)
+        if (is_awaited(crew->members->pdata[i]))
+            return true;
+    return false;
+}
+
+/* Until the main server has told the others to stop, they are only waiting for it. */
+void crew_blame_hung(const struct crew *crew)
+{
     for (guint i = 0; i < crew->members->len; i++) {
         const struct member *member = crew->members->pdata[i];
-        if (!member->exited && !member->down && link_writer(member->link))
-            return true;
+        g_autofree char *label = member_label(member);
+        if (is_awaited(member) && (member->role == ROLE_MAIN || (crew->stopping && member->connected)))
+            remarks_problem(crew->fleet->remarks, "%s hung: it did not exit when the run was over", label);
     }
-    return false;
 }
 
 char *crew_missing(const struct crew *crew)

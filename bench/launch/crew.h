@@ -46,6 +46,8 @@ void crew_tell(const struct crew *crew, const char *line);
 
 /* Whether any daemon is still worth waiting for. */
 bool crew_is_working(const struct crew *crew);
+/* Makes a problem of each of those, once its time is up. */
+void crew_blame_hung(const struct crew *crew);
 /* The daemons that have not reached the main server, as a list for people; release with g_free(). */
 char *crew_missing(const struct crew *crew);
 /* Makes a problem of each daemon that ended badly. */

@@ -72,10 +72,10 @@ bool daemons_start(struct daemons *daemons, const json_t *message, const char *s
 {
     static const struct child_handlers HANDLERS = {
         .output = on_output, .complaint = on_complaint, .exited = on_exit_status, .sweep = true};
-    const char *name = field_text(message, "daemon");
+    const char *name = field_string(message, "daemon", "");
     if (g_hash_table_contains(daemons->running, name))
         return error_failed(error, "%s is running already", name);
-    g_autofree char *program = machine_program(field_text(message, "program"));
+    g_autofree char *program = machine_program(field_string(message, "program", ""));
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
     g_strv_builder_add(command, program);
     const json_t *arguments = json_object_get(message, "arguments");
@@ -97,9 +97,10 @@ bool daemons_start(struct daemons *daemons, const json_t *message, const char *s
 
 void daemons_tell(struct daemons *daemons, const json_t *message)
 {
-    const struct supervised *daemon = g_hash_table_lookup(daemons->running, field_text(message, "daemon"));
+    const struct supervised *daemon =
+        g_hash_table_lookup(daemons->running, field_string(message, "daemon", ""));
     if (daemon && child_input(daemon->child))
-        writer_line(child_input(daemon->child), field_text(message, "line"));
+        writer_line(child_input(daemon->child), field_string(message, "line", ""));
 }
 
 void daemons_each(struct daemons *daemons, void (*action)(struct child *child))

@@ -34,7 +34,7 @@ static void lose(struct link *link, const char *cause)
 static void check_versions(struct link *link, json_t *versions)
 {
     struct fleet *fleet = link->fleet;
-    link->version = g_strdup(field_text(versions, "dve-main"));
+    link->version = g_strdup(field_string(versions, "dve-main", ""));
     const char *expected = link->version;
     for (unsigned i = fleet->count; i-- > 0;)
         if (fleet->links[i].version && &fleet->links[i] != link)
@@ -42,7 +42,7 @@ static void check_versions(struct link *link, json_t *versions)
     const char *program;
     json_t *value;
     json_object_foreach (versions, program, value) {
-        const char *version = field_text(versions, program);
+        const char *version = field_string(versions, program, "");
         const bool is_daemon = strcmp(program, "dve") != 0;
         const char *needed =
             is_daemon && g_str_has_prefix(expected, DVE_VERSION " ") ? expected : DVE_VERSION;
@@ -64,38 +64,36 @@ static void take_hello(struct link *link, const json_t *hello)
         g_ptr_array_add(link->host->cores, g_strdup(json_string_value(json_array_get(cores, i))));
     link->host->descriptor_limit = (uint64_t)field_integer(hello, "descriptors");
     /* CLIENT_ADDRESS CLIENT_PORT SERVER_ADDRESS SERVER_PORT */
-    g_auto(GStrv) ends = g_strsplit(field_text(hello, "connection"), " ", -1);
+    g_auto(GStrv) ends = g_strsplit(field_string(hello, "connection", ""), " ", -1);
     if (g_strv_length(ends) == 4 && g_hostname_is_ip_address(ends[2])) {
         link->reached_from = g_strdup(ends[0]);
         link->reached_at = g_strdup(ends[2]);
     }
 }
 
-static void take_file(struct link *link, const json_t *message)
+static void take_piece(struct link *link, const char *piece)
 {
     /* That copy names the inputs as they lie on the other host; the launcher has written the user's. */
-    if (!link->fleet->folder || g_str_has_suffix(field_text(message, "name"), "/" PART_SCENARIO))
+    if (!link->fleet->folder || strstr(piece, "/" PART_SCENARIO " "))
         return;
     struct error error;
-    if (!mirror_receive(link->fleet->folder, RUN_PARTS, message, &error))
+    if (!mirror_receive(link->fleet->folder, RUN_PARTS, piece, &error))
         lose(link, error.message);
 }
 
 static void take_message(struct link *link, const json_t *message)
 {
     struct fleet *fleet = link->fleet;
-    const char *type = field_text(message, "type");
+    const char *type = field_string(message, "type", "");
     if (link->state == LINK_CONNECTING) {
         if (!strcmp(type, "hello"))
             take_hello(link, message);
     } else if (!strcmp(type, "ready") && link->state == LINK_GREETED) {
         link->state = LINK_READY;
-        link->listen = g_strdup(field_text(message, "listen"));
-        link->advertise = g_strdup(field_text(message, "advertise"));
-    } else if (!strcmp(type, "file")) {
-        take_file(link, message);
+        link->listen = g_strdup(field_string(message, "listen", ""));
+        link->advertise = g_strdup(field_string(message, "advertise", ""));
     } else if (!strcmp(type, "failed")) {
-        remarks_problem(fleet->remarks, "host %s: %s", link->host->name, field_text(message, "text"));
+        remarks_problem(fleet->remarks, "host %s: %s", link->host->name, field_string(message, "text", ""));
     } else if (!strcmp(type, "done")) {
         link->state = LINK_DONE;
     } else if (json_object_get(message, "daemon") && fleet->on_daemon) {
@@ -115,18 +113,23 @@ static void on_complaint(void *owner, const char *line)
         g_string_erase(link->complaints, 0, (gssize)(link->complaints->len - COMPLAINT_BYTES));
 }
 
-/* What is not JSON comes from a login script. */
+/* What comes before the hello is from a login script. */
 static void on_output(void *owner, const char *line)
 {
     struct link *link = owner;
-    json_t *message = json_loads(line, 0, NULL);
-    if (json_is_object(message) && !link->lost) {
-        link->silent_ticks = 0;
-        take_message(link, message);
-    } else if (link->state == LINK_CONNECTING && *line) {
-        on_complaint(link, line);
+    if (link->lost)
+        return;
+    json_auto_t *message = json_loads(line, 0, NULL);
+    if (link->state == LINK_CONNECTING && !json_is_object(message)) {
+        if (*line)
+            on_complaint(link, line);
+        return;
     }
-    json_decref(message);
+    link->silent_ticks = 0;
+    if (g_str_has_prefix(line, MIRROR_MARK))
+        take_piece(link, line);
+    else
+        take_message(link, message);
 }
 
 static void on_exited(void *owner, int wait_status)
@@ -154,13 +157,13 @@ static void send_inputs(void *owner)
     if (!caught_up)
         return;
     g_clear_pointer(&link->inputs, mirror_free);
-    writer_message(writer, "{ss ss}", "type", "address", "wanted", link->wanted_address);
+    writer_message(writer, "O", link->address_request);
 }
 
-void link_prepare(struct link *link, struct mirror *inputs, const char *address)
+void link_prepare(struct link *link, struct mirror *inputs, const char *address, bool exact)
 {
     link->inputs = inputs;
-    link->wanted_address = g_strdup(address);
+    link->address_request = json_pack("{ss ss sb}", "type", "address", "wanted", address, "exact", exact);
     send_inputs(link);
 }
 
@@ -232,6 +235,11 @@ void fleet_step(struct fleet *fleet)
     uv_run(&fleet->loop, UV_RUN_ONCE);
 }
 
+nanos fleet_time(const struct fleet *fleet)
+{
+    return fleet->ticks * (TICK_MS * MILLISECOND);
+}
+
 bool fleet_await(struct fleet *fleet, enum link_state state)
 {
     for (unsigned reached = 0; !fleet->remarks->problems->len && !interrupts_count(); fleet_step(fleet)) {
@@ -280,7 +288,7 @@ void fleet_close(struct fleet *fleet)
         g_free(link->version);
         g_free(link->reached_at);
         g_free(link->reached_from);
-        g_free(link->wanted_address);
+        json_decref(link->address_request);
         g_free(link->listen);
         g_free(link->advertise);
     }

@@ -27,8 +27,8 @@ struct link {
     char *version;
     char *reached_at, *reached_from; /* the two ends of its ssh connection; NULL if there is none */
     struct mirror *inputs;           /* while they are being sent */
-    char *wanted_address;
-    char *listen, *advertise; /* once ready */
+    json_t *address_request;         /* follows them */
+    char *listen, *advertise;        /* once ready */
 };
 
 struct fleet {
@@ -56,11 +56,14 @@ void fleet_open(struct fleet *fleet, GPtrArray *hosts);
 
 /* Handles what happens next, which takes a tenth of a second at most. */
 void fleet_step(struct fleet *fleet);
+/* A coarse clock for timeouts, which stands still while this process is suspended. */
+nanos fleet_time(const struct fleet *fleet);
 /* Steps until all links have got that far. False on a problem or an interrupt. */
 bool fleet_await(struct fleet *fleet, enum link_state state);
 
-/* Sends the inputs, which it takes over, and asks how the host's daemons can be reached at `address`. */
-void link_prepare(struct link *link, struct mirror *inputs, const char *address);
+/* Sends the inputs, which it takes over, and asks how the host's daemons can be reached at `address`.
+ * With `exact` they may bind no other. */
+void link_prepare(struct link *link, struct mirror *inputs, const char *address, bool exact);
 /* NULL if the agent is gone. */
 struct writer *link_writer(const struct link *link);
 

@@ -27,11 +27,6 @@ struct launch {
     bool folder_existed, observed;
 };
 
-static nanos clock_now(void)
-{
-    return (nanos)uv_hrtime();
-}
-
 static bool is_troubled(const struct launch *launch)
 {
     return launch->remarks.problems->len || interrupts_count();
@@ -102,12 +97,12 @@ static bool start_world(struct launch *launch, struct error *error)
     launch->observed = request->observer != NULL;
     if (launch->observed && request->observer->begin)
         request->observer->begin(request->observer, launch, &launch->fleet.loop, launch->folder);
-    const nanos deadline = clock_now() + launch->settings.start_timeout;
+    const nanos deadline = fleet_time(&launch->fleet) + launch->settings.start_timeout;
     crew_start_main(crew, launch->settings.listen.port);
     for (bool all_started = false; !crew->started; fleet_step(&launch->fleet)) {
         if (is_troubled(launch))
             return give_up(launch, error);
-        if (clock_now() > deadline)
+        if (fleet_time(&launch->fleet) > deadline)
             return refuse_late_start(launch, error);
         if (!crew->main_address || all_started)
             continue;
@@ -133,12 +128,15 @@ static void watch_world(struct launch *launch)
 {
     const struct scenario *scenario = launch->request->scenario;
     struct crew *crew = &launch->crew;
-    const nanos zero = clock_now();
-    nanos deadline = zero + scenario->warmup + scenario->duration + OVERDUE_TIME;
+    const uint64_t zero = uv_hrtime();
+    nanos deadline = fleet_time(&launch->fleet) + scenario->warmup + scenario->duration + OVERDUE_TIME;
     bool stopped = false;
-    while (crew_is_working(crew) && interrupts_count() < INTERRUPTS_TO_HURRY) {
-        fleet_step(&launch->fleet);
-        const nanos now = clock_now();
+    for (; crew_is_working(crew) && interrupts_count() < INTERRUPTS_TO_HURRY; fleet_step(&launch->fleet)) {
+        const nanos now = fleet_time(&launch->fleet), elapsed = (nanos)(uv_hrtime() - zero);
+        if (now > deadline) {
+            crew_blame_hung(crew);
+            return;
+        }
         if (!stopped && is_troubled(launch)) {
             stopped = true;
             if (interrupts_count())
@@ -150,14 +148,9 @@ static void watch_world(struct launch *launch)
             deadline = nanos_min(deadline, now + DRAIN_TIME + EXIT_TIME);
         if (crew->stopping)
             deadline = nanos_min(deadline, now + EXIT_TIME);
-        show_progress(launch, now - zero, stopped);
+        show_progress(launch, elapsed, stopped);
         if (launch->observed && launch->request->observer->tick)
-            launch->request->observer->tick(launch->request->observer, now - zero);
-        if (now <= deadline || !crew_is_working(crew))
-            continue;
-        if (!crew->stopping && !launch->remarks.problems->len && !crew->headless)
-            remarks_problem(&launch->remarks, "the main server did not end the run when it should have");
-        return;
+            launch->request->observer->tick(launch->request->observer, elapsed);
     }
 }
 

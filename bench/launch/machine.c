@@ -90,7 +90,7 @@ static char *outward_address(int family)
     return in_brackets_if_ipv6(text);
 }
 
-void machine_choose_address(const char *wanted, char **listen, char **advertise)
+void machine_choose_address(const char *wanted, bool exact, char **listen, char **advertise)
 {
     union address address = {.any.sa_family = AF_INET};
     struct error unresolved;
@@ -104,6 +104,7 @@ void machine_choose_address(const char *wanted, char **listen, char **advertise)
         return;
     }
     /* The others' traffic arrives at an address that we cannot know. */
-    *listen = g_strdup(address.any.sa_family == AF_INET6 ? "[::]" : "0.0.0.0");
+    const char *wildcard = address.any.sa_family == AF_INET6 ? "[::]" : "0.0.0.0";
     *advertise = in_brackets_if_ipv6(wanted);
+    *listen = g_strdup(exact ? *advertise : wildcard);
 }

@@ -13,7 +13,7 @@ char *machine_program(const char *name);
 json_t *machine_cores(void);
 
 /* What the daemons must bind, and what they must tell others, to be reached at `wanted`, which is a name or
- * an address. Both come in brackets if IPv6. */
-void machine_choose_address(const char *wanted, char **listen, char **advertise);
+ * an address. Both come in brackets if IPv6. With `exact` they may bind nothing else. */
+void machine_choose_address(const char *wanted, bool exact, char **listen, char **advertise);
 
 bool address_is_loopback(const char *address);

@@ -74,8 +74,9 @@ void mirror_scan(struct mirror *mirror, const char *folder)
 static void send_chunk(struct writer *writer, const char *name, off_t offset, const void *bytes, size_t size)
 {
     g_autofree char *data = g_base64_encode(bytes, size);
-    writer_message(writer, "{ss ss sI ss}", "type", "file", "name", name, "offset", (json_int_t)offset,
-                   "data", data);
+    g_autofree char *position = g_strdup_printf("%jd", (intmax_t)offset);
+    g_autofree char *piece = g_strconcat(MIRROR_MARK, position, " ", name, " ", data, NULL);
+    writer_line(writer, piece);
 }
 
 static bool reopen(struct source *source, ino_t inode)
@@ -138,9 +139,13 @@ static bool write_at(const char *path, off_t offset, const void *bytes, size_t s
     return !fclose(file) && written;
 }
 
-bool mirror_receive(const char *folder, const char *within, const json_t *message, struct error *error)
+bool mirror_receive(const char *folder, const char *within, const char *piece, struct error *error)
 {
-    const char *name = field_text(message, "name");
+    g_auto(GStrv) words = g_strsplit(piece + strlen(MIRROR_MARK), " ", 3);
+    gint64 offset;
+    if (g_strv_length(words) != 3 || !g_ascii_string_to_signed(words[0], 10, 0, G_MAXINT64, &offset, NULL))
+        return error_failed(error, "a piece of a file arrived damaged");
+    const char *name = words[1];
     g_autofree char *allowed = g_canonicalize_filename(within, "/");
     g_autofree char *plain = g_canonicalize_filename(name, "/");
     if (!g_str_has_prefix(plain, allowed) || plain[strlen(allowed)] != '/')
@@ -148,8 +153,8 @@ bool mirror_receive(const char *folder, const char *within, const json_t *messag
     g_autofree char *path = g_build_filename(folder, plain, NULL);
     g_autofree char *parent = g_path_get_dirname(path);
     size_t size = 0;
-    g_autofree guchar *bytes = g_base64_decode(field_text(message, "data"), &size);
-    if (g_mkdir_with_parents(parent, 0777) || !write_at(path, field_integer(message, "offset"), bytes, size))
+    g_autofree guchar *bytes = g_base64_decode(words[2], &size);
+    if (g_mkdir_with_parents(parent, 0777) || !write_at(path, offset, bytes, size))
         return error_failed(error, "cannot write %s: %s", path, g_strerror(errno));
     return true;
 }

@@ -172,14 +172,3 @@ void writer_close(struct writer *writer)
 {
     uv_close((uv_handle_t *)&writer->pipe, free_writer);
 }
-
-const char *field_text(const json_t *message, const char *key)
-{
-    const char *text = json_string_value(json_object_get(message, key));
-    return text ? text : "";
-}
-
-json_int_t field_integer(const json_t *message, const char *key)
-{
-    return json_integer_value(json_object_get(message, key));
-}

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <uv.h>
 
+#include "bench/output/fields.h"
+
 struct reader;
 struct writer;
 
@@ -24,7 +26,3 @@ void writer_line(struct writer *writer, const char *line);
 void writer_message(struct writer *writer, const char *format, ...);
 size_t writer_backlog(const struct writer *writer);
 void writer_close(struct writer *writer);
-
-/* A field of a message; "" or 0 if it is missing. */
-const char *field_text(const json_t *message, const char *key);
-json_int_t field_integer(const json_t *message, const char *key);

@@ -107,13 +107,12 @@ bool prepare_hosts(struct fleet *fleet, const struct placement *placement, const
         return false;
     for (unsigned i = 0; i < fleet->count; i++) {
         struct link *link = &fleet->links[i];
-        const bool has_main = i == placement->main_host;
+        const bool has_main = i == placement->main_host, exact = has_main && *settings->listen.host;
         open_agent(link, settings->secret);
         if (has_main)
             mirror_send_text(link_writer(link), PREPARED_SCENARIO, text);
         link_prepare(link, inputs_for(inputs, remote && has_main, remote && placement->shares[i].bots),
-                     has_main && *settings->listen.host ? settings->listen.host
-                                                        : wanted_address(fleet, link));
+                     exact ? settings->listen.host : wanted_address(fleet, link), exact);
     }
     return true;
 }

@@ -21,3 +21,8 @@ const char *field_string(const json_t *document, const char *path, const char *o
     const char *value = json_string_value(field_at(document, path));
     return value ? value : otherwise;
 }
+
+json_int_t field_integer(const json_t *document, const char *path)
+{
+    return json_integer_value(field_at(document, path));
+}

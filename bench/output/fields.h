@@ -9,3 +9,5 @@ json_t *field_at(const json_t *document, const char *path);
 double field_number(const json_t *document, const char *path);
 /* `otherwise` unless it is a string. */
 const char *field_string(const json_t *document, const char *path, const char *otherwise);
+/* 0 unless it is an integer. */
+json_int_t field_integer(const json_t *document, const char *path);

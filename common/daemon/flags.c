@@ -92,6 +92,7 @@ bool daemon_flags_apply(struct daemon_flags *flags, GOptionContext *context, int
         return error_input(error, "name a folder for this daemon's results, with --dir");
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    descriptors_reserve_standard();
     flags->descriptor_limit = descriptors_raise_limit();
     return read_secret(flags, error) && (!flags->cpus || keep_to_cpus(flags->cpus, error));
 }

@@ -33,3 +33,10 @@ uint64_t descriptors_raise_limit(void)
     setrlimit(RLIMIT_NOFILE, &limit);
     return limit.rlim_max;
 }
+
+void descriptors_reserve_standard(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
+}

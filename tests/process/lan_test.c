@@ -95,6 +95,17 @@ static void unusable_hosts_are_named_before_the_start(void **state)
     }
 }
 
+static void listen_binds_only_what_it_names(void **state)
+{
+    (void)state;
+    const struct outcome wildcard = shell("dve run " STILL "--listen 0.0.0.0:7000");
+    assert_true(number_at(sound_summary(wildcard), "acks") > 0);
+    assert_contains(wildcard.err, "the main server is at 10.77.0.100:7000");
+    const struct outcome foreign = shell("dve run " STILL "--listen 10.77.0.2:7000");
+    assert_int_not_equal(foreign.status, 0);
+    assert_contains(foreign.err, "cannot listen on 10.77.0.2:7000");
+}
+
 static pid_t start_endless(const char *name)
 {
     scratch_file("roles", "h1 main\nh2 servers\nh3 servers\nh4 bots\n");
@@ -211,6 +222,7 @@ int main(int argc, char **argv)
         job_test(inputs_and_odd_paths_are_carried_over_ipv6),
         job_test(many_daemons_share_one_connection),
         job_test(unusable_hosts_are_named_before_the_start),
+        job_test(listen_binds_only_what_it_names),
         job_test(a_killed_ssh_loses_its_host),
         job_test(a_killed_launcher_leaves_parts_here_and_nothing_there),
         job_test(a_cut_link_to_the_main_host_keeps_its_part),

@@ -159,7 +159,7 @@ static void two_runs_at_once(void **state)
 {
     (void)state;
     job_start("first", "dve run " BRIEF "--out \"$(printf 'a \"b\\047 \\377')\"");
-    job_start("second", "dve run " BRIEF "--bots-processes 3");
+    job_start("second", "dve run " BRIEF "--bots-processes 3 <&-");
     assert_int_equal(number_at(sound_summary(job_wait("first")), "moves.sent"), 120);
     assert_int_equal(number_at(sound_summary(job_wait("second")), "moves.sent"), 120);
     assert_null(strpbrk(file_text(scratch_path("second.err")), "\r\033"));

@@ -175,10 +175,8 @@ static void pin_gives_each_server_a_core(void **state)
 
 static void receive_line(void *refusals, const char *line)
 {
-    json_t *message = json_loads(line, 0, NULL);
     struct error error;
-    *(int *)refusals += !mirror_receive(scratch_path("copy"), "parts", message, &error);
-    json_decref(message);
+    *(int *)refusals += !mirror_receive(scratch_path("copy"), "parts", line, &error);
 }
 
 static void mirror_follows_growth_and_replacement(void **state)
@@ -210,8 +208,9 @@ static void mirror_follows_growth_and_replacement(void **state)
     }
     mirror_send_text(writer, "parts/../summary.json", "x");
     mirror_send_text(writer, "partsX/a", "x");
+    writer_line(writer, MIRROR_MARK "-1 parts/a eA==");
     reader_drain(reader);
-    assert_int_equal(refusals, 2);
+    assert_int_equal(refusals, 3);
     assert_string_equal(shell("ls copy").out, "parts\n");
     mirror_free(mirror);
     reader_close(reader);
