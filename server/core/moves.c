@@ -176,7 +176,7 @@ void moves_take_from_peer(struct server *server, struct peer *peer, struct curso
         overload_sheds(&server->overload, SOURCE_PEER, server->host.now - move->time, server->now);
     if (!shed)
         server_work(server);
-    SYNC_NOTIFY(server, heard, move);
+    SYNC_NOTIFY(server, heard, peer->id, move);
 
     passage.origin = peer->id;
     struct pending_move *pending = open_pending(server, &passage, &peer->session.outlet);

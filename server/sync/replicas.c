@@ -126,8 +126,9 @@ void replicas_claimed(struct sync *sync, uint32_t peer, const struct resident *a
     learn((struct replicas *)sync, peer, &join);
 }
 
-void replicas_heard(struct sync *sync, const struct move *move)
+void replicas_heard(struct sync *sync, uint32_t peer, const struct move *move)
 {
+    (void)peer;
     struct replicas *replicas = (struct replicas *)sync;
     const uint32_t slot = slots_find(&replicas->slots, move->avatar);
     if (slot == NO_SLOT)

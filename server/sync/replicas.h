@@ -43,7 +43,7 @@ void replicas_receive(struct sync *sync, uint32_t peer, const struct sync_record
 void replicas_arrived(struct sync *sync, uint32_t slot, bool by_handoff);
 void replicas_departed(struct sync *sync, uint32_t slot);
 void replicas_claimed(struct sync *sync, uint32_t peer, const struct resident *avatar);
-void replicas_heard(struct sync *sync, const struct move *move);
+void replicas_heard(struct sync *sync, uint32_t peer, const struct move *move);
 void replicas_peer_up(struct sync *sync, uint32_t peer);
 void replicas_peer_down(struct sync *sync, uint32_t peer);
 

@@ -100,7 +100,7 @@ struct technique {
     /* From now on `peer` delivers this server's moves to that avatar. */
     void (*claimed)(struct sync *sync, uint32_t peer, const struct resident *avatar);
     /* A move came from another server. */
-    void (*heard)(struct sync *sync, const struct move *move);
+    void (*heard)(struct sync *sync, uint32_t peer, const struct move *move);
     void (*peer_up)(struct sync *sync, uint32_t peer);
     void (*peer_down)(struct sync *sync, uint32_t peer);
     /* Does what is due by host->now, and returns when more is. Called only while the run goes on. */
