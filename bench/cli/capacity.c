@@ -128,5 +128,7 @@ int command_capacity(int argc, char **argv)
     }
     fflush(stdout);
     fprintf(stderr, "dve: the results are in %s\n", folder);
+    if (!report_and_tell(folder, &error))
+        return error_report(&error);
     return (int)requirements_status(summary, results_status(summary));
 }

@@ -131,7 +131,8 @@ static int print_summary(const struct compare_flags *flags, const json_t *summar
     const enum status status = requirements_status(summary, results_status(summary));
     fprintf(stderr, "dve: the results are in %s%s\n", folder,
             status == STATUS_INTERRUPTED ? "; to go on, run the same command with that folder as --out" : "");
-    return (int)status;
+    struct error error;
+    return report_and_tell(folder, &error) ? (int)status : error_report(&error);
 }
 
 static void flags_clear(struct compare_flags *flags)

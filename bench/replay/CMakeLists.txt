@@ -1,1 +1,1 @@
-dve_module(replay base eval log output PkgConfig::glib PkgConfig::jansson)
+dve_module(replay base eval log output progress PkgConfig::glib PkgConfig::jansson)

@@ -1,6 +1,7 @@
 #include "bench/replay/replay.h"
 
 #include "bench/output/readable.h"
+#include "bench/progress/progress.h"
 
 enum {
     STEP_LIMIT = 100, /* from the first frame to the last */
@@ -45,7 +46,7 @@ static bool load_reel(struct reel *reel, struct event_source *source, size_t vie
 }
 
 static json_t *film(const struct replay_request *request, struct scene *scene, struct reel *reels,
-                    size_t reel_count, struct error *error)
+                    size_t reel_count, struct progress *progress, struct error *error)
 {
     const nanos step = frame_step(request);
     json_auto_t *frames = json_array();
@@ -55,6 +56,7 @@ static json_t *film(const struct replay_request *request, struct scene *scene, s
                 return NULL;
         if (scene_has_changed(scene) || time == request->from)
             json_array_append_new(frames, scene_frame(scene, time));
+        progress_update(progress, request->source->progress(request->source), NULL);
         if (time >= request->to)
             return scene_replay(scene, json_incref(frames));
     }
@@ -75,7 +77,9 @@ json_t *replay_film(const struct replay_request *request, struct error *error)
         .time = INT64_MIN, .type = EVENT_SERVER_CREATE, .capacity = request->stand_in_capacity};
     for (; creation.server < request->stand_in_servers; creation.server++)
         scene_tell(scene, &creation, 0);
-    json_t *replay = loaded ? film(request, scene, reels, count, error) : NULL;
+    struct progress *progress = progress_new("drawing the arena");
+    json_t *replay = loaded ? film(request, scene, reels, count, progress, error) : NULL;
+    progress_free(progress);
     scene_free(scene);
     for (size_t i = 1; i < count; i++)
         source_close(reels[i].source);

@@ -16,7 +16,7 @@ static void add_heading(struct page *page, const json_t *summary)
     const json_t *variants = field_at(summary, "variants"), *sentences = field_at(summary, "verdict");
     g_autoptr(GString) title = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(variants); i++)
-        g_string_append_printf(title, "%s%s", i ? " against " : "",
+        g_string_append_printf(title, "%s%s", i ? " vs " : "",
                                field_string(json_array_get(variants, i), "name", ""));
     if (json_array_size(variants) > NAMED_IN_TITLE)
         g_string_printf(title, "%zu variants", json_array_size(variants));
@@ -43,8 +43,7 @@ static void add_heading(struct page *page, const json_t *summary)
 static void add_cell(json_t *row, const json_t *metric, const json_t *measure)
 {
     const double mean = field_number(measure, "mean"), margin = field_number(measure, "high") - mean;
-    json_t *cell = margin > 0 ? row_text(row, "%s \u00b1 %s", readable(mean).text, readable(margin).text)
-                              : row_number(row, mean);
+    json_t *cell = row_spread(row, mean, margin);
     const char *verdict = field_string(measure, "difference.verdict", "");
     const double percent = fabs(field_number(measure, "difference.percent"));
     const bool lower = !strcmp(verdict, "lower"), differs = lower || !strcmp(verdict, "higher");
@@ -89,28 +88,53 @@ static void add_change(json_t *series, const json_t *measure, const json_t *base
                  scale * field_number(measure, "difference.high"));
 }
 
+/* A metric that is 0 or nearly so in the baseline would stretch the axis, and show nothing. */
+static bool is_telling(const json_t *variants, size_t metric)
+{
+    bool is_narrow = true;
+    for (size_t i = 1; i < json_array_size(variants); i++) {
+        const json_t *difference = field_at(measure_of(json_array_get(variants, i), metric), "difference");
+        const double low = field_number(difference, "low"), high = field_number(difference, "high");
+        if (isfinite(field_number(difference, "percent")) && (low > 0 || high < 0))
+            return true;
+        is_narrow &=
+            high - low < 2 * fabs(field_number(measure_of(json_array_get(variants, 0), metric), "mean"));
+    }
+    return is_narrow;
+}
+
 static void draw_changes(struct page *page, const json_t *summary)
 {
     const json_t *variants = field_at(summary, "variants"), *metrics = field_at(summary, "metrics");
+    g_autoptr(GArray) drawn = g_array_new(FALSE, FALSE, sizeof(size_t));
+    for (size_t metric = 0; metric < json_array_size(metrics); metric++)
+        if (is_telling(variants, metric))
+            g_array_append_val(drawn, metric);
+    if (!drawn->len)
+        return;
+    const size_t *first = &g_array_index(drawn, size_t, 0), *end = first + drawn->len;
     page_section(page, "Differences");
     const char *subject =
         json_array_size(variants) == 2 ? field_string(json_array_get(variants, 1), "name", "") : "Each";
     g_autofree char *title = g_strdup_printf("%s against %s", subject, field_string(summary, "baseline", ""));
     json_t *figure =
         page_figure(page, &(struct figure){"changes", title, LAYOUT_ROWS, {"Change", "%", .loose = true}});
-    for (size_t metric = 0; metric < json_array_size(metrics); metric++)
-        figure_category(figure, field_string(json_array_get(metrics, metric), "title", ""));
+    for (const size_t *metric = first; metric < end; metric++)
+        figure_category(figure, field_string(json_array_get(metrics, *metric), "title", ""));
     for (size_t i = 1; i < json_array_size(variants); i++) {
         const json_t *variant = json_array_get(variants, i);
         json_t *series =
             figure_series(figure, field_string(variant, "name", ""), palette_colour(i), STROKE_DOTS);
-        for (size_t metric = 0; metric < json_array_size(metrics); metric++)
-            add_change(series, measure_of(variant, metric), measure_of(json_array_get(variants, 0), metric));
+        for (const size_t *metric = first; metric < end; metric++)
+            add_change(series, measure_of(variant, *metric),
+                       measure_of(json_array_get(variants, 0), *metric));
     }
     figure_mark(figure, 0, "no change");
-    block_caption(figure,
-                  "Where an interval crosses the line, there is no detectable difference. A metric that is 0 "
-                  "or missing in the baseline has no point.");
+    block_caption(figure, "Where an interval crosses the line, there is no detectable difference.");
+    if (drawn->len < json_array_size(metrics))
+        block_caption(
+            figure,
+            "Left out: metrics whose baseline is 0 or missing, or whose interval spans twice the baseline.");
 }
 
 static void draw_metric(struct page *page, const json_t *summary, size_t index)

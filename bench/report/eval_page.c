@@ -203,11 +203,13 @@ static void draw_curve(struct page *page, const struct curve *curve, const json_
 static bool add_curves(struct page *page, const json_t *allocations, const char *folder, struct error *error)
 {
     const size_t count = json_array_size(allocations);
-    g_autofree struct eval_series *all = g_new(struct eval_series, count);
+    g_autofree struct eval_series *all = g_new0(struct eval_series, count);
     for (size_t i = 0; i < count; i++) {
         g_autofree char *own =
             eval_allocation_folder(folder, name_of(json_array_get(allocations, i)), i, count);
-        if (!eval_series_read(own, &all[i], error))
+        g_autofree char *path = g_build_filename(own, "series.csv", NULL);
+        /* The evaluations within a comparison keep only their summary. */
+        if (g_file_test(path, G_FILE_TEST_EXISTS) && !eval_series_read(own, &all[i], error))
             return false;
     }
     page_section(page, "Costs and links");

@@ -145,6 +145,17 @@ static void append_annotations(GString *script, const json_t *figure)
     }
 }
 
+/* With no bar alone they would look like 0. */
+static void append_gaps(GString *script, const json_t *series)
+{
+    size_t index;
+    json_t *point;
+    json_array_foreach (field_at(series, "points"), index, point)
+        if (has(series, "stroke", "bars") && json_is_null(json_array_get(point, 1)))
+            g_string_append_printf(script, "set label 'not measured' at graph 0.01, first %g font ',7'\n",
+                                   (double)index + field_number(series, "offset"));
+}
+
 static const char *style_of(const json_t *series, bool on_map)
 {
     static const char *const STYLES[][2] = {
@@ -154,7 +165,7 @@ static const char *style_of(const json_t *series, bool on_map)
         {"area", "filledcurves x1 fs solid 0.6 noborder"},
         {"rings", "points pt 6 ps 0.7"},
 
-        {"bars", "boxxyerror fs solid 0.85 noborder"},
+        {"bars", "boxxyerror fs solid 0.75 noborder"},
     };
     if (on_map && has(series, "stroke", "dots"))
         return "points pt 7 ps 0.3";
@@ -201,9 +212,11 @@ char *gnuplot_script(const json_t *figure)
     else
         append_axis(script, figure, "y", true);
     append_annotations(script, figure);
-    g_string_append(script, "plot NaN notitle");
     size_t index, skipped = 1;
     json_t *series;
+    json_array_foreach (field_at(figure, "series"), index, series)
+        append_gaps(script, series);
+    g_string_append(script, "plot NaN notitle");
     json_array_foreach (field_at(figure, "series"), index, series) {
         if (LIST(series, "points"))
             append_series(script, figure, series, skipped);

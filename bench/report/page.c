@@ -64,6 +64,14 @@ void page_verdict(struct page *page, enum tone tone, const char *label, const ch
         json_pack("{ss so so}", "tone", TONE_NAMES[tone], "label", page_text("%s", label), "text", text));
 }
 
+void page_overrule(struct page *page, const char *label)
+{
+    const json_t *verdict = field_at(page->document, "verdict");
+    if (strcmp(field_string(verdict, "tone", ""), TONE_NAMES[TONE_BAD]) != 0)
+        page_verdict(page, TONE_BAD, label, "%s. %s", field_string(verdict, "label", ""),
+                     field_string(verdict, "text", ""));
+}
+
 void page_remark(struct page *page, enum tone tone, const char *format, ...)
 {
     TEXT_OF_ARGUMENTS(format, text);
@@ -152,6 +160,14 @@ json_t *row_text(json_t *row, const char *format, ...)
 json_t *row_number(json_t *row, double number)
 {
     return row_text(row, "%s", readable(number).text);
+}
+
+json_t *row_spread(json_t *row, double number, double margin)
+{
+    if (!(margin > 0))
+        return row_number(row, number);
+    return margin < 9.95 ? row_text(row, "%s \u00b1 %#.2g", readable(number).text, margin)
+                         : row_text(row, "%s \u00b1 %s", readable(number).text, readable(round(margin)).text);
 }
 
 void cell_tone(json_t *cell, enum tone tone)

@@ -38,6 +38,8 @@ void page_title(struct page *page, const char *kind, const char *format, ...) G_
 void page_tag(struct page *page, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void page_verdict(struct page *page, enum tone tone, const char *label, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
+/* Makes the verdict a bad one, unless it is that already, and keeps what it said after the new label. */
+void page_overrule(struct page *page, const char *label);
 /* A line under the verdict. */
 void page_remark(struct page *page, enum tone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* One for each string of the array, which may be NULL. */
@@ -62,6 +64,8 @@ void table_column(json_t *table, const char *title, const char *unit);
 json_t *table_row(json_t *table, bool is_total);
 json_t *row_text(json_t *row, const char *format, ...) G_GNUC_PRINTF(2, 3);
 json_t *row_number(json_t *row, double number);
+/* "12.3 ± 0.45", or the number alone if the margin is 0 or NAN. */
+json_t *row_spread(json_t *row, double number, double margin);
 void cell_tone(json_t *cell, enum tone tone);
 /* A dot before the text. */
 void cell_colour(json_t *cell, struct colour colour);

@@ -20,10 +20,7 @@ char *sync_case_name(const json_t *row)
 
 void row_scatter(json_t *row, const json_t *scatter)
 {
-    if (field_number(scatter, "deviation") > 0)
-        row_text(row, "%s \u00b1 %s", SHOWN(scatter, "mean"), SHOWN(scatter, "deviation"));
-    else
-        row_number(row, field_number(scatter, "mean"));
+    row_spread(row, field_number(scatter, "mean"), field_number(scatter, "deviation"));
 }
 
 void sync_draw_cases(json_t *figure, const json_t *rows, const char *path, const char *published)

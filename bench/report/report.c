@@ -4,6 +4,7 @@
 #include "bench/report/html.h"
 #include "bench/report/kinds.h"
 #include "bench/report/print.h"
+#include "bench/require/require.h"
 
 enum {
     LATEST_FORMAT = 1,
@@ -59,6 +60,23 @@ static bool check_folder(const char *folder, struct error *error)
                        folder);
 }
 
+static bool fill_page(struct page *page, const struct kind *kind, const json_t *summary, const char *folder,
+                      struct error *error)
+{
+    if (!kind->fill(page, summary, folder, error))
+        return false;
+    size_t index;
+    json_t *requirement;
+    json_array_foreach (field_at(summary, "requirements"), index, requirement) {
+        g_autofree char *text = verdict_text(requirement);
+        const bool met = json_is_true(field_at(requirement, "met"));
+        page_remark(page, met ? TONE_GOOD : TONE_BAD, "%s", text);
+        if (!met)
+            page_overrule(page, "A requirement was missed");
+    }
+    return true;
+}
+
 bool report_build(const char *folder, struct page *page, struct error *error)
 {
     page_open(page);
@@ -67,7 +85,7 @@ bool report_build(const char *folder, struct page *page, struct error *error)
         return false;
     for (const struct kind *kind = KINDS; kind < KINDS + G_N_ELEMENTS(KINDS); kind++)
         if (!strcmp(kind->name, kind_of(summary)))
-            return kind->fill(page, summary, folder, error);
+            return fill_page(page, kind, summary, folder, error);
     return error_input(error, "the summary.json in %s is of no kind that this release has a report for",
                        folder);
 }

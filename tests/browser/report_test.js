@@ -116,6 +116,43 @@ await test("the allocation paper has its findings and figures", () => {
   });
 });
 
+await test("a comparison shows its winner and intervals", () => {
+  dve(
+    "compare --sim --vary sync=t1,interest --repeat 3 --avatars 100 --duration 10s --metric interserver.records --out compared",
+  );
+  return openReport("compared", async (page) => {
+    await awaitText(page, "#verdict", "sync=interest wins");
+    await awaitText(page, "td.good", /±.*% lower/);
+    const change = readText("compared", "figures", "changes.csv")
+      .split("\n")[1]
+      .split(",")
+      .slice(-3)
+      .map(Number);
+    assert.ok(change[1] < change[0] && change[0] < change[2] && change[2] < 0, `${change}`);
+  });
+});
+
+await test("a capacity search shows its answer and each step", () => {
+  dve("capacity --sim --servers 2 --avatars 50 --duration 4s --warmup 0 --max-deliveries 100 --out sized");
+  return openReport("sized", async (page, summary) => {
+    await awaitText(page, "#verdict", `${summary.answer}.`);
+    const [passed, failed] = await chartData(page, "requirement-1");
+    assert.equal(passed.values.length + failed.values.length, summary.steps.length);
+    assert.ok(Math.max(...passed.values) <= 100 && Math.min(...failed.values) > 100);
+  });
+});
+
+await test("the sync paper has our updates beside the published ones", () => {
+  dve("paper sync --seeds 1 --duration 5s --distribution uniform --jobs 1 --out sync");
+  return openReport("sync", async (page) => {
+    await awaitText(page, "tr", /350 on 5, uniform1,4001,4000.0%1,144/);
+    assert.deepEqual(
+      (await chartData(page, "table1")).slice(0, 2).map(({ label }) => label),
+      ["t1", "t1, paper"],
+    );
+  });
+});
+
 await test("names with markup stay text", async () => {
   const name = `=<img src=x onerror=alert(1)>"'&amp;<!--<script>`;
   copyFileSync(join(scratch, "killed", "state.log"), join(scratch, name));

@@ -33,10 +33,14 @@ export function drawUnderlay(chart, figure) {
   figure.series.forEach((series, index) => {
     if (series.stroke !== "bars" || !chart.isDatasetVisible(index)) return;
     const height = Math.min(26, (0.9 * (series.thickness ?? 1) * area.height) / figure.categories.length);
-    ctx.fillStyle = series.colour;
     for (const [place, value] of series.points) {
-      if (value === null) continue;
-      const [x, y] = pixelOf(chart, figure, series, place, value);
+      const [x, y] = pixelOf(chart, figure, series, place, value ?? 0);
+      ctx.fillStyle = value === null ? themeColour("muted") : `${series.colour}c0`;
+      // With no bar alone it would look like 0.
+      if (value === null) {
+        ctx.fillText("not measured", area.left + 6, y + 4);
+        continue;
+      }
       const start = figure.x.log ? area.left : chart.scales.x.getPixelForValue(0);
       ctx.fillRect(start, y - height / 2, x - start, height);
     }

@@ -4,7 +4,7 @@ import { drawOverlay, drawUnderlay } from "./annotations.js";
 import { element, themeColour } from "./dom.js";
 
 const LEGEND_LIMIT = 16;
-const LABEL_LIMIT = 34;
+const PIXELS_PER_LETTER = 15; // of a chart's width, for a row's label
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
 const FULL = new Intl.NumberFormat("en", { maximumSignificantDigits: 12 });
 
@@ -82,8 +82,9 @@ function scaleOf(axis, hasGrid, marks) {
  * @returns {ScaleOptions<"linear">}
  */
 function rowScale(categories) {
-  const shorten = (/** @type {string} */ name) =>
-    name.length > LABEL_LIMIT ? `${name.slice(0, LABEL_LIMIT - 1)}…` : name;
+  /** @type {(name: string, limit: number) => string} */
+  const shorten = (name, limit) =>
+    name.length > limit ? `${name.slice(0, limit / 2)}…${name.slice(1 - limit / 2)}` : name;
   return {
     type: "linear",
     reverse: true,
@@ -92,7 +93,9 @@ function rowScale(categories) {
     afterBuildTicks: (scale) => (scale.ticks = categories.map((_, value) => ({ value }))),
     grid: { drawOnChartArea: false, drawTicks: false, borderColor: themeColour("axis") },
     ticks: {
-      callback: (index) => shorten(categories[Number(index)]),
+      callback(index) {
+        return shorten(categories[Number(index)], this.chart.width / PIXELS_PER_LETTER);
+      },
       autoSkip: false,
       padding: 8,
       color: themeColour("ink"),
@@ -204,7 +207,7 @@ export function figureWidget() {
       figure = next;
       canvas.id = `figure-${figure.name}`;
       canvas.ariaLabel = figure.title;
-      const rows = figure.categories.length * Math.max(2.4, figure.series.length);
+      const rows = figure.categories.length * Math.max(3.2, figure.series.length);
       plot.style.height = `${Math.max(figure.layout === "rows" ? 210 : 260, 70 + 9 * rows)}px`;
       const listed = figure.series.length > 1 && figure.series.length <= LEGEND_LIMIT ? figure.series : [];
       if (legend.textContent !== listed.map((series) => series.name).join(""))
