@@ -1,5 +1,9 @@
 #include "client/guest/connection.h"
 
+enum {
+    INBOX_LIMIT = 32 << 20, /* bytes */
+};
+
 /* Something to tell the caller. */
 struct tiding {
     enum {
@@ -183,6 +187,12 @@ nanos callbacks_deadline(const struct dve_connection *connection)
     if (connection_state(connection, NULL) != DVE_RUNNING)
         return connection->end_told ? NEVER : 0;
     return connection->inbox.tidings.count ? 0 : next_leave(connection);
+}
+
+bool callbacks_have_room(const struct dve_connection *connection)
+{
+    const struct inbox *inbox = &connection->inbox;
+    return inbox->tidings.count * sizeof(struct tiding) + inbox->bytes.count < INBOX_LIMIT;
 }
 
 bool callbacks_run(struct dve_connection *connection)

@@ -12,10 +12,15 @@
 /* Input that never lets up is broken this often for the callbacks. */
 #define LONGEST_READ (10 * MILLISECOND)
 
+enum {
+    REQUESTS_BETWEEN_READS = 32,
+};
+
 struct live_connection {
     struct dve_connection connection;
     uv_loop_t loop;
     struct io *io;
+    unsigned requests; /* since input was last taken */
     bool reading, closed;
 };
 
@@ -24,10 +29,10 @@ static nanos live_now(const struct dve_connection *connection)
     return io_now(((const struct live_connection *)connection)->io);
 }
 
-static void live_changed(struct dve_connection *connection)
+static void advance(struct live_connection *live)
 {
     const struct sigpipe_guard guard = sigpipe_block();
-    io_advance(((struct live_connection *)connection)->io);
+    io_advance(live->io);
     sigpipe_restore(guard);
 }
 
@@ -71,12 +76,22 @@ static void take_input(struct live_connection *live)
     const struct sigpipe_guard guard = sigpipe_block();
     const nanos end = io_now(live->io) + LONGEST_READ;
     live->reading = true;
+    live->requests = 0;
     do {
         uv_run(&live->loop, UV_RUN_NOWAIT);
         io_advance(live->io);
     } while (is_running(live) && io_now(live->io) < end && (must_turn(live) || await_work(live, 0)));
     live->reading = false;
     sigpipe_restore(guard);
+}
+
+/* A caller that moves many avatars between two polls would overflow its own sockets with the answers. */
+static void live_changed(struct dve_connection *connection)
+{
+    struct live_connection *live = (struct live_connection *)connection;
+    if (++live->requests >= REQUESTS_BETWEEN_READS && callbacks_have_room(connection))
+        take_input(live);
+    advance(live);
 }
 
 static void live_free(struct live_connection *live)
@@ -104,7 +119,7 @@ enum dve_state dve_poll(struct dve_connection *connection, int timeout_ms, struc
             live_free(live);
             return DVE_ENDED;
         }
-        live_changed(connection);
+        advance(live);
         done |= connection->end_told || io_now(live->io) >= deadline;
     } while (!done && await_work(live, deadline));
     /* A caller that stops at the end must have had its last callback. */
@@ -191,6 +206,6 @@ struct dve_connection *dve_connect(const struct dve_settings *settings, struct d
         return NULL;
     }
     live->connection.callbacks = settings->callbacks;
-    live_changed(&live->connection);
+    advance(live);
     return &live->connection;
 }

@@ -184,15 +184,18 @@ static void a_jump_to_another_server_is_seen_within_the_bound(void **state)
     (void)state;
     const nanos sync_period = 5 * SECOND,
                 bounds[] = {sync_period + 2 * PERIOD, 2 * sync_period + 2 * PERIOD, 2 * PERIOD};
-    for (int run = 0; run < 3 * 12; run++) {
+    for (int run = 0; run < 3 * 24; run++) {
+        const bool both_jump = run % 2;
         g_autoptr(test_world) world =
             stage(text_printf("servers=2 sync=%s %s", TECHNIQUES[run % 3], pinned("01")));
         struct dve_connection *still = join_alone(world, 0, 0.1, 0.1),
                               *jumper = join_alone(world, 1, 0.9, 0.9);
-        world_run_for(world, SECOND + run / 3 * 870 * MILLISECOND);
+        world_run_for(world, SECOND + run / 6 * 870 * MILLISECOND);
         assert_false(sees(0, 1) || sees(1, 0));
-        move_to(jumper, 1, 0.12, 0.1);
-        world_run_for(world, bounds[run % 3]);
+        if (both_jump)
+            move_to(still, 0, 0.1, 0.9);
+        move_to(jumper, 1, 0.12, both_jump ? 0.9 : 0.1);
+        world_run_for(world, both_jump ? bounds[run % 3] : 2 * PERIOD);
         assert_true(sees(0, 1) && sees(1, 0));
         world_run_for(world, 3 * sync_period);
         assert_int_equal(seen.of[0][1].leaves + seen.of[1][0].leaves, 0);

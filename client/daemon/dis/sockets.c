@@ -46,8 +46,12 @@ static int open_socket(struct dis_sockets *sockets, uv_udp_t *handle, const unio
 static bool resolve_destination(struct dis_sockets *sockets, const struct dis_options *options,
                                 struct error *error)
 {
-    return !options->send || address_resolve(options->send, &sockets->destination, error) ||
-           error_context(error, "dis-send");
+    if (!options->send)
+        return true;
+    if (!address_resolve(options->send, &sockets->destination, error))
+        return error_context(error, "dis-send");
+    return address_parts(&sockets->destination).port ||
+           error_input(error, "dis-send: nothing can be sent to port 0");
 }
 
 bool dis_sockets_listen(struct dis_sockets *sockets, const struct dis_options *options, struct error *error)
@@ -86,6 +90,20 @@ static void on_datagram(uv_udp_t *handle, ssize_t size, const uv_buf_t *buffer, 
                      io_now(daemon->io));
 }
 
+/* Under a supervisor, only if the port was left to the kernel. */
+static void say_where(struct dis_sockets *sockets, const char *asked)
+{
+    if (sockets->daemon->flags.supervised && !g_str_has_suffix(asked, ":0"))
+        return;
+    union address bound;
+    uv_udp_getsockname(&sockets->in, &bound.any, &(int){sizeof bound});
+    const struct host_port parts = address_parts(&bound);
+    char address[ADDRESS_TEXT_SIZE];
+    address_join(&parts, address);
+    g_autofree char *text = g_strconcat("listening for DIS on ", address, NULL);
+    say(&sockets->network, text);
+}
+
 static bool open_network(struct dis_network *network, const struct dis_options *options, struct error *error)
 {
     struct dis_sockets *sockets = (struct dis_sockets *)network;
@@ -98,7 +116,7 @@ static bool open_network(struct dis_network *network, const struct dis_options *
         failure = uv_udp_recv_start(&sockets->in, lend_buffer, on_datagram);
     if (failure)
         return error_failed(error, "cannot open a socket for DIS: %s", uv_strerror(failure));
-    daemon_say(sockets->daemon, "listening for DIS on %s", options->listen);
+    say_where(sockets, options->listen);
     return true;
 }
 
