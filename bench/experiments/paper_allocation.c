@@ -152,7 +152,7 @@ static bool prepare(struct experiment *experiment, struct error *error)
 {
     struct trials *trials = &experiment->trials;
     list_strategies(experiment->settings, trials);
-    trials->items = g_new(struct trial, COUNT_OF(experiment->states) * TRIALS_PER_STATE);
+    trials->items = g_new0(struct trial, COUNT_OF(experiment->states) * TRIALS_PER_STATE);
     for (enum station_set_name stations = 0; stations < STATION_SETS; stations++) {
         double width;
         if (!measure_width(stations, &width, error))
