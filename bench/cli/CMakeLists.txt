@@ -6,6 +6,7 @@ dve_module(cli
   experiments
   gen
   import
+  interrupts
   launch
   progress
   report

@@ -1,6 +1,7 @@
 #include "bench/experiments/paper_sync.h"
 #include "bench/cli/args.h"
 #include "bench/cli/commands.h"
+#include "bench/interrupts/interrupts.h"
 #include "bench/output/folder.h"
 #include "bench/results/results.h"
 #include "common/base/memory.h"
@@ -93,11 +94,7 @@ static const char *live_option(const struct options *options)
     for (size_t i = 0; i < COUNT_OF(PASSED); i++)
         if (PASSED[i].needs_live && options->passed[i])
             return PASSED[i].name;
-    return options->launch.hosts      ? "hosts"
-           : options->launch.launcher ? "launcher"
-           : options->runs            ? "runs"
-           : options->pin             ? "pin"
-                                      : NULL;
+    return options->runs ? "runs" : options->pin ? "pin" : NULL;
 }
 
 static bool read_settings(const struct options *options, scenario_draft *draft,
@@ -105,6 +102,8 @@ static bool read_settings(const struct options *options, scenario_draft *draft,
 {
     if (!options->live && live_option(options))
         return error_input(error, "--%s is for the live runs, so it needs --live", live_option(options));
+    if (!options->live && !launch_options_refuse(&options->launch, error))
+        return error_input(error, "--hosts, --launcher and the other launch options need --live");
     for (size_t i = 0; i < COUNT_OF(PASSED); i++)
         if (options->passed[i] && !draft_set(draft, PASSED[i].name, options->passed[i], error))
             return false;
@@ -144,10 +143,12 @@ static json_t *run(const struct options *options, struct error *error)
     g_autofree char *folder = folder_create(options->out, "paper-sync", error);
     if (!folder)
         return NULL;
+    interrupts_catch();
     say_time("the simulations", settings.seeds, paper_sync_simulated_seconds(&settings));
     if (settings.launch)
         say_time("the live runs", settings.runs, paper_sync_live_seconds(&settings));
     json_auto_t *summary = paper_sync_run(&settings, folder);
+    interrupts_release();
     if (!paper_sync_write(summary, folder, error))
         return NULL;
     if (options->json) {

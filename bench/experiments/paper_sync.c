@@ -75,12 +75,10 @@ json_t *paper_sync_run(const struct paper_sync_settings *settings, const char *f
     for (size_t i = 0; i < COUNT_OF(CALIBRATED); i++)
         sync_remark(summary, "calibrated", "%s", CALIBRATED[i]);
     const json_t *problems = field_at(summary, "problems");
-    interrupts_catch();
     sync_add_table1(settings, folder, summary);
     if (settings->launch && !interrupts_count() && !json_array_size(problems))
         sync_add_live(settings, folder, summary);
     json_object_set_new(summary, "interrupted", json_boolean(interrupts_count()));
-    interrupts_release();
     json_object_set_new(summary, "valid", json_boolean(!json_array_size(problems)));
     sync_add_findings(summary);
     return summary;

@@ -27,7 +27,7 @@ double paper_sync_simulated_seconds(const struct paper_sync_settings *settings);
 double paper_sync_live_seconds(const struct paper_sync_settings *settings);
 
 /* Returns the summary document, and leaves live runs' folders in `folder`. After an interruption or a failed
- * run, the summary has what was measured until then. */
+ * run, the summary has what was measured until then. Call it under interrupts_catch(). */
 json_t *paper_sync_run(const struct paper_sync_settings *settings, const char *folder);
 
 /* Writes summary.json, and a CSV file for each table and figure. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/scenario/options.h"
 #include "common/text/units.h"
 
 const char *param_text(char *const *params, const struct param *param)
@@ -25,4 +26,11 @@ bool param_time(char *const *params, const struct param *param, nanos *value, st
 {
     return units_parse_time(param_text(params, param), value, error) ||
            error_context(error, "param %s", param->name);
+}
+
+bool param_period(char *const *params, const struct param *param, nanos *value, struct error *error)
+{
+    return param_time(params, param, value, error) &&
+           ((*value >= MILLISECOND && *value <= LONGEST_RUN) ||
+            error_input(error, "param %s: give a time from 1ms to a year", param->name));
 }

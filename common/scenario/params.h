@@ -14,3 +14,5 @@ const char *param_text(char *const *params, const struct param *param);
 bool param_number(char *const *params, const struct param *param, double min, double max, double *value,
                   struct error *error);
 bool param_time(char *const *params, const struct param *param, nanos *value, struct error *error);
+/* A time from 1 ms to a year, for something that repeats. */
+bool param_period(char *const *params, const struct param *param, nanos *value, struct error *error);

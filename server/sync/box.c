@@ -26,11 +26,11 @@ struct boxes {
 static struct sync *create(struct sync_host *host, struct error *error)
 {
     nanos period = 0;
-    if (!param_time(host->scenario->params, &PARAMS[0], &period, error))
+    if (!param_period(host->scenario->params, &PARAMS[0], &period, error))
         return NULL;
     struct boxes *boxes = NEW(struct boxes);
     boxes->sync.host = host;
-    boxes->period = nanos_max(period, MILLISECOND);
+    boxes->period = period;
     for (size_t peer = 0; peer < SERVER_LIMIT; peer++)
         boxes->latest[peer].kind = NO_BOX;
     return &boxes->sync;

@@ -34,14 +34,14 @@ static struct sync *create(struct sync_host *host, struct error *error)
     double cells = 0;
     nanos sweep = 0;
     if (!param_number(scenario->params, &PARAMS[0], 0.5, 32, &cells, error) ||
-        !param_time(scenario->params, &PARAMS[1], &sweep, error))
+        !param_period(scenario->params, &PARAMS[1], &sweep, error))
         return NULL;
     struct interest *interest = NEW(struct interest);
     interest->coverage.sync.host = host;
     interest->cell_size = fmax(scenario->aoi / cells, 1e-100);
     interest->lead_seconds = nanos_to_seconds(scenario->move_period + scenario->delay + scenario->jitter +
                                               2 * scenario->server_delay + PROCESSING_TIME);
-    interest->next_sweep = interest->sweep_interval = nanos_max(sweep, MILLISECOND);
+    interest->next_sweep = interest->sweep_interval = sweep;
     return &interest->coverage.sync;
 }
 

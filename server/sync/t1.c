@@ -1,5 +1,4 @@
-/* t1 of Morillo, Orduña and Duato: every period, each server sends all its avatars' positions to every other.
- */
+/* t1 of Morillo, Orduña and Duato: every period, each server sends every other all its positions. */
 #include "server/sync/replicas.h"
 
 static struct sync *create(struct sync_host *host, struct error *error)

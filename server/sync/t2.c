@@ -10,8 +10,7 @@ static struct sync *create(struct sync_host *host, struct error *error)
     return &replicas->sync;
 }
 
-/* The paper raises every counter each Tc and zeroes one when a move arrives: so it is the ticks since then.
- */
+/* The paper raises every counter each Tc and zeroes one when a move arrives, so it is the ticks since. */
 static int64_t counter_of(const struct replica *replica, nanos tick, nanos time)
 {
     return time / tick - replica->heard / tick;
