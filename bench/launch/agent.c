@@ -219,6 +219,7 @@ int agent_run(void)
         return STATUS_BAD_INPUT;
     }
     prctl(PR_SET_NAME, "dve-agent");
+    prctl(PR_SET_PDEATHSIG, SIGCONT); /* so that even a stopped agent notices when sshd has gone */
     interrupts_catch();
     uv_loop_t loop;
     uv_loop_init(&loop);

@@ -162,7 +162,9 @@ static void on_daemon(void *owner, const struct link *link, const json_t *messag
 {
     struct crew *crew = owner;
     struct member *member = g_hash_table_lookup(crew->by_name, field_string(message, "daemon", ""));
-    if (!member || member->link != link)
+    /* When we call a start off, the daemons only complain of each other's leaving. */
+    const bool called_off = crew->fleet->finishing && !crew->started && !crew->failure;
+    if (!member || member->link != link || called_off)
         return;
     const char *type = field_string(message, "type", "");
     if (!strcmp(type, "event")) {

@@ -74,9 +74,22 @@ static bool prepare(struct launch *launch, struct error *error)
     return fleet_await(&launch->fleet, LINK_READY) || give_up(launch, error);
 }
 
+static char *server_addresses(const struct launch *launch)
+{
+    GString *list = g_string_new("");
+    for (unsigned i = 0; i < launch->fleet.count; i++) {
+        const struct link *link = &launch->fleet.links[i];
+        if (launch->placement.shares[i].servers)
+            g_string_append_printf(list, "%s%s on %s", list->len ? ", " : "", link->advertise,
+                                   link->host->name);
+    }
+    return g_string_free(list, FALSE);
+}
+
 static bool refuse_late_start(const struct launch *launch, struct error *error)
 {
     g_autofree char *missing = crew_missing(&launch->crew);
+    g_autofree char *addresses = server_addresses(launch);
     const char *address = launch->crew.main_address;
     if (!address)
         error_set(error, STATUS_FAILED, "%s is not listening", missing);
@@ -84,8 +97,9 @@ static bool refuse_late_start(const struct launch *launch, struct error *error)
         error_set(error, STATUS_FAILED, "%s did not reach the main server at %s", missing, address);
     else
         error_set(error, STATUS_FAILED,
-                  "all daemons reached the main server, but not each other; check "
-                  "for a firewall, and each host's address=");
+                  "all reached the main server, but not every region server can be reached; "
+                  "check firewalls and the addresses %s",
+                  addresses);
     return error_context(error, "the world did not start within %g s (--start-timeout)",
                          nanos_to_seconds(launch->settings.start_timeout));
 }

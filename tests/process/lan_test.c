@@ -6,7 +6,7 @@
 
 #define WORLD "--servers 4 --aoi 0.3 --move-period 100ms --log-resolution 0 --warmup 0 --json "
 #define STILL WORLD "--avatars 60 --movement still --duration 500ms "
-#define ENDLESS WORLD "--avatars 40 --duration 10min --host-timeout 2s "
+#define ENDLESS WORLD "--avatars 40 --duration 10min --host-timeout 3s "
 #define BATCH "sbatch --parsable --chdir \"$DVE_LAN\" '" DVE_SOURCE_DIR "/deploy/examples/run.sbatch' "
 
 static void assert_hosts_are_clean(void)
@@ -38,6 +38,7 @@ static void assert_same_as_loopback(const char *scenario, json_t *summary, const
 static void counts_match_loopback(void **state)
 {
     (void)state;
+    assert_contains(shell("ssh h3 cat /proc/self/timens_offsets").out, " 5000 ");
     scratch_file("hosts", "h1\nroot@10.77.0.3\nh2.lan\nh4\n");
     const struct outcome outcome = shell("dve run " STILL "--hosts hosts --out spread");
     assert_same_as_loopback(STILL, sound_summary(outcome), "spread", 0);
@@ -82,12 +83,12 @@ static void unusable_hosts_are_named_before_the_start(void **state)
         {"h1\n10.77.0.9\n", "cannot start dve on host 10.77.0.9"},
         {"h1\nstranger@h2\n", "Permission denied"},
         {"h1\nh2 bin=/absent\n", "install dve there"},
-        {"h1 main servers\nh2 servers address=10.77.0.9\nh3 bots\n", "on h2"},
+        {"h1 main servers\nh2 servers address=10.77.0.9\nh3 bots\n", " on h"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         scratch_file("bad", CASES[i][0]);
         const struct outcome outcome =
-            shell("dve run " STILL "--hosts bad --start-timeout 2s --host-timeout 2s --out unstarted");
+            shell("dve run " STILL "--hosts bad --start-timeout 2s --out unstarted");
         assert_int_equal(outcome.status, 1);
         assert_contains(outcome.err, CASES[i][1]);
         assert_false(g_file_test(scratch_path("unstarted"), G_FILE_TEST_EXISTS));

@@ -133,10 +133,11 @@ static void a_failed_start_names_the_cause(void **state)
     assert_int_equal(outcome.status, 1);
     assert_contains(outcome.err, "has dve-server 0.0.1 protocol 0");
 
-    install_with_server("mute", "[ \"$2\" = 1 ] && exec cat >/dev/null");
-    outcome = shell("mute/dve run " BRIEF "--out unstarted --start-timeout 1s");
+    /* It ignores the end of its input, too. */
+    install_with_server("mute", "while [ \"$2\" = 1 ]; do sleep 1; done");
+    outcome = shell("mute/dve run " BRIEF "--out unstarted --start-timeout 2s");
     assert_int_equal(outcome.status, 1);
-    assert_contains(outcome.err, "did not start within 1 s");
+    assert_contains(outcome.err, "did not start within 2 s");
     assert_contains(outcome.err, "s1");
     assert_string_equal(processes_left(), "");
     assert_false(g_file_test(scratch_path("unstarted"), G_FILE_TEST_EXISTS));
@@ -235,6 +236,15 @@ static void adder_end(struct launch_observer *observer)
     ((struct adder *)observer)->ended = true;
 }
 
+static unsigned open_descriptors(void)
+{
+    g_autoptr(GDir) descriptors = g_dir_open("/proc/self/fd", 0, NULL);
+    unsigned count = 0;
+    while (g_dir_read_name(descriptors))
+        count++;
+    return count;
+}
+
 static void the_library_runs_worlds_back_to_back(void **state)
 {
     (void)state;
@@ -242,7 +252,7 @@ static void the_library_runs_worlds_back_to_back(void **state)
     struct scenario *scenario =
         scenario_from_text("servers=1\navatars=10\nwarmup=0\nduration=10min\n", &error);
     const struct launch_options options = {.remote_bin = DVE_BUILD_DIR "/bin"};
-    const char *descriptors = NULL;
+    unsigned descriptors = 0;
     for (int i = 0; i < 2; i++) {
         struct adder adder = {.observer = {.begin = adder_begin, .event = adder_event, .end = adder_end}};
         const struct launch_request request = {scenario, &options, scratch_path(text_printf("library%d", i)),
@@ -254,9 +264,9 @@ static void the_library_runs_worlds_back_to_back(void **state)
         assert_string_equal(processes_left(), "");
         run_outcome_clear(&outcome);
         if (!i) /* libuv keeps a pipe from its first loop on */
-            descriptors = shell("ls /proc/%d/fd | wc -l", getpid()).out;
+            descriptors = open_descriptors();
     }
-    assert_string_equal(shell("ls /proc/%d/fd | wc -l", getpid()).out, descriptors);
+    assert_int_equal(open_descriptors(), descriptors);
     assert_true(signal(SIGTERM, SIG_DFL) == SIG_DFL);
     scenario_free(scenario);
 }
@@ -289,7 +299,7 @@ static void by_hand_in_any_order_and_at_any_address(void **state)
     for (const char *const *job = (const char *[]){"main", "s0", "s1", "bots", NULL}; *job; job++)
         assert_int_equal(job_wait(*job).status, 0);
     json_t *by_hand = sound_summary(shell("dve collect hand/* --out collected --json"));
-    assert_int_equal(shell("grep -q '^<' udp.err || grep -q '< 2' udp.err").status, 0);
+    assert_int_equal(shell("grep -qa '< 2.* length=' udp.err").status, 0);
     for (const char *const *key = (const char *[]){"moves.complete", "deliveries", "acks", NULL}; *key; key++)
         assert_int_equal(number_at(by_hand, *key), number_at(launched, *key));
     assert_string_equal(shell("ls collected").out, shell("ls launched | grep -vx parts").out);
