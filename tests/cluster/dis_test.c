@@ -195,8 +195,9 @@ static struct exercise *exercise_new(const char *options)
 
 static void exercise_free(struct exercise *exercise)
 {
-    g_autoptr(GArray) heard = exercise->heard;
+    GArray *heard = exercise->heard; /* the gateway sends to it until the end */
     world_free(exercise->world);
+    g_array_unref(heard);
 }
 
 static struct entity_state entity_at(const struct exercise *exercise, uint16_t number, double x, double y)

@@ -347,6 +347,13 @@ static void failures_are_returned_with_their_cause(void **state)
         assert_contains(error.message, cases[i].cause);
     }
 
+    /* Answers are read while a caller only moves, or a burst of its own moves would overflow its sockets. */
+    const uint32_t avatar = dve_join(watch.connection, 0, 0.5, 0.5, NULL);
+    while (dve_avatar_server(watch.connection, avatar) < 0) {
+        assert_true(dve_send_move(watch.connection, &(struct dve_move){avatar}, NULL));
+        g_usleep(1000);
+    }
+
     /* Each join writes to the dead session, which would raise SIGPIPE. */
     signal(SIGPIPE, SIG_DFL);
     kill(process_find("dve-main", NULL), SIGKILL);
