@@ -112,17 +112,24 @@ static bool blame_cpu(struct diagnosis *diagnosis, const json_t *summary)
 
 static bool blame_queues(struct diagnosis *diagnosis, const json_t *summary)
 {
-    const double shed = field_number(summary, "drops.shed"),
-                 dropped = field_number(summary, "drops.server_kernel");
-    const double unsent = field_number(summary, "drops.send_queue");
-    const bool has_faults = json_array_size(field_at(summary, "faults"));
-    if (!(shed > 0 || dropped > 0 || (unsent > 0 && !has_faults)))
-        return false;
-    return blame(
-        diagnosis, CAUSE_SERVER_QUEUES,
-        "the servers shed %s moves, the kernel dropped %s datagrams at their sockets, and %s packets "
-        "found a full link",
-        readable(shed).text, readable(dropped).text, readable(unsent).text);
+    static const char *const DROPS[][2] = {
+        {"drops.shed", "moves were shed"},
+        {"drops.server_kernel", "datagrams overflowed the servers' sockets"},
+        {"drops.send_queue", "packets found a full link"}};
+    /* Packets for a dead server count as the last kind. */
+    const size_t kinds = COUNT_OF(DROPS) - (json_array_size(field_at(summary, "faults")) > 0);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < kinds; i++)
+        if (field_number(summary, DROPS[i][0]) > 0)
+            g_string_append_printf(text, "%s%s %s", text->len ? " and " : "",
+                                   readable(field_number(summary, DROPS[i][0])).text, DROPS[i][1]);
+    const double percent = highest(summary, "servers.cpu_percent").value;
+    if (text->len && !isnan(percent))
+        g_string_append_printf(text,
+                               " at no more than %.0f%% CPU, as happens in bursts or on a core that other "
+                               "programs share",
+                               percent);
+    return text->len && blame(diagnosis, CAUSE_SERVER_QUEUES, "%s", text->str);
 }
 
 static void blame_misses(struct diagnosis *diagnosis, const json_t *summary)
@@ -172,7 +179,7 @@ static void blame_requirements(struct diagnosis *diagnosis, const requirements *
         if (verdict.met || usage <= farthest)
             continue;
         farthest = usage;
-        json_auto_t *record = verdict_json(requirement, verdict);
+        json_auto_t *record = requirement_json(requirement, verdict);
         g_autofree char *text = verdict_text(record);
         blame(diagnosis, cause_of(requirement, verdict, summary), "%s", text);
     }

@@ -7,6 +7,10 @@
 #include "bench/output/readable.h"
 #include "bench/require/require.h"
 
+enum {
+    FEW_REPEATS = 5,
+};
+
 const char *const FINDING_NAMES[] = {[FINDING_UNKNOWN] = "too few runs",
                                      [FINDING_NONE] = "no detectable difference",
                                      [FINDING_LOWER] = "lower",
@@ -107,5 +111,9 @@ void compare_add_verdict(json_t *summary)
                               json_sprintf("The sweep is unfinished, with %.0f of %.0f runs done.",
                                            field_number(summary, "finished_runs"),
                                            field_number(summary, "repeat") * (double)json_array_size(all)));
+    if (!field_string(summary, "winner", NULL) && field_number(summary, "repeat") < FEW_REPEATS)
+        json_array_append_new(sentences,
+                              json_string("So few repeats show only the largest differences; a higher "
+                                          "--repeat with the same --out adds runs."));
     json_array_insert_new(sentences, 0, overall_sentence(summary, most));
 }

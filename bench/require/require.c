@@ -139,7 +139,7 @@ struct verdict requirement_judge(const struct requirement *requirement, const js
     return (struct verdict){met, worst};
 }
 
-json_t *verdict_json(const struct requirement *requirement, struct verdict verdict)
+json_t *requirement_json(const struct requirement *requirement, struct verdict verdict)
 {
     return json_pack("{ss ss sf sb so? ss?}", "rule", requirement->rule, "path", requirement->path, "limit",
                      requirement->limit, "met", verdict.met, "value", json_real(verdict.worst.value), "where",
@@ -153,7 +153,7 @@ bool requirements_record(const requirements *all, const json_t *result, json_t *
     for (const struct requirement *item = all->items; item && item < all->items + all->count; item++) {
         const struct verdict verdict = requirement_judge(item, result);
         passed &= verdict.met;
-        json_array_append_new(verdicts, verdict_json(item, verdict));
+        json_array_append_new(verdicts, requirement_json(item, verdict));
     }
     if (all->count) {
         json_object_set(target, "requirements", verdicts);
@@ -166,8 +166,7 @@ char *verdict_text(const json_t *verdict)
 {
     const char *where = field_string(verdict, "where", NULL);
     const double value = field_number(verdict, "value");
-    g_autofree char *figure =
-        isnan(value) ? g_strdup("null (not measured)") : g_strdup_printf("%.10g", value);
+    g_autofree char *figure = isnan(value) ? g_strdup("null") : g_strdup_printf("%.10g", value);
     return g_strdup_printf("%s is %s: %s%s%s", field_string(verdict, "rule", ""),
                            json_is_true(field_at(verdict, "met")) ? "met" : "missed", figure,
                            where ? " on " : "", where ? where : "");

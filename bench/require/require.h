@@ -33,7 +33,7 @@ struct verdict {
 struct verdict requirement_judge(const struct requirement *requirement, const json_t *result);
 
 /* An item of "requirements". */
-json_t *verdict_json(const struct requirement *requirement, struct verdict verdict);
+json_t *requirement_json(const struct requirement *requirement, struct verdict verdict);
 
 /* Gives `target` the keys "requirements" and "passed", if there are any requirements. True if all are met. */
 bool requirements_record(const requirements *all, const json_t *result, json_t *target);
