@@ -30,3 +30,9 @@ foreach(script ${scripts})
   add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/browser/run.sh ${PROJECT_BINARY_DIR}/bin ${script})
   set_tests_properties(${name} PROPERTIES LABELS browser TIMEOUT 600 SKIP_RETURN_CODE 77)
 endforeach()
+
+add_library(failing MODULE support/plugins/failing.c)
+set_target_properties(failing PROPERTIES PREFIX "")
+target_include_directories(failing PRIVATE ${PROJECT_SOURCE_DIR}/common/alloc/include)
+add_dependencies(process.faults failing)
+

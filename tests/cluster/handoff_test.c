@@ -1,21 +1,6 @@
-#include "common/base/rng.h"
 #include "tests/support/world.h"
 
 static const char *const TECHNIQUES[] = {"t1", "t2", "interest"};
-
-static const char *shuffling_partition(int avatars, int servers, int seconds, int each_second)
-{
-    struct rng rng = rng_stream(1, "shuffle", 0);
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (int avatar = 0; avatar < avatars; avatar++)
-        g_string_append_printf(text, "0 c%d assign s%d\n", avatar, avatar % servers);
-    for (int i = 1; i <= seconds * each_second; i++) {
-        const int avatar = (int)rng_below(&rng, avatars);
-        g_string_append_printf(text, "%.4f c%d assign s%d\n", (double)i / each_second, avatar,
-                               (int)rng_below(&rng, servers));
-    }
-    return scratch_file("shuffle.log", text->str);
-}
 
 static void assert_all_arrived(const struct world *world)
 {

@@ -160,3 +160,13 @@ unsigned free_port(void)
     close(probe);
     return ntohs(address.sin_port);
 }
+
+struct outcome job_interrupt(const char *name, pid_t dve)
+{
+    kill(dve, SIGINT);
+    struct outcome outcome = job_wait(name);
+    if (outcome.status != 130)
+        fail_msg("the run exited %d: %s", outcome.status, outcome.err);
+    outcome.status = !json_is_true(json_at(parse_json(outcome.out), "valid"));
+    return outcome;
+}

@@ -34,3 +34,7 @@ const char *summary_problems(json_t *summary);
 
 /* One that is free now. */
 unsigned free_port(void);
+
+/* Presses Ctrl-C on a `dve run --json`. The status is the one that a run ending there by itself would have.
+ */
+struct outcome job_interrupt(const char *name, pid_t dve);

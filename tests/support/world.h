@@ -43,3 +43,6 @@ void assert_log_is_consistent(const struct world *world);
 /* The deliveries that the window's moves call for, if nobody moves, joins or leaves: by comparing all pairs.
  */
 uint64_t still_deliveries(const struct scenario *scenario);
+
+/* The path of an allocation logfile that keeps sending random avatars to random servers. */
+const char *shuffling_partition(int avatars, int servers, int seconds, int each_second);
