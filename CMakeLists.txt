@@ -3,6 +3,7 @@ project(dve VERSION 0.1.0 DESCRIPTION "A testbed for multi-server virtual worlds
 
 option(DVE_WERROR "Treat compiler warnings as errors" OFF)
 option(DVE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(DVE_FUZZ "Build the fuzzer, which needs clang" OFF)
 option(DVE_TESTS "Build the tests" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -26,6 +27,9 @@ add_link_options(-Wl,--as-needed)
 if(DVE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(DVE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 file(GLOB modules CONFIGURE_DEPENDS

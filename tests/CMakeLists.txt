@@ -36,3 +36,4 @@ set_target_properties(failing PROPERTIES PREFIX "")
 target_include_directories(failing PRIVATE ${PROJECT_SOURCE_DIR}/common/alloc/include)
 add_dependencies(process.faults failing)
 
+add_subdirectory(fuzz)

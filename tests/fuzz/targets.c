@@ -1,0 +1,42 @@
+#include "tests/fuzz/targets.h"
+
+// clang-format off
+const struct fuzz_target FUZZ_TARGETS[] = {
+    {"server", fuzz_server, 60},
+    {"main", fuzz_main_server, 60},
+    {"client", fuzz_client, 60},
+    {"stranger", fuzz_stranger, 30},
+    {"dis", fuzz_dis, 40},
+    {"logfile", fuzz_logfile, 600,
+     {"0 s0 create server 1\n0 s1 create server 2\n0 update set data 1 1 0\n0 overfull set time 30\n"
+      "0 c0 create client 0 0\n0 c1 create client 0.5 -1e-3\n0 c0 assign s0\n0 c1 assign s1\n"
+      "1 c0 update 0.25 0.5 3\n1.5 c1 assign s0\n2 s1 destroy\n3 c1 destroy\n",
+      "# dve-log 1 state\n0 c7 create client 1 1 # name\r\n1 p1 create update c7 2 2 1\n1 p1 send\n"
+      "1.25 p1 receive\n1.25 p1 destroy\n2 c7 destroy\n2 c7 create client 3 3\n",
+      "0 s0 create server 9\n0 assign set data 1 1 0 0\n0 c0 create client 0 0\n0 p0 create assign c0 s0\n"
+      "0 p0 send\n1 p0 receive\n1 p0 destroy\n2 c0 update 1 1\n"}},
+    {"table", fuzz_table, 300,
+     {"time,id,x,y\n0,a,1.5,-2\n0.5,\"b, c\",3,4\n1,a,2,2\n90,a,,\n",
+      "\xef\xbb\xbfTitle\r\n\r\nTimestamp;Player;Pos X;Pos Y;Map\r\n2020-01-02T03:04:05Z;7;1,5;2,5;m\r\n"
+      "2020-01-02 04:04:06.5+01:00;7;2,5;3;m\r\n",
+      "# id\ttime\tx\ty\tz\n1\t0\t0.1\t0.2\t0\n1\t1\t0.3\t5e-1\t0\n"}},
+    {"ns2", fuzz_ns2, 200,
+     {"$node_(0) set X_ 1.5\n$node_(0) set Y_ 2\n$node_(0) set Z_ 0\n# note\n"
+      "$ns_ at 1.0 \"$node_(0) setdest 10 20 1e-7\"\n$ns_ at 3e8 \"$node_(0) setdest 0 0 0.5\"\n"
+      "$ns_ at 4e8 \"$node_(0) set X_ 7\"\n"}},
+    {"bonnmotion", fuzz_bonnmotion, 200,
+     {"0 1 2 2e8 3 4 5e8 5.5 6\n0.0 7 8 1 7 8\n", "#3D\n0 1 2 0 10 3 4 0\n"}},
+    {"one", fuzz_one, 200, {"0 10 0 100 0 100\n0 a 1 2\n0 b 3 4\n5 a 5.5 6\n10 b 7 8\n"}},
+    {"stations", fuzz_stations, 500,
+     {"station a 0 0.5 0 5s 0.1 # first\nstation b,1,1,1s,2min,0\nedge a b\nedge b a\n"}},
+    {"scenario", fuzz_scenario, 500,
+     {"[world]\nservers = 3\navatars: 10 ; few\naoi=0.2\nloss = 1%\nduration = 1.5min\nhold = auto\n"
+      "move-bytes = 1KiB\nat = 10s:kill:s2\nat = 5s:crowd:0.5,0.5\nparam = a=b\npin = on\n",
+      "alloc = \"multi:grid+regions:/a b\"\nat = 1s:alloc:refine\nsync = t1\npacing = spread\n"
+      "dis-listen = [::1]:3000\ndis-origin = 56.1,-8.4\nseed = 18446744073709551615\n"}},
+    {"regions", fuzz_regions, 500, {"# map\nregion s0 -inf -inf 0.5 inf\nregion s1 0.5 -1e3 inf 2\n"}},
+    {"hosts", fuzz_hosts, 500,
+     {"a.invalid main\nme@b.invalid servers=3 bots address=127.0.0.1 bin=/opt/dve # note\n::1 servers\n"}},
+    {0},
+};
+// clang-format on
