@@ -88,6 +88,8 @@ static bool set_up(struct bots *bots, const struct message *welcome, struct erro
     if (!check_sockets(bots, welcome->count, error) ||
         !schedule_init(&bots->schedule, scenario, welcome->id, welcome->count, error))
         return false;
+    tally_init(&bots->tally, &bots->client.core.measures, bots->schedule.bots.count);
+    bots->client.core.input_interval = input_interval_for(scenario->hold);
     bots->client.avatars_per_link = scenario->bots_per_socket;
     uplink_set_window(&bots->client.uplink, scenario_window(scenario));
     struct step step;
@@ -197,7 +199,6 @@ struct core *bots_new(const struct bots_settings *settings, struct driver *drive
     struct bots *bots = NEW(struct bots);
     struct core *core = &bots->client.core;
     bots->settings = *settings;
-    bots->tally.measures = &core->measures;
     client_init(&bots->client, ROLE_BOTS, (struct client_handlers){told, delivered, settled}, driver,
                 settings->main_address, &settings->secret);
     core->calls.advance = advance;

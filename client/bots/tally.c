@@ -1,5 +1,14 @@
 #include "client/bots/tally.h"
 
+void tally_init(struct tally *tally, struct measures *measures, size_t bots)
+{
+    *tally = (struct tally){measures};
+    ARRAY_COVER(tally->current, bots);
+    /* Touched now, so that its page faults do not fall in the measured window. */
+    for (uint32_t bot = 0; bot < bots; bot++)
+        tally->current.items[bot].bot = bot;
+}
+
 static void put_aside(struct tally *tally, struct stint *stint)
 {
     if (!stint->moves)
@@ -18,7 +27,6 @@ static void put_aside(struct tally *tally, struct stint *stint)
 
 static void add_round_trip(struct tally *tally, const struct move_result *result)
 {
-    ARRAY_COVER(tally->current, result->tag);
     struct stint *stint = &tally->current.items[result->tag];
     if (stint->server != result->server)
         put_aside(tally, stint);

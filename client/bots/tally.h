@@ -19,6 +19,8 @@ struct tally {
     struct idmap past_slots; /* by bot and server */
 };
 
+/* Results are tagged with numbers below `bots`. */
+void tally_init(struct tally *tally, struct measures *measures, size_t bots);
 void tally_add(struct tally *tally, const struct move_result *result);
 /* Sets the means over avatars; call it once. */
 void tally_finish(struct tally *tally);

@@ -3,6 +3,7 @@
 uint32_t client_join(struct client *client, uint32_t avatar, uint32_t tag, nanos time, struct point position)
 {
     const uint32_t slot = slots_take(&client->slots, avatar);
+    tickets_expect(&client->pending, slots_count(&client->slots), nanos_max(client->rules.move_period, 1));
     ARRAY_COVER(client->avatars, slot);
     client->avatars.items[slot] =
         (struct client_avatar){.id = avatar, .tag = tag, .time = time, .position = position};

@@ -32,6 +32,12 @@ static inline uint32_t idmap_get(const struct idmap *map, uint64_t id)
     return map->entries[at].slot_plus_one - 1;
 }
 
+static inline void idmap_prefetch(const struct idmap *map, uint64_t id)
+{
+    if (map->entries)
+        __builtin_prefetch(&map->entries[idmap_home(map, id)]);
+}
+
 void idmap_put(struct idmap *map, uint64_t id, uint32_t slot);
 void idmap_remove(struct idmap *map, uint64_t id);
 void idmap_clear(struct idmap *map);

@@ -1,8 +1,12 @@
 #include "common/base/memory.h"
 
+#include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "common/base/error.h"
+
+#define HUGE_PAGE ((size_t)2 << 20)
 
 static void *checked(void *memory, size_t count, size_t size)
 {
@@ -15,7 +19,12 @@ static void *checked(void *memory, size_t count, size_t size)
 
 void *memory_new(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size), count, size);
+    char *memory = checked(calloc(count ? count : 1, size), count, size);
+    /* The large arrays are read at random, where small pages would miss the TLB on nearly every access. */
+    const size_t to_boundary = -(uintptr_t)memory % HUGE_PAGE;
+    if (count * size >= to_boundary + HUGE_PAGE)
+        madvise(memory + to_boundary, (count * size - to_boundary) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return memory;
 }
 
 char *memory_text(const void *characters, size_t length)

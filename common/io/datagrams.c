@@ -144,6 +144,7 @@ static void on_readable(uv_poll_t *handle, int status, int events)
     const uint64_t pass = socket->io->passes;
     socket->was_busy = count > 1 || socket->read_in_pass + 1 == pass;
     socket->read_in_pass = pass;
+    socket->io->has_unread |= count == BATCH;
     for (int i = 0; i < count && socket_is_usable(socket); i++)
         deliver_message(socket, &in->messages[i]);
 }

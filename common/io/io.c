@@ -125,7 +125,7 @@ static void stop_waiting(struct io *io, nanos now)
         return;
     io->waited += now - io->waiting_since;
     io->waiting_since = NEVER;
-    io->advanced = now;
+    io->woke = io->advanced = now;
 }
 
 static void measure_load(struct io *io, nanos now)
@@ -138,14 +138,19 @@ static void measure_load(struct io *io, nanos now)
     io->waited = 0;
 }
 
+static struct timespec monotonic_time(const struct io *io, nanos time)
+{
+    const uint64_t at = io->origin + (uint64_t)nanos_max(time, 0);
+    return (struct timespec){(time_t)(at / SECOND), (long)(at % SECOND)};
+}
+
 /* libuv's timers have millisecond steps, which would show in every round trip. */
 static void set_alarm(struct io *io, nanos deadline)
 {
     if (deadline >= io->alarm_time)
         return;
     io->alarm_time = deadline;
-    const uint64_t at = io->origin + (uint64_t)nanos_max(deadline, 0);
-    const struct itimerspec alarm = {.it_value = {(time_t)(at / SECOND), (long)(at % SECOND)}};
+    const struct itimerspec alarm = {.it_value = monotonic_time(io, deadline)};
     timerfd_settime(io->alarm_descriptor, TFD_TIMER_ABSTIME, &alarm, NULL);
 }
 
@@ -191,6 +196,13 @@ static void on_before_wait(uv_prepare_t *handle)
     io_advance(io);
     io->waiting_since = io->advanced;
     io->passes++;
+    /* Asleep here, and not on its sockets, the process costs its senders no wake-up either. */
+    const nanos next_look = io->woke + io->core->input_interval;
+    if (io->advanced < next_look && !io->has_unread) {
+        const struct timespec time = monotonic_time(io, next_look);
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL);
+    }
+    io->has_unread = false;
 }
 
 /* Waking the loop is all that it takes. Setting the alarm again clears it, so it needs no read. */

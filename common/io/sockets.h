@@ -54,7 +54,8 @@ struct io {
     uv_prepare_t before_wait;
     uv_poll_t alarm;
     int alarm_descriptor;
-    nanos alarm_time, advanced;
+    nanos alarm_time, woke, advanced;
+    bool has_unread;  /* a socket filled its batch in this pass */
     int open_handles; /* of the two above */
     uint64_t passes;  /* of the loop */
 

@@ -71,6 +71,8 @@ struct core_calls {
 
 struct core {
     struct core_calls calls;
+    /* If set, the driver looks for input at most this often, and so saves a wake-up for each packet. */
+    nanos input_interval;
     enum core_state state;
     struct error error;
     struct measures measures;

@@ -45,7 +45,7 @@ static struct chunk *chunk_take(struct outbox *outbox, size_t size)
         return chunk;
     }
     const size_t capacity = size > usual_capacity(outbox) ? size : usual_capacity(outbox);
-    chunk = memory_new(1, sizeof *chunk + capacity);
+    chunk = memory_new(1, sizeof *chunk + capacity + SHORT_COPY);
     chunk->capacity = (uint32_t)capacity;
     return chunk;
 }
@@ -155,7 +155,7 @@ nanos outbox_advance(struct outbox *outbox, nanos now)
         outlet_flush(outbox, CONTAINER_OF(node, struct outlet, node), now);
 
     /* Outlets that are nearly due leave too, which saves a wake-up for each. */
-    const nanos slack = outbox->hold / 64;
+    const nanos slack = input_interval_for(outbox->hold);
     nanos next = NEVER;
     while (next == NEVER && (node = list_first(&outbox->held))) {
         struct outlet *outlet = CONTAINER_OF(node, struct outlet, node);

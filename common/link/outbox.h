@@ -32,6 +32,12 @@ enum outbox_kind {
     OUTBOX_SESSIONS, /* streams between daemons */
 };
 
+/* A core that holds records may as well let its input gather for a small part of that time. */
+static inline nanos input_interval_for(nanos hold)
+{
+    return nanos_min(nanos_max(hold, 0) / 64, MILLISECOND);
+}
+
 struct outbox {
     enum outbox_kind kind;
     struct core *core; /* for its counters */
@@ -52,7 +58,8 @@ nanos outbox_advance(struct outbox *outbox, nanos now);
 
 void outlet_add_chunk(struct outbox *outbox, struct outlet *outlet, size_t size);
 
-/* Room for a record of at most `size` bytes. Write it, set outlet->at to its end, and call outlet_post(). */
+/* Room for a record of at most `size` bytes, and SHORT_COPY more to scribble on. Write it, set outlet->at to
+ * its end, and call outlet_post(). */
 static inline uint8_t *outlet_reserve(struct outbox *outbox, struct outlet *outlet, size_t size)
 {
     if ((size_t)(outlet->end - outlet->at) < size)

@@ -2,10 +2,9 @@
 
 #include <string.h>
 
-#include "common/base/memory.h"
-
 /* Every run wraps its tickets early on, so that wrapping is never an untried path. */
 #define FIRST_TICKET (UINT32_MAX - 100)
+#define USUAL_LONGEST_WAIT (100 * MILLISECOND)
 
 void tickets_init(struct tickets *tickets, size_t entry_size, nanos patience)
 {
@@ -22,10 +21,12 @@ void tickets_init(struct tickets *tickets, size_t entry_size, nanos patience)
 void tickets_clear(struct tickets *tickets)
 {
     free(tickets->entries);
+    free(tickets->aside_numbers.items);
+    free(tickets->aside.items);
     *tickets = (struct tickets){0};
 }
 
-void tickets_grow(struct tickets *tickets)
+static void grow(struct tickets *tickets)
 {
     const struct tickets old = *tickets;
     tickets->mask = old.mask * 2 + 1;
@@ -33,6 +34,76 @@ void tickets_grow(struct tickets *tickets)
     for (uint32_t number = old.first; number != old.next; number++)
         memcpy(tickets_entry(tickets, number), tickets_entry(&old, number), old.entry_size);
     free(old.entries);
+}
+
+void tickets_expect(struct tickets *tickets, size_t avatars, nanos move_period)
+{
+    const nanos expected = nanos_min((nanos)avatars * USUAL_LONGEST_WAIT / move_period, TICKET_LIMIT / 2);
+    if (expected <= tickets->mask)
+        return;
+    while (expected > tickets->mask)
+        grow(tickets);
+    for (uint32_t number = tickets->next; number - tickets->first <= tickets->mask; number++)
+        ((struct ticket *)tickets_entry(tickets, number))->open = false;
+}
+
+static struct ticket *aside_entry(const struct tickets *tickets, size_t index)
+{
+    return (struct ticket *)(tickets->aside.items + index * tickets->entry_size);
+}
+
+static void set_aside(struct tickets *tickets, uint32_t number)
+{
+    const size_t index = tickets->aside_numbers.count;
+    ARRAY_PUSH(tickets->aside_numbers) = number;
+    ARRAY_RESERVE(tickets->aside, (index + 1) * tickets->entry_size);
+    memcpy(aside_entry(tickets, index), tickets_entry(tickets, number), tickets->entry_size);
+}
+
+static void close_up_aside(struct tickets *tickets)
+{
+    size_t kept = 0;
+    for (size_t i = tickets->aside_first; i < tickets->aside_numbers.count; i++) {
+        if (!aside_entry(tickets, i)->open)
+            continue;
+        memmove(aside_entry(tickets, kept), aside_entry(tickets, i), tickets->entry_size);
+        tickets->aside_numbers.items[kept++] = tickets->aside_numbers.items[i];
+    }
+    tickets->aside_numbers.count = kept;
+    tickets->aside_first = 0;
+}
+
+void tickets_make_room(struct tickets *tickets)
+{
+    const uint32_t oldest = tickets->mask / 4;
+    uint32_t open = 0;
+    for (uint32_t i = 0; i < oldest; i++)
+        open += ((const struct ticket *)tickets_entry(tickets, tickets->first + i))->open;
+    if (open > oldest / 4) {
+        grow(tickets);
+        return;
+    }
+    if (tickets->aside_first > tickets->aside_numbers.count / 2)
+        close_up_aside(tickets);
+    for (uint32_t i = 0; i < oldest; i++, tickets->first++)
+        if (((const struct ticket *)tickets_entry(tickets, tickets->first))->open)
+            set_aside(tickets, tickets->first);
+}
+
+void *tickets_find_aside(const struct tickets *tickets, uint32_t number)
+{
+    const uint32_t *numbers = tickets->aside_numbers.items, oldest = tickets_oldest(tickets);
+    size_t low = tickets->aside_first, high = tickets->aside_numbers.count;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (numbers[middle] == number)
+            return aside_entry(tickets, middle);
+        if (numbers[middle] - oldest < number - oldest)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
 }
 
 void *tickets_expire(struct tickets *tickets, nanos now)
@@ -44,11 +115,16 @@ void *tickets_expire(struct tickets *tickets, nanos now)
     }
     const uint32_t oldest_kept = now == NEVER ? tickets->next : tickets->next_at_age[TICKET_AGES - 1];
     while (!tickets_are_empty(tickets)) {
-        struct ticket *ticket = tickets_entry(tickets, tickets->first);
-        const bool expired = (int32_t)(tickets->first - oldest_kept) < 0;
-        if (ticket->open && !expired && tickets->next - tickets->first < TICKET_LIMIT)
+        const size_t aside = tickets->aside_numbers.count - tickets->aside_first;
+        struct ticket *ticket =
+            aside ? aside_entry(tickets, tickets->aside_first) : tickets_entry(tickets, tickets->first);
+        const bool expired = (int32_t)(tickets_oldest(tickets) - oldest_kept) < 0;
+        if (ticket->open && !expired && aside + (tickets->next - tickets->first) < TICKET_LIMIT)
             break;
-        tickets->first++;
+        if (aside)
+            tickets->aside_first++;
+        else
+            tickets->first++;
         if (ticket->open)
             return ticket;
     }

@@ -1,13 +1,16 @@
-/* Moves that wait for their ACKs: a bounded ring in which a ticket finds its entry with no search. */
+/* Moves that wait for their ACKs: a bounded ring in which a ticket finds its entry with no search. The few
+ * that wait much longer than the rest are set aside, or one lost datagram would stretch the ring over
+ * seconds. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "common/base/memory.h"
 #include "common/base/nanos.h"
 
 enum {
-    TICKET_LIMIT = 3 << 20,
+    TICKET_LIMIT = 1 << 20,
     TICKET_AGES = 4,
 };
 
@@ -20,7 +23,10 @@ struct tickets {
     unsigned char *entries;
     size_t entry_size;
     uint32_t mask;
-    uint32_t first, next; /* the ring holds [first, next); tickets wrap */
+    uint32_t first, next;          /* the ring holds [first, next); tickets wrap */
+    ARRAY(uint32_t) aside_numbers; /* ascending, from `aside_first` on */
+    ARRAY(unsigned char) aside;    /* their entries */
+    size_t aside_first;
     nanos patience, next_ageing;
     uint32_t next_at_age[TICKET_AGES]; /* what `next` was, youngest first */
 };
@@ -28,23 +34,35 @@ struct tickets {
 /* Entries expire after between one and four thirds of `patience`. */
 void tickets_init(struct tickets *tickets, size_t entry_size, nanos patience);
 void tickets_clear(struct tickets *tickets);
-void tickets_grow(struct tickets *tickets);
+/* Makes room ahead of need for that many avatars' moves: growing in a burst would stall, and so make it
+ * worse. */
+void tickets_expect(struct tickets *tickets, size_t avatars, nanos move_period);
+void tickets_make_room(struct tickets *tickets);
+void *tickets_find_aside(const struct tickets *tickets, uint32_t number);
 
 static inline void *tickets_entry(const struct tickets *tickets, uint32_t number)
 {
     return tickets->entries + (number & tickets->mask) * tickets->entry_size;
 }
 
+/* No earlier ticket is open. */
+static inline uint32_t tickets_oldest(const struct tickets *tickets)
+{
+    return tickets->aside_first < tickets->aside_numbers.count
+               ? tickets->aside_numbers.items[tickets->aside_first]
+               : tickets->first;
+}
+
 static inline bool tickets_are_empty(const struct tickets *tickets)
 {
-    return tickets->first == tickets->next;
+    return tickets_oldest(tickets) == tickets->next;
 }
 
 /* The caller fills the entry in. Earlier entries may move. */
 static inline void *tickets_issue(struct tickets *tickets, uint32_t *number)
 {
     if (tickets->next - tickets->first > tickets->mask)
-        tickets_grow(tickets);
+        tickets_make_room(tickets);
     *number = tickets->next++;
     return tickets_entry(tickets, *number);
 }
@@ -52,8 +70,9 @@ static inline void *tickets_issue(struct tickets *tickets, uint32_t *number)
 /* NULL unless that entry is open. */
 static inline void *tickets_find(const struct tickets *tickets, uint32_t number)
 {
-    struct ticket *ticket = tickets_entry(tickets, number);
-    return number - tickets->first < tickets->next - tickets->first && ticket->open ? ticket : NULL;
+    const bool in_ring = number - tickets->first < tickets->next - tickets->first;
+    struct ticket *ticket = in_ring ? tickets_entry(tickets, number) : tickets_find_aside(tickets, number);
+    return ticket && ticket->open ? ticket : NULL;
 }
 
 /* Drops closed entries, and removes and returns an open one that has expired or is beyond the limit; call

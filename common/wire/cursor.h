@@ -97,21 +97,17 @@ static inline uint32_t cursor_u32(struct cursor *cursor)
 static inline uint32_t cursor_array(struct cursor *cursor)
 {
     const uint8_t *at = cursor->at;
-    if (cursor_left(cursor) > 15 && (*at & 0xf0) == TAG_FIXARRAY) {
-        cursor->at++;
-        return *at & 0x0f;
-    }
-    if (cursor_left(cursor) > 258 && at[0] == TAG_ARRAY16 && !at[1]) {
-        cursor->at += 3;
-        return at[2];
-    }
-    return cursor_any_array(cursor);
+    if (cursor_left(cursor) < 3 || at[0] != TAG_ARRAY16 || at[1] || at[2] > cursor_left(cursor) - 3)
+        return cursor_any_array(cursor);
+    cursor->at += 3;
+    return at[2];
 }
 
 /* Passes a nil if one is next. */
 static inline bool cursor_nil(struct cursor *cursor)
 {
-    const bool nil = cursor->at < cursor->end && *cursor->at == TAG_NIL;
-    cursor->at += nil;
-    return nil;
+    if (cursor->at == cursor->end || *cursor->at != TAG_NIL)
+        return false;
+    cursor->at++;
+    return true;
 }

@@ -24,6 +24,8 @@ enum {
     LINK_HEAD_SIZE = 18,
     RECORD_HEAD_SIZE = 2 + U32_SIZE, /* with the ticket */
     MOVE_BODY_SIZE = 50,             /* without the payload */
+    SHORT_LIST = 4,
+    SHORT_COPY = 64, /* a copy of this fixed size beats any shorter one */
     ACK_HEAD_LIMIT = RECORD_HEAD_SIZE + U32_SIZE + ARRAY_HEAD_SIZE,
 };
 
@@ -41,6 +43,7 @@ struct move {
 struct id_list {
     struct bytes bytes;
     uint32_t count;
+    bool is_short_copy_safe; /* SHORT_COPY bytes can be read there */
 };
 
 struct link_head {
@@ -69,6 +72,16 @@ static inline bool record_next(struct cursor *cursor, struct record *record)
     const uint32_t count = cursor_any_array(cursor);
     *record = (struct record){at, (uint32_t)cursor_uint(cursor, RECORD_TYPES), count - 1};
     return count && !cursor->failed ? true : cursor_fail(cursor);
+}
+
+/* Opens the next record only if it is of that type. */
+static inline bool record_next_is(struct cursor *cursor, enum record_type type, struct record *record)
+{
+    struct cursor ahead = *cursor;
+    if (!record_next(&ahead, record) || record->type != type)
+        return false;
+    *cursor = ahead;
+    return true;
 }
 
 /* False unless the packet opens with a LINK record of this protocol version. */
@@ -133,13 +146,28 @@ static inline struct bytes move_body_read(struct cursor *cursor, struct move *mo
     return (struct bytes){at, (size_t)(cursor->at - at)};
 }
 
+/* True if `count` ids there all have the width that put_u32() gives them. */
+static inline bool ids_are_plain(const uint8_t *at, size_t count)
+{
+    /* Most lists are short, and a loop of varying length would be mispredicted for each. */
+    unsigned differences = 0;
+    for (size_t i = 0; i < SHORT_LIST; i++)
+        differences |= at[U32_SIZE * (i < count ? i : 0)] ^ TAG_UINT32;
+    for (size_t i = SHORT_LIST; i < count; i++)
+        differences |= at[U32_SIZE * i] ^ TAG_UINT32;
+    return !differences;
+}
+
 static inline struct id_list id_list_read(struct cursor *cursor)
 {
     const uint32_t count = cursor_array(cursor);
     const uint8_t *start = cursor->at;
-    for (uint32_t i = 0; i < count; i++)
-        cursor_u32(cursor);
-    return (struct id_list){{start, (size_t)(cursor->at - start)}, count};
+    if (count && (size_t)count * U32_SIZE <= cursor_left(cursor) && ids_are_plain(start, count))
+        cursor->at += (size_t)count * U32_SIZE;
+    else
+        for (uint32_t i = 0; i < count; i++)
+            cursor_u32(cursor);
+    return (struct id_list){{start, (size_t)(cursor->at - start)}, count, cursor->end - start >= SHORT_COPY};
 }
 
 struct ack {
@@ -163,6 +191,7 @@ static inline size_t ack_size_limit(const struct ack *ack)
     return ACK_HEAD_LIMIT + ack->ackers.bytes.size;
 }
 
+/* It may scribble on SHORT_COPY bytes past what it writes. */
 static inline uint8_t *ack_put(uint8_t *at, const struct ack *ack)
 {
     at = put_u32(put_record(at, RECORD_ACK, ACK_FIELDS), ack->ticket);
@@ -170,5 +199,9 @@ static inline uint8_t *ack_put(uint8_t *at, const struct ack *ack)
         *at++ = TAG_NIL;
     else
         at = put_u32(at, ack->recipients);
-    return put_raw(put_array(at, ack->ackers.count), ack->ackers.bytes);
+    at = put_array(at, ack->ackers.count);
+    if (!ack->ackers.is_short_copy_safe || ack->ackers.bytes.size > SHORT_COPY)
+        return put_raw(at, ack->ackers.bytes);
+    memcpy(at, ack->ackers.bytes.data, SHORT_COPY);
+    return at + ack->ackers.bytes.size;
 }

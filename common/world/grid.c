@@ -9,7 +9,9 @@
  * which the exact distance then rejects. Memory follows the points, however far apart they are. */
 
 enum {
-    POINTS_PER_BUCKET = 4,
+    GROUP = 4, /* a bucket is scanned in groups; the x of a vacant place is NaN, which is never inside */
+    POINTS_PER_BUCKET = 8,
+    PREFETCHED_LINES = 6,
     FEWEST_BUCKETS = 16,
 };
 
@@ -53,6 +55,8 @@ static void bucket_resize(struct bucket *bucket, uint32_t capacity)
         memcpy(bucket_ys(bucket), bucket_ys(&old), old.count * sizeof(double));
         memcpy(bucket_slots(bucket), bucket_slots(&old), old.count * sizeof(uint32_t));
     }
+    for (uint32_t i = old.count; i < capacity; i++)
+        bucket->xs[i] = NAN;
     free(old.xs);
 }
 
@@ -83,7 +87,7 @@ static void insert(struct grid *grid, uint32_t home, uint32_t slot, struct point
 {
     struct bucket *bucket = &grid->buckets[home];
     if (bucket->count == bucket->capacity)
-        bucket_resize(bucket, bucket->capacity + bucket->capacity / 8 * 4 + 4);
+        bucket_resize(bucket, bucket->capacity + bucket->capacity / (2 * GROUP) * GROUP + GROUP);
     bucket->xs[bucket->count] = position.x;
     bucket_ys(bucket)[bucket->count] = position.y;
     bucket_slots(bucket)[bucket->count] = slot;
@@ -158,6 +162,7 @@ void grid_remove(struct grid *grid, uint32_t slot)
     struct bucket *bucket = &grid->buckets[place.bucket_plus_one - 1];
     const uint32_t last = --bucket->count;
     bucket->xs[place.index] = bucket->xs[last];
+    bucket->xs[last] = NAN;
     bucket_ys(bucket)[place.index] = bucket_ys(bucket)[last];
     bucket_slots(bucket)[place.index] = bucket_slots(bucket)[last];
     grid->places.items[bucket_slots(bucket)[last]].index = place.index;
@@ -165,50 +170,110 @@ void grid_remove(struct grid *grid, uint32_t slot)
     grid->count--;
     /* Or a crowd that passed through would leave its size behind in every bucket. */
     if (bucket->capacity > 32 && bucket->count < bucket->capacity / 4)
-        bucket_resize(bucket, bucket->capacity / 8 * 4);
+        bucket_resize(bucket, bucket->capacity / (2 * GROUP) * GROUP);
 }
 
-/* Writes every candidate and keeps the hits: whether a point is inside is too random to branch on. */
-static uint32_t *scan(const struct bucket *bucket, struct point centre, double radius, uint32_t except,
-                      uint32_t *out)
+typedef double double_pair __attribute__((vector_size(16), aligned(8)));
+typedef int64_t mask_pair __attribute__((vector_size(16)));
+
+/* point_within(), two points at a time. It writes every candidate and keeps the hits, since whether a point
+ * is inside is too random to branch on. */
+static inline uint32_t *scan(const struct bucket *bucket, struct point centre, double radius, uint32_t *out)
 {
-    const uint32_t count = bucket->count;
+    const size_t count = bucket->count;
     if (!count)
         return out;
     const double *xs = bucket->xs, *ys = bucket_ys(bucket);
     const uint32_t *slots = bucket_slots(bucket);
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t slot = slots[i];
-        *out = slot;
-        out += point_within(centre, (struct point){xs[i], ys[i]}, radius) & (slot != except);
-    }
+    for (size_t group = 0; group < count; group += GROUP)
+        for (size_t i = group; i < group + GROUP; i += 2) {
+            const double_pair dx = centre.x - *(const double_pair *)&xs[i],
+                              dy = centre.y - *(const double_pair *)&ys[i];
+            const mask_pair inside = dx * dx + dy * dy <= radius * radius;
+            *out = slots[i];
+            out -= inside[0];
+            *out = slots[i + 1];
+            out -= inside[1];
+        }
     return out;
+}
+
+/* The cells that a circle may touch, both ends included. */
+struct span {
+    int64_t left, right, bottom, top;
+};
+
+static inline struct span span_of(const struct grid *grid, struct point centre, double radius)
+{
+    /* A little wider than the radius, since point_within() rounds. */
+    const double reach = radius * (1 + 1e-9) + 1e-150;
+    return (struct span){cell_of(grid, centre.x - reach), cell_of(grid, centre.x + reach),
+                         cell_of(grid, centre.y - reach), cell_of(grid, centre.y + reach)};
+}
+
+/* The buckets of two by two cells, which the row stride keeps distinct. */
+static inline const struct bucket *quarter(const struct grid *grid, struct span span, int index)
+{
+    return &grid->buckets[bucket_of(grid, span.left + index % 2, span.bottom + index / 2)];
+}
+
+void grid_prefetch(const struct grid *grid, uint32_t slot, struct point centre, double radius)
+{
+    if (slot < grid->places.count)
+        __builtin_prefetch(&grid->places.items[slot]);
+    const struct span span = span_of(grid, centre, radius);
+    for (int i = 0; i < 4; i++) {
+        const struct bucket *bucket = quarter(grid, span, i);
+        const uintptr_t start = (uintptr_t)bucket->xs;
+        /* A longer bucket is a stream that the processor finds by itself. */
+        for (uintptr_t line = 0; line < PREFETCHED_LINES; line++)
+            __builtin_prefetch((const void *)(start + 64 * line));
+    }
+}
+
+static uint32_t *scan_wide(struct grid *grid, struct span span, struct point centre, double radius,
+                           uint32_t *out)
+{
+    if ((double)(span.right - span.left + 1) * (double)(span.top - span.bottom + 1) > grid->mask) {
+        for (uint32_t i = 0; i <= grid->mask; i++)
+            out = scan(&grid->buckets[i], centre, radius, out);
+        return out;
+    }
+    uint8_t *visited = grid->visited.items;
+    for (int64_t row = span.bottom; row <= span.top; row++)
+        for (int64_t column = span.left; column <= span.right; column++) {
+            const uint32_t home = bucket_of(grid, column, row);
+            if (!visited[home])
+                out = scan(&grid->buckets[home], centre, radius, out);
+            visited[home] = 1;
+        }
+    for (int64_t row = span.bottom; row <= span.top; row++)
+        for (int64_t column = span.left; column <= span.right; column++)
+            visited[bucket_of(grid, column, row)] = 0;
+    return out;
+}
+
+static double *x_of(const struct grid *grid, uint32_t slot, double *if_absent)
+{
+    const struct place place = slot < grid->places.count ? grid->places.items[slot] : (struct place){0};
+    return place.bucket_plus_one ? &grid->buckets[place.bucket_plus_one - 1].xs[place.index] : if_absent;
 }
 
 struct found grid_search(struct grid *grid, struct point centre, double radius, uint32_t except)
 {
     if (!grid->count)
         return (struct found){0};
-    /* A little wider than the radius, since point_within() rounds. */
-    const double reach = radius * (1 + 1e-9) + 1e-150;
-    const int64_t left = cell_of(grid, centre.x - reach), right = cell_of(grid, centre.x + reach);
-    const int64_t bottom = cell_of(grid, centre.y - reach), top = cell_of(grid, centre.y + reach);
+    const struct span span = span_of(grid, centre, radius);
     uint32_t *out = grid->found.items;
-    if ((double)(right - left + 1) * (double)(top - bottom + 1) > grid->mask) {
-        for (uint32_t i = 0; i <= grid->mask; i++)
-            out = scan(&grid->buckets[i], centre, radius, except, out);
-    } else {
-        uint8_t *visited = grid->visited.items;
-        for (int64_t row = bottom; row <= top; row++)
-            for (int64_t column = left; column <= right; column++) {
-                const uint32_t home = bucket_of(grid, column, row);
-                if (!visited[home])
-                    out = scan(&grid->buckets[home], centre, radius, except, out);
-                visited[home] = 1;
-            }
-        for (int64_t row = bottom; row <= top; row++)
-            for (int64_t column = left; column <= right; column++)
-                visited[bucket_of(grid, column, row)] = 0;
-    }
+    /* Hiding that one point costs less than testing each for it. */
+    double unused = 0, *hidden = x_of(grid, except, &unused);
+    const double hidden_x = *hidden;
+    *hidden = NAN;
+    if (span.right - span.left > 1 || span.top - span.bottom > 1)
+        out = scan_wide(grid, span, centre, radius, out);
+    else
+        for (int i = 0; i < 4; i++)
+            out = scan(quarter(grid, span, i), centre, radius, out);
+    *hidden = hidden_x;
     return (struct found){grid->found.items, (size_t)(out - grid->found.items)};
 }

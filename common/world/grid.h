@@ -25,3 +25,6 @@ void grid_remove(struct grid *grid, uint32_t slot);
 
 /* Every slot for which point_within() holds, but `except` (which may be NO_SLOT). */
 struct found grid_search(struct grid *grid, struct point centre, double radius, uint32_t except);
+
+/* Starts loading what a grid_put() and a grid_search() there will need. It changes nothing. */
+void grid_prefetch(const struct grid *grid, uint32_t slot, struct point centre, double radius);

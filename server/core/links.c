@@ -118,7 +118,7 @@ void server_links_advance(struct server *server)
     while ((node = list_first(&server->idle_links))) {
         struct link *link = CONTAINER_OF(node, struct link, idle);
         if (server->now - link->idle_since < 2 * server->pending.patience ||
-            (int32_t)(server->pending.first - link->tickets_end) < 0)
+            (int32_t)(tickets_oldest(&server->pending) - link->tickets_end) < 0)
             return;
         link_free(server, link);
     }

@@ -2,6 +2,10 @@
  * each interested server, and each ACK retraces those steps by their tickets. */
 #include "server/core/state.h"
 
+enum {
+    LONGEST_RUN = 12,
+};
+
 /* A move as it passes through this server. */
 struct passage {
     struct move move;
@@ -21,46 +25,63 @@ static bool read_move(struct server *server, struct cursor *cursor, struct recor
     return !cursor->failed;
 }
 
-static void open_delivery(struct server *server, struct link *link, const struct passage *passage)
+/* A DELIVER record with no recipients yet. */
+struct delivery_head {
+    size_t size;
+    uint8_t bytes[PACKET_LIMIT];
+};
+
+static inline void open_delivery(struct server *server, struct link *link, const struct delivery_head *head)
 {
     struct outlet *outlet = &link->outlet;
-    uint8_t *at = outlet_reserve(&server->to_clients, outlet,
-                                 RECORD_HEAD_SIZE + passage->body.size + ARRAY_HEAD_SIZE + U32_SIZE);
-    at = put_u32(put_record(at, RECORD_DELIVER, DELIVER_FIELDS), passage->ticket);
-    outlet->at = put_array(put_raw(at, passage->body), 0);
+    uint8_t *at = outlet_reserve(&server->to_clients, outlet, head->size + U32_SIZE);
+    memcpy(at, head->bytes, SHORT_COPY);
+    if (head->size > SHORT_COPY)
+        memcpy(at, head->bytes, head->size);
+    outlet->at = at + head->size;
     /* Fewer than 256 ids fit in a packet, so the length's last byte is all that changes. */
     link->recipient_count = outlet->at - 1;
     link->open_move = server->moves_opened;
     outlet_post(&server->to_clients, outlet, URGENCY_NORMAL, server->now);
 }
 
-/* Returns the number of recipients, which a move that is shed only counts. */
-static uint32_t deliver(struct server *server, const struct passage *passage, uint32_t mover_slot, bool shed)
+static uint32_t find_recipients(struct server *server, const struct passage *passage, uint32_t mover_slot)
 {
     const struct found near =
         grid_search(server->grid, passage->move.position, server->scenario->aoi, mover_slot);
-    const struct recipient *recipients = server->recipients.items;
     const uint32_t millisecond = millisecond_of(passage->move.time);
-    const uint64_t this_move = ++server->moves_opened;
-    for (size_t i = 0; i < near.count; i++)
-        __builtin_prefetch(recipients[near.slots[i]].link);
+    ARRAY_RESERVE(server->chosen, near.count + 1);
+    const struct recipient *recipients = server->recipients.items;
+    struct recipient *chosen = server->chosen.items;
     uint32_t count = 0;
     for (size_t i = 0; i < near.count; i++) {
         const struct recipient recipient = recipients[near.slots[i]];
-        if (millisecond < recipient.checked_before &&
-            !resident_receives(server, near.slots[i], passage->origin, passage->move.time))
-            continue;
-        count++;
-        if (shed)
-            continue;
-        struct link *link = recipient.link;
-        if (link->open_move != this_move || link->outlet.end - link->outlet.at < U32_SIZE)
-            open_delivery(server, link, passage);
-        link->outlet.at = put_u32(link->outlet.at, recipient.avatar);
-        ++*link->recipient_count;
+        __builtin_prefetch(recipient.link);
+        if (millisecond >= recipient.checked_before ||
+            resident_receives(server, near.slots[i], passage->origin, passage->move.time))
+            chosen[count++] = recipient;
     }
-    if (!shed)
-        server_count(server, COUNT_SERVER_DELIVERIES, passage->move.time, count);
+    return count;
+}
+
+/* Returns the number of recipients. */
+static uint32_t deliver(struct server *server, const struct passage *passage, uint32_t mover_slot)
+{
+    struct delivery_head head;
+    uint8_t *at = put_u32(put_record(head.bytes, RECORD_DELIVER, DELIVER_FIELDS), passage->ticket);
+    head.size = (size_t)(put_array(put_raw(at, passage->body), 0) - head.bytes);
+    const uint32_t count = find_recipients(server, passage, mover_slot);
+    const struct recipient *chosen = server->chosen.items;
+    const uint64_t this_move = ++server->moves_opened;
+    for (uint32_t i = 0; i < count; i++) {
+        struct link *link = chosen[i].link;
+        if (link->open_move != this_move || link->outlet.end - link->outlet.at < U32_SIZE)
+            open_delivery(server, link, &head);
+        uint8_t *recipient_count = link->recipient_count;
+        link->outlet.at = put_u32(link->outlet.at, chosen[i].avatar);
+        ++*recipient_count;
+    }
+    server_count(server, COUNT_SERVER_DELIVERIES, passage->move.time, count);
     return count;
 }
 
@@ -133,14 +154,9 @@ static struct pending_move *open_pending(struct server *server, struct passage *
     return pending;
 }
 
-void moves_take_from_client(struct server *server, struct link *link, struct cursor *cursor,
-                            struct record record)
+static void take_from_client(struct server *server, struct link *link, struct passage *passage, uint32_t slot)
 {
-    struct passage passage;
-    if (!read_move(server, cursor, record, &passage))
-        return;
-    const struct move *move = &passage.move;
-    const uint32_t slot = slots_find(&server->slots, move->avatar);
+    const struct move *move = &passage->move;
     if (slot == NO_SLOT || server->recipients.items[slot].link != link) {
         server_count(server, COUNT_MOVES_UNOWNED, move->time, 1);
         return;
@@ -157,12 +173,39 @@ void moves_take_from_client(struct server *server, struct link *link, struct cur
     downsample_update(&tenure->log, server->journal, server->scenario->log_resolution, move->avatar,
                       move->time, move->position);
 
-    passage.origin = server->core.measures.id;
-    struct pending_move *pending = open_pending(server, &passage, &link->outlet);
+    passage->origin = server->core.measures.id;
+    struct pending_move *pending = open_pending(server, passage, &link->outlet);
     if (server->host.peers.count)
-        pending->counts_awaited = forward(server, &passage);
-    pending->recipients = deliver(server, &passage, slot, false);
+        pending->counts_awaited = forward(server, passage);
+    pending->recipients = deliver(server, passage, slot);
     relay(server, pending, (struct id_list){0});
+}
+
+/* Moves land all over a large world's memory. Taking a run of them in stages overlaps their cache misses. */
+void moves_take_from_client(struct server *server, struct link *link, struct cursor *cursor,
+                            struct record record)
+{
+    struct passage run[LONGEST_RUN];
+    uint32_t slots[LONGEST_RUN];
+    size_t count = 0;
+    while (read_move(server, cursor, record, &run[count])) {
+        idmap_prefetch(&server->slots.by_id, run[count++].move.avatar);
+        if (count == LONGEST_RUN || !record_next_is(cursor, RECORD_MOVE, &record))
+            break;
+    }
+    for (size_t i = 0; i < count; i++) {
+        slots[i] = slots_find(&server->slots, run[i].move.avatar);
+        if (count == 1 || slots[i] == NO_SLOT)
+            continue;
+        __builtin_prefetch(&server->recipients.items[slots[i]]);
+        __builtin_prefetch(&server->host.residents.items[slots[i]]);
+        __builtin_prefetch(&server->host.residents.items[slots[i]].present);
+        __builtin_prefetch(&server->tenures.items[slots[i]]);
+        __builtin_prefetch(&server->tenures.items[slots[i]].log.pending);
+        grid_prefetch(server->grid, slots[i], run[i].move.position, server->scenario->aoi);
+    }
+    for (size_t i = 0; i < count; i++)
+        take_from_client(server, link, &run[i], slots[i]);
 }
 
 void moves_take_from_peer(struct server *server, struct peer *peer, struct cursor *cursor,
@@ -181,7 +224,8 @@ void moves_take_from_peer(struct server *server, struct peer *peer, struct curso
     passage.origin = peer->id;
     struct pending_move *pending = open_pending(server, &passage, &peer->session.outlet);
     pending->from_peer = true;
-    pending->recipients = deliver(server, &passage, slots_find(&server->slots, move->avatar), shed);
+    const uint32_t mover_slot = slots_find(&server->slots, move->avatar);
+    pending->recipients = (shed ? find_recipients : deliver)(server, &passage, mover_slot);
     pending->ticket.open = pending->recipients && !shed;
     server_count(server, shed ? COUNT_MOVES_SHED : COUNT_CROSS_DELIVERIES, move->time,
                  shed ? 1 : pending->recipients);

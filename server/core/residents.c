@@ -47,6 +47,7 @@ void resident_adopt(struct server *server, const struct message *adopt)
     server->tenures.items[slot] =
         (struct tenure){.state = TENURE_EXPECTED, .since = adopt->time, .previous = adopt->previous};
     put_raw(server->tenures.items[slot].token, adopt->bytes);
+    tickets_expect(&server->pending, slots_count(&server->slots), server->scenario->move_period);
     set_deadline(server, slot, 2 * server->pending.patience);
     resident_report(server, slot, RECORD_ADOPTED);
 }

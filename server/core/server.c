@@ -158,6 +158,7 @@ static nanos advance(struct core *core, nanos now, struct load load)
     if (server->scenario) {
         overload_advance(&server->overload, load, now);
         server->to_clients.hold = server->overload.hold;
+        core->input_interval = input_interval_for(server->overload.hold);
         moves_expire(server);
         server_links_advance(server);
         mesh_advance(server);
@@ -191,6 +192,7 @@ static void destroy(struct core *core)
         server->technique->destroy(server->sync);
     free(server->host.residents.items);
     free(server->recipients.items);
+    free(server->chosen.items);
     free(server->tenures.items);
     free(server->address);
     slots_clear(&server->slots);

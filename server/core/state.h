@@ -131,6 +131,7 @@ struct server {
     struct route route;
 
     struct tickets pending;
+    ARRAY(struct recipient) chosen; /* for the move in hand */
     uint64_t moves_opened;
     struct overload overload;
 };

@@ -41,14 +41,17 @@ static void tickets_last_their_patience_and_no_longer(void **state)
         uint32_t number = 0;
         *(struct entry *)tickets_issue(&tickets, &number) = (struct entry){{true}, now};
         assert_null(tickets_find(&tickets, number + 1));
-        assert_null(tickets_find(&tickets, number - tickets.mask - 1));
+        const struct entry *old = tickets_find(&tickets, number - 2500);
+        assert_true(now >= 2500 * MILLISECOND && (number - 1500) % 10 == 0
+                        ? old->issued == now - 2500 * MILLISECOND
+                        : !old);
         struct entry *earlier = tickets_find(&tickets, number - 1000);
         assert_true(now < SECOND ? !earlier : earlier->issued == now - SECOND);
         if (earlier && number % 10)
             earlier->ticket.open = false;
     }
     assert_int_equal(expired, 1600);
-    assert_true(tickets.mask < 8192);
+    assert_true(tickets.mask < 2048);
     tickets_clear(&tickets);
 }
 
@@ -73,7 +76,8 @@ static void asr_is_a_mean_of_avatars_own_means(void **state)
     (void)state;
     struct measures *measures = NEW(struct measures);
     measures->counters.window = (struct window){10, 20};
-    struct tally tally = {measures};
+    struct tally tally;
+    tally_init(&tally, measures, 3);
     /* Avatar 0 moves through s0, s1 and s0 again; avatar 1 once through s0. */
     const struct move_result results[] = {
         {0, 0, 10, true, .acks = 2, 100, 150},
