@@ -11,6 +11,9 @@
 
 enum {
     READ_SIZE = 64 * 1024,
+    /* Real traces shrink 3 to 30 times; gzip can reach 1,000, and so hide hours of reading in a small file. */
+    EXPANSION_LIMIT = 100,
+    FREE_EXPANSION = 32 << 20,
 };
 
 struct lines {
@@ -49,6 +52,15 @@ void lines_close(struct lines *lines)
     free(lines);
 }
 
+static bool check_expansion(const struct lines *lines, struct error *error)
+{
+    const z_off_t unpacked = gztell(lines->file);
+    const z_off_t packed = unpacked > FREE_EXPANSION ? gzoffset(lines->file) : -1; /* a pipe has none either */
+    return packed < 0 || unpacked / EXPANSION_LIMIT <= packed ||
+           error_input(error, "%s unpacks to more than the limit of %d times its size; if that is right, gunzip it first",
+                       lines->path, EXPANSION_LIMIT);
+}
+
 /* Keeps the unfinished line and reads more after it. */
 static bool refill(struct lines *lines, struct error *error)
 {
@@ -63,7 +75,7 @@ static bool refill(struct lines *lines, struct error *error)
     lines->buffer.count = kept + (size_t)MAX(count, 0);
     lines->buffer.items[lines->buffer.count] = '\0';
     if (count > 0)
-        return true;
+        return check_expansion(lines, error);
     lines->exhausted = true;
     int cause;
     gzerror(lines->file, &cause);
