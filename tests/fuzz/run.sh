@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 build='build-fuzz'
-fuzzer=$build/tests/fuzz/dve-fuzz
+fuzzer=$build/tests/dve-fuzz
 
 CC=clang CMAKE_GENERATOR=Ninja cmake -S . -B $build -DDVE_FUZZ=ON -DDVE_SANITIZE=ON -DCMAKE_C_FLAGS_RELEASE='-O1 -g1'
 cmake --build $build --target dve-fuzz
