@@ -39,6 +39,13 @@ struct readable readable_bytes(double bytes)
     return result;
 }
 
+struct readable readable_count(double count, const char *noun)
+{
+    struct readable result;
+    g_snprintf(result.text, sizeof result.text, "%s %s%s", readable(count).text, noun, count == 1 ? "" : "s");
+    return result;
+}
+
 double round_step(double least)
 {
     const double power = pow(10, floor(log10(least)));

@@ -6,7 +6,6 @@
 #include "bench/output/readable.h"
 #include "bench/replay/packed.h"
 #include "bench/replay/state.h"
-#include "common/base/rng.h"
 
 enum {
     FEW_SERVERS = 64, /* up to so many, those with no drawn avatar get a ring too */
@@ -25,8 +24,7 @@ static void choose_cast(struct scene *scene, struct cast *cast)
         struct scene_avatar *avatar = &scene->avatars.items[slot];
         avatar->shown = NOT_LISTED;
         cast->present += avatar->life.present;
-        if (!avatar->life.present || cast->count == SHOWN_LIMIT ||
-            rng_uniform(&(struct rng){avatar->id}) >= scene->share)
+        if (!avatar->life.present || cast->count == SHOWN_LIMIT || !scene_samples(scene, avatar->id))
             continue;
         avatar->shown = (uint16_t)cast->count;
         cast->slots[cast->count++] = slot;
@@ -43,10 +41,12 @@ static void count_avatars(const struct scene *scene, size_t view, struct census 
         const struct scene_avatar *avatar = &scene->avatars.items[slot];
         struct ring *ring = &census->rings[server];
         ring->avatars++;
-        ring->shown += avatar->shown != NOT_LISTED;
-        ring->centre.x += (avatar->position.x - ring->centre.x) / ring->avatars;
-        ring->centre.y += (avatar->position.y - ring->centre.y) / ring->avatars;
         census->served++;
+        if (avatar->shown == NOT_LISTED)
+            continue;
+        ring->shown++;
+        ring->centre.x += (avatar->position.x - ring->centre.x) / ring->shown;
+        ring->centre.y += (avatar->position.y - ring->centre.y) / ring->shown;
     }
     for (size_t server = 0; server < scene->servers.count; server++)
         census->servers += scene->servers.items[server].life.present;
@@ -78,7 +78,7 @@ static json_t *ring_json(const struct scene *scene, const struct ring *ring)
     return json_pack("{so ss ss sb so s[fff]}", "name", json_sprintf("s%" PRIu64, server->id), "colour",
                      palette_colour(server->id).text, "avatars", readable(ring->avatars).text, "overfull",
                      ring->avatars > server->capacity, "centre",
-                     ring->avatars ? json_pack("[ff]", ring->centre.x, ring->centre.y) : json_null(), "ring",
+                     ring->shown ? json_pack("[ff]", ring->centre.x, ring->centre.y) : json_null(), "ring",
                      round(ring->middle.x * 1e4) / 1e4, round(ring->middle.y * 1e4) / 1e4,
                      round(ring->radius * 1e4) / 1e4);
 }
@@ -91,12 +91,11 @@ static json_t *caption_json(const struct cast *cast, const struct census *census
             census->owners[cast->links.items[i].ends[0]] != census->owners[cast->links.items[i].ends[1]];
     const double links = (double)cast->links.count, percent = 100 * (double)crossing / fmax(links, 1);
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%s avatar%s on %s server%s", readable((double)census->served).text,
-                    census->served == 1 ? "" : "s", readable((double)census->servers).text,
-                    census->servers == 1 ? "" : "s");
+    g_string_printf(text, "%s on %s", readable_count((double)census->served, "avatar").text,
+                    readable_count((double)census->servers, "server").text);
     if (census->served < cast->present)
         g_string_append_printf(text, ", %s on none", readable((double)(cast->present - census->served)).text);
-    if (cast->has_all_links)
+    if (links > 0 && cast->has_all_links)
         g_string_append_printf(text, "; %s of %s links cross servers (%.1f%%)",
                                readable((double)crossing).text, readable(links).text, percent);
     else if (links > 0)

@@ -1,6 +1,5 @@
 /* The links that a frame draws: real pairs of neighbours, both of whom are in its cast. */
 #include "bench/replay/state.h"
-#include "common/base/rng.h"
 
 enum {
     NEIGHBOUR_BUDGET = 100000, /* for one frame, since a crowd's links grow with its square */

@@ -1,6 +1,5 @@
 /* The communication graph's layout: one ring for each server, near those of its neighbours in the arena. */
 #include "bench/replay/state.h"
-#include "common/base/rng.h"
 
 #define RING_FILL 0.72 /* the widest ring's diameter, over the distance between two middles */
 #define OUTER_RADIUS 0.49
@@ -47,12 +46,12 @@ static void arrange_on_circle(const struct ring *rings, size_t count, struct ran
     struct point sum = {0}, turn = {0};
     double occupied = 0;
     for (const struct ring *ring = rings; ring < rings + count; ring++) {
-        occupied += ring->avatars > 0;
+        occupied += ring->shown > 0;
         sum = (struct point){sum.x + ring->centre.x, sum.y + ring->centre.y};
     }
     for (uint32_t i = 0; i < count; i++) {
         const double x = rings[i].centre.x * occupied - sum.x, y = rings[i].centre.y * occupied - sum.y;
-        order[i] = (struct ranked){rings[i].avatars ? atan2(y, x) : M_PI, i};
+        order[i] = (struct ranked){rings[i].shown ? atan2(y, x) : M_PI, i};
     }
     qsort(order, count, sizeof *order, compare_ranked);
     const double step = 2 * M_PI / (double)count, radius = OUTER_RADIUS - widest_ring(count);
@@ -72,10 +71,10 @@ static void arrange_on_grid(const struct ring *rings, size_t count, struct ranke
 {
     const size_t columns = grid_columns(count), rows = (count + columns - 1) / columns;
     for (uint32_t i = 0; i < count; i++)
-        order[i] = (struct ranked){rings[i].avatars ? rings[i].centre.y : INFINITY, i};
+        order[i] = (struct ranked){rings[i].shown ? rings[i].centre.y : INFINITY, i};
     qsort(order, count, sizeof *order, compare_ranked);
     for (size_t i = 0; i < count; i++)
-        order[i].key = rings[order[i].index].avatars ? rings[order[i].index].centre.x : INFINITY;
+        order[i].key = rings[order[i].index].shown ? rings[order[i].index].centre.x : INFINITY;
     for (size_t row = 0; row < rows; row++) {
         const size_t first = row * columns, length = row + 1 < rows ? columns : count - first;
         qsort(order + first, length, sizeof *order, compare_ranked);
@@ -102,7 +101,7 @@ static void place_rings(struct scene *scene, size_t view, struct ring *rings, si
     uint64_t members = 1;
     double fullest = 1;
     for (size_t i = 0; i < count; i++) {
-        members += rng_mix(2 * (rings[i].server + 1ull) + (rings[i].avatars > 0));
+        members += rng_mix(2 * (rings[i].server + 1ull) + (rings[i].shown > 0));
         fullest = fmax(fullest, rings[i].avatars);
     }
     /* Rings keep their places while the servers stay the same, or the eye could not follow them. */

@@ -79,7 +79,10 @@ static void tell_of_avatar(struct scene *scene, const struct event *event, size_
 
 void scene_tell(struct scene *scene, const struct event *event, size_t view)
 {
-    if (event->type == EVENT_COST_SET)
+    /* Where the others are matters only to who is nearest. */
+    const bool is_unseen = event->type == EVENT_CLIENT_UPDATE && scene->settings.neighbourhood.kind->mutual &&
+                           !scene_samples(scene, event->client);
+    if (event->type == EVENT_COST_SET || is_unseen)
         return;
     scene->changed = true;
     if (event->type != EVENT_SERVER_CREATE && event->type != EVENT_SERVER_DESTROY) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/replay/scene.h"
+#include "common/base/rng.h"
 #include "common/base/slots.h"
 
 enum {
@@ -53,6 +54,12 @@ struct scene {
     bool changed, thinned_links;
 };
 
+/* Whether the avatar is among those that are drawn. */
+static inline bool scene_samples(const struct scene *scene, uint64_t avatar)
+{
+    return rng_uniform(&(struct rng){avatar}) < scene->share;
+}
+
 /* The server's slot; NO_SLOT if the avatar is absent or has none. */
 uint32_t scene_server_of(const struct scene *scene, uint32_t avatar, size_t view);
 
@@ -76,7 +83,7 @@ void links_thin(struct scene *scene, struct cast *cast);
 struct ring {
     uint32_t server; /* slot */
     uint32_t avatars, shown;
-    struct point centre; /* of its avatars, in the world */
+    struct point centre; /* of those shown, in the world */
     struct point middle; /* of the ring, in the unit square */
     double radius;
 };

@@ -39,8 +39,8 @@ static void add_heading(struct page *page, const json_t *summary)
     if (!strcmp(subject_of(summary), "servers"))
         page_title(page, kind, "The fewest servers for %s avatars", SHOWN(first, "avatars"));
     else
-        page_title(page, kind, "The most avatars on %s server%s", SHOWN(first, "servers"),
-                   field_number(first, "servers") == 1 ? "" : "s");
+        page_title(page, kind, "The most avatars on %s",
+                   readable_count(field_number(first, "servers"), "server").text);
     for (size_t i = 0; i < json_array_size(field_at(first, "requirements")); i++)
         page_tag(page, "require", "%s",
                  field_string(json_array_get(field_at(first, "requirements"), i), "rule", ""));

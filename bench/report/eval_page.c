@@ -37,8 +37,8 @@ static const char *name_of(const json_t *allocation)
 
 static void add_heading(struct page *page, const json_t *first)
 {
-    page_title(page, "Evaluation", "%s clients on %s servers", SHOWN(first, "clients"),
-               SHOWN(first, "servers"));
+    page_title(page, "Evaluation", "%s on %s", readable_count(field_number(first, "clients"), "client").text,
+               readable_count(field_number(first, "servers"), "server").text);
     page_tag(page, "neighbours", "%s", field_string(first, "settings.neighbours", ""));
     page_tag(page, "estimator", "%s", field_string(first, "settings.estimator", ""));
     static const char *const NUMBERS[][2] = {{"capacity", ""}, {"from", "s"}, {"to", "s"}, {"seed", ""}};

@@ -98,8 +98,10 @@ static void draw_pacing(struct page *page, const json_t *source, const char *loa
                                            .y = {"CPU", "% of one core", .max = 1.05 * highest}});
     json_t *series =
         figure_series(figure, field_string(source, "server", ""), palette_colour(0), STROKE_LINE);
+    /* A sample without a figure came at once after the one before, so it leaves no gap. */
     for (size_t i = 0; i < json_array_size(times); i++)
-        series_point(series, number_in(times, i), number_in(field_at(source, "series.cpu_percent"), i));
+        if (!isnan(number_in(field_at(source, "series.cpu_percent"), i)))
+            series_point(series, number_in(times, i), number_in(field_at(source, "series.cpu_percent"), i));
     g_autofree char *which = sync_case_name(source);
     block_caption(figure, "Server %s of %s. In the paper %s.", field_string(source, "server", ""), which,
                   bursts ? "the server saturates once a period" : "the peaks reach only about 75%");

@@ -49,6 +49,9 @@ static bool write_part(const char *folder, const json_t *figure, const char *suf
                        struct error *error)
 {
     g_autofree char *name = g_strconcat(field_string(figure, "name", ""), suffix, NULL);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    /* Replacing a file waits for the disk, which these are not worth. */
+    remove(path);
     const bool written = folder_write_text(folder, name, text, error);
     g_free(text);
     return written;

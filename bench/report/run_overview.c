@@ -29,9 +29,8 @@ static void tag_file(struct page *page, const char *name, const char *path)
 
 void run_heading(struct page *page, const char *kind, const struct scenario *scenario)
 {
-    page_title(page, kind, "%s avatar%s on %s server%s", readable(scenario->avatars).text,
-               scenario->avatars == 1 ? "" : "s", readable(scenario->servers).text,
-               scenario->servers == 1 ? "" : "s");
+    page_title(page, kind, "%s on %s", readable_count(scenario->avatars, "avatar").text,
+               readable_count(scenario->servers, "server").text);
     tag_file(page, "sync", scenario->sync);
     tag_file(page, scenario->partition ? "partition" : "alloc",
              scenario->partition ? scenario->partition : scenario->alloc);

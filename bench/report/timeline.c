@@ -10,7 +10,7 @@ enum {
 };
 
 struct bin {
-    double seconds; /* that samples cover */
+    double seconds[ACTIVITY_MEASURES]; /* for which samples give it */
     double sums[ACTIVITY_MEASURES];
 };
 
@@ -76,9 +76,12 @@ void timeline_add(struct timeline *timeline, const struct stretch *stretch)
         const double overlap = (fmin(end, (double)i + 1) - fmax(first, (double)i)) * timeline->step;
         if (overlap < 1e-7)
             continue;
-        bins[i].seconds += overlap;
-        for (size_t measure = 0; measure < ACTIVITY_MEASURES; measure++)
+        for (size_t measure = 0; measure < ACTIVITY_MEASURES; measure++) {
+            if (isnan(stretch->values[measure]))
+                continue;
+            bins[i].seconds[measure] += overlap;
             bins[i].sums[measure] += overlap * stretch->values[measure];
+        }
     }
     for (size_t measure = 0; measure < ACTIVITY_MEASURES; measure++)
         timeline->seen[measure] |= stretch->values[measure] > 0;
@@ -94,7 +97,7 @@ static double value_of(const struct drawing *drawing, const uint32_t *servers, s
         double own = 0, seconds = 0;
         for (size_t i = first; i < first + drawing->merged; i++) {
             own += drawing->timeline->bins[*server][i].sums[measure];
-            seconds += drawing->timeline->bins[*server][i].seconds;
+            seconds += drawing->timeline->bins[*server][i].seconds[measure];
         }
         sum += own;
         if (seconds < width / 4)
@@ -159,14 +162,14 @@ static void mark_scenario(json_t *figure, const struct timeline *timeline, const
     }
 }
 
-/* Counts are few in a tenth of a second, so a `smooth` figure takes them by the second. */
+/* Counts are few in a tenth of a second, so a long enough run has them as means over `smoothing`. */
 static struct drawing begin(const struct timeline *timeline, const struct scenario *scenario,
-                            struct page *page, struct figure figure, bool smooth)
+                            struct page *page, struct figure figure, nanos smoothing)
 {
     figure.x = (struct axis){"Run time", "s", .min = timeline->from, .max = timeline->to};
-    const bool merges = smooth && timeline->step < 1 && timeline->to - timeline->from >= 10;
+    const double seconds = fmin(nanos_to_seconds(smoothing), (timeline->to - timeline->from) / 10);
     const struct drawing drawing = {timeline, page_figure(page, &figure),
-                                    merges ? (size_t)lround(1 / timeline->step) : 1};
+                                    (size_t)fmax(1, seconds / timeline->step + 1e-6)};
     mark_scenario(drawing.figure, timeline, scenario);
     block_caption(drawing.figure, "Means over %g s.", (double)drawing.merged * timeline->step);
     return drawing;
@@ -175,27 +178,28 @@ static struct drawing begin(const struct timeline *timeline, const struct scenar
 static void draw_load(const struct timeline *timeline, const struct scenario *scenario, struct page *page)
 {
     page_section(page, "Load over time");
+    const nanos all_move = nanos_max(SECOND, scenario->move_period);
     struct drawing drawing;
     if (timeline->seen[ACTIVITY_CPU]) {
         drawing = begin(timeline, scenario, page,
-                        (struct figure){"cpu", "CPU of each server", .y = {"CPU", "% of one core"}}, false);
+                        (struct figure){"cpu", "CPU of each server", .y = {"CPU", "% of one core"}}, 0);
         add_each_server(&drawing, ACTIVITY_CPU);
     }
     drawing = begin(timeline, scenario, page,
-                    (struct figure){"avatars", "Avatars on each server", .y = {"Avatars"}}, false);
+                    (struct figure){"avatars", "Avatars on each server", .y = {"Avatars"}}, 0);
     add_each_server(&drawing, ACTIVITY_AVATARS);
     json_t *capacity = figure_series(drawing.figure, "capacity", COLOUR_NEUTRAL, STROKE_DASHED);
     series_point(capacity, timeline->from, scenario->capacity);
     series_point(capacity, timeline->to, scenario->capacity);
-    drawing =
-        begin(timeline, scenario, page,
-              (struct figure){"deliveries", "Deliveries by each server", .y = {"Deliveries", "per s"}}, true);
+    drawing = begin(timeline, scenario, page,
+                    (struct figure){"deliveries", "Deliveries by each server", .y = {"Deliveries", "per s"}},
+                    all_move);
     add_each_server(&drawing, ACTIVITY_DELIVERIES);
     if (!timeline->seen[ACTIVITY_CPU] && !timeline->seen[ACTIVITY_SHED])
         return;
-    drawing =
-        begin(timeline, scenario, page,
-              (struct figure){"moves", "Moves and deliveries, all servers", .y = {"Rate", "per s"}}, true);
+    drawing = begin(timeline, scenario, page,
+                    (struct figure){"moves", "Moves and deliveries, all servers", .y = {"Rate", "per s"}},
+                    all_move);
     add_blend(&drawing, "deliveries", 0, ACTIVITY_DELIVERIES, BLEND_SUM);
     add_blend(&drawing, "across servers", 1, ACTIVITY_CROSS_DELIVERIES, BLEND_SUM);
     add_blend(&drawing, "moves taken", 2, ACTIVITY_MOVES, BLEND_SUM);
@@ -205,8 +209,8 @@ static void draw_load(const struct timeline *timeline, const struct scenario *sc
 static void draw_traffic(const struct timeline *timeline, const struct scenario *scenario, struct page *page)
 {
     page_section(page, "Traffic between servers");
-    struct drawing drawing = begin(timeline, scenario, page,
-                                   (struct figure){"sync", "Sync traffic", .y = {"Records", "per s"}}, true);
+    struct drawing drawing = begin(
+        timeline, scenario, page, (struct figure){"sync", "Sync traffic", .y = {"Records", "per s"}}, SECOND);
     add_blend(&drawing, "all records", 0, ACTIVITY_RECORDS, BLEND_SUM);
     add_blend(&drawing, "sync updates", 1, ACTIVITY_SYNC_UPDATES, BLEND_SUM);
     if (timeline->seen[ACTIVITY_SYNC_REQUESTS])
@@ -214,7 +218,7 @@ static void draw_traffic(const struct timeline *timeline, const struct scenario 
                    timeline->servers, timeline->server_count, ACTIVITY_SYNC_REQUESTS, BLEND_SUM);
     block_caption(drawing.figure, "All records include forwarded moves and interest deltas.");
     drawing = begin(timeline, scenario, page,
-                    (struct figure){"bytes", "Bytes between servers", .y = {"Sent", "kB per s"}}, true);
+                    (struct figure){"bytes", "Bytes between servers", .y = {"Sent", "kB per s"}}, SECOND);
     add_blend(&drawing, "records", 0, ACTIVITY_BYTES, BLEND_SUM);
     add_blend(&drawing, "ACKs", 4, ACTIVITY_ACK_BYTES, BLEND_SUM);
 }

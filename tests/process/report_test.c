@@ -127,8 +127,7 @@ static void a_frame_follows_leaves_rejoins_and_dead_servers(void **state)
         "3 s1 create server 1\n4 c1 assign s1\n4 c2 assign s1\n");
     static const char *const CAPTIONS[] = {
         "2 avatars on 2 servers; 1 of 1", "1 avatar on 1 server, 1 on none",
-        "0 avatars on 1 server, 1 on none", "0 avatars on 2 servers, 2 on none",
-        "2 avatars on 2 servers; 0 of 0"};
+        "0 avatars on 1 server, 1 on none", "0 avatars on 2 servers, 2 on none", "2 avatars on 2 servers"};
     must(shell("dve eval life.log --neighbours circle:2 --out life"));
     json_t *frames = json_at(replay_in("life"), "frames");
     assert_int_equal(json_array_size(frames), G_N_ELEMENTS(CAPTIONS));
