@@ -25,6 +25,7 @@ static void input_past_a_limit_is_refused(void **state)
     (void)state;
     write_bomb("line.gz", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa", "| tr -d '\\n'");
     write_bomb("comments.gz", text_printf("#%998s", ""), "");
+    shell("printf 'time,id,x,y\\n0,a,0,0\\n' | gzip | cat - comments.gz >table.gz");
     scratch_file("far.log", "0 c0 create client 1.1e15 0\n");
     scratch_file("far.csv", "time,id,x,y\n0,a,0,-1.1e15\n");
     static const char *const CASES[][2] = {
@@ -44,7 +45,7 @@ static void input_past_a_limit_is_refused(void **state)
         {"run --hosts line.gz", "limit of 8192"},
         {"sim /dev/zero", "at most 1 MiB"},
         {EVAL "comments.gz", "100 times its size"},
-        {"import comments.gz -o state.log", "100 times its size"},
+        {"import table.gz -o state.log", "100 times its size"},
         {"import line.gz -o state.log", "100 times its size"},
         {"sim --stations comments.gz", "100 times its size"},
     };
