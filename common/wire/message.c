@@ -73,6 +73,7 @@ static const struct field LAYOUTS[RECORD_TYPES][MOST_FIELDS + 1] = {
     [RECORD_SERVING] = {AVATAR, EPOCH},
     [RECORD_DROP] = {AVATAR, EPOCH, FIELD(FLAG, clean)},
     [RECORD_RELEASED] = {AVATAR, EPOCH, FIELD(FLAG, clean)},
+    [RECORD_PEAK] = {FIELD(U32, count)},
     [RECORD_DIGESTS] = {TIME},
     [RECORD_POSITION] = {AVATAR, XY, FIELD(U32, count)},
 

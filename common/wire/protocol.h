@@ -70,6 +70,7 @@ enum record_type {
     RECORD_DIGESTS = 58,
     RECORD_POSITION = 59,
     RECORD_DIE = 60,
+    RECORD_PEAK = 61,
 
     /* Main server and its planner. */
     RECORD_STRATEGY = 70,

@@ -43,6 +43,7 @@ static void remove_from_world(struct main_server *main, struct avatar *avatar, n
     ownership_set_served(main, avatar, true);
     avatar->client = NULL;
     avatar->moves_unreported = 0;
+    ownership_unassign(main, avatar);
     if (main->phase != PHASE_GATHERING) {
         avatar->logged = nanos_max(time, avatar->logged);
         main_log(main, &(struct event){avatar->logged, EVENT_CLIENT_DESTROY, .client = avatar->id});

@@ -158,6 +158,10 @@ static nanos advance(struct core *core, nanos now, struct load load)
         next = nanos_min(actions_advance(main), main->run_end);
     if (main->phase >= PHASE_PLACING && main->phase <= PHASE_DRAINING)
         next = nanos_min(next, planning_advance(main));
+    if (window_holds(core->measures.counters.window, main->run_time))
+        regions_note_peaks(main);
+    else if (main->run_time < core->measures.counters.window.start)
+        next = nanos_min(next, core->measures.counters.window.start);
     core->measures.gauges[GAUGE_AVATARS] = (int64_t)slots_count(&main->slots);
     outbox_advance(&main->outbox, now);
     return nanos_min(main->next_roll_call, main->phase == PHASE_RUNNING ? core->measures.zero + next : NEVER);

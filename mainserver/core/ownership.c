@@ -27,6 +27,13 @@ void ownership_set_served(struct main_server *main, struct avatar *avatar, bool 
     }
 }
 
+void ownership_unassign(struct main_server *main, struct avatar *avatar)
+{
+    if (avatar->logged_server != NO_SERVER)
+        main->regions[avatar->logged_server].assigned--;
+    avatar->logged_server = NO_SERVER;
+}
+
 static void log_assignment(struct main_server *main, struct avatar *avatar, uint32_t server)
 {
     if (server == avatar->logged_server)
@@ -39,7 +46,9 @@ static void log_assignment(struct main_server *main, struct avatar *avatar, uint
     main_log(main, &(struct event){avatar->logged, EVENT_ASSIGN, .client = avatar->id, .server = server});
     if (avatar->logged_server != NO_SERVER && main->regions[avatar->logged_server].state != REGION_GONE)
         main_count(main, COUNT_MIGRATIONS, avatar->logged);
+    ownership_unassign(main, avatar);
     avatar->logged_server = server;
+    region->assigned++;
 }
 
 static uint32_t predecessor(const struct avatar *avatar, const struct holding *holding)

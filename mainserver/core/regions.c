@@ -180,6 +180,19 @@ static void expel_if_cut(struct main_server *main, uint32_t id)
     member_expel(main, region->member, reason.message);
 }
 
+/* A server's own count would include the moment in a swap when the newcomers are in and the leavers not yet
+ * out. */
+void regions_note_peaks(struct main_server *main)
+{
+    for (uint32_t id = 0; id < main->regions_end; id++) {
+        struct region *region = &main->regions[id];
+        if (region->assigned <= region->peak_assigned)
+            continue;
+        region->peak_assigned = region->assigned;
+        region_send(main, id, &(struct message){RECORD_PEAK, .count = region->assigned});
+    }
+}
+
 void regions_advance(struct main_server *main)
 {
     const struct scenario *scenario = main->scenario;

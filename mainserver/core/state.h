@@ -50,6 +50,7 @@ struct region {
     char *address;        /* NULL until it registers */
     uint32_t ready_epoch; /* the first issued after it reached its peers; 0 until then */
     uint32_t holdings;
+    uint32_t assigned, peak_assigned; /* as the allocation logfile has it */
     bool has_served;
     nanos created, logged; /* the times of the first and last log lines that name it */
     nanos killed;          /* by an action; else NEVER */
@@ -172,6 +173,7 @@ void region_send(struct main_server *main, uint32_t id, const struct message *me
 void region_announce(struct main_server *main, uint32_t id);
 void region_drain(struct main_server *main, uint32_t id);
 void region_lost(struct main_server *main, uint32_t id, nanos last_heard, const char *cause);
+void regions_note_peaks(struct main_server *main);
 void regions_advance(struct main_server *main);
 uint32_t regions_in_state(const struct main_server *main, enum region_state state);
 
@@ -193,6 +195,7 @@ void ownership_take(struct main_server *main, uint32_t server, const struct mess
 void ownership_lose_server(struct main_server *main, uint32_t server, struct fault fault);
 /* No avatar is between servers, unless there is none to go to. */
 bool ownership_is_settled(const struct main_server *main);
+void ownership_unassign(struct main_server *main, struct avatar *avatar);
 void ownership_house_homeless(struct main_server *main);
 void ownership_set_served(struct main_server *main, struct avatar *avatar, bool served);
 

@@ -67,6 +67,9 @@ static void take_order(struct server *server, const struct message *message)
     case RECORD_DIGESTS:
         server->digest_interval = message->time;
         break;
+    case RECORD_PEAK:
+        server->core.measures.gauges[GAUGE_PEAK_AVATARS] = message->count;
+        break;
     case RECORD_DIE:
         server->core.state = CORE_KILLED;
         break;
@@ -145,9 +148,6 @@ static void update_gauges(struct server *server)
     int64_t *gauges = server->core.measures.gauges;
     gauges[GAUGE_HOLD] = server->overload.hold;
     gauges[GAUGE_LONGEST_HOLD] = nanos_max(gauges[GAUGE_LONGEST_HOLD], server->overload.hold);
-    if (window_holds(server->core.measures.counters.window, server->host.now) &&
-        gauges[GAUGE_AVATARS] > gauges[GAUGE_PEAK_AVATARS])
-        gauges[GAUGE_PEAK_AVATARS] = gauges[GAUGE_AVATARS];
 }
 
 static nanos advance(struct core *core, nanos now, struct load load)
