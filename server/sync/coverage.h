@@ -24,8 +24,8 @@ struct coverage {
 
 void coverage_clear(struct coverage *coverage);
 
-/* This server needs these cells from now on. */
-void coverage_add(void *coverage, struct tile_bits cells);
+/* This server needs these cells from now on. `context` is the coverage, so that tiles_cover() can call it. */
+void coverage_add(void *context, struct tile_bits cells);
 /* The cells that are not added again between these two calls are no longer needed. */
 void coverage_begin_sweep(struct coverage *coverage);
 void coverage_end_sweep(struct coverage *coverage);

@@ -1,140 +1,8 @@
 /* The sync techniques, against models that know nothing of their workings. */
-#include "tests/support/world.h"
+#include "tests/support/tracks.h"
 
 #include "bench/sim/census.h"
 #include "server/sync/pacer.h"
-#include "server/sync/tiles.h"
-
-static struct world *run_world(const char *options)
-{
-    struct world *world = world_new(options, 1, 0);
-    world_run_until(world, NEVER);
-    return world;
-}
-
-/* One stay's planned positions: where it joined, and then each move. */
-struct sample {
-    nanos time;
-    struct point position;
-};
-
-struct track {
-    struct stay stay;
-    ARRAY(struct sample) samples;
-};
-
-typedef ARRAY(struct track) tracks;
-
-static void tracks_clear(tracks *all)
-{
-    for (size_t i = 0; i < all->count; i++)
-        free(all->items[i].samples.items);
-    free(all->items);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tracks, tracks_clear)
-
-static tracks tracks_of(const struct world *world)
-{
-    tracks all = {0};
-    size_t count = 0;
-    const struct stay *stays = population_stays(world->population, &count);
-    for (size_t i = 0; i < count; i++) {
-        struct track track = {stays[i]};
-        struct path path;
-        population_start(world->population, i, &path);
-        ARRAY_PUSH(track.samples) = (struct sample){
-            stays[i].join, population_locate(world->population, &path, stays[i].join).position};
-        for (nanos time = population_phase(world->population, stays[i].avatar);
-             time < nanos_min(stays[i].leave, scenario_window(world->scenario).end);
-             time += world->scenario->move_period)
-            if (time >= stays[i].join)
-                ARRAY_PUSH(track.samples) =
-                    (struct sample){time, population_locate(world->population, &path, time).position};
-        ARRAY_PUSH(all) = track;
-    }
-    return all;
-}
-
-static struct point position_at(const struct track *track, nanos time)
-{
-    size_t at = 0;
-    while (at + 1 < track->samples.count && track->samples.items[at + 1].time <= time)
-        at++;
-    return track->samples.items[at].position;
-}
-
-static bool is_near(const struct track *track, nanos time, struct point centre, double radius)
-{
-    if (time < track->stay.join || time >= track->stay.leave)
-        return false;
-    const struct point at = position_at(track, time);
-    return hypot(at.x - centre.x, at.y - centre.y) <= radius;
-}
-
-static bool races(const struct track *track, struct sample move, double radius, nanos race_time)
-{
-    for (size_t i = 0; i <= track->samples.count; i++) {
-        const nanos time = i < track->samples.count ? track->samples.items[i].time : track->stay.leave;
-        if (time >= move.time - race_time && time <= move.time + race_time &&
-            is_near(track, time - 1, move.position, radius) != is_near(track, time, move.position, radius))
-            return true;
-    }
-    return false;
-}
-
-static void *pair_key(uint32_t mover, nanos sequence, uint32_t recipient)
-{
-    return GSIZE_TO_POINTER((size_t)sequence << 32 | (size_t)mover << 16 | recipient);
-}
-
-static GHashTable *delivered_pairs(const struct world *world)
-{
-    GHashTable *pairs = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < world->deliveries->len; i++) {
-        const struct delivery *each = &g_array_index(world->deliveries, struct delivery, i);
-        g_hash_table_add(pairs, pair_key(each->mover, each->sequence, each->recipient));
-    }
-    return pairs;
-}
-
-static struct awareness_score score_by_brute_force(const struct world *world)
-{
-    const struct scenario *scenario = world->scenario;
-    const nanos race_time =
-        2 * (scenario->delay + scenario->jitter + scenario->server_delay) + 5 * MILLISECOND;
-    g_auto(tracks) all = tracks_of(world);
-    g_autoptr(GHashTable) delivered = delivered_pairs(world);
-    struct awareness_score score = {0};
-    for (const struct track *mover = all.items; mover < all.items + all.count; mover++)
-        for (size_t i = 1; i < mover->samples.count; i++) {
-            const struct sample move = mover->samples.items[i];
-            for (const struct track *other = all.items; other < all.items + all.count; other++) {
-                if (other == mover || move.time < scenario->warmup)
-                    continue;
-                if (races(other, move, scenario->aoi, race_time)) {
-                    score.racing++;
-                } else if (is_near(other, move.time, move.position, scenario->aoi)) {
-                    score.expected++;
-                    score.missed += !g_hash_table_contains(
-                        delivered,
-                        pair_key(mover->stay.avatar, move.time / scenario->move_period, other->stay.avatar));
-                }
-            }
-        }
-    return score;
-}
-
-/* For an allocation that never changes. */
-static uint32_t owner_of(const struct world *world, uint32_t avatar)
-{
-    for (size_t i = 0; i < world->events->len; i++) {
-        const struct event *event = &g_array_index(world->events, struct event, i);
-        if (event->type == EVENT_ASSIGN && event->client == avatar)
-            return (uint32_t)event->server;
-    }
-    fail_msg("c%u was never assigned", avatar);
-    return NO_SERVER;
-}
 
 static uint64_t updates_so_far(const struct world *world)
 {
@@ -250,12 +118,12 @@ static void model_run(struct model *model, const struct world *world)
     g_auto(tracks) all = tracks_of(world);
     ARRAY(struct model_step) steps = {0};
     for (uint32_t i = 0; i < MODEL_AVATARS; i++) {
-        const struct sample *samples = all.items[i].samples.items;
+        const struct waypoint *waypoints = all.items[i].waypoints.items;
         model->owner[i] = owner_of(world, i);
         for (uint32_t server = 0; server < MODEL_SERVERS; server++)
-            model->replica[server][i] = model->truth[i] = samples[0].position;
-        for (size_t move = 1; move < all.items[i].samples.count; move++)
-            ARRAY_PUSH(steps) = (struct model_step){samples[move].time, MOVE, i, samples[move].position};
+            model->replica[server][i] = model->truth[i] = waypoints[0].position;
+        for (size_t move = 1; move < all.items[i].waypoints.count; move++)
+            ARRAY_PUSH(steps) = (struct model_step){waypoints[move].time, MOVE, i, waypoints[move].position};
         for (nanos time = scenario->tick; time < end; time += scenario->tick)
             ARRAY_PUSH(steps) = (struct model_step){time, TICK, i};
         for (nanos time = first_turn(scenario, i); time < end; time += scenario->sync_period)
@@ -274,8 +142,8 @@ static void t2_equals_a_model_with_counters(void **state)
                                         "maxtick=2 tick=1.3s distribution=clustered speed=0.02"};
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         g_autoptr(test_world) world =
-            run_world(text_printf("sync=t2 avatars=%d servers=%d duration=30s seed=%zu %s", MODEL_AVATARS,
-                                  MODEL_SERVERS, i + 1, CASES[i]));
+            world_finished(text_printf("sync=t2 avatars=%d servers=%d duration=30s seed=%zu %s",
+                                       MODEL_AVATARS, MODEL_SERVERS, i + 1, CASES[i]));
         struct model model = {0};
         model_run(&model, world);
         assert_in_range(model.updates, 100, 6 * MODEL_AVATARS * (MODEL_SERVERS - 1) - 50);
@@ -309,130 +177,6 @@ static void replicas_follow_joins_handoffs_and_servers(void **state)
     }
 }
 
-static void keep_cells(void *context, struct tile_bits cells)
-{
-    assert_true(g_hash_table_insert(context, GSIZE_TO_POINTER(cells.tile), GSIZE_TO_POINTER(cells.bits)));
-}
-
-static void a_circle_covers_the_cells_that_it_touches(void **state)
-{
-    (void)state;
-    struct rng rng = rng_stream(1, "circles", 0);
-    for (int round = 0; round < 200; round++) {
-        const double size = pow(10, 4 * rng_uniform(&rng) - 2), radius = size * 12 * rng_uniform(&rng);
-        const double range = size * (round % 3 ? 30 : 1e8);
-        struct point centre = {range * (rng_uniform(&rng) - 0.5), range * (rng_uniform(&rng) - 0.5)};
-        if (round % 5 == 0)
-            centre.x = size * floor(centre.x / size);
-        g_autoptr(GHashTable) tiles = g_hash_table_new(NULL, NULL);
-        tiles_cover(centre, radius, size, keep_cells, tiles);
-        for (int i = 0; i < 41 * 41; i++) {
-            const div_t offset = div(i, 41);
-            const double left = size * (floor(centre.x / size) + offset.rem - 20);
-            const double bottom = size * (floor(centre.y / size) + offset.quot - 20);
-            const double gap = hypot(fmax(0, fmax(left - centre.x, centre.x - left - size)),
-                                     fmax(0, fmax(bottom - centre.y, centre.y - bottom - size)));
-            const struct tile_bits cell =
-                tiles_locate((struct point){left + size / 2, bottom + size / 2}, size);
-            const bool covered =
-                GPOINTER_TO_SIZE(g_hash_table_lookup(tiles, GSIZE_TO_POINTER(cell.tile))) & cell.bits;
-            assert_true(covered ? gap <= radius + size / 1000 : gap > radius);
-        }
-    }
-}
-
-/* Avatars that go straight from one random point around the origin to the next, in `legs` legs of `seconds`.
- */
-static const char *random_trace(const char *name, int avatars, int legs, int seconds, bool jumps)
-{
-    struct rng rng = rng_stream(1, "trace", 0);
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (int leg = 0; leg <= legs; leg++)
-        for (int i = 0; i < avatars * (jumps ? 2 : 1); i++) {
-            const double x = rng_uniform(&rng) - 0.5, y = rng_uniform(&rng) - 0.5;
-            g_string_append_printf(text, "%d.00%d c%d %s %f %f\n", leg * seconds, i / avatars, i % avatars,
-                                   leg || i >= avatars ? "update" : "create client", x, y);
-        }
-    return scratch_file(name, text->str);
-}
-
-static void interest_misses_nothing(void **state)
-{
-    (void)state;
-    static const char *const MOVEMENTS[] = {"ccp", "hpa", "hpn", "stations", "still"};
-    static const char *const CONDITIONS[] = {
-        "",
-        "lifetime=15s alloc=cellular param=interest-sweep=200ms",
-        "at=7s:crowd:0.2,0.8 at=9s:add-server at=11s:drain:s1 delay=2ms jitter=1ms server-delay=3ms",
-        "alloc=random lifetime=15s delay=30ms jitter=20ms server-delay=80ms param=interest-sweep=100ms",
-    };
-    for (size_t i = 0; i < COUNT_OF(MOVEMENTS) * COUNT_OF(CONDITIONS); i++) {
-        const size_t condition = i / COUNT_OF(MOVEMENTS);
-        const char *options =
-            text_printf("sync=interest avatars=70 servers=5 aoi=0.15 seed=%zu movement=%s %s", i,
-                        MOVEMENTS[i % COUNT_OF(MOVEMENTS)], CONDITIONS[condition]);
-        g_autoptr(test_world) world = run_world(options);
-        const struct awareness_score score = score_by_brute_force(world);
-        const bool is_slow_network = condition == 3;
-        if (score.missed || score.expected < 1000 ||
-            (!is_slow_network && score.racing * 100 > score.expected))
-            fail_msg("%s: %ju missed and %ju racing of %ju", options, (uintmax_t)score.missed,
-                     (uintmax_t)score.racing, (uintmax_t)score.expected);
-        assert_int_equal(world->counts[COUNT_SYNC_UPDATES], 0);
-    }
-}
-
-static void interest_follows_jumps(void **state)
-{
-    (void)state;
-    const char *trace = random_trace("jumps.log", 40, 6, 3, true);
-    for (int delay = 0; delay <= 20; delay += 20) {
-        g_autoptr(test_world) world =
-            run_world(text_printf("sync=interest trace=%s aoi=0.1 move-period=500ms warmup=1s "
-                                  "server-delay=%dms param=interest-sweep=300ms",
-                                  trace, delay));
-        const struct awareness_score score = score_by_brute_force(world);
-        assert_true(score.expected > 1000);
-        assert_int_equal(score.missed, 0);
-    }
-}
-
-/* Racing pairs too: the margin is there so that a server gets every move that it would deliver. */
-static void the_margin_covers_the_server_delay(void **state)
-{
-    (void)state;
-    g_autoptr(test_world) world = run_world(text_printf(
-        "sync=interest trace=%s aoi=0.1 move-period=200ms warmup=1s duration=7s server-delay=150ms "
-        "param=interest-cells=16 param=interest-sweep=100ms",
-        random_trace("straight.log", 30, 1, 10, false)));
-    const struct scenario *scenario = world->scenario;
-    g_auto(tracks) all = tracks_of(world);
-    uint64_t due = 0;
-    for (const struct track *mover = all.items; mover < all.items + all.count; mover++)
-        for (const struct track *other = all.items; other < all.items + all.count; other++) {
-            const bool crosses = owner_of(world, mover->stay.avatar) != owner_of(world, other->stay.avatar);
-            for (size_t i = 1; crosses && i < mover->samples.count; i++) {
-                const struct sample move = mover->samples.items[i];
-                due += move.time >= scenario->warmup &&
-                       is_near(other, move.time + scenario->server_delay, move.position, scenario->aoi);
-            }
-        }
-    assert_true(due > 300);
-    assert_int_equal(world->counts[COUNT_CROSS_DELIVERIES], due);
-}
-
-static void interest_forgets_where_avatars_were(void **state)
-{
-    (void)state;
-    const char *trace = scratch_file("parting.log", "0 c0 create client 0 0\n0 c1 create client 0.5 0\n"
-                                                    "2 c1 update 0.5 0\n3 c1 update 3 0\n"
-                                                    "30 c0 update 0 0\n30 c1 update 3 0\n");
-    g_autoptr(test_world) world =
-        run_world(text_printf("sync=interest trace=%s aoi=1 servers=2 move-period=100ms warmup=6s", trace));
-    assert_true(world->totals[COUNT_FORWARDED_MOVES] > 40);
-    assert_int_equal(world->counts[COUNT_MESH_RECORDS], 0);
-}
-
 /* Both jump at once, so neither's move reaches the other's server by itself. */
 static void avatars_that_jump_together_meet_within_the_bound(void **state)
 {
@@ -447,7 +191,7 @@ static void avatars_that_jump_together_meet_within_the_bound(void **state)
                                                     "30 c0 update 0 0\n30 c1 update 0 0.5\n");
     for (size_t i = 0; i < COUNT_OF(BOUNDS); i++) {
         const nanos met = 5101 * MILLISECOND + BOUNDS[i].bound + 100 * MILLISECOND;
-        g_autoptr(test_world) world = run_world(
+        g_autoptr(test_world) world = world_finished(
             text_printf("sync=%s trace=%s aoi=1 servers=2 move-period=100ms warmup=%jdns duration=5s",
                         BOUNDS[i].sync, trace, (intmax_t)met));
         assert_int_equal(world->counts[COUNT_CROSS_DELIVERIES], 2 * 50);
@@ -460,7 +204,7 @@ static void a_starved_sync_misses_what_brute_force_says(void **state)
     static const char *const STARVED[] = {"sync=t1 sync-period=20s", "sync=t2 sync-period=20s lifetime=30s",
                                           "sync=box param=box-period=20s server-delay=10ms"};
     for (size_t i = 0; i < COUNT_OF(STARVED); i++) {
-        g_autoptr(test_world) world = run_world(
+        g_autoptr(test_world) world = world_finished(
             text_printf("avatars=80 movement=hpa speed=0.05 aoi=0.06 move-period=1s hold=0 %s", STARVED[i]));
         const struct awareness_score truth = score_by_brute_force(world);
         struct census census;
@@ -477,7 +221,7 @@ static void the_example_sends_its_boxes_as_often_as_told(void **state)
 {
     (void)state;
     for (int period = 250; period <= 1000; period *= 4) {
-        g_autoptr(test_world) world = run_world(
+        g_autoptr(test_world) world = world_finished(
             text_printf("sync=box movement=still avatars=80 duration=10s param=box-period=%dms", period));
         assert_int_equal(world->counts[COUNT_SYNC_UPDATES], 4 * 3 * 10000 / period);
         assert_int_equal(world->counts[COUNT_DELIVERIES], still_deliveries(world->scenario));
@@ -509,11 +253,6 @@ int main(void)
         cmocka_unit_test(t1_is_exact_under_both_pacings),
         cmocka_unit_test(t2_equals_a_model_with_counters),
         cmocka_unit_test(replicas_follow_joins_handoffs_and_servers),
-        cmocka_unit_test(a_circle_covers_the_cells_that_it_touches),
-        cmocka_unit_test(interest_misses_nothing),
-        cmocka_unit_test(interest_follows_jumps),
-        cmocka_unit_test(the_margin_covers_the_server_delay),
-        cmocka_unit_test(interest_forgets_where_avatars_were),
         cmocka_unit_test(avatars_that_jump_together_meet_within_the_bound),
         cmocka_unit_test(a_starved_sync_misses_what_brute_force_says),
         cmocka_unit_test(the_example_sends_its_boxes_as_often_as_told),
