@@ -13,12 +13,18 @@ enum {
     SPARE_DESCRIPTORS = 32,
 };
 
+/* A bot that has left for good, and whose last moves may still be waiting for ACKs. */
+struct departure {
+    uint32_t bot, tickets_end;
+};
+
 struct bots {
     struct client client;
     struct bots_settings settings;
     struct scenario *scenario; /* NULL until the welcome */
     struct schedule schedule;
     struct tally tally;
+    GQueue departures;
     nanos reached; /* the time of the last step taken */
     bool done;
 };
@@ -36,6 +42,9 @@ static void take_step(struct bots *bots, struct step step, nanos run_time)
     struct bot *bot = &bots->schedule.bots.items[step.bot];
     if (step.kind == STEP_LEAVE) {
         client_leave(&bots->client, bot->slot, step.time);
+        const struct departure departure = {step.bot, bots->client.pending.next};
+        if (step.for_good)
+            g_queue_push_tail(&bots->departures, g_memdup2(&departure, sizeof departure));
         return;
     }
     const struct motion motion = population_locate(bots->schedule.population, &bot->path, step.time);
@@ -164,10 +173,21 @@ static nanos drain(struct bots *bots, nanos run_time)
     return give_up;
 }
 
+static void retire_departed(struct bots *bots)
+{
+    const struct departure *departure;
+    while ((departure = g_queue_peek_head(&bots->departures)) &&
+           (int32_t)(bots->client.pending.first - departure->tickets_end) >= 0) {
+        tally_retire(&bots->tally, departure->bot);
+        g_free(g_queue_pop_head(&bots->departures));
+    }
+}
+
 static nanos advance(struct core *core, nanos now, struct load load)
 {
     struct bots *bots = (struct bots *)core;
     nanos next = NEVER;
+    retire_departed(bots);
     if (core->measures.started && !bots->done) {
         next = follow_schedule(bots, core_run_time(core, now));
         if (next >= bots->client.uplink.run_end)
@@ -190,6 +210,7 @@ static void destroy(struct core *core)
     client_clear(&bots->client);
     schedule_clear(&bots->schedule);
     tally_clear(&bots->tally);
+    g_queue_clear_full(&bots->departures, g_free);
     scenario_free(bots->scenario);
     free(bots);
 }

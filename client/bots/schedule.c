@@ -44,6 +44,10 @@ bool schedule_init(struct schedule *schedule, const struct scenario *scenario, u
     qsort(schedule->bots.items, schedule->bots.count, sizeof(struct bot), by_phase);
     for (uint32_t bot = 0; bot < schedule->bots.count; bot++)
         idmap_put(&schedule->bot_of, schedule->bots.items[bot].avatar, bot);
+    ARRAY_COVER(schedule->stays_left, schedule->bots.count);
+    for (size_t i = 0; i < schedule->joins.count; i++)
+        schedule->stays_left
+            .items[idmap_get(&schedule->bot_of, schedule->stays[schedule->joins.items[i]].avatar)]++;
     qsort_r(schedule->joins.items, schedule->joins.count, sizeof(size_t), by_join, schedule);
     return true;
 }
@@ -55,6 +59,7 @@ void schedule_clear(struct schedule *schedule)
     free(schedule->bots.items);
     free(schedule->present.items);
     free(schedule->joins.items);
+    free(schedule->stays_left.items);
     idmap_clear(&schedule->bot_of);
     agenda_clear(&schedule->leaves);
 }
@@ -108,7 +113,7 @@ static struct step take_leave(struct schedule *schedule, nanos time)
 {
     const uint32_t bot = (uint32_t)(uintptr_t)agenda_take(&schedule->leaves);
     schedule->present.items[bot / 64] &= ~((uint64_t)1 << bot % 64);
-    return (struct step){STEP_LEAVE, bot, .time = time};
+    return (struct step){STEP_LEAVE, bot, .time = time, .for_good = !--schedule->stays_left.items[bot]};
 }
 
 bool schedule_next_first_join(struct schedule *schedule, struct step *step)

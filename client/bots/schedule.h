@@ -24,6 +24,7 @@ struct step {
     uint32_t bot;
     uint32_t sequence; /* of a move */
     nanos time;
+    bool for_good; /* of a leave */
 };
 
 struct schedule {
@@ -33,7 +34,8 @@ struct schedule {
     ARRAY(struct bot) bots;  /* by phase, so that moves walk through memory in order */
     ARRAY(uint64_t) present; /* a bit for each bot */
     struct idmap bot_of;
-    ARRAY(size_t) joins; /* stays, by time */
+    ARRAY(uint32_t) stays_left; /* by bot */
+    ARRAY(size_t) joins;        /* stays, by time */
     size_t joined;
     struct agenda leaves;
     uint64_t round; /* the next move is in this period, */

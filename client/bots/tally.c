@@ -6,32 +6,33 @@ void tally_init(struct tally *tally, struct measures *measures, size_t bots)
     ARRAY_COVER(tally->current, bots);
     /* Touched now, so that its page faults do not fall in the measured window. */
     for (uint32_t bot = 0; bot < bots; bot++)
-        tally->current.items[bot].bot = bot;
+        tally->current.items[bot].server = NO_SERVER;
 }
 
-static void put_aside(struct tally *tally, struct stint *stint)
+/* Puts the stint through that server first in its bot's list. */
+static void turn_to(struct stint *first, uint32_t server)
 {
-    if (!stint->moves)
-        return;
-    const uint64_t key = (uint64_t)stint->server << 32 | stint->bot;
-    const uint32_t slot = idmap_get(&tally->past_slots, key);
-    if (slot == NO_SLOT) {
-        idmap_put(&tally->past_slots, key, (uint32_t)tally->past.count);
-        ARRAY_PUSH(tally->past) = *stint;
-    } else {
-        tally->past.items[slot].moves += stint->moves;
-        tally->past.items[slot].sum += stint->sum;
+    struct stint *other = first->next;
+    while (other && other->server != server)
+        other = other->next;
+    if (!other) {
+        other = NEW(struct stint);
+        other->next = first->next;
+        first->next = other;
     }
-    *stint = (struct stint){0};
+    const struct stint resumed = {server, other->moves, other->sum, first->next};
+    *other = (struct stint){first->server, first->moves, first->sum, other->next};
+    *first = resumed;
 }
 
 static void add_round_trip(struct tally *tally, const struct move_result *result)
 {
     struct stint *stint = &tally->current.items[result->tag];
-    if (stint->server != result->server)
-        put_aside(tally, stint);
-    *stint = (struct stint){result->tag, result->server, stint->moves + 1,
-                            stint->sum + (double)result->mean_round_trip};
+    if (stint->moves && stint->server != result->server)
+        turn_to(stint, result->server);
+    stint->server = result->server;
+    stint->moves++;
+    stint->sum += (double)result->mean_round_trip;
 }
 
 void tally_add(struct tally *tally, const struct move_result *result)
@@ -66,24 +67,38 @@ static void add_mean(struct asr_mean *mean, const struct stint *stint)
     mean->avatars++;
 }
 
+static void forget(struct stint *first)
+{
+    for (struct stint *stint = first->next, *next; stint; stint = next) {
+        next = stint->next;
+        free(stint);
+    }
+    *first = (struct stint){0};
+}
+
+void tally_retire(struct tally *tally, uint32_t bot)
+{
+    struct stint *first = &tally->current.items[bot], all = {0};
+    if (!first->moves)
+        return;
+    for (const struct stint *stint = first; stint; stint = stint->next) {
+        add_mean(&tally->by_server[stint->server + 1]->mean, stint);
+        all.moves += stint->moves;
+        all.sum += stint->sum;
+    }
+    add_mean(&tally->measures->asr_mean, &all);
+    forget(first);
+}
+
 void tally_finish(struct tally *tally)
 {
-    for (size_t bot = 0; bot < tally->current.count; bot++)
-        put_aside(tally, &tally->current.items[bot]);
-    for (size_t i = 0; i < tally->past.count; i++) {
-        const struct stint *stint = &tally->past.items[i];
-        add_mean(&tally->by_server[stint->server + 1]->mean, stint);
-        tally->current.items[stint->bot].moves += stint->moves;
-        tally->current.items[stint->bot].sum += stint->sum;
-    }
-    for (size_t bot = 0; bot < tally->current.count; bot++)
-        if (tally->current.items[bot].moves)
-            add_mean(&tally->measures->asr_mean, &tally->current.items[bot]);
+    for (uint32_t bot = 0; bot < tally->current.count; bot++)
+        tally_retire(tally, bot);
 }
 
 void tally_clear(struct tally *tally)
 {
+    for (size_t bot = 0; bot < tally->current.count; bot++)
+        forget(&tally->current.items[bot]);
     free(tally->current.items);
-    free(tally->past.items);
-    idmap_clear(&tally->past_slots);
 }

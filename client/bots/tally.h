@@ -6,22 +6,23 @@
 
 /* One avatar's round trips through one server. */
 struct stint {
-    uint32_t bot, server;
+    uint32_t server;
     uint64_t moves;
     double sum;
+    struct stint *next; /* through another server */
 };
 
 struct tally {
     struct measures *measures;
     struct round_trips *by_server[SERVER_LIMIT + 1]; /* NO_SERVER, then from 0 */
     ARRAY(struct stint) current;                     /* by bot */
-    ARRAY(struct stint) past;
-    struct idmap past_slots; /* by bot and server */
 };
 
 /* Results are tagged with numbers below `bots`. */
 void tally_init(struct tally *tally, struct measures *measures, size_t bots);
 void tally_add(struct tally *tally, const struct move_result *result);
-/* Sets the means over avatars; call it once. */
+/* Adds a bot that will have no more results to the means over avatars, and frees what was kept for it. */
+void tally_retire(struct tally *tally, uint32_t bot);
+/* The same for all that are left. */
 void tally_finish(struct tally *tally);
 void tally_clear(struct tally *tally);

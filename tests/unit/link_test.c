@@ -91,6 +91,8 @@ static void asr_is_a_mean_of_avatars_own_means(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(results); i++)
         tally_add(&tally, &results[i]);
+    tally_retire(&tally, 0);
+    assert_null(tally.current.items[0].next);
     tally_finish(&tally);
     const struct round_trips *first = measures_round_trips(measures, 0);
     assert_near(first->mean.sum / first->mean.avatars, (200 + 1000) / 2.0, 0);
