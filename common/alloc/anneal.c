@@ -38,7 +38,8 @@ static float *pull_of(const struct annealer *annealer, uint32_t server)
 }
 
 /* Moves are priced as if the load fell to a low point and then rose; sequence_moves() gets near that. */
-static double bench_cost(const struct annealer *annealer, const struct bench *bench, double load, double stayers)
+static double bench_cost(const struct annealer *annealer, const struct bench *bench, double load,
+                         double stayers)
 {
     const struct fares *fares = &annealer->problem->fares;
     const double low = LEAVING_FIRST * stayers + (1 - LEAVING_FIRST) * (bench->first_load + load) / 2;
@@ -57,7 +58,8 @@ static double bench_change(const struct annealer *annealer, uint32_t server, uin
 
 static void reprice(const struct annealer *annealer, struct bench *bench)
 {
-    bench->toll = (float)(bench_cost(annealer, bench, bench->load, bench->stayers - 0.5) - bench_cost(annealer, bench, bench->load, bench->stayers + 0.5));
+    bench->toll = (float)(bench_cost(annealer, bench, bench->load, bench->stayers - 0.5) -
+                          bench_cost(annealer, bench, bench->load, bench->stayers + 0.5));
 }
 
 static void sit(struct annealer *annealer, uint32_t client, uint32_t server)
@@ -121,7 +123,8 @@ static uint32_t pick_target(const struct annealer *annealer, uint32_t client, ui
         return below(bits, annealer->problem->server_count);
     const uint32_t other = graph_begin(graph, group)[below(bits, degree)].group;
     const uint32_t first = graph->member_starts[other];
-    return annealer->seats[graph->members[first + below(bits >> 24, graph->member_starts[other + 1] - first)]];
+    return annealer
+        ->seats[graph->members[first + below(bits >> 24, graph->member_starts[other + 1] - first)]];
 }
 
 static void try_swap(struct annealer *annealer, uint32_t client, uint32_t target, float threshold)
@@ -154,7 +157,8 @@ static void step(struct annealer *annealer, uint32_t client)
         return;
     const float threshold = annealer->thresholds[bits >> 56];
     const struct load_range *ranges = annealer->problem->ranges;
-    if (annealer->benches[target].load < ranges[target].most && annealer->benches[own].load > ranges[own].least) {
+    if (annealer->benches[target].load < ranges[target].most &&
+        annealer->benches[own].load > ranges[own].least) {
         const double change = loss(annealer, client, own, target) + bench_change(annealer, own, client, -1) +
                               bench_change(annealer, target, client, 1);
         if (change < threshold) {
@@ -232,7 +236,8 @@ static void search(struct annealer *annealer, uint64_t steps)
     const double reserve_gain = annealer->gain;
     uint32_t *reserve = memcpy(memory_new(count, sizeof *reserve), annealer->seats, count * sizeof *reserve);
     for (int stage = 0; stage < STAGES; stage++)
-        run_stage(annealer, scale * (HOTTEST + (COLDEST - HOTTEST) * stage / (STAGES - 1)), least_gain, sweeps);
+        run_stage(annealer, scale * (HOTTEST + (COLDEST - HOTTEST) * stage / (STAGES - 1)), least_gain,
+                  sweeps);
     run_stage(annealer, 0, least_gain, sweeps);
     if (annealer->gain <= reserve_gain + least_gain) {
         memcpy(annealer->seats, reserve, count * sizeof *reserve);
@@ -241,7 +246,8 @@ static void search(struct annealer *annealer, uint64_t steps)
     free(reserve);
 }
 
-struct annealed anneal(const struct seating_problem *problem, uint32_t *seats, uint64_t steps, struct rng *rng)
+struct annealed anneal(const struct seating_problem *problem, uint32_t *seats, uint64_t steps,
+                       struct rng *rng)
 {
     const uint32_t count = problem->graph->client_count;
     struct annealer annealer = {
@@ -260,7 +266,8 @@ struct annealed anneal(const struct seating_problem *problem, uint32_t *seats, u
     seat_all(&annealer);
     const double cut_before = cut_weight(&annealer);
     double cost = cut_before;
-    for (const struct bench *bench = annealer.benches; bench < annealer.benches + problem->server_count; bench++)
+    for (const struct bench *bench = annealer.benches; bench < annealer.benches + problem->server_count;
+         bench++)
         cost += bench_cost(&annealer, bench, bench->load, bench->stayers);
     search(&annealer, steps);
 

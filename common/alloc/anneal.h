@@ -28,4 +28,5 @@ struct annealed {
 bool seating_fits(const struct seating_problem *problem, const uint32_t *seats);
 
 /* Improves `seats`, which must fit the ranges and still will, in about `steps` steps. */
-struct annealed anneal(const struct seating_problem *problem, uint32_t *seats, uint64_t steps, struct rng *rng);
+struct annealed anneal(const struct seating_problem *problem, uint32_t *seats, uint64_t steps,
+                       struct rng *rng);

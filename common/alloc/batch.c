@@ -21,7 +21,8 @@ static struct cut_item *locate_servers(const struct dve_world *world, struct rng
         const struct point at = world->servers[server].load
                                     ? survey_mean(world, server)
                                     : survey_position(world, (uint32_t)rng_below(rng, world->client_slots));
-        const struct point turned = {at.x * cos(angle) - at.y * sin(angle), at.x * sin(angle) + at.y * cos(angle)};
+        const struct point turned = {at.x * cos(angle) - at.y * sin(angle),
+                                     at.x * sin(angle) + at.y * cos(angle)};
         servers[i] = (struct cut_item){.position = turned, .id = rng_next(rng), .slot = server};
     }
     return servers;
@@ -42,18 +43,20 @@ static void fill(struct batch *batch, const struct dve_world *world, const struc
     batch->seats = memory_new(batch->client_count, sizeof(uint32_t));
     batch->homes = memory_new(batch->client_count, sizeof(uint32_t));
     for (uint32_t i = 0, client = 0; i < batch->server_count; i++)
-        for (uint32_t slot = world->servers[servers[i].slot].first; slot != DVE_NONE; slot = world->clients[slot].next) {
+        for (uint32_t slot = world->servers[servers[i].slot].first; slot != DVE_NONE;
+             slot = world->clients[slot].next) {
             batch->clients[client] = slot;
             batch->homes[client] = homes[slot] == DVE_NONE ? DVE_NONE : numbers[homes[slot]];
             batch->seats[client++] = i;
         }
 }
 
-struct batch *batches_form(const struct dve_world *world, const uint32_t *homes, struct rng *rng, size_t *count)
+struct batch *batches_form(const struct dve_world *world, const uint32_t *homes, struct rng *rng,
+                           size_t *count)
 {
     const uint32_t total = world->server_count;
-    const uint32_t parts =
-        MAX((total - 1) / MOST_SERVERS + 1, MIN(world->client_count / MOST_CLIENTS + 1, total / FEWEST_SERVERS));
+    const uint32_t parts = MAX((total - 1) / MOST_SERVERS + 1,
+                               MIN(world->client_count / MOST_CLIENTS + 1, total / FEWEST_SERVERS));
     g_autofree struct cut_item *servers = locate_servers(world, rng);
     struct cuts cuts = {0};
     cuts_reset(&cuts);

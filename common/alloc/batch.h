@@ -16,7 +16,8 @@ struct batch {
 
 /* Every client must have a server. `homes` gives the earlier one by slot. The borders between batches differ
  * from call to call. */
-struct batch *batches_form(const struct dve_world *world, const uint32_t *homes, struct rng *rng, size_t *count);
+struct batch *batches_form(const struct dve_world *world, const uint32_t *homes, struct rng *rng,
+                           size_t *count);
 void batches_free(struct batch *batches, size_t count);
 
 /* Other seats, which owe nothing to the present ones: `parts` even parts by bisection, each on the server

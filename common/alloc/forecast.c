@@ -11,12 +11,12 @@ enum {
     COHORT_SIZE = 2048, /* clients followed at most; a sample of any more */
     MOST_PRECEDENTS = 16384,
     ENOUGH_PRECEDENTS = 1500,
-    VICINITY = 14, /* nearest clients */
+    VICINITY = 14,           /* nearest clients */
     CANDIDATES_PER_DRAW = 3, /* found by place, and then ranked by velocity too */
 };
 
 #define VICINITY_WEIGHT 0.15 /* of a client nearby, beside one that is forecast to be a neighbour */
-#define STRIDE_WEIGHT 0.3 /* beside place, in how alike two situations are */
+#define STRIDE_WEIGHT 0.3    /* beside place, in how alike two situations are */
 
 struct sighting {
     struct point position;
@@ -79,7 +79,8 @@ void forecast_free(struct forecast *forecast)
     free(forecast);
 }
 
-void forecast_notify(struct forecast *forecast, const struct dve_world *world, enum dve_event event, uint32_t slot)
+void forecast_notify(struct forecast *forecast, const struct dve_world *world, enum dve_event event,
+                     uint32_t slot)
 {
     if (event != DVE_CLIENT_JOINED && event != DVE_CLIENT_MOVED)
         return;
@@ -152,7 +153,8 @@ void forecast_observe(struct forecast *forecast, const struct dve_world *world)
 {
     for (struct cohort *cohort = forecast->cohorts; cohort < forecast->cohorts + COHORTS; cohort++)
         while (cohort->members.count && cohort->moments_seen < MOMENTS &&
-               (double)(world->time - cohort->start) >= time_of(cohort->moments_seen) * (double)forecast->interval)
+               (double)(world->time - cohort->start) >=
+                   time_of(cohort->moments_seen) * (double)forecast->interval)
             see_moment(forecast, world, cohort);
     const struct cohort *latest = &forecast->cohorts[(forecast->cohort_count + COHORTS - 1) % COHORTS];
     if (!forecast->cohort_count || world->time - latest->start >= forecast->interval / QUARTERS)
@@ -163,7 +165,8 @@ void forecast_observe(struct forecast *forecast, const struct dve_world *world)
 static uint32_t find_precedents(struct forecast *forecast, struct point position, struct point stride,
                                 uint32_t wanted, const struct precedent **best)
 {
-    const struct found found = kdtree_nearest(forecast->places, position, CANDIDATES_PER_DRAW * wanted, INFINITY, NO_SLOT);
+    const struct found found =
+        kdtree_nearest(forecast->places, position, CANDIDATES_PER_DRAW * wanted, INFINITY, NO_SLOT);
     double distances[MOST_DRAWS + MOMENTS + 1];
     uint32_t count = 0;
     for (size_t i = 0; i < found.count; i++) {
@@ -188,15 +191,17 @@ static struct point foresee(const struct forecast *forecast, struct point positi
 {
     static const struct precedent NONE;
     const struct inertia *inertia = &forecast->inertia[moment];
-    const double kept = inertia->square > 0 ? fmax(0, fmin(time_of(moment), inertia->product / inertia->square))
-                                            : time_of(moment) / 2;
+    const double kept = inertia->square > 0
+                            ? fmax(0, fmin(time_of(moment), inertia->product / inertia->square))
+                            : time_of(moment) / 2;
     precedent = precedent ? precedent : &NONE;
     return (struct point){position.x + precedent->shifts[moment].x + kept * (stride.x - precedent->stride.x),
                           position.y + precedent->shifts[moment].y + kept * (stride.y - precedent->stride.y)};
 }
 
 /* Sets the scenes' weights, and the moment that each shows. */
-static void deal_draws(const struct emphasis *emphasis, uint32_t draws, struct outlook *outlook, size_t *moments)
+static void deal_draws(const struct emphasis *emphasis, uint32_t draws, struct outlook *outlook,
+                       size_t *moments)
 {
     double total = 0;
     for (size_t moment = 0; moment < MOMENTS; moment++)
@@ -211,14 +216,16 @@ static void deal_draws(const struct emphasis *emphasis, uint32_t draws, struct o
     }
 }
 
-struct outlook forecast_outlook(struct forecast *forecast, const struct dve_world *world, const uint32_t *clients,
-                                uint32_t count, const struct emphasis *emphasis, uint32_t draws)
+struct outlook forecast_outlook(struct forecast *forecast, const struct dve_world *world,
+                                const uint32_t *clients, uint32_t count, const struct emphasis *emphasis,
+                                uint32_t draws)
 {
     /* While there are few precedents, the best guess is that clients who are near each other may meet. */
     const double ignorance = 1 / (1 + (double)forecast->precedent_count / ENOUGH_PRECEDENTS);
     struct outlook outlook = {
         .scenes = {{.weight = emphasis->present},
-                   {.weight = VICINITY_WEIGHT * ignorance * emphasis->moments[QUARTERS], .nearest = VICINITY}},
+                   {.weight = VICINITY_WEIGHT * ignorance * emphasis->moments[QUARTERS],
+                    .nearest = VICINITY}},
         .count = PRESENT_SCENES,
     };
     size_t moments[COUNT_OF(outlook.scenes)];
@@ -227,15 +234,18 @@ struct outlook forecast_outlook(struct forecast *forecast, const struct dve_worl
     for (size_t scene = 0; scene < outlook.count; scene++)
         outlook.scenes[scene].positions = outlook.positions + scene * count;
     for (uint32_t i = 0; i < count; i++) {
-        const struct point position = outlook.positions[i] = outlook.positions[count + i] = survey_position(world, clients[i]);
+        const struct point position = outlook.positions[i] = outlook.positions[count + i] =
+            survey_position(world, clients[i]);
         const struct point stride = stride_of(forecast, world, clients[i]);
         const struct precedent *precedents[COUNT_OF(outlook.scenes)];
-        const uint32_t found = find_precedents(forecast, position, stride, (uint32_t)outlook.count - PRESENT_SCENES, precedents);
+        const uint32_t found =
+            find_precedents(forecast, position, stride, (uint32_t)outlook.count - PRESENT_SCENES, precedents);
         /* Neighbours have the same precedents, but do not therefore do the same. */
         const size_t first = rng_below(&forecast->rng, found);
         for (size_t scene = PRESENT_SCENES; scene < outlook.count; scene++)
             outlook.positions[scene * count + i] =
-                foresee(forecast, position, stride, found ? precedents[(first + scene) % found] : NULL, moments[scene]);
+                foresee(forecast, position, stride, found ? precedents[(first + scene) % found] : NULL,
+                        moments[scene]);
     }
     return outlook;
 }

@@ -18,7 +18,8 @@ enum {
 struct forecast *forecast_new(nanos interval);
 void forecast_free(struct forecast *forecast);
 
-void forecast_notify(struct forecast *forecast, const struct dve_world *world, enum dve_event event, uint32_t slot);
+void forecast_notify(struct forecast *forecast, const struct dve_world *world, enum dve_event event,
+                     uint32_t slot);
 /* Call at the end of each instant. */
 void forecast_observe(struct forecast *forecast, const struct dve_world *world);
 
@@ -34,5 +35,6 @@ struct outlook {
 };
 
 /* About `draws` scenes of the future for these client slots, shared among the moments by weight. */
-struct outlook forecast_outlook(struct forecast *forecast, const struct dve_world *world, const uint32_t *clients,
-                                uint32_t count, const struct emphasis *emphasis, uint32_t draws);
+struct outlook forecast_outlook(struct forecast *forecast, const struct dve_world *world,
+                                const uint32_t *clients, uint32_t count, const struct emphasis *emphasis,
+                                uint32_t draws);

@@ -118,8 +118,8 @@ static uint32_t tally_end_row(struct tally *tally)
     return (uint32_t)tally->row_start;
 }
 
-static struct found neighbours(const struct dve_world *world, const struct scene_index *index, struct point position,
-                               uint32_t except)
+static struct found neighbours(const struct dve_world *world, const struct scene_index *index,
+                               struct point position, uint32_t except)
 {
     if (index->scene->nearest)
         return kdtree_nearest(index->tree, position, index->scene->nearest, INFINITY, except);
@@ -132,7 +132,8 @@ static struct found neighbours(const struct dve_world *world, const struct scene
 static uint32_t add_row(struct builder *builder, uint32_t group)
 {
     const uint32_t except = graph_size(builder->graph, group) > 1 ? NO_SLOT : group;
-    for (struct scene_index *index = builder->indexes; index < builder->indexes + builder->scene_count; index++) {
+    for (struct scene_index *index = builder->indexes; index < builder->indexes + builder->scene_count;
+         index++) {
         const struct point position = position_of(builder->graph, index->scene, group);
         const float weight = (float)index->scene->weight;
         if (isnan(position.x) || weight <= 0)

@@ -49,10 +49,12 @@ static int compare_descending(const void *left, const void *right)
 static uint32_t choose_parts(const struct metis *metis, const struct dve_world *world, uint32_t *limits)
 {
     for (uint32_t i = 0; i < world->server_count; i++)
-        limits[i] = MIN(steward_range(&metis->steward, world, world->server_order[i]).most, world->client_count);
+        limits[i] =
+            MIN(steward_range(&metis->steward, world, world->server_order[i]).most, world->client_count);
     qsort(limits, world->server_count, sizeof *limits, compare_descending);
     uint32_t parts = 1;
-    while (limits[0] < world->client_count && parts < MIN(world->server_count, world->client_count) && limits[parts])
+    while (limits[0] < world->client_count && parts < MIN(world->server_count, world->client_count) &&
+           limits[parts])
         parts++;
     return parts;
 }
@@ -70,7 +72,8 @@ static void plan(const struct metis *metis, const struct dve_world *world)
 
     g_autofree uint32_t *limits = memory_new(world->server_count, sizeof *limits);
     g_autofree uint32_t *part_of = memory_new(count, sizeof *part_of);
-    const struct partition_settings settings = {choose_parts(metis, world, limits), limits, metis->tries, world->seed};
+    const struct partition_settings settings = {choose_parts(metis, world, limits), limits, metis->tries,
+                                                world->seed};
     if (!partition_graph(&graph, &settings, part_of))
         world->fail(world, "METIS could not cut %u clients into %u parts", count, settings.parts);
     graph_clear(&graph);

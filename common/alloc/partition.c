@@ -24,14 +24,17 @@ struct matrix {
 
 static double weight_of(const struct graph *graph, uint32_t group, const struct link *link)
 {
-    return link->group == group ? 0 : (double)link->weight * ((double)graph_size(graph, group) * graph_size(graph, link->group));
+    return link->group == group
+               ? 0
+               : (double)link->weight * ((double)graph_size(graph, group) * graph_size(graph, link->group));
 }
 
 static struct matrix matrix_of(const struct graph *graph)
 {
     const uint32_t groups = graph->group_count, count = graph->starts[groups];
-    const struct matrix matrix = {(idx_t)groups, memory_new(groups + 1, sizeof(idx_t)), memory_new(groups, sizeof(idx_t)),
-                                memory_new(count, sizeof(idx_t)), memory_new(count, sizeof(idx_t))};
+    const struct matrix matrix = {(idx_t)groups, memory_new(groups + 1, sizeof(idx_t)),
+                                  memory_new(groups, sizeof(idx_t)), memory_new(count, sizeof(idx_t)),
+                                  memory_new(count, sizeof(idx_t))};
     double heaviest = 0;
     for (uint32_t group = 0; group < groups; group++)
         for (const struct link *link = graph_begin(graph, group); link < graph_end(graph, group); link++)
@@ -41,7 +44,8 @@ static struct matrix matrix_of(const struct graph *graph)
         for (const struct link *link = graph_begin(graph, group); link < graph_end(graph, group); link++)
             if (link->group != group) {
                 matrix.targets[edges] = (idx_t)link->group;
-                matrix.weights[edges++] = (idx_t)ceil(weight_of(graph, group, link) / heaviest * HEAVIEST_LINK);
+                matrix.weights[edges++] =
+                    (idx_t)ceil(weight_of(graph, group, link) / heaviest * HEAVIEST_LINK);
             }
         matrix.sizes[group] = (idx_t)graph_size(graph, group);
         matrix.starts[group + 1] = edges;
@@ -91,15 +95,16 @@ static bool run_metis(struct matrix *matrix, const struct partition_settings *se
     static GMutex alone;
     g_mutex_lock(&alone);
     const int saved = silence_output();
-    const int status = method(&matrix->vertices, &constraints, matrix->starts, matrix->targets, matrix->sizes, NULL,
-                              matrix->weights, &parts, shares, &imbalance, options, &cut, group_parts);
+    const int status = method(&matrix->vertices, &constraints, matrix->starts, matrix->targets, matrix->sizes,
+                              NULL, matrix->weights, &parts, shares, &imbalance, options, &cut, group_parts);
     restore_output(saved);
     g_mutex_unlock(&alone);
     return status == METIS_OK;
 }
 
 /* The weight of the links inside parts, less what a part above its limit stands to lose. */
-static double kept_weight(const struct matrix *matrix, const struct partition_settings *settings, const idx_t *group_parts)
+static double kept_weight(const struct matrix *matrix, const struct partition_settings *settings,
+                          const idx_t *group_parts)
 {
     g_autofree double *inside = memory_new(settings->parts, sizeof *inside);
     g_autofree double *loads = memory_new(settings->parts, sizeof *loads);

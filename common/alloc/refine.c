@@ -74,7 +74,8 @@ static void start_by_bisection(const struct dve_world *world, const uint32_t *cl
     g_autofree struct cut_item *items = cuts_items(world, clients, world->client_count);
     struct cuts cuts = {0};
     cuts_reset(&cuts);
-    cuts_split(&cuts, 0, items, world->client_count, world->server_order, MIN(world->server_count, world->client_count));
+    cuts_split(&cuts, 0, items, world->client_count, world->server_order,
+               MIN(world->server_count, world->client_count));
     for (uint32_t i = 0; i < world->client_count; i++)
         world->assign(world, items[i].slot, cuts.nodes.items[items[i].leaf].label);
     free(cuts.nodes.items);
@@ -92,7 +93,8 @@ static struct fares fares_of(const struct refine *refine, const struct dve_world
 }
 
 /* How many updates apart from all its neighbours cost a usual client as much as a move. */
-static double updates_worth_a_move(struct refine *refine, const struct dve_world *world, const struct batch *batch)
+static double updates_worth_a_move(struct refine *refine, const struct dve_world *world,
+                                   const struct batch *batch)
 {
     const struct fares fares = fares_of(refine, world);
     const uint32_t probes = MIN(batch->client_count, (uint32_t)PROBES);
@@ -101,7 +103,8 @@ static double updates_worth_a_move(struct refine *refine, const struct dve_world
         const uint32_t client = batch->clients[i * batch->client_count / probes];
         const double load = world->servers[world->clients[client].server].load;
         moves += (fares.joined + fares.left) * load + fares.ticket;
-        links += 2 * world->costs.update[1] * fmin(load, (double)nearby_find(refine->steward.nearby, world, client).count);
+        links += 2 * world->costs.update[1] *
+                 fmin(load, (double)nearby_find(refine->steward.nearby, world, client).count);
     }
     return links > 0 ? fmax(0, moves / links) : HUGE_VAL;
 }
@@ -110,8 +113,10 @@ static void foresee_graph(struct refine *refine, const struct dve_world *world, 
                           struct graph *graph)
 {
     const size_t firm = MAX(1, QUARTERS / (refine->touch_ups + 1));
-    const struct emphasis emphasis = tempo_emphasis(&refine->tempo, firm, updates_worth_a_move(refine, world, batch));
-    struct outlook outlook = forecast_outlook(refine->forecast, world, batch->clients, batch->client_count, &emphasis, DRAWS);
+    const struct emphasis emphasis =
+        tempo_emphasis(&refine->tempo, firm, updates_worth_a_move(refine, world, batch));
+    struct outlook outlook =
+        forecast_outlook(refine->forecast, world, batch->clients, batch->client_count, &emphasis, DRAWS);
     for (size_t i = 0; i < outlook.count; i++)
         outlook.scenes[i].weight *= world->costs.update[1];
     graph_build(graph, world, outlook.scenes, outlook.count, batch->client_count,
@@ -124,7 +129,8 @@ static void foresee_graph(struct refine *refine, const struct dve_world *world, 
 static double try_afresh(struct refine *refine, const struct dve_world *world, const struct batch *batch,
                          const struct seating_problem *problem, uint64_t steps, double cost)
 {
-    g_autofree uint32_t *seats = batch_fresh_seats(batch, world, MIN(batch->server_count, batch->client_count));
+    g_autofree uint32_t *seats =
+        batch_fresh_seats(batch, world, MIN(batch->server_count, batch->client_count));
     if (!seating_fits(problem, seats))
         return 0;
     const double gain = cost - anneal(problem, seats, steps, &refine->rng).cost;
@@ -142,8 +148,10 @@ static bool improve_batch(struct refine *refine, const struct dve_world *world, 
     g_autofree struct load_range *ranges = memory_new(batch->server_count, sizeof *ranges);
     for (uint32_t i = 0; i < batch->server_count; i++)
         ranges[i] = steward_range(&refine->steward, world, batch->servers[i]);
-    const struct seating_problem problem = {&graph, batch->server_count, ranges, batch->homes, fares_of(refine, world)};
-    const double steps = refine->effort * pass->effort * (BASE_STEPS + (double)STEPS_PER_CLIENT * batch->client_count);
+    const struct seating_problem problem = {&graph, batch->server_count, ranges, batch->homes,
+                                            fares_of(refine, world)};
+    const double steps =
+        refine->effort * pass->effort * (BASE_STEPS + (double)STEPS_PER_CLIENT * batch->client_count);
     struct annealed annealed = anneal(&problem, batch->seats, (uint64_t)steps, &refine->rng);
     if (pass->tries_afresh)
         annealed.gain += try_afresh(refine, world, batch, &problem, (uint64_t)steps, annealed.cost);
@@ -155,8 +163,8 @@ static bool improve_batch(struct refine *refine, const struct dve_world *world, 
     return true;
 }
 
-static bool improve(struct refine *refine, const struct dve_world *world, const uint32_t *waiting, size_t count,
-                    const struct pass *pass)
+static bool improve(struct refine *refine, const struct dve_world *world, const uint32_t *waiting,
+                    size_t count, const struct pass *pass)
 {
     g_autofree uint32_t *homes = memory_new(world->client_slots, sizeof *homes);
     for (uint32_t slot = 0; slot < world->client_slots; slot++)
@@ -176,7 +184,8 @@ static bool improve(struct refine *refine, const struct dve_world *world, const 
     return gained;
 }
 
-static int64_t refine_decide(void *state, const struct dve_world *world, const uint32_t *waiting, size_t count)
+static int64_t refine_decide(void *state, const struct dve_world *world, const uint32_t *waiting,
+                             size_t count)
 {
     struct refine *refine = state;
     const bool planning = steward_is_due(&refine->steward, world, count);

@@ -13,8 +13,9 @@ struct choice {
 
 void steward_init(struct steward *steward, const struct dve_world *world)
 {
-    *steward = (struct steward){
-        .interval = world->duration(world, "interval"), .overload = world->number(world, "overload", 1, 1e9), .nearby = kdtree_new()};
+    *steward = (struct steward){.interval = world->duration(world, "interval"),
+                                .overload = world->number(world, "overload", 1, 1e9),
+                                .nearby = kdtree_new()};
     if (steward->interval < MILLISECOND || steward->interval > SECOND * 1000000)
         world->fail(world, "its interval must be from 1ms to 1000000s");
 }

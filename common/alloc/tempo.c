@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define FADING 0.7    /* of each later quarter */
+#define FADING 0.7       /* of each later quarter */
 #define MOST_INTERVALS 4 /* that the uncertain future counts for */
 #define MOST_MOVES 1.6   /* the same, in the price of a move */
 
@@ -30,7 +30,8 @@ static double sum(const double *updates)
 
 void tempo_observe(struct tempo *tempo, const struct dve_world *world, bool planning)
 {
-    const double elapsed = tempo->start == NEVER ? 0 : (double)(world->time - tempo->start) / (double)tempo->interval;
+    const double elapsed =
+        tempo->start == NEVER ? 0 : (double)(world->time - tempo->start) / (double)tempo->interval;
     tempo->present = world->client_count ? tempo->told / world->client_count : 0;
     tempo->told = 0;
     tempo->counted[(size_t)fmin(elapsed * QUARTERS, QUARTERS)] += tempo->present;

@@ -6,10 +6,10 @@
 /* All in updates per client. */
 struct tempo {
     nanos interval, start;
-    double told;               /* in all, so far in this instant */
-    double present;            /* in the latest instant */
-    double counted[MOMENTS];   /* since `start`; the last is at the end of the interval or after it */
-    double expected[MOMENTS];  /* what the last whole interval had */
+    double told;              /* in all, so far in this instant */
+    double present;           /* in the latest instant */
+    double counted[MOMENTS];  /* since `start`; the last is at the end of the interval or after it */
+    double expected[MOMENTS]; /* what the last whole interval had */
 };
 
 void tempo_init(struct tempo *tempo, nanos interval);
