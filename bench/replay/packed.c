@@ -17,7 +17,7 @@ static uint16_t across(double offset, double size)
 json_t *pack_points(const struct point *points, size_t count, struct bounds box)
 {
     const struct point size = bounds_size(box);
-    g_autofree uint16_t *numbers = g_new(uint16_t, 2 * count);
+    g_autofree uint16_t *numbers = g_new0(uint16_t, 2 * count);
     for (size_t i = 0; i < count; i++) {
         numbers[2 * i] = across(points[i].x - box.min.x, size.x);
         numbers[2 * i + 1] = across(points[i].y - box.min.y, size.y);

@@ -3,6 +3,10 @@
 #include "bench/web/state.h"
 #include "common/base/memory.h"
 
+enum {
+    LEAST_PASSES = 4, /* in a tick: enough to accept, read and answer a request */
+};
+
 static struct watcher *watcher_of(struct sim_observer *observer)
 {
     return CONTAINER_OF(observer, struct watcher, simulated.observer);
@@ -48,9 +52,8 @@ static void tick(struct sim_observer *observer, nanos run_time)
     watcher->monitor->time = run_time;
     if (run_time >= watcher->simulated.next_sample)
         take_samples(watcher, run_time);
-    do
+    for (int pass = 0; pass < LEAST_PASSES || (watcher_now() < due && !interrupts_count()); pass++)
         http_serve(watcher->http, interrupts_count() ? 0 : due - watcher_now());
-    while (watcher_now() < due && !interrupts_count());
 }
 
 static void on_logged(struct sim_observer *observer, const struct event *event)
