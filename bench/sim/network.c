@@ -7,6 +7,7 @@
 #define LONGEST_TURN (500 * MICROSECOND)
 
 enum {
+    OWNER_SIZE = 256,        /* about what a core reads of a channel's owner for each packet */
     DATAGRAM_OVERHEAD = 700, /* about what the kernel charges a buffer for each */
 };
 
@@ -21,6 +22,7 @@ struct arrival {
     channel_id channel;
     enum arrival_kind kind;
     uint32_t size;
+    uint32_t sender; /* of a datagram at a port: the index of its node */
 };
 
 struct inbox {
@@ -41,6 +43,7 @@ struct node {
     struct driver driver;
     struct network *network;
     struct core *core; /* NULL unless it runs */
+    uint32_t index;
     char *address;
     void *context;
     nanos clock_offset;
@@ -185,18 +188,21 @@ static void driver_own(struct driver *driver, channel_id id, void *owner, bool t
 
 static void driver_send(struct driver *driver, channel_id id, const struct endpoint *to, struct bytes bytes)
 {
-    struct network *network = ((struct node *)driver)->network;
-    if (to)
+    const struct node *node = (struct node *)driver;
+    struct network *network = node->network;
+    if (to) {
         memcpy(&id, to->address, sizeof id);
-    struct channel *channel = channel_find(network, id);
-    if (!channel)
+        __builtin_prefetch(&network->channels.items[(uint32_t)id]);
+        arrive(network->nodes.items[to->port], (struct arrival){id, ARRIVAL_PACKET, (uint32_t)bytes.size},
+               bytes.data);
         return;
-    if (channel->is_stream)
+    }
+    struct channel *channel = channel_find(network, id);
+    if (channel && channel->is_stream)
         stream_carry(network, channel, ARRIVAL_PACKET, bytes);
-    else if (to)
-        arrive(channel->node, (struct arrival){id, ARRIVAL_PACKET, (uint32_t)bytes.size}, bytes.data);
-    else
-        arrive(channel->far_node, (struct arrival){id, ARRIVAL_AT_PORT, (uint32_t)bytes.size}, bytes.data);
+    else if (channel)
+        arrive(channel->far_node, (struct arrival){id, ARRIVAL_AT_PORT, (uint32_t)bytes.size, node->index},
+               bytes.data);
 }
 
 /* All that waits for the far node stands in for what waits on this one stream. */
@@ -243,7 +249,7 @@ static void hand_over(struct node *node, const struct arrival *arrival, nanos no
     struct core *core = node->core;
     struct packet packet = {arrival->channel, .bytes = {(const uint8_t *)(arrival + 1), arrival->size}};
     if (arrival->kind == ARRIVAL_AT_PORT) {
-        struct endpoint from = {0};
+        struct endpoint from = {.port = arrival->sender};
         memcpy(from.address, &arrival->channel, sizeof arrival->channel);
         node->port_used -= arrival->size + DATAGRAM_OVERHEAD;
         core->calls.receive(core, &(struct packet){PORT, NULL, &from, packet.bytes}, now);
@@ -262,6 +268,18 @@ static void hand_over(struct node *node, const struct arrival *arrival, nanos no
         core->calls.closed(core, packet.owner, "the connection was closed", now);
 }
 
+/* In a large world each avatar's link is cold; this overlaps the misses of one move's recipients. */
+static void prefetch_owners(const struct node *node)
+{
+    const struct inbox *inbox = &node->reading;
+    for (size_t at = 0; at < inbox->bytes.count;) {
+        const struct arrival *arrival = (const void *)(inbox->bytes.items + at);
+        if (arrival->kind == ARRIVAL_PACKET)
+            memory_prefetch(node->network->channels.items[(uint32_t)arrival->channel].owner, OWNER_SIZE);
+        at += sizeof *arrival + padded(arrival->size);
+    }
+}
+
 static void read_inbox(struct node *node)
 {
     const nanos start = node->network->now;
@@ -270,6 +288,7 @@ static void read_inbox(struct node *node)
         const struct inbox empty = {{inbox->bytes.items, 0, inbox->bytes.capacity}};
         *inbox = node->filling;
         node->filling = empty;
+        prefetch_owners(node);
     }
     while (inbox->read < inbox->bytes.count && node->core->state == CORE_RUNNING &&
            node->busy_until - start < LONGEST_TURN) {
@@ -383,6 +402,7 @@ struct node *node_new(struct network *network, const char *address, void *contex
         .driver = {driver_connect, driver_own, driver_send, driver_backlog, driver_close, driver_size_port,
                    driver_random, driver_work},
         .network = network,
+        .index = (uint32_t)network->nodes.count,
         .address = memory_text(address, strlen(address)),
         .context = context,
         .rng = rng_stream(network->seed, "node", network->nodes.count),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -16,6 +17,13 @@ char *memory_text(const void *characters, size_t length) __attribute__((returns_
 
 /* Doubles `*capacity` until it reaches `needed`, and zeroes the new items. */
 void *memory_grow(void *items, size_t *capacity, size_t needed, size_t size) __attribute__((returns_nonnull));
+
+/* Starts loading a small object into the cache. It never faults. */
+static inline void memory_prefetch(const void *object, size_t size)
+{
+    for (size_t offset = 0; offset < size + 63; offset += 64)
+        __builtin_prefetch((const void *)((uintptr_t)object + (offset < size ? offset : size - 1)));
+}
 
 /* A growable array; all zero is empty. Growing moves the items. */
 #define ARRAY(type) \

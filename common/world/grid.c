@@ -11,7 +11,7 @@
 enum {
     GROUP = 4, /* a bucket is scanned in groups; the x of a vacant place is NaN, which is never inside */
     POINTS_PER_BUCKET = 8,
-    PREFETCHED_LINES = 6,
+    PREFETCHED_BYTES = 320,
     FEWEST_BUCKETS = 16,
 };
 
@@ -222,13 +222,9 @@ void grid_prefetch(const struct grid *grid, uint32_t slot, struct point centre, 
     if (slot < grid->places.count)
         __builtin_prefetch(&grid->places.items[slot]);
     const struct span span = span_of(grid, centre, radius);
-    for (int i = 0; i < 4; i++) {
-        const struct bucket *bucket = quarter(grid, span, i);
-        const uintptr_t start = (uintptr_t)bucket->xs;
-        /* A longer bucket is a stream that the processor finds by itself. */
-        for (uintptr_t line = 0; line < PREFETCHED_LINES; line++)
-            __builtin_prefetch((const void *)(start + 64 * line));
-    }
+    /* A longer bucket is a stream that the processor finds by itself. */
+    for (int i = 0; i < 4; i++)
+        memory_prefetch(quarter(grid, span, i)->xs, PREFETCHED_BYTES);
 }
 
 static uint32_t *scan_wide(struct grid *grid, struct span span, struct point centre, double radius,

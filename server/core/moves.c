@@ -34,6 +34,11 @@ struct delivery_head {
 static inline void open_delivery(struct server *server, struct link *link, const struct delivery_head *head)
 {
     struct outlet *outlet = &link->outlet;
+    if (!outlet->at) {
+        /* A link that was idle is cold, and its answer will need all of it. */
+        memory_prefetch(link, sizeof *link);
+        idmap_prefetch(&server->link_slots.by_id, outlet->head.key);
+    }
     uint8_t *at = outlet_reserve(&server->to_clients, outlet, head->size + U32_SIZE);
     memcpy(at, head->bytes, SHORT_COPY);
     if (head->size > SHORT_COPY)
@@ -57,6 +62,7 @@ static uint32_t find_recipients(struct server *server, const struct passage *pas
     for (size_t i = 0; i < near.count; i++) {
         const struct recipient recipient = recipients[near.slots[i]];
         __builtin_prefetch(recipient.link);
+        __builtin_prefetch(&recipient.link->outlet.head);
         if (millisecond >= recipient.checked_before ||
             resident_receives(server, near.slots[i], passage->origin, passage->move.time))
             chosen[count++] = recipient;
@@ -198,10 +204,8 @@ void moves_take_from_client(struct server *server, struct link *link, struct cur
         if (count == 1 || slots[i] == NO_SLOT)
             continue;
         __builtin_prefetch(&server->recipients.items[slots[i]]);
-        __builtin_prefetch(&server->host.residents.items[slots[i]]);
-        __builtin_prefetch(&server->host.residents.items[slots[i]].present);
-        __builtin_prefetch(&server->tenures.items[slots[i]]);
-        __builtin_prefetch(&server->tenures.items[slots[i]].log.pending);
+        memory_prefetch(&server->host.residents.items[slots[i]], sizeof(struct resident));
+        memory_prefetch(&server->tenures.items[slots[i]], offsetof(struct tenure, since));
         grid_prefetch(server->grid, slots[i], run[i].move.position, server->scenario->aoi);
     }
     for (size_t i = 0; i < count; i++)
