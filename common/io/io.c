@@ -102,6 +102,17 @@ void socket_break(struct socket *socket, int failure)
     list_append(&socket->io->broken, &socket->node);
 }
 
+/* Nothing that follows could be trusted to be what the scenario asked for. */
+static void fail_if_exhausted(struct core *core, int failure)
+{
+    if (failure == UV_EMFILE || failure == UV_ENFILE)
+        core_fail(core, "out of file descriptors: raise `ulimit -n`, or use --bots-per-socket");
+    /* What connect() says when no port is left, for datagrams and for streams. */
+    if (failure == UV_EAGAIN || failure == UV_EADDRNOTAVAIL)
+        core_fail(core, "no local port or address is free for another socket: widen "
+                        "net.ipv4.ip_local_port_range, or use --bots-per-socket or more hosts");
+}
+
 void sockets_report_broken(struct io *io, nanos now)
 {
     struct list *node;
@@ -110,9 +121,7 @@ void sockets_report_broken(struct io *io, nanos now)
         void *owner = socket->owner;
         const char *cause =
             socket->failure == UV_EOF ? "the connection was closed" : uv_strerror(socket->failure);
-        /* Nothing that follows could be trusted to be what the scenario asked for. */
-        if (socket->failure == UV_EMFILE)
-            core_fail(io->core, "out of file descriptors: raise `ulimit -n`, or use --bots-per-socket");
+        fail_if_exhausted(io->core, socket->failure);
         socket_close(socket);
         if (owner && io->core->state == CORE_RUNNING)
             io->core->calls.closed(io->core, owner, cause, now);

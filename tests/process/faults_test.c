@@ -183,14 +183,38 @@ static void a_server_that_never_answers_gives_no_latency(void **state)
     assert_int_equal(number_at(summary, "last_ack_ms.never"), 20 - number_at(summary, "moves.complete"));
 }
 
-/* With `disk` a new tmpfs that only these commands see. */
-static struct outcome on_disk(const char *mount_options, const char *commands)
+/* With mounts and a network that only these commands see. */
+static struct outcome in_isolation(const char *setup, const char *commands)
 {
-    if (shell("mkdir -p disk && unshare -rm mount -t tmpfs none disk").status) {
-        print_message("this user may not mount a tmpfs\n");
+    const char *opening = text_printf("mkdir -p disk && unshare -rmn sh -c 'ip link set lo up && %s", setup);
+    if (shell("%s'", opening).status) {
+        print_message("this user may not make namespaces\n");
         skip();
     }
-    return shell("unshare -rm sh -c 'mount -t tmpfs -o %s none disk; %s'", mount_options, commands);
+    return shell("%s; %s'", opening, commands);
+}
+
+static struct outcome on_disk(const char *mount_options, const char *commands)
+{
+    return in_isolation(text_printf("mount -t tmpfs -o %s none disk", mount_options), commands);
+}
+
+static void running_out_of_ports_or_descriptors_is_named(void **state)
+{
+    (void)state;
+    for (const char *const *transport = (const char *[]){"udp", "tcp", NULL}; *transport; transport++) {
+        const struct outcome outcome =
+            in_isolation("echo 40000 40049 >/proc/sys/net/ipv4/ip_local_port_range",
+                         text_printf("dve run " WORLD "--servers 1 --avatars 60 --transport %s", *transport));
+        assert_contains(outcome.err, "ip_local_port_range");
+        assert_int_equal(outcome.status, 1);
+    }
+    /* The clients fit at the start, but not on one server. */
+    const pid_t dve =
+        job_start("scarce", "prlimit --nofile=128 dve run " WORLD "--servers 2 --avatars 110 --aoi 0.01 "
+                            "--bots-processes 4 --transport tcp --at 0:drain:s0");
+    await_success("grep -q 's1.*out of file descriptors' scarce.err");
+    assert_invalid(job_interrupt("scarce", dve), "s1");
 }
 
 static void a_full_disk_ends_the_run_and_keeps_its_logs(void **state)
@@ -232,6 +256,7 @@ int main(void)
         job_test(stopped_bots_make_the_run_invalid),
         job_test(a_burst_at_a_tiny_buffer_is_counted),
         job_test(a_server_that_never_answers_gives_no_latency),
+        job_test(running_out_of_ports_or_descriptors_is_named),
         job_test(a_full_disk_ends_the_run_and_keeps_its_logs),
         job_test(a_read_only_folder_is_refused),
     };
