@@ -1,7 +1,6 @@
 #include "common/link/uplink.h"
 
 #define CALL_INTERVAL (200 * MILLISECOND)
-#define PING_INTERVAL (250 * MILLISECOND)
 #define FIRST_PINGS 8
 
 void uplink_init(struct uplink *uplink, struct core *core, struct driver *driver, const char *address,

@@ -5,6 +5,7 @@
 #include "common/link/clock_sync.h"
 #include "common/link/session.h"
 
+#define PING_INTERVAL (250 * MILLISECOND)
 /* The main server takes a region server for dead after SILENCE_LIMIT, by when its lease has lapsed. */
 #define LEASE (4 * SECOND)
 #define SILENCE_LIMIT (5 * SECOND)

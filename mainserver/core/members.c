@@ -163,8 +163,19 @@ void members_receive(struct main_server *main, const struct packet *packet)
         main_count(main, COUNT_BAD_PACKETS, main->run_time);
 }
 
+/* Servers drop moves while they have no lease, which would pass for their own failing. */
+static void own_up_to_stall(struct main_server *main)
+{
+    const nanos stall = main->now - main->advanced;
+    const bool in_window = main->run_time > main->core.measures.counters.window.start;
+    if (stall >= LEASE - PING_INTERVAL && in_window && main->run_time - stall < main->run_end)
+        measures_add_problem(&main->core.measures, "it stalled for %.1f s, so the servers' leases lapsed",
+                             nanos_to_seconds(stall));
+}
+
 void members_roll_call(struct main_server *main)
 {
+    own_up_to_stall(main);
     const bool was_stalled = main->now - main->advanced > OWN_STALL;
     main->advanced = main->now;
     for (struct list *node = main->members.next, *next; node != &main->members; node = next) {

@@ -176,6 +176,21 @@ static void a_hung_server_loses_its_avatars_and_stays_out(void **state)
     assert_one_owner_each(world);
 }
 
+static void a_main_server_that_lets_leases_lapse_says_so(void **state)
+{
+    (void)state;
+    for (nanos stall = 3 * SECOND; stall <= 5 * SECOND; stall += 2 * SECOND) {
+        g_autoptr(test_world) world = world_new("avatars=20 move-period=200ms warmup=0 duration=8s", 1, 0);
+        world_run_until(world, SECOND);
+        node_pause(cluster_find(world->cluster, "main")->node, stall);
+        world_run_until(world, NEVER);
+        const bool lapsed = stall > 4 * SECOND;
+        assert_int_equal(world->counts[COUNT_MOVES_COMPLETE] < world->counts[COUNT_MOVES_PLANNED], lapsed);
+        assert_int_equal(world->main.problems.count, lapsed);
+        assert_one_owner_each(world);
+    }
+}
+
 static void a_slow_strategy_holds_up_no_join_and_no_recovery(void **state)
 {
     (void)state;
@@ -202,6 +217,7 @@ int main(void)
         cmocka_unit_test(avatars_parked_on_a_border_stay_put),
         cmocka_unit_test(either_server_or_the_client_dies_at_each_step),
         cmocka_unit_test(a_hung_server_loses_its_avatars_and_stays_out),
+        cmocka_unit_test(a_main_server_that_lets_leases_lapse_says_so),
         cmocka_unit_test(a_slow_strategy_holds_up_no_join_and_no_recovery),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
