@@ -3,6 +3,7 @@
 #include "bench/cli/commands.h"
 #include "bench/compare/formats.h"
 #include "bench/results/results.h"
+#include "bench/results/outcome.h"
 #include "common/text/units.h"
 
 enum {
@@ -95,7 +96,7 @@ static bool read_operands(struct compare_flags *flags, scenario_draft *draft, st
         }
     }
     flags->request.eval.paths = has_logfiles ? g_strv_builder_end(builder) : NULL;
-    return true;
+    return results_rescue(flags->request.eval.paths, error);
 }
 
 static bool read_command_line(int argc, char **argv, struct compare_flags *flags, scenario_draft *draft,

@@ -9,6 +9,7 @@
 #include "bench/progress/progress.h"
 #include "bench/report/eval_replay.h"
 #include "bench/require/require.h"
+#include "bench/results/outcome.h"
 #include "common/alloc/allocator.h"
 
 struct eval_flags {
@@ -144,7 +145,7 @@ int command_eval(int argc, char **argv)
     struct eval_request request = {0};
     struct error error;
     const bool ready = parse_flags(argc, argv, &flags, &error) &&
-                       eval_request_read(&flags.options, &request, &error) &&
+                       results_rescue(flags.options.paths, &error) && eval_request_read(&flags.options, &request, &error) &&
                        check_requirements(&flags.required, &request.settings, &error);
     const int status = ready ? evaluate(&flags, &request.settings, &error) : error_report(&error);
     eval_request_clear(&request);

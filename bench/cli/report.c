@@ -1,6 +1,7 @@
 #include "bench/report/report.h"
 #include "bench/cli/args.h"
 #include "bench/cli/commands.h"
+#include "bench/results/outcome.h"
 
 bool report_and_tell(const char *folder, struct error *error)
 {
@@ -28,7 +29,7 @@ int command_report(int argc, char **argv)
     g_option_context_add_main_entries(context, entries, NULL);
     if (!args_parse(context, &argc, &argv, &error) ||
         !(argc == 2 || error_input(&error, "name one folder; `dve report --help` has an example")) ||
-        !report_write(argv[1], &error))
+        !results_rescue((char *[]){argv[1], NULL}, &error) || !report_write(argv[1], &error))
         return error_report(&error);
     g_autofree char *page = g_build_filename(argv[1], REPORT_PAGE, NULL);
     json_auto_t *result = json_pack("{si so}", "format", 1, "report", page_text("%s", page));

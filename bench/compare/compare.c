@@ -39,9 +39,11 @@ static bool write_files(const json_t *summary, const char *folder, struct error 
 static json_t *fill_folder(const struct compare_request *request, const variants *all, const metrics *chosen,
                            const char *folder, struct error *error)
 {
-    const int lock = sweep_lock(folder, error);
-    if (lock < 0)
+    const int lock = folder_lock(folder, LOCK_EX);
+    if (lock < 0) {
+        error_set(error, STATUS_BAD_INPUT, "another dve compare is at work in %s", folder);
         return NULL;
+    }
     interrupts_catch();
     json_t *summary = NULL;
     if (sweep_run(request, all, folder, error) || error->status == STATUS_INTERRUPTED)

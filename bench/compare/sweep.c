@@ -1,8 +1,6 @@
 #include "bench/compare/sweep.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "bench/compare/evaluation.h"
@@ -19,21 +17,6 @@ struct sweep {
     struct progress *progress;
     size_t done, wanted; /* of the runs that the folder lacked */
 };
-
-int sweep_lock(const char *folder, struct error *error)
-{
-    const int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor < 0) {
-        error_set(error, STATUS_FAILED, "cannot open %s: %s", folder, g_strerror(errno));
-        return -1;
-    }
-    /* Some network file systems lock no folders, which is no reason to refuse. */
-    if (!flock(descriptor, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK)
-        return descriptor;
-    close(descriptor);
-    error_set(error, STATUS_BAD_INPUT, "another dve compare is at work in %s", folder);
-    return -1;
-}
 
 char *sweep_run_path(const variants *all, size_t variant, unsigned repeat)
 {

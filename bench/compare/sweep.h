@@ -3,9 +3,6 @@
 
 #include "bench/compare/variants.h"
 
-/* Keeps other sweeps out of the folder until the descriptor is closed. -1 if one is at work there. */
-int sweep_lock(const char *folder, struct error *error);
-
 /* Fills each variant's `runs`, from the folder if they are there. Fails with STATUS_INTERRUPTED on a signal,
  * and keeps the finished runs whatever happens. */
 bool sweep_run(const struct compare_request *request, const variants *all, const char *folder,

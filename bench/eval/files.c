@@ -4,7 +4,6 @@
 #include "bench/eval/source.h"
 #include "common/base/memory.h"
 #include "common/log/merge.h"
-#include "common/part/layout.h"
 
 struct file_source {
     struct event_source source;
@@ -46,19 +45,6 @@ static char *logfile_in(const char *folder, enum logfile kind)
     return NULL;
 }
 
-static bool refuse_folder(const char *folder, struct error *error)
-{
-    g_autofree char *parts = g_build_filename(folder, RUN_PARTS, NULL);
-    if (!g_file_test(parts, G_FILE_TEST_IS_DIR))
-        return error_input(error, "the folder %s has no state.log, architecture.log or allocation.log",
-                           folder);
-    g_autofree char *quoted = g_shell_quote(parts);
-    return error_input(error,
-                       "the run in %s has not been collected; if it is over, run `dve collect %s/* --out "
-                       "rescued` and then `dve eval rescued`",
-                       folder, quoted);
-}
-
 /* `taken` holds the kinds that earlier folders gave. */
 static bool add_folder(const char *folder, unsigned wanted, unsigned *taken, GPtrArray *files,
                        struct error *error)
@@ -75,7 +61,7 @@ static bool add_folder(const char *folder, unsigned wanted, unsigned *taken, GPt
         *taken |= 1u << kind;
         g_ptr_array_add(files, g_steal_pointer(&path));
     }
-    return has_logfiles || refuse_folder(folder, error);
+    return has_logfiles || error_input(error, "the folder %s has no state.log, architecture.log or allocation.log", folder);
 }
 
 static bool choose_files(const char *const *paths, size_t count, unsigned kinds, GPtrArray *files,

@@ -8,6 +8,7 @@
 #include "bench/launch/daemons.h"
 #include "bench/launch/machine.h"
 #include "bench/launch/mirror.h"
+#include "bench/output/folder.h"
 #include "bench/output/tree.h"
 #include "common/base/memory.h"
 #include "common/part/usage.h"
@@ -110,6 +111,7 @@ static bool open_folder(struct agent *agent, const json_t *message, struct error
     if (chdir(folder))
         return error_failed(error, "cannot work in %s: %s", folder, g_strerror(errno));
     agent->folder = g_get_current_dir();
+    folder_lock(agent->folder, LOCK_SH); /* until we exit, which may be after the launcher */
     agent->mirror = *uri ? NULL : mirror_new();
     return true;
 }

@@ -24,6 +24,7 @@ struct launch {
     struct fleet fleet;
     struct crew crew;
     char *folder;
+    int folder_lock;
     bool folder_existed, observed;
 };
 
@@ -67,7 +68,10 @@ static bool prepare(struct launch *launch, struct error *error)
         return false;
     launch->folder_existed = request->out && g_file_test(request->out, G_FILE_TEST_EXISTS);
     launch->fleet.folder = launch->folder = folder_create(request->out, "run", error);
-    if (!launch->folder || !settings_save_secret(&launch->settings, launch->folder, error) ||
+    if (!launch->folder)
+        return false;
+    launch->folder_lock = folder_lock(launch->folder, LOCK_SH);
+    if (!settings_save_secret(&launch->settings, launch->folder, error) ||
         !prepare_hosts(&launch->fleet, &launch->placement, request->scenario, &launch->settings, error))
         return false;
     note_crowded_hosts(launch);
@@ -247,7 +251,7 @@ bool launch_check(const struct scenario *scenario, const struct launch_options *
 
 bool launch_run(const struct launch_request *request, struct run_outcome *outcome, struct error *error)
 {
-    struct launch launch = {.request = request};
+    struct launch launch = {.request = request, .folder_lock = -1};
     *outcome = (struct run_outcome){0};
     interrupts_catch();
     descriptors_raise_limit();
@@ -255,6 +259,8 @@ bool launch_run(const struct launch_request *request, struct run_outcome *outcom
     if (plan(&launch, error))
         outcome->summary = run_on_hosts(&launch, error);
     outcome->folder = launch.folder;
+    if (launch.folder_lock >= 0)
+        close(launch.folder_lock);
     placement_clear(&launch.placement);
     settings_clear(&launch.settings);
     remarks_close(&launch.remarks);

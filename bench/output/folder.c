@@ -1,6 +1,7 @@
 #include "bench/output/folder.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -61,6 +62,16 @@ char *folder_create(const char *requested, const char *command, struct error *er
     if (!requested)
         return create_default(command, error);
     return claim(requested, error) ? g_strdup(requested) : NULL;
+}
+
+int folder_lock(const char *folder, int kind)
+{
+    const int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    /* Some network file systems lock no folders, which is no reason to refuse. */
+    if (descriptor < 0 || !flock(descriptor, kind | LOCK_NB) || errno != EWOULDBLOCK)
+        return descriptor;
+    close(descriptor);
+    return -1;
 }
 
 bool folder_write_text(const char *folder, const char *name, const char *text, struct error *error)

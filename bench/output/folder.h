@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <jansson.h>
+#include <sys/file.h>
 
 #include "common/base/error.h"
 #include "common/scenario/scenario.h"
@@ -11,6 +12,10 @@
  * NULL, makes a new runs/DATE-TIME-COMMAND. Call it once the input has been checked, so that a refusal leaves
  * nothing behind. Release the path with g_free(). */
 char *folder_create(const char *requested, const char *command, struct error *error);
+
+/* A descriptor that holds a lock on the folder, LOCK_SH or LOCK_EX, until it is closed; -1 if another's lock is
+ * in the way or the folder cannot be opened. Whoever writes a run's parts holds a shared one. */
+int folder_lock(const char *folder, int kind);
 
 /* Each replaces FOLDER/NAME in one step: a failed or killed write leaves no part of the new file there. */
 bool folder_write_text(const char *folder, const char *name, const char *text, struct error *error);

@@ -1,9 +1,16 @@
 #include "bench/results/outcome.h"
 
 #include <glib.h>
+#include <unistd.h>
 
+#include "bench/output/folder.h"
 #include "bench/output/tree.h"
 #include "common/part/layout.h"
+
+enum {
+    LOCK_PAUSE_MS = 50,
+    LOCK_TRIES = 5000 / LOCK_PAUSE_MS, /* the daemons of a killed run take up to 3 s to go */
+};
 
 void run_outcome_clear(struct run_outcome *outcome)
 {
@@ -28,4 +35,39 @@ json_t *results_write_in_place(struct results_request request, struct error *err
         tree_remove(parts_folder);
     }
     return summary;
+}
+
+/* The summary is written last, so logfiles without it may have been cut short. */
+static bool is_uncollected(const char *folder)
+{
+    g_autofree char *parts = g_build_filename(folder, RUN_PARTS, NULL);
+    g_autofree char *summary = g_build_filename(folder, "summary.json", NULL);
+    return g_file_test(parts, G_FILE_TEST_IS_DIR) && !g_file_test(summary, G_FILE_TEST_EXISTS);
+}
+
+static bool rescue(const char *folder, struct error *error)
+{
+    int lock;
+    for (int tries = 0; (lock = folder_lock(folder, LOCK_EX)) < 0; tries++) {
+        if (tries == LOCK_TRIES)
+            return error_input(error, "the run in %s is still going; wait for it, or stop it with Ctrl-C",
+                               folder);
+        g_usleep(LOCK_PAUSE_MS * G_TIME_SPAN_MILLISECOND);
+    }
+    bool whole = !is_uncollected(folder);
+    if (!whole) {
+        fprintf(stderr, "dve: the run in %s was cut off; collecting what it had captured\n", folder);
+        json_auto_t *summary = results_write_in_place((struct results_request){.out = folder}, error);
+        whole = summary != NULL;
+    }
+    close(lock);
+    return whole;
+}
+
+bool results_rescue(char *const *paths, struct error *error)
+{
+    for (; paths && *paths; paths++)
+        if (is_uncollected(*paths) && !rescue(*paths, error))
+            return false;
+    return true;
 }

@@ -148,8 +148,7 @@ static void a_killed_launcher_leaves_parts_here_and_nothing_there(void **state)
     (void)state;
     kill(start_endless("orphans"), SIGKILL);
     assert_hosts_are_clean();
-    assert_int_equal(shell("dve collect orphans/parts/* --out rescued").status, 1);
-    assert_int_equal(number_at(shell_json("dve eval rescued --json"), "clients"), 40);
+    assert_int_equal(number_at(shell_json("dve eval orphans --json"), "clients"), 40);
 }
 
 static void slurm_counts_match_loopback(void **state)

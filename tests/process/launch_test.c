@@ -94,9 +94,11 @@ static void a_killed_launcher_leaves_parts_and_no_process(void **state)
     kill(process_find("dve-agent", NULL), SIGSTOP);
     kill(dve, SIGKILL);
     await_no_processes();
-    assert_contains(shell("dve eval killed").err, "dve collect 'killed/parts'/*");
+    /* As if the kill had come while the logs were being merged. */
+    scratch_file("killed/state.log", "0 c0 create client 0 0\n");
+    const double updates = number_at(shell_json("dve eval killed --json"), "updates");
     assert_int_equal(shell("dve collect killed/parts/* --out rescued").status, 1);
-    assert_true(number_at(shell_json("dve eval rescued --json"), "updates") > 0);
+    assert_true(updates > 0 && number_at(shell_json("dve eval rescued --json"), "updates") == updates);
 }
 
 static void a_killed_agent_leaves_no_process(void **state)
