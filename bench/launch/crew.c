@@ -153,6 +153,9 @@ static void take_exit(struct crew *crew, struct member *member, int wait_status)
     crew->headless |= member->role == ROLE_MAIN || member->role == ROLE_BOTS;
     if (crew->started || crew->fleet->finishing || crew->failure)
         return;
+    /* The others exit 0 when the main server calls the start off. */
+    if (!wait_status && member->connected)
+        return;
     const bool bad_input = WIFEXITED(wait_status) && WEXITSTATUS(wait_status) == STATUS_BAD_INPUT;
     crew->failure = bad_input ? STATUS_BAD_INPUT : STATUS_FAILED;
     blame(crew, member, " before the world started");
@@ -233,6 +236,20 @@ void crew_blame_hung(const struct crew *crew)
         if (is_awaited(member) && (member->role == ROLE_MAIN || (crew->stopping && member->connected)))
             remarks_problem(crew->fleet->remarks, "%s hung: it did not exit when the run was over", label);
     }
+}
+
+bool crew_is_cut_off(const struct crew *crew)
+{
+    bool has_distant = false;
+    for (guint i = 0; i < crew->members->len; i++) {
+        const struct member *member = crew->members->pdata[i];
+        if (member->link == &crew->fleet->links[crew->placement->main_host])
+            continue;
+        if (member->connected)
+            return false;
+        has_distant = true;
+    }
+    return has_distant;
 }
 
 char *crew_missing(const struct crew *crew)

@@ -52,3 +52,5 @@ void crew_blame_hung(const struct crew *crew);
 char *crew_missing(const struct crew *crew);
 /* Makes a problem of each daemon that ended badly. */
 void crew_judge_exits(const struct crew *crew);
+/* Some daemons are on other hosts than the main server, and none of those has reached it. */
+bool crew_is_cut_off(const struct crew *crew);

@@ -33,6 +33,24 @@ static bool is_troubled(const struct launch *launch)
     return launch->remarks.problems->len || interrupts_count();
 }
 
+/* The host does not have the address that it advertises, which is right only if something forwards it. */
+static bool has_foreign_address(const struct launch *launch, unsigned host)
+{
+    const char *listen = launch->fleet.links[host].listen;
+    const bool is_chosen = host == launch->placement.main_host && *launch->settings.listen.host;
+    return listen && !is_chosen && (!strcmp(listen, "0.0.0.0") || !strcmp(listen, "[::]"));
+}
+
+static void suspect_addresses(struct launch *launch)
+{
+    for (unsigned i = 0; i < launch->fleet.count; i++) {
+        const struct link *link = &launch->fleet.links[i];
+        if (has_foreign_address(launch, i))
+            remarks_say(&launch->remarks, "host %s does not have the address %s; check its address= in the hosts file",
+                        link->host->name, link->advertise);
+    }
+}
+
 /* Turns the trouble that stopped a start into the error. */
 static bool give_up(const struct launch *launch, struct error *error)
 {
@@ -108,6 +126,13 @@ static bool refuse_late_start(const struct launch *launch, struct error *error)
                          nanos_to_seconds(launch->settings.start_timeout));
 }
 
+/* Daemons keep calling for a minute, which is too long to wait for an address that is most likely mistyped. */
+static bool is_main_out_of_reach(const struct launch *launch, nanos waited)
+{
+    return waited > launch->settings.host_timeout && launch->crew.main_address &&
+           has_foreign_address(launch, launch->placement.main_host) && crew_is_cut_off(&launch->crew);
+}
+
 static bool start_world(struct launch *launch, struct error *error)
 {
     const struct launch_request *request = launch->request;
@@ -115,13 +140,17 @@ static bool start_world(struct launch *launch, struct error *error)
     launch->observed = request->observer != NULL;
     if (launch->observed && request->observer->begin)
         request->observer->begin(request->observer, launch, &launch->fleet.loop, launch->folder);
-    const nanos deadline = fleet_time(&launch->fleet) + launch->settings.start_timeout;
+    const nanos begun = fleet_time(&launch->fleet);
     crew_start_main(crew, launch->settings.listen.port);
     for (bool all_started = false; !crew->started; fleet_step(&launch->fleet)) {
         if (is_troubled(launch))
             return give_up(launch, error);
-        if (fleet_time(&launch->fleet) > deadline)
+        const nanos waited = fleet_time(&launch->fleet) - begun;
+        if (waited > launch->settings.start_timeout)
             return refuse_late_start(launch, error);
+        if (is_main_out_of_reach(launch, waited))
+            return error_failed(error, "no other host reached the main server at %s within %g s (--host-timeout)",
+                                crew->main_address, nanos_to_seconds(launch->settings.host_timeout));
         if (!crew->main_address || all_started)
             continue;
         if (request->options->listen || request->options->secret_file)
@@ -220,6 +249,8 @@ static json_t *run_on_hosts(struct launch *launch, struct error *error)
     const bool started = prepare(launch, error) && start_world(launch, error);
     if (started)
         run_world(launch);
+    else if (error->status == STATUS_FAILED)
+        suspect_addresses(launch);
     fleet_finish(&launch->fleet);
     if (started)
         crew_judge_exits(&launch->crew);

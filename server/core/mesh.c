@@ -3,6 +3,8 @@
 #include "server/sync/codec.h"
 
 #define CONGESTION_CHECK_INTERVAL (20 * MILLISECOND)
+/* The kernel would go on calling an address that drops everything for two minutes. */
+#define CALL_PATIENCE (7 * SECOND) /* beyond that for ACKs */
 
 enum {
     CONGESTED_BACKLOG = 16 << 20,
@@ -65,6 +67,7 @@ void mesh_call(struct server *server, uint32_t id, const char *address)
         return;
     struct peer *peer = server->peers[id] = peer_new(server, id);
     server->calls_pending++;
+    server->calls_deadline = server->now + CALL_PATIENCE + scenario_patience(server->scenario);
     session_call(&peer->session, &server->to_peers, address, ROLE_SERVER, server->core.measures.id, peer);
 }
 
@@ -179,8 +182,18 @@ bool mesh_receive(struct server *server, const struct packet *packet)
     return !cursor.failed;
 }
 
+static void give_up_calls(struct server *server)
+{
+    server->calls_deadline = NEVER;
+    for (uint32_t id = 0; id < SERVER_LIMIT; id++)
+        if (server->peers[id] && !server->peers[id]->up && !server_set_has(&server->gone, id))
+            mesh_closed(server, server->peers[id]);
+}
+
 void mesh_advance(struct server *server)
 {
+    if (server->calls_pending && server->now >= server->calls_deadline)
+        give_up_calls(server);
     if (!server->ready && server->knows_peers && !server->calls_pending) {
         server->ready = true;
         handoffs_send_owed_marks(server);

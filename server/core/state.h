@@ -121,6 +121,7 @@ struct server {
     struct list all_peers;  /* those still shaking hands too */
     struct server_set gone; /* ids that have been and will not be again */
     uint32_t calls_pending; /* to peers, before the server is ready */
+    nanos calls_deadline;
     bool knows_peers, ready;
     ARRAY(struct owed_mark) owed_marks;
     nanos next_congestion_check;

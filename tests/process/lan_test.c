@@ -80,17 +80,19 @@ static void unusable_hosts_are_named_before_the_start(void **state)
 {
     (void)state;
     static const char *const CASES[][2] = {
-        {"h1\n10.77.0.9\n", "cannot start dve on host 10.77.0.9"},
+        {"h1\n10.78.0.9\n", "cannot start dve on host 10.78.0.9"},
         {"h1\nstranger@h2\n", "Permission denied"},
         {"h1\nh2 bin=/absent\n", "install dve there"},
-        {"h1 main servers\nh2 servers address=10.77.0.9\nh3 bots\n", " on h"},
+        {"h1 main servers\nh2 servers address=10.77.0.4\nh3 bots\n", "host h2 does not have the address 10.77.0.4"},
+        {"h1 main address=10.77.0.4\nh2 servers bots\n", "no other host reached the main server at 10.77.0.4"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         scratch_file("bad", CASES[i][0]);
         const struct outcome outcome =
-            shell("dve run " STILL "--hosts bad --start-timeout 2s --out unstarted");
+            shell("dve run " STILL "--hosts bad --host-timeout 2s --out unstarted");
         assert_int_equal(outcome.status, 1);
         assert_contains(outcome.err, CASES[i][1]);
+        assert_null(strstr(outcome.err, "status 0"));
         assert_false(g_file_test(scratch_path("unstarted"), G_FILE_TEST_EXISTS));
         assert_hosts_are_clean();
     }
