@@ -22,7 +22,7 @@ static void hosts_file_as_people_save_it(void **state)
                                             "me@one.example\tMAIN, Servers=2 # it's fast\r\n"
                                             "[2001:db8::2];bots;address=[fd00::2]\r\n"
                                             "three bin=\"/opt/a b,#'c\"\r\n"
-                                            "me@one.example servers=3");
+                                            "me@one.example servers = 3");
     assert_int_equal(hosts->len, 3);
     const struct host *one = hosts->pdata[0], *two = hosts->pdata[1], *three = hosts->pdata[2];
     assert_string_equal(one->name, "me@one.example");
