@@ -11,4 +11,6 @@ enum {
 };
 
 #define AVATAR_ID_LIMIT UINT32_MAX /* avatar ids are below this */
+/* Outside clients are offered ids from here up, clear of any that a scenario is likely to use. */
+#define FIRST_CLIENT_ID 0x80000000U
 #define NO_SERVER UINT32_MAX

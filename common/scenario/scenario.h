@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "common/base/error.h"
+#include "common/base/limits.h"
 #include "common/base/nanos.h"
 #include "common/base/point.h"
 #include "common/wire/protocol.h"
@@ -81,6 +82,12 @@ struct scenario {
 static inline struct window scenario_window(const struct scenario *scenario)
 {
     return (struct window){scenario->warmup, scenario->warmup + scenario->duration};
+}
+
+/* Under churn or a trace that includes the ids of bots that have left or are yet to come. */
+static inline bool scenario_has_bot(const struct scenario *scenario, uint32_t id)
+{
+    return id < (scenario->trace || scenario->lifetime ? FIRST_CLIENT_ID : scenario->avatars);
 }
 
 #define LEAST_PATIENCE (3 * SECOND)

@@ -16,12 +16,10 @@ static nanos event_time(const struct main_server *main, const struct member *cli
     return client->role == ROLE_BOTS || plausible ? planned : now;
 }
 
-/* Under churn or a trace that includes the ids of bots that have left or are yet to come, whose scores and
- * log lines another's moves would spoil. */
+/* Another's moves would spoil a bot's scores and log lines, even once it has left. */
 static bool is_for_bots(const struct main_server *main, const struct avatar *avatar, uint32_t id)
 {
-    return (avatar && avatar->client && avatar->client->role == ROLE_BOTS) ||
-           ((main->scenario->trace || main->scenario->lifetime) && id < FIRST_CLIENT_ID);
+    return (avatar && avatar->client && avatar->client->role == ROLE_BOTS) || scenario_has_bot(main->scenario, id);
 }
 
 static void refuse(struct main_server *main, struct member *client, uint32_t id, const char *reason)

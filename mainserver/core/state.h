@@ -13,9 +13,6 @@
 #include "common/link/uplink.h"
 #include "mainserver/core/main_server.h"
 
-/* Outside clients are offered ids from here up, clear of any that a scenario is likely to use. */
-#define FIRST_CLIENT_ID 0x80000000U
-
 enum phase {
     PHASE_GATHERING, /* servers and bots */
     PHASE_PLACING,   /* the avatars that are there from the start */

@@ -126,6 +126,16 @@ static void answer_peer(struct server *server, const struct pending_move *pendin
     server_count(server, COUNT_MESH_ACK_BYTES, pending->planned, (size_t)(pending->sender->at - start));
 }
 
+/* An outside client may ACK only once a frame, which says nothing about the load. */
+static bool are_all_bots(const struct server *server, struct id_list ackers)
+{
+    struct cursor cursor = cursor_over(ackers.bytes);
+    for (uint32_t i = 0; i < ackers.count; i++)
+        if (!scenario_has_bot(server->scenario, cursor_u32(&cursor)))
+            return false;
+    return true;
+}
+
 /* Passes ACKs on toward the mover, and closes the move once all are in. */
 static inline void relay(struct server *server, struct pending_move *pending, struct id_list ackers)
 {
@@ -146,7 +156,7 @@ static inline void relay(struct server *server, struct pending_move *pending, st
     outlet->at = ack_put(outlet_reserve(&server->to_clients, outlet, ack_size_limit(&ack)), &ack);
     outlet_post(&server->to_clients, outlet, complete ? URGENCY_NOW : URGENCY_LOW, server->now);
     if (complete)
-        overload_note_finished(&server->overload, server->host.now - pending->planned);
+        overload_note_finished(&server->overload, overload_is_late(&server->overload, server->host.now - pending->planned) && are_all_bots(server, ackers));
 }
 
 static struct pending_move *open_pending(struct server *server, struct passage *passage,

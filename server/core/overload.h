@@ -40,8 +40,13 @@ static inline bool overload_sheds(struct overload *overload, enum move_source so
     return false;
 }
 
-static inline void overload_note_finished(struct overload *overload, nanos age)
+static inline bool overload_is_late(const struct overload *overload, nanos age)
+{
+    return age - overload->round_trip - overload->hold > LATE_FINISH;
+}
+
+static inline void overload_note_finished(struct overload *overload, bool late)
 {
     overload->finished++;
-    overload->finished_late += age - overload->round_trip - overload->hold > LATE_FINISH;
+    overload->finished_late += late;
 }

@@ -424,6 +424,23 @@ static void a_wild_client_leaves_the_bots_and_logs_sound(void **state)
     }
 }
 
+static void clients_that_poll_once_a_frame_start_no_hold(void **state)
+{
+    (void)state;
+    g_autoptr(test_world) world =
+        stage("servers=1 avatars=100 movement=still move-period=100ms work=500us hold=auto aoi=0.3");
+    struct dve_connection *players[8];
+    for (uint32_t i = 0; i < COUNT_OF(players); i++)
+        players[i] = join_alone(world, 100 + i, 0.25 + 0.5 * (i % 2), 0.25 + 0.5 * (i / 2 % 2));
+    for (size_t frame = 0; frame < 400; frame++) {
+        node_pause(node_of(players[frame % COUNT_OF(players)]), 39 * MILLISECOND);
+        world_run_for(world, 5 * MILLISECOND);
+    }
+    const struct measures *server = &world->cluster->processes.items[1]->core->measures;
+    assert_int_equal(server->role, ROLE_SERVER);
+    assert_int_equal(server->gauges[GAUGE_LONGEST_HOLD], 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -438,6 +455,7 @@ int main(void)
         cmocka_unit_test(callbacks_may_leave_join_and_move),
         cmocka_unit_test(bad_requests_are_refused_with_the_cause),
         cmocka_unit_test(a_wild_client_leaves_the_bots_and_logs_sound),
+        cmocka_unit_test(clients_that_poll_once_a_frame_start_no_hold),
         cmocka_unit_test(ids_of_bots_yet_to_come_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
