@@ -4,6 +4,12 @@
 #include <math.h>
 
 #define LEAST_LIVE_NOISE 0.01 /* of the figure */
+#define PLAIN_SHARE 0.25       /* of the larger count */
+
+enum {
+    PLAIN_DEVIATIONS = 10,
+    FEW_PAIRS = 3,
+};
 
 static const double *row_of(const struct samples *samples, size_t variant)
 {
@@ -38,6 +44,16 @@ static double least_deviation(const struct samples *samples, double one, double 
     return fmax(LEAST_LIVE_NOISE * sum / 2, fmax(samples->step, sqrt(samples->step * sum)));
 }
 
+/* With two or three pairs, a corrected t interval can be hundreds of deviations wide. Counts follow from the
+ * seed and not from the machine, so a large difference on which the pairs agree is believed. */
+static double widest_margin(const struct samples *samples, struct estimate difference, double reference)
+{
+    if (!samples->step || difference.count > FEW_PAIRS)
+        return INFINITY;
+    return fmax(PLAIN_DEVIATIONS * difference.deviation,
+                PLAIN_SHARE * fmax(fabs(reference), fabs(reference + difference.mean)));
+}
+
 struct contrast contrast_of(const struct samples *samples, size_t variant, size_t other, double confidence)
 {
     g_autofree double *differences = g_new(double, samples->repeats),
@@ -53,6 +69,10 @@ struct contrast contrast_of(const struct samples *samples, size_t variant, size_
         cautious.deviation = fmax(cautious.deviation, least_deviation(samples, contrast.reference,
                                                                       contrast.reference + cautious.mean));
     contrast.margin = estimate_margin(cautious, confidence);
+    const double widest = widest_margin(samples, cautious, contrast.reference);
+    contrast.is_narrowed = contrast.margin > widest && fabs(cautious.mean) > widest;
+    if (contrast.is_narrowed)
+        contrast.margin = widest;
     if (isnan(contrast.margin))
         contrast.finding = FINDING_UNKNOWN;
     else if (fabs(cautious.mean) <= contrast.margin)

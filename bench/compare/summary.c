@@ -63,6 +63,7 @@ static json_t *difference_json(const struct analysis *analysis, size_t metric, s
     json_object_set_new(difference, "percent",
                         number(100 * contrast.difference.mean / fabs(contrast.reference)));
     json_object_set_new(difference, "verdict", json_string(FINDING_NAMES[contrast.finding]));
+    json_object_set_new(difference, "by_size", json_boolean(contrast.is_narrowed));
     return difference;
 }
 

@@ -31,6 +31,8 @@ static char *list_findings(const json_t *summary, const json_t *variant, enum fi
             field_string(json_array_get(field_at(summary, "metrics"), index), "title", ""));
         if (!isnan(percent))
             g_string_append_printf(list, " by %s%%", readable(percent).text);
+        if (json_is_true(field_at(measure, "difference.by_size")))
+            g_string_append(list, " (judged by its size, from so few runs)");
     }
     return g_string_free(list, FALSE);
 }

@@ -82,6 +82,21 @@ static void noise_seldom_makes_a_finding_and_an_effect_does(void **state)
     assert_true(alarm_rate(bell, 5, 0, 800) > 0.95);
 }
 
+static enum finding finding_of_two_pairs(double *values, double step)
+{
+    return contrast_of(&(struct samples){2, 2, values, step, true}, 1, 0, 0.999).finding;
+}
+
+static void two_pairs_show_only_a_huge_difference_in_a_count(void **state)
+{
+    (void)state;
+    assert_int_equal(finding_of_two_pairs((double[]){6800, 6900, 2800, 2950}, 1), FINDING_LOWER);
+    assert_int_equal(finding_of_two_pairs((double[]){6800, 6900, 2800, 2950}, 0), FINDING_NONE);
+    assert_int_equal(finding_of_two_pairs((double[]){6800, 6900, 5500, 5600}, 1), FINDING_NONE);
+    assert_int_equal(finding_of_two_pairs((double[]){6800, 6900, 2000, 3700}, 1), FINDING_NONE);
+    assert_int_equal(finding_of_two_pairs((double[]){40, 40, 0, 0}, 1), FINDING_NONE);
+}
+
 static bool holds(const char *rule, const json_t *result)
 {
     requirements all = {0};
@@ -278,6 +293,7 @@ int main(void)
         cmocka_unit_test(critical_values_match_the_published_table),
         cmocka_unit_test(paired_interval_matches_students_own_example),
         cmocka_unit_test(noise_seldom_makes_a_finding_and_an_effect_does),
+        cmocka_unit_test(two_pairs_show_only_a_huge_difference_in_a_count),
         cmocka_unit_test(requirements_hold_for_each_server_and_never_for_null),
         cmocka_unit_test(values_keep_their_commas_and_equals_signs),
         cmocka_unit_test(search_finds_the_edge_whatever_usage_suggests),
