@@ -75,7 +75,12 @@ static bool take_step(struct hunt *hunt, uint32_t size)
                                                                      : STANDING_HEAVY;
     record->causes[record->search.count] = diagnosis.cause;
     record->search.probes[record->search.count++] = (struct probe){size, standing, diagnosis.usage};
-    return can_go_on(hunt, diagnosis.cause);
+    if (diagnosis.cause != CAUSE_REFUSED || !hunt->request->finds_servers ||
+        size <= record->search.probes[0].size)
+        return can_go_on(hunt, diagnosis.cause);
+    /* The hosts or their cores take fewer servers than that, and those may yet be enough. */
+    record->search.most = size - 1;
+    return true;
 }
 
 static json_t *search_and_write(struct hunt *hunt, uint32_t size, struct error *error)

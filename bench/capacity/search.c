@@ -23,7 +23,8 @@ static const struct probe *heaviest(const struct search *search, enum standing w
 {
     const struct probe *found = NULL;
     for (const struct probe *probe = search->probes; probe < search->probes + search->count; probe++)
-        if (probe->standing <= worst && (!ceiling || weight(search, probe) < weight(search, ceiling)) &&
+        if (probe->size <= search->most && probe->standing <= worst &&
+            (!ceiling || weight(search, probe) < weight(search, ceiling)) &&
             (!found || weight(search, probe) > weight(search, found)))
             found = probe;
     return found;
@@ -34,7 +35,8 @@ static const struct probe *lightest(const struct search *search, enum standing b
 {
     const struct probe *found = NULL;
     for (const struct probe *probe = search->probes; probe < search->probes + search->count; probe++)
-        if (probe->standing >= best && (!base || weight(search, probe) > weight(search, base)) &&
+        if (probe->size <= search->most && probe->standing >= best &&
+            (!base || weight(search, probe) > weight(search, base)) &&
             (!found || weight(search, probe) < weight(search, found)))
             found = probe;
     return found;

@@ -86,7 +86,7 @@ static char *count_of(const json_t *step, const char *plural)
 static json_t *headline(const struct capacity_request *request, const struct conclusion *conclusion)
 {
     if (!conclusion->best && (!conclusion->limit || cause_is_inconclusive(conclusion->cause)))
-        return json_string("No answer: no step measured the servers.");
+        return json_string("No answer: nothing passed, and the servers' own limit was not found.");
     if (!conclusion->best)
         return json_string("Nothing passes: no size that was tried meets the target.");
     g_autofree char *avatars = count_of(conclusion->best, "avatars"),
