@@ -12,6 +12,7 @@ const GAP = 0.8;
 function cutPolygon(polygon, x, y) {
   const distance = Math.sqrt(x * x + y * y);
   const limit = distance * Math.max(distance / 2 - GAP, 0);
+  if (distance === 0) return polygon;
   const kept = [];
   for (let i = 0; i < polygon.length; i += 2) {
     const j = (i + 2) % polygon.length;
@@ -35,7 +36,7 @@ function cutPolygon(polygon, x, y) {
 function reachOf(polygon) {
   let farthest = 0;
   for (let i = 0; i < polygon.length; i += 2)
-    farthest = Math.max(farthest, polygon[i] ** 2 + polygon[i + 1] ** 2);
+    farthest = Math.max(farthest, polygon[i] * polygon[i] + polygon[i + 1] * polygon[i + 1]);
   return 4 * (Math.sqrt(farthest) + GAP) ** 2;
 }
 
@@ -50,18 +51,22 @@ export function cellsOf(points, owners, serverCount, radius) {
   const cells = Array.from({ length: serverCount }, () => new Path2D());
   const angles = Array.from({ length: CORNERS }, (_, corner) => (2 * Math.PI * corner) / CORNERS);
   const disc = angles.flatMap((angle) => [radius * Math.cos(angle), radius * Math.sin(angle)]);
-  owners.forEach((owner, one) => {
+  const fromWest = Uint16Array.from(owners.keys()).sort((one, other) => points[2 * one] - points[2 * other]);
+  fromWest.forEach((one, rank) => {
+    const owner = owners[one];
     if (owner >= serverCount) return;
     const [x, y] = [points[2 * one], points[2 * one + 1]];
     let polygon = disc;
     let reach = reachOf(disc);
-    for (let other = 0; other < owners.length; other++) {
-      const dx = points[2 * other] - x;
-      const dy = points[2 * other + 1] - y;
-      if (dx * dx + dy * dy >= reach || owners[other] === owner) continue;
-      polygon = cutPolygon(polygon, dx, dy);
-      reach = reachOf(polygon);
-    }
+    for (const step of [-1, 1])
+      for (let at = rank + step; at >= 0 && at < fromWest.length; at += step) {
+        const dx = points[2 * fromWest[at]] - x;
+        const dy = points[2 * fromWest[at] + 1] - y;
+        if (dx * dx >= reach) break;
+        if (dx * dx + dy * dy >= reach || owners[fromWest[at]] === owner) continue;
+        polygon = cutPolygon(polygon, dx, dy);
+        reach = reachOf(polygon);
+      }
     // Filling closes each polygon; closePath() would take time in proportion to the whole path.
     for (let i = 0; i < polygon.length; i += 2)
       cells[owner][i ? "lineTo" : "moveTo"](x + polygon[i], y + polygon[i + 1]);
