@@ -7,7 +7,6 @@
 #define LONGEST_TURN (500 * MICROSECOND)
 
 enum {
-    OWNER_SIZE = 256,        /* about what a core reads of a channel's owner for each packet */
     DATAGRAM_OVERHEAD = 700, /* about what the kernel charges a buffer for each */
 };
 

@@ -118,18 +118,11 @@ static void deliver_message(struct socket *socket, struct mmsghdr *message)
                        (struct bytes){data + at, size - at < segment ? size - at : segment});
 }
 
-static void on_readable(uv_poll_t *handle, int status, int events)
+static void read_batch(struct socket *socket)
 {
-    (void)events;
-    struct socket *socket = (struct socket *)handle;
-    /* libuv stops polling when an ICMP error is pending. The read below clears it. */
-    if (status)
-        uv_poll_start(handle, UV_READABLE, on_readable);
     struct datagram_batches *batches = socket->io->batches;
     struct batch *in = &batches->in;
-    /* An avatar's own socket seldom has a second datagram, and looking for one costs a tenth of the first. */
-    const unsigned wanted = socket->is_port || socket->was_busy ? BATCH : 1;
-    for (unsigned i = 0; i < wanted; i++) {
+    for (unsigned i = 0; i < BATCH; i++) {
         in->vectors[i] = (struct iovec){batches->input[i], SLOT_SIZE};
         in->messages[i].msg_hdr = (struct msghdr){
             .msg_name = socket->is_port ? &in->names[i] : NULL,
@@ -140,13 +133,44 @@ static void on_readable(uv_poll_t *handle, int status, int events)
             .msg_controllen = sizeof in->controls[i],
         };
     }
-    const int count = recvmmsg(socket->descriptor, in->messages, wanted, 0, NULL);
-    const uint64_t pass = socket->io->passes;
-    socket->was_busy = count > 1 || socket->read_in_pass + 1 == pass;
-    socket->read_in_pass = pass;
+    const int count = recvmmsg(socket->descriptor, in->messages, BATCH, 0, NULL);
     socket->io->has_unread |= count == BATCH;
     for (int i = 0; i < count && socket_is_usable(socket); i++)
         deliver_message(socket, &in->messages[i]);
+}
+
+static void take_runs(struct socket *socket)
+{
+    socket->takes_runs = true;
+    set_option(socket, SOL_UDP, UDP_GRO, 1);
+}
+
+/* An avatar's own socket seldom has a second datagram, and the plain call is the cheapest. */
+static void read_one(struct socket *socket)
+{
+    uint8_t *data = socket->io->batches->input[0];
+    const ssize_t size = recv(socket->descriptor, data, SLOT_SIZE, 0);
+    if (size == PACKET_LIMIT)
+        take_runs(socket);
+    if (size > 0)
+        socket_deliver(socket, NULL, (struct bytes){data, (size_t)size});
+}
+
+static void on_readable(uv_poll_t *handle, int status, int events)
+{
+    (void)events;
+    struct socket *socket = (struct socket *)handle;
+    /* libuv stops polling when an ICMP error is pending. The read below clears it. */
+    if (status)
+        uv_poll_start(handle, UV_READABLE, on_readable);
+    memory_prefetch(socket->owner, OWNER_SIZE);
+    __builtin_prefetch(&socket->io->channels.items[(uint32_t)socket->id]);
+    const bool is_busy = socket->read_in_pass + 1 == socket->io->passes;
+    socket->read_in_pass = socket->io->passes;
+    if (socket->takes_runs || is_busy)
+        read_batch(socket);
+    else
+        read_one(socket);
 }
 
 static int open_socket(struct socket *self, const union address *address)
@@ -157,7 +181,6 @@ static int open_socket(struct socket *self, const union address *address)
     self->descriptor = socket(self->family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (self->descriptor < 0)
         return -errno;
-    set_option(self, SOL_UDP, UDP_GRO, 1);
     set_option(self, SOL_SOCKET, SO_RXQ_OVFL, 1);
     datagram_size_buffers(self, CLIENT_BUFFER_SIZE);
     const int failure = uv_poll_init_socket(self->io->loop, &self->handle.poll, self->descriptor);
@@ -171,6 +194,7 @@ int datagram_listen(struct socket *socket, const union address *address)
     const int failure = open_socket(socket, address);
     if (failure)
         return failure;
+    take_runs(socket);
     if (socket->family == AF_INET6) {
         set_option(socket, IPPROTO_IPV6, IPV6_V6ONLY, 0);
         set_option(socket, IPPROTO_IPV6, IPV6_RECVPKTINFO, socket->is_wildcard);
@@ -246,6 +270,14 @@ static void handle_unsent(struct socket *socket, struct msghdr *header)
         io_count(socket->io, COUNT_SEND_DROPS, datagrams);
 }
 
+static int send_messages(const struct socket *socket, struct mmsghdr *messages, unsigned count)
+{
+    const struct msghdr *first = &messages->msg_hdr;
+    if (count > 1 || first->msg_name || first->msg_controllen)
+        return sendmmsg(socket->descriptor, messages, count, 0);
+    return send(socket->descriptor, first->msg_iov->iov_base, first->msg_iov->iov_len, 0) < 0 ? -1 : 1;
+}
+
 void datagrams_flush(struct io *io)
 {
     struct datagram_batches *batches = io->batches;
@@ -259,7 +291,7 @@ void datagrams_flush(struct io *io)
             add_control(&messages[i].msg_hdr, SOL_UDP, UDP_SEGMENT, &segment, sizeof segment);
     }
     for (unsigned done = 0; done < batches->out_count;) {
-        const int sent = sendmmsg(socket->descriptor, messages + done, batches->out_count - done, 0);
+        const int sent = send_messages(socket, messages + done, batches->out_count - done);
         if (sent > 0)
             done += (unsigned)sent;
         else

@@ -30,7 +30,7 @@ struct socket {
 
     /* Datagrams. */
     int descriptor;
-    bool is_port, is_wildcard, was_busy;
+    bool is_port, is_wildcard, takes_runs;
     uint64_t read_in_pass;
     sa_family_t family;
     uint32_t drops_counted;

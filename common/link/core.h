@@ -10,6 +10,9 @@
 typedef uint64_t channel_id;
 #define NO_CHANNEL ((channel_id)0)
 
+/* About how much of a channel's owner a core reads for each packet; a driver may prefetch that. */
+#define OWNER_SIZE 256
+
 /* The far end of a datagram at a server's port. Cores only copy and compare it. */
 struct endpoint {
     uint8_t address[16];
