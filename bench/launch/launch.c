@@ -88,7 +88,7 @@ static bool prepare(struct launch *launch, struct error *error)
     launch->fleet.folder = launch->folder = folder_create(request->out, "run", error);
     if (!launch->folder)
         return false;
-    launch->folder_lock = folder_lock(launch->folder, LOCK_SH);
+    launch->folder_lock = results_begin_in_place(launch->folder);
     if (!settings_save_secret(&launch->settings, launch->folder, error) ||
         !prepare_hosts(&launch->fleet, &launch->placement, request->scenario, &launch->settings, error))
         return false;

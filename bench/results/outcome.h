@@ -11,6 +11,10 @@ struct run_outcome {
 
 void run_outcome_clear(struct run_outcome *outcome);
 
+/* Marks a new folder as that of a run, which counts as still going until the descriptor is closed. -1 if it
+ * cannot be locked. */
+int results_begin_in_place(const char *folder);
+
 /* results_write() for the parts within `request.out` itself. They are removed once a valid run's folder holds
  * all that they did. */
 json_t *results_write_in_place(struct results_request request, struct error *error);

@@ -136,7 +136,7 @@ bool sim_run(const struct sim_request *request, struct run_outcome *outcome, str
     if (!sim_check(request->scenario, error) ||
         !(outcome->folder = folder_create(request->out, "sim", error)))
         return false;
-    const int lock = folder_lock(outcome->folder, LOCK_SH);
+    const int lock = results_begin_in_place(outcome->folder);
     descriptors_raise_limit();
     interrupts_catch();
     struct sim sim = {{begin, turn, end}, request, outcome->folder};
