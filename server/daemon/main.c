@@ -14,21 +14,36 @@ static bool read_id(const char *text, uint32_t *id, struct error *error)
     return valid || error_input(error, "--id: '%s' is not a number below %d", text, SERVER_LIMIT);
 }
 
-/* Nobody can call a wildcard, so that stands for the address by which this host reaches the main server. */
+/* The address by which this host reaches the main server, with no port. */
+static bool own_address(const struct daemon *daemon, struct host_port *parts, struct error *error)
+{
+    union address main_address, facing;
+    if (!address_resolve(daemon->flags.main_address, &main_address, error) ||
+        !address_facing(&main_address, &facing, error))
+        return false;
+    *parts = address_parts(&facing);
+    parts->port = 0;
+    return true;
+}
+
+static bool start_listening(struct daemon *daemon, const char *listen, union address *bound,
+                            struct error *error)
+{
+    struct host_port own;
+    if (!listen && !own_address(daemon, &own, error))
+        return false;
+    return daemon_listen(daemon, listen ? listen : own.host, true, bound, error);
+}
+
+/* Nobody can call a wildcard. */
 static bool choose_address(const struct daemon *daemon, const char *advertise, const union address *bound,
                            char text[ADDRESS_TEXT_SIZE], struct error *error)
 {
     struct host_port parts = address_parts(bound);
-    union address main_address, facing;
     if (advertise && !address_split(advertise, &parts, error))
         return error_context(error, "--advertise");
-    if (!advertise && address_is_wildcard(bound)) {
-        if (!address_resolve(daemon->flags.main_address, &main_address, error) ||
-            !address_facing(&main_address, &facing, error))
-            return false;
-        parts = address_parts(&facing);
-        parts.port = 0;
-    }
+    if (!advertise && address_is_wildcard(bound) && !own_address(daemon, &parts, error))
+        return false;
     if (!parts.port)
         parts.port = address_parts(bound).port;
     address_join(&parts, text);
@@ -41,7 +56,7 @@ static bool serve(struct daemon *daemon, const struct server_flags *flags, struc
     union address bound;
     struct server_settings settings = {daemon->flags.main_address, address, .secret = daemon->flags.secret};
     if (!read_id(flags->id, &settings.id, error) || !daemon_open(daemon, error) ||
-        !daemon_listen(daemon, flags->listen, true, &bound, error) ||
+        !start_listening(daemon, flags->listen, &bound, error) ||
         !choose_address(daemon, flags->advertise, &bound, address, error))
         return false;
     settings.journal = daemon_open_part(daemon, error);
@@ -55,7 +70,8 @@ int main(int argc, char **argv)
     const GOptionEntry entries[] = {
         {"id", 0, 0, G_OPTION_ARG_STRING, &flags.id, "Its number (default: the lowest that is free)", "N"},
         {"listen", 0, 0, G_OPTION_ARG_STRING, &flags.listen,
-         "Where to listen, for TCP and UDP (default: 127.0.0.1, any port)", "HOST[:PORT]"},
+         "Where to listen, for TCP and UDP (default: the address that faces --main, any port)",
+         "HOST[:PORT]"},
         {"advertise", 0, 0, G_OPTION_ARG_STRING, &flags.advertise,
          "Where others reach it, if that is elsewhere", "HOST[:PORT]"},
         {0},

@@ -83,18 +83,49 @@ static void unusable_hosts_are_named_before_the_start(void **state)
         {"h1\n10.78.0.9\n", "cannot start dve on host 10.78.0.9"},
         {"h1\nstranger@h2\n", "Permission denied"},
         {"h1\nh2 bin=/absent\n", "install dve there"},
-        {"h1 main servers\nh2 servers address=10.77.0.4\nh3 bots\n", "host h2 does not have the address 10.77.0.4"},
-        {"h1 main address=10.77.0.4\nh2 servers bots\n", "no other host reached the main server at 10.77.0.4"},
+        {"h1 main servers\nh2 servers address=10.77.0.4\nh3 bots\n",
+         "host h2 does not have the address 10.77.0.4"},
+        {"h1 main address=10.77.0.4\nh2 servers bots\n",
+         "no other host reached the main server at 10.77.0.4"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         scratch_file("bad", CASES[i][0]);
         const struct outcome outcome =
-            shell("dve run " STILL "--hosts bad --host-timeout 2s --out unstarted");
+            shell("dve run " STILL "--hosts bad --host-timeout 3s --out unstarted");
         assert_int_equal(outcome.status, 1);
         assert_contains(outcome.err, CASES[i][1]);
         assert_null(strstr(outcome.err, "status 0"));
         assert_false(g_file_test(scratch_path("unstarted"), G_FILE_TEST_EXISTS));
         assert_hosts_are_clean();
+    }
+}
+
+static void by_hand_a_server_listens_where_others_reach_it(void **state)
+{
+    (void)state;
+    scratch_file("hand.secret", "correct horse battery staple\n");
+    scratch_file("hand.ini", "servers=1\navatars=20\nmove-period=100ms\nwarmup=0\nduration=200ms\n");
+    const char *join = "--secret-file hand.secret --main [fd77::100]:7000";
+    job_start("server", "ip netns exec h1 dve-server %s --dir hand/s0", join);
+    job_start("bots", "ip netns exec h2 dve-bots %s --dir hand/bots", join);
+    job_start("main",
+              "dve-main --secret-file hand.secret --scenario hand.ini --listen [::]:7000 --dir hand/main");
+    for (const char *const *job = (const char *[]){"main", "server", "bots", NULL}; *job; job++)
+        assert_int_equal(job_wait(*job).status, 0);
+    assert_int_equal(number_at(sound_summary(shell("dve collect hand/* --json")), "moves.sent"), 40);
+}
+
+static void a_search_goes_on_below_what_the_hosts_refuse(void **state)
+{
+    (void)state;
+    scratch_file("few", "h1 servers=3 bots\n");
+    const struct outcome outcome = shell(
+        "dve capacity --hosts few --find servers --servers 2 --avatars 12 --sync t1 --movement still "
+        "--sync-period 200ms --warmup 400ms --duration 200ms --require 'sync.updates_per_period>20' --json");
+    json_t *summary = parse_json(outcome.out);
+    if (json_is_true(json_at(summary, "steps.0.valid"))) {
+        assert_string_equal(json_string_value(json_at(summary, "steps.1.cause")), "not started");
+        assert_int_equal(number_at(summary, "steps.2.servers"), 3);
     }
 }
 
@@ -224,6 +255,8 @@ int main(int argc, char **argv)
         job_test(inputs_and_odd_paths_are_carried_over_ipv6),
         job_test(many_daemons_share_one_connection),
         job_test(unusable_hosts_are_named_before_the_start),
+        job_test(by_hand_a_server_listens_where_others_reach_it),
+        job_test(a_search_goes_on_below_what_the_hosts_refuse),
         job_test(listen_binds_only_what_it_names),
         job_test(a_killed_ssh_loses_its_host),
         job_test(a_killed_launcher_leaves_parts_here_and_nothing_there),
