@@ -1,7 +1,9 @@
 #include "common/log/reader.h"
 
+#include <errno.h>
 #include <glib.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "common/base/slots.h"
 #include "common/log/syntax.h"
@@ -117,13 +119,26 @@ static bool may_continue(const struct statement *statement, const struct line *l
     return g_ascii_isspace(last) ? missing_may_follow : !g_ascii_isalpha(last);
 }
 
-static bool parse_unended(const struct line *line, struct statement *statement, struct error *error)
+/* A command may read a file several times, from several threads; GLib's quarks remember what was said. */
+static void warn_of_cut(struct origin origin)
+{
+    g_autofree char *warning = g_strdup_printf(
+        "%s:%" PRIu64 ": the last line has no line end; if the file was cut off, so is its last value",
+        origin.path, origin.line);
+    if (g_quark_try_string(warning))
+        return;
+    g_quark_from_string(warning);
+    fprintf(stderr, "%s: warning: %s\n", program_invocation_short_name, warning);
+}
+
+static bool parse_unended(const struct log_reader *reader, const struct line *line,
+                          struct statement *statement, struct error *error)
 {
     if (!statement_parse(line->text, statement, error))
         return error_context(error, "the last line is cut off");
-    return !may_continue(statement, line) ||
-           error_input(error, "the last line has no line end, so it may be cut off; "
-                              "end it if it is whole, or else remove it");
+    if (may_continue(statement, line))
+        warn_of_cut(log_reader_origin(reader));
+    return true;
 }
 
 enum read_status log_reader_next(struct log_reader *reader, struct event *event, struct error *error)
@@ -138,7 +153,7 @@ enum read_status log_reader_next(struct log_reader *reader, struct event *event,
             reader->survey.cut_line = lines_number(reader->lines);
             return READ_END;
         }
-        const bool parsed = line.unended ? parse_unended(&line, &statement, error)
+        const bool parsed = line.unended ? parse_unended(reader, &line, &statement, error)
                                          : statement_parse(line.text, &statement, error);
         if (!parsed || !apply(reader, &statement, error)) {
             origin_blame(log_reader_origin(reader), error);

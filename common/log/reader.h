@@ -10,7 +10,7 @@ enum {
 };
 
 enum log_mode {
-    LOG_WHOLE, /* time never decreases, and a cut-off last line is an error */
+    LOG_WHOLE, /* time never decreases, and a last line that is, or may be, cut off is reported */
     LOG_PART,  /* a daemon's own log: times in any order; a cut-off last line is left out */
 };
 

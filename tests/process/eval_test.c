@@ -42,6 +42,17 @@ static void the_worked_example_gives_its_answer_in_any_form(void **state)
         "0,3,3,0,2,1,4\n1,32.5,35.5,0,2,1,4\n2,30,65.5,0,2,1,4\n3,53,118.5,2,2,0,4\n4,1.5,120,2,2,0,4\n");
 }
 
+static void a_last_line_needs_no_line_end(void **state)
+{
+    (void)state;
+    scratch_file("typed.log", "0 c0 create client 0 0\n0 c1 create client 1 0\n1 c0 update 0 0 2");
+    const struct outcome outcome =
+        shell("dve eval typed.log --servers 1 --capacity 2 --alloc random --neighbours circle:1 --json");
+    assert_near(number_at(parse_json(outcome.out), "deliveries"), 3, 0);
+    assert_contains(outcome.err, "warning: typed.log:3: the last line has no line end");
+    assert_string_equal(shell("dve gen --trace typed.log --aoi 1 2>&1 | grep -c warning").out, "1\n");
+}
+
 static void a_run_folder_gives_the_radius_and_flags_give_a_window(void **state)
 {
     (void)state;
@@ -123,7 +134,7 @@ static void bad_usage_and_input_leave_nothing_behind(void **state)
     static const char *const LOGS[][2] = {
         {"0 c0 create client 0 0\n1 c0 create client 0 0\n", "wrong.log:2: c0 is created, but exists"},
         {"0 c0 create client 0 0\n1 c0 destroy\n1 c0 update 0 0\n", "wrong.log:3: c0 does not exist"},
-        {"# dve-log 1 state\n0 c0 create client 0 0\n1 c0 update 0.5 0.2", "wrong.log:3: the last line"},
+        {"# dve-log 1 state\n0 c0 create client 0 0\n1 c0 update 0.5", "wrong.log:3: the last line"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(LOGS); i++) {
         scratch_file("wrong.log", LOGS[i][0]);
@@ -159,6 +170,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_worked_example_gives_its_answer_in_any_form),
+        cmocka_unit_test(a_last_line_needs_no_line_end),
         cmocka_unit_test(a_run_folder_gives_the_radius_and_flags_give_a_window),
         cmocka_unit_test(written_allocations_replay_to_the_same_cost),
         cmocka_unit_test(unserved_updates_head_the_table),

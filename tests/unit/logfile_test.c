@@ -182,8 +182,8 @@ static void bad_logfiles_are_refused_with_line_and_cause(void **state)
         {"0 p1 create assign c1 s1\n0 p1 create assign c1 s1\n", "bad:2: p1 is created, but exists"},
         {"0 p1 create assign c1 s1\n0 p1 receive\n0 p1 receive\n", "bad:3: p1 is received twice"},
         {"0 c0 destroy\n1 c1 upd", "bad:2: the last line is cut off"},
-        {"# dve-log 1 state\n1 c1 update 1 0.", "bad:2: the last line has no line end"},
-        {"1 c1 update 1 2 ", "bad:1: the last line has no line end"},
+        {"# dve-log 1 state\n1 c1 update 1", "bad:2: the last line is cut off"},
+        {"1 c1 update 1 2", "1 events"},
         {"# dve-log 1 state\n1 c1 destroy", "1 events"},
         {"0\tC0  Update 1 2#note\r\n1 c0 update 1 2 # whole", "2 events"},
     };
