@@ -8,28 +8,40 @@
 struct file_source {
     struct event_source source;
     struct log_merge *merge;
-    size_t count;
     unsigned kinds;
 };
 
-/* Adds the kinds that a file declares. One without a header is read up to its first event, and on until it
- * shows every kind in `sought`. A pipe is left alone, since it can be read only once. */
-static bool add_kinds(const char *path, unsigned sought, unsigned *kinds, struct error *error)
+static unsigned kinds_in(const struct log_reader *reader)
 {
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return true;
+    return log_reader_survey(reader)->declared | log_reader_survey(reader)->held;
+}
+
+/* Reads a file afresh, until it has shown every kind in `sought`. */
+static bool search_file(const char *path, unsigned sought, unsigned *found, struct error *error)
+{
     struct log_reader *reader = log_reader_open(path, LOG_WHOLE, error);
-    if (!reader)
-        return false;
-    const struct log_survey *survey = log_reader_survey(reader);
-    struct event event;
-    enum read_status status;
-    do {
+    enum read_status status = reader ? READ_OK : READ_FAILED;
+    for (struct event event; status == READ_OK && sought & ~*found; *found |= kinds_in(reader))
         status = log_reader_next(reader, &event, error);
-        *kinds |= survey->declared | survey->held;
-    } while (status == READ_OK && !survey->declared && sought & ~*kinds);
     log_reader_close(reader);
     return status != READ_FAILED;
+}
+
+/* The kinds of the files added so far. One without a header may mix them, so it is searched for those still
+ * lacking; a pipe can be read only once, and is known by its first event. */
+static bool find_kinds(const struct file_source *files, unsigned *found, struct error *error)
+{
+    const struct log_reader *reader;
+    *found = 0;
+    for (size_t i = 0; (reader = log_merge_reader(files->merge, i)); i++)
+        *found |= kinds_in(reader);
+    for (size_t i = 0; (reader = log_merge_reader(files->merge, i)); i++) {
+        const char *path = log_reader_origin(reader).path;
+        if (!log_reader_survey(reader)->declared && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+            !search_file(path, files->kinds, found, error))
+            return false;
+    }
+    return true;
 }
 
 /* NULL if the folder has none. */
@@ -46,7 +58,7 @@ static char *logfile_in(const char *folder, enum logfile kind)
 }
 
 /* `taken` holds the kinds that earlier folders gave. */
-static bool add_folder(const char *folder, unsigned wanted, unsigned *taken, GPtrArray *files,
+static bool add_folder(const char *folder, unsigned wanted, unsigned *taken, struct log_merge *merge,
                        struct error *error)
 {
     bool has_logfiles = false;
@@ -59,41 +71,53 @@ static bool add_folder(const char *folder, unsigned wanted, unsigned *taken, GPt
             return error_input(error, "%s is a second folder's %s logfile; name the file that you mean", path,
                                LOGFILE_NAMES[kind]);
         *taken |= 1u << kind;
-        g_ptr_array_add(files, g_steal_pointer(&path));
+        if (!log_merge_add(merge, path, error))
+            return false;
     }
     return has_logfiles || error_input(error, "the folder %s has no state.log, architecture.log or allocation.log", folder);
 }
 
-static bool choose_files(const char *const *paths, size_t count, unsigned kinds, GPtrArray *files,
-                         struct error *error)
+/* Else a folder's logfile would be evaluated in the place of one that came out empty. */
+static bool refuse_kindless(const struct file_source *files, struct error *error)
 {
+    const struct log_reader *reader;
+    for (size_t i = 0; (reader = log_merge_reader(files->merge, i)); i++)
+        if (!kinds_in(reader))
+            return error_input(error,
+                               "%s has no events and no `# dve-log 1 KIND` line, so it is not clear which of "
+                               "the folder's logfiles it replaces",
+                               log_reader_origin(reader).path);
+    return true;
+}
+
+static bool add_paths(struct file_source *files, const char *const *paths, size_t count, struct error *error)
+{
+    size_t folders = 0;
     for (size_t i = 0; i < count; i++)
-        if (!g_file_test(paths[i], G_FILE_TEST_IS_DIR))
-            g_ptr_array_add(files, g_strdup(paths[i]));
-    unsigned named = 0, taken = 0;
-    for (guint i = 0; files->len < count && i < files->len; i++)
-        if (!add_kinds(files->pdata[i], 0, &named, error))
+        if (g_file_test(paths[i], G_FILE_TEST_IS_DIR))
+            folders++;
+        else if (!log_merge_add(files->merge, paths[i], error))
             return false;
+    unsigned named = 0, taken = 0;
+    if (folders && !(refuse_kindless(files, error) && find_kinds(files, &named, error)))
+        return false;
     for (size_t i = 0; i < count; i++)
         if (g_file_test(paths[i], G_FILE_TEST_IS_DIR) &&
-            !add_folder(paths[i], kinds & ~named, &taken, files, error))
+            !add_folder(paths[i], files->kinds & ~named, &taken, files->merge, error))
             return false;
     return true;
 }
 
-static bool check_kinds(const struct file_source *source, const GPtrArray *files, struct error *error)
+static bool check_kinds(const struct file_source *source, struct error *error)
 {
     static const char *const REMEDIES[LOGFILE_KINDS] = {
         "`dve gen` and `dve import` write one",
         "give one, or --servers N --capacity C",
         "give one, or a strategy with --alloc",
     };
-    unsigned found = 0;
-    for (guint i = 0; i < files->len; i++)
-        found |= log_merge_survey(source->merge, i)->declared | log_merge_survey(source->merge, i)->held;
-    for (guint i = 0; i < files->len && source->kinds & ~found; i++)
-        if (!add_kinds(files->pdata[i], source->kinds, &found, error))
-            return false;
+    unsigned found;
+    if (!find_kinds(source, &found, error))
+        return false;
     g_autoptr(GString) lack = g_string_new(NULL);
     for (enum logfile kind = 0; kind < LOGFILE_KINDS; kind++)
         if (source->kinds & ~found & 1u << kind)
@@ -106,8 +130,9 @@ static bool check_kinds(const struct file_source *source, const GPtrArray *files
 static nanos end_time(const struct file_source *files)
 {
     nanos end = INT64_MIN;
-    for (size_t i = 0; i < files->count; i++) {
-        const struct log_survey *survey = log_merge_survey(files->merge, i);
+    const struct log_reader *reader;
+    for (size_t i = 0; (reader = log_merge_reader(files->merge, i)); i++) {
+        const struct log_survey *survey = log_reader_survey(reader);
         if (survey->held & files->kinds)
             end = nanos_max(end, survey->last_time);
     }
@@ -142,15 +167,9 @@ static void files_close(struct event_source *source)
 struct event_source *source_from_paths(const char *const *paths, size_t count, unsigned kinds,
                                        struct error *error)
 {
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    if (!choose_files(paths, count, kinds, files, error))
-        return NULL;
-    struct log_merge *merge = log_merge_open((const char *const *)files->pdata, files->len, LOG_WHOLE, error);
-    if (!merge)
-        return NULL;
     struct file_source *source = NEW(struct file_source);
-    *source = (struct file_source){{files_next, files_progress, files_close}, merge, files->len, kinds};
-    if (check_kinds(source, files, error))
+    *source = (struct file_source){{files_next, files_progress, files_close}, log_merge_new(), kinds};
+    if (add_paths(source, paths, count, error) && check_kinds(source, error))
         return &source->source;
     files_close(&source->source);
     return NULL;

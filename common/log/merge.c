@@ -11,8 +11,7 @@ struct input {
 };
 
 struct log_merge {
-    struct input *inputs;
-    size_t count;
+    ARRAY(struct input) inputs;
     struct input *taken; /* whose head was handed out last */
 };
 
@@ -24,31 +23,29 @@ static bool advance(struct input *input, struct error *error)
     return status != READ_FAILED;
 }
 
-struct log_merge *log_merge_open(const char *const *paths, size_t count, enum log_mode mode,
-                                 struct error *error)
+struct log_merge *log_merge_new(void)
 {
-    struct log_merge *merge = NEW(struct log_merge);
-    *merge = (struct log_merge){.inputs = memory_new(count, sizeof *merge->inputs), .count = count};
-    for (size_t i = 0; i < count; i++) {
-        struct input *input = &merge->inputs[i];
-        input->reader = log_reader_open(paths[i], mode, error);
-        if (!input->reader || !advance(input, error)) {
-            log_merge_close(merge);
-            return NULL;
-        }
-        struct stat status;
-        input->size = stat(paths[i], &status) ? 0 : (double)status.st_size;
-    }
-    return merge;
+    return NEW(struct log_merge);
+}
+
+bool log_merge_add(struct log_merge *merge, const char *path, struct error *error)
+{
+    struct log_reader *reader = log_reader_open(path, LOG_WHOLE, error);
+    if (!reader)
+        return false;
+    struct stat status;
+    struct input *input = &ARRAY_PUSH(merge->inputs);
+    *input = (struct input){.reader = reader, .size = stat(path, &status) ? 0 : (double)status.st_size};
+    return advance(input, error);
 }
 
 void log_merge_close(struct log_merge *merge)
 {
     if (!merge)
         return;
-    for (size_t i = 0; i < merge->count; i++)
-        log_reader_close(merge->inputs[i].reader);
-    free(merge->inputs);
+    for (size_t i = 0; i < merge->inputs.count; i++)
+        log_reader_close(merge->inputs.items[i].reader);
+    free(merge->inputs.items);
     free(merge);
 }
 
@@ -59,10 +56,10 @@ enum read_status log_merge_next(struct log_merge *merge, struct event *event, st
         return READ_FAILED;
     merge->taken = NULL;
     nanos earliest = NEVER;
-    for (struct input *input = merge->inputs; input < merge->inputs + merge->count; input++)
-        if (input->head.time < earliest) {
-            earliest = input->head.time;
-            merge->taken = input;
+    for (size_t i = 0; i < merge->inputs.count; i++)
+        if (merge->inputs.items[i].head.time < earliest) {
+            merge->taken = &merge->inputs.items[i];
+            earliest = merge->taken->head.time;
         }
     if (!merge->taken)
         return READ_END;
@@ -72,17 +69,17 @@ enum read_status log_merge_next(struct log_merge *merge, struct event *event, st
     return READ_OK;
 }
 
-const struct log_survey *log_merge_survey(const struct log_merge *merge, size_t file)
+const struct log_reader *log_merge_reader(const struct log_merge *merge, size_t file)
 {
-    return log_reader_survey(merge->inputs[file].reader);
+    return file < merge->inputs.count ? merge->inputs.items[file].reader : NULL;
 }
 
 double log_merge_progress(const struct log_merge *merge)
 {
     double read = 0, size = 0;
-    for (size_t i = 0; i < merge->count; i++) {
-        read += merge->inputs[i].size * log_reader_progress(merge->inputs[i].reader);
-        size += merge->inputs[i].size;
+    for (size_t i = 0; i < merge->inputs.count; i++) {
+        read += merge->inputs.items[i].size * log_reader_progress(merge->inputs.items[i].reader);
+        size += merge->inputs.items[i].size;
     }
     return size > 0 ? read / size : 0;
 }

@@ -30,6 +30,9 @@ static void the_worked_example_gives_its_answer_in_any_form(void **state)
         "cp -r example zipped && gzip zipped/*.log && dve eval zipped",
         "cat example/*.log | grep -v '^#' | sort -s -g > mixed && dve eval mixed",
         "cat example/state.log | dve eval /dev/stdin example/a*.log",
+        "cp -r example other && echo 2 c0 assign s1 > other/allocation.log && "
+        "grep -v '^#' example/allocation.log | dve eval other /dev/stdin",
+        "grep -hv '^#' example/a*.log | sort -s -g > both && dve eval other both",
         "cp -r example 'b\xff' && sed -i 's/s1/s0/' b?/allocation.log && dve eval b? example/allocation.log",
     };
     json_t *expected = shell_json("cp -r " EXAMPLE " example && cat example/expected.json");
@@ -116,6 +119,7 @@ static void bad_usage_and_input_leave_nothing_behind(void **state)
     assert_refused("", "name a folder or logfiles");
     assert_refused("absent.log --neighbours circle:1", "cannot open absent.log");
     assert_refused(EXAMPLE, "--neighbours is needed");
+    assert_refused(EXAMPLE " /dev/null --neighbours circle:1", "/dev/null has no events");
     assert_refused(EXAMPLE " --neighbours nearest:0", "circle:R, nearest:U, hybrid:U:R");
     assert_refused(EXAMPLE "/state.log " EXAMPLE "/architecture.log --neighbours circle:1", "--alloc");
     assert_refused(EXAMPLE "/state.log --alloc random --neighbours circle:1", "--servers N --capacity C");

@@ -243,7 +243,9 @@ static void written_logfiles_merge_back_into_their_events(void **state)
                     log_writer_put_commented(writer, &events[i], i % 5 ? NULL : "a name\n0 c0 destroy");
             assert_true(log_writer_close(writer, &error));
         }
-        struct log_merge *merge = log_merge_open(paths, LOGFILE_KINDS, LOG_WHOLE, &error);
+        struct log_merge *merge = log_merge_new();
+        for (size_t file = 0; file < LOGFILE_KINDS; file++)
+            assert_true(log_merge_add(merge, paths[file], &error));
         struct event event;
         for (guint i = 0; i < log.events->len; i++) {
             assert_int_equal(log_merge_next(merge, &event, NULL, &error), READ_OK);
