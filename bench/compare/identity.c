@@ -92,7 +92,9 @@ char *identity_claim_folder(const struct compare_request *request, const variant
     g_autofree char *path =
         request->out && *request->out ? g_build_filename(request->out, IDENTITY_FILE, NULL) : NULL;
     if (path && g_file_get_contents(path, &saved, NULL, NULL))
-        return check_same(request->out, saved, wanted, error) ? g_strdup(request->out) : NULL;
+        return check_same(request->out, saved, wanted, error) && folder_reserve(request->out, error)
+                   ? g_strdup(request->out)
+                   : NULL;
     g_autofree char *folder = folder_create(request->out, "compare", error);
     return folder && folder_write_text(folder, IDENTITY_FILE, wanted, error) ? g_steal_pointer(&folder)
                                                                              : NULL;

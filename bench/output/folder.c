@@ -26,6 +26,19 @@ static bool is_empty(const char *path)
     return folder && !g_dir_read_name(folder);
 }
 
+bool folder_reserve(const char *folder, struct error *error)
+{
+    static int held = -1;
+    if (held >= 0)
+        return true;
+    held = folder_lock(folder, LOCK_EX);
+    if (held < 0)
+        return error_input(error, "another command is writing to the folder %s; give --out a new one",
+                           folder);
+    flock(held, LOCK_SH); /* a run's agents write there too */
+    return true;
+}
+
 static char *create_default(const char *command, struct error *error)
 {
     if (!make_writable(DEFAULT_PARENT, error)) {
@@ -40,7 +53,7 @@ static char *create_default(const char *command, struct error *error)
                                     ? g_strdup_printf(DEFAULT_PARENT "/%s-%s", stamp, command)
                                     : g_strdup_printf(DEFAULT_PARENT "/%s-%s-%u", stamp, command, attempt);
         if (!mkdir(path, 0777))
-            return g_steal_pointer(&path);
+            return folder_reserve(path, error) ? g_steal_pointer(&path) : NULL;
         if (errno != EEXIST) {
             error_set(error, STATUS_FAILED, "cannot create the folder %s: %s", path, g_strerror(errno));
             return NULL;
@@ -52,7 +65,7 @@ static bool claim(const char *path, struct error *error)
 {
     if (!*path)
         return error_input(error, "--out needs the name of a folder");
-    if (!make_writable(path, error))
+    if (!make_writable(path, error) || !folder_reserve(path, error))
         return false;
     return is_empty(path) || error_input(error, "the folder %s is not empty; give --out a new one", path);
 }

@@ -13,8 +13,12 @@
  * nothing behind. Release the path with g_free(). */
 char *folder_create(const char *requested, const char *command, struct error *error);
 
-/* A descriptor that holds a lock on the folder, LOCK_SH or LOCK_EX, until it is closed; -1 if another's lock is
- * in the way or the folder cannot be opened. Whoever writes a run's parts holds a shared one. */
+/* Keeps other commands from starting there until this process ends; folder_create() calls it. Only a
+ * process's first folder is reserved, since its later ones lie inside that. */
+bool folder_reserve(const char *folder, struct error *error);
+
+/* A descriptor that holds a lock on the folder, LOCK_SH or LOCK_EX, until it is closed; -1 if another's lock
+ * is in the way or the folder cannot be opened. Whoever writes a run's parts holds a shared one. */
 int folder_lock(const char *folder, int kind);
 
 /* Each replaces FOLDER/NAME in one step: a failed or killed write leaves no part of the new file there. */

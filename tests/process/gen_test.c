@@ -104,6 +104,7 @@ static void nothing_is_overwritten_or_half_written(void **state)
     (void)state;
     expect_failure("mkdir taken && echo mine > taken/.notes && dve gen --out taken", 2, "not empty");
     assert_string_equal(output_of("ls -A taken"), ".notes\n");
+    expect_failure("mkdir shared && flock shared dve gen --out shared", 2, "another command is writing");
     expect_failure("dve gen --out taken/.notes", 2, "Not a directory");
     expect_failure("dve gen --avatrs 5 --out never", 2, "'--avatars'");
     expect_failure("dve gen --alloc bisct --out never", 2, "'bisect'");
