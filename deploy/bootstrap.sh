@@ -22,12 +22,16 @@ compile() {
 }
 
 run_scenario() {
-    local out
+    local out status=0
     "$root/deploy/install-packages.sh" build
     compile -DDVE_TESTS=OFF "$@" >&2
     out=runs/$(date +%Y%m%d-%H%M%S)
-    "$build/bin/dve" run --out "$out"
-    "$build/bin/dve" eval "$out"
+    "$build/bin/dve" run --out "$out" || status=$?
+    # Late bots on a busy machine make a run's timings invalid, but not its logs.
+    if ((status <= 1)) && [[ -f $out/state.log ]]; then
+        "$build/bin/dve" eval "$out"
+    fi
+    return "$status"
 }
 
 run_tests() {

@@ -37,6 +37,7 @@ main_job() {
 echo "== from a clone"
 as_user git clone --quiet "file://$work/dve.git" checkout
 as_user checkout/deploy/bootstrap.sh run || (($? == 1))
+grep -q '"clients": 400' runs/*-eval/summary.json
 main_job checkout/build/bin/dve from-clone
 
 as_user cmake --install checkout/build --prefix "$work/home/my prefix" >/dev/null
