@@ -129,7 +129,8 @@ static char *fold(const char *key)
     char *folded = g_utf8_casefold(normal, -1);
     for (size_t length = strlen(folded); length && strchr(".,;:", folded[length - 1]);)
         folded[--length] = '\0';
-    return folded;
+    const size_t zeros = strspn(folded, "0");
+    return memmove(folded, folded + zeros, strlen(folded + zeros) + 1);
 }
 
 bool ids_find_lookalikes(const struct ids *ids, const char **first, const char **second)

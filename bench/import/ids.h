@@ -31,5 +31,6 @@ bool ids_find(struct ids *ids, const char *id, uint32_t *index, struct error *er
  * or NO_CLIENT; release with free(). Nothing can be found afterwards. */
 uint32_t *ids_sort(struct ids *ids);
 
-/* Finds two ids that differ only in letter case or width, or in a full stop or the like at the end. */
+/* Finds two ids that differ only in letter case, width, leading zeros, or a full stop or the like at the end.
+ */
 bool ids_find_lookalikes(const struct ids *ids, const char **first, const char **second);

@@ -156,6 +156,7 @@ static void clients_are_numbered_in_the_order_of_their_ids(void **state)
     assert_string_equal(names_of("\"a\n0 c9 destroy\"|b\xe2\x80\xa8z|c\xff"),
                         "a 0 c9 destroy|b   z|c\xef\xbf\xbd");
     assert_contains(run(HEADER "0,Bo,0,0\n0,bo.,0,0\n", (struct import_options){0}).warnings, "look alike");
+    assert_contains(run(HEADER "0,007,0,0\n1,7,0,0\n", (struct import_options){0}).warnings, "look alike");
 }
 
 static const struct example SIMULATORS[] = {
