@@ -10,14 +10,14 @@ struct loader {
     struct trace *trace;
     nanos from, to;
     struct idmap latest_visit; /* by client */
+    uint32_t likely_visit; /* the one after the last event's */
 };
 
 static void take_sample(struct loader *loader, struct visit *visit, struct trace_sample sample)
 {
     struct trace *trace = loader->trace;
     const struct point at = sample.position;
-    trace->bounds.min = (struct point){fmin(trace->bounds.min.x, at.x), fmin(trace->bounds.min.y, at.y)};
-    trace->bounds.max = (struct point){fmax(trace->bounds.max.x, at.x), fmax(trace->bounds.max.y, at.y)};
+    bounds_include(&trace->bounds, at);
     const double distance = sqrt(point_distance_squared(visit->latest.position, at));
     if (sample.time > visit->latest.time)
         trace->top_speed =
@@ -62,14 +62,24 @@ static bool begin_visit(struct loader *loader, struct visit *earlier, const stru
     return true;
 }
 
+/* Clients mostly report in the order of their joining, and a large table is slow to search. */
+static struct visit *find_latest_visit(struct loader *loader, uint64_t client)
+{
+    struct visit *visits = loader->trace->visits.items;
+    uint32_t index = loader->likely_visit;
+    if (index >= loader->trace->visits.count || visits[index].avatar != client || visits[index].leave != NEVER)
+        index = idmap_get(&loader->latest_visit, client);
+    loader->likely_visit = index + 1;
+    return index == NO_SLOT ? NULL : &visits[index];
+}
+
 static bool take_event(struct loader *loader, const struct event *event, struct error *error)
 {
     if (event->type != EVENT_CLIENT_CREATE && event->type != EVENT_CLIENT_UPDATE &&
         event->type != EVENT_CLIENT_DESTROY)
         return true;
     loader->trace->last = event->time;
-    const uint32_t index = idmap_get(&loader->latest_visit, event->client);
-    struct visit *visit = index == NO_SLOT ? NULL : &loader->trace->visits.items[index];
+    struct visit *visit = find_latest_visit(loader, event->client);
     if (event->type == EVENT_CLIENT_CREATE)
         return begin_visit(loader, visit, event, error);
     if (!visit || visit->leave != NEVER)
@@ -108,7 +118,7 @@ static bool read_events(struct loader *loader, const char *path, struct error *e
 struct trace *trace_read(const char *path, nanos from, nanos to, struct error *error)
 {
     struct loader loader = {.trace = NEW(struct trace), .from = from, .to = to};
-    loader.trace->bounds = (struct bounds){{INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
+    loader.trace->bounds = EMPTY_BOUNDS;
     const bool is_read = read_events(&loader, path, error);
     idmap_clear(&loader.latest_visit);
     if (!is_read) {
