@@ -18,7 +18,6 @@ struct log_reader {
     struct lines *lines;
     enum log_mode mode;
     struct log_survey survey;
-    const char *comment;
     struct slots packet_slots;
     ARRAY(struct packet) packets;
 };
@@ -160,7 +159,6 @@ enum read_status log_reader_next(struct log_reader *reader, struct event *event,
             return READ_FAILED;
         }
     } while (statement.type != STATEMENT_EVENT);
-    reader->comment = statement.comment;
     *event = statement.event;
     return READ_OK;
 }
@@ -168,11 +166,6 @@ enum read_status log_reader_next(struct log_reader *reader, struct event *event,
 struct origin log_reader_origin(const struct log_reader *reader)
 {
     return (struct origin){lines_path(reader->lines), lines_number(reader->lines)};
-}
-
-const char *log_reader_comment(const struct log_reader *reader)
-{
-    return reader->comment;
 }
 
 const struct log_survey *log_reader_survey(const struct log_reader *reader)

@@ -37,8 +37,6 @@ enum read_status log_reader_next(struct log_reader *reader, struct event *event,
 
 /* Of the event last read. */
 struct origin log_reader_origin(const struct log_reader *reader);
-/* NULL if it had none; valid until the next read. */
-const char *log_reader_comment(const struct log_reader *reader);
 
 const struct log_survey *log_reader_survey(const struct log_reader *reader);
 /* From 0 to 1. */
