@@ -89,12 +89,6 @@ const char *draft_given(const scenario_draft *draft, const char *name)
     return setting && setting->layer > LAYER_COMMAND_DEFAULT ? setting->text : NULL;
 }
 
-const char *draft_option_name(const char *name, struct error *error)
-{
-    const struct scenario_option *option = option_find(name, error);
-    return option ? option->name : NULL;
-}
-
 /* The text to keep for a value; NULL if it is not valid. */
 static char *check_value(const struct scenario_option *option, const char *value, const char *folder,
                          struct error *error)

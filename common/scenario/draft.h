@@ -35,6 +35,3 @@ void draft_set_default(scenario_draft *draft, const char *name, const char *valu
 
 /* The text given for an option (the last, if it repeats), or NULL. A command's default does not count. */
 const char *draft_given(const scenario_draft *draft, const char *name);
-
-/* The option's proper spelling; NULL, with a suggestion, if there is no such option. */
-const char *draft_option_name(const char *name, struct error *error);
