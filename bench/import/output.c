@@ -31,6 +31,8 @@ bool output_check(const char *path, struct error *error)
     struct stat status;
     if (!lstat(path, &status))
         return refuse_existing(path, error);
+    if (!strcmp(path, "-"))
+        return error_input(error, "-o needs a file's name, since the summary goes to standard output");
     if (g_str_has_suffix(path, ".gz"))
         return error_input(error, "%s: the output is plain text; leave out the .gz, and gzip it afterwards",
                            path);
