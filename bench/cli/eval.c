@@ -5,6 +5,7 @@
 #include "bench/eval/record.h"
 #include "bench/eval/request.h"
 #include "bench/eval/summary.h"
+#include "bench/output/fields.h"
 #include "bench/output/folder.h"
 #include "bench/progress/progress.h"
 #include "bench/report/eval_replay.h"
@@ -130,6 +131,8 @@ static int evaluate(const struct eval_flags *flags, struct eval_settings *settin
         requirements_print(summary, stdout);
     }
     fflush(stdout);
+    if (!field_number(summary, settings->strategy_count > 1 ? "allocations.0.clients" : "clients"))
+        fputs("dve: warning: no client exists in the evaluated time, so nothing was charged\n", stderr);
     fprintf(stderr, "Results are in %s\n", folder);
     char **paths = flags->options.paths;
     if (!eval_replay_write(settings, (const char *const *)paths, g_strv_length(paths), summary, folder,
@@ -145,7 +148,8 @@ int command_eval(int argc, char **argv)
     struct eval_request request = {0};
     struct error error;
     const bool ready = parse_flags(argc, argv, &flags, &error) &&
-                       results_rescue(flags.options.paths, &error) && eval_request_read(&flags.options, &request, &error) &&
+                       results_rescue(flags.options.paths, &error) &&
+                       eval_request_read(&flags.options, &request, &error) &&
                        check_requirements(&flags.required, &request.settings, &error);
     const int status = ready ? evaluate(&flags, &request.settings, &error) : error_report(&error);
     eval_request_clear(&request);

@@ -65,6 +65,8 @@ static void a_run_folder_gives_the_radius_and_flags_give_a_window(void **state)
     json_t *window = shell_json("dve eval run --from 1500ms --to 4s --json");
     assert_near(number_at(window, "cost.total"), 45 + 3 + 20, 0);
     assert_near(number_at(window, "updates"), 5, 0);
+    assert_contains(shell("dve eval run --from 1h").err, "no client exists in the evaluated time");
+    assert_null(strstr(shell("dve eval run --alloc random,bisect").err, "warning"));
     assert_string_equal(
         shell("dve eval run --series-period 3s --out coarse >&2 && cut -d, -f1-3 coarse/series.csv").out,
         "time,current_cost,total_cost\n0,1,3\n3,38.5,118.5\n6,0.5,120\n");
