@@ -131,7 +131,8 @@ static int evaluate(const struct eval_flags *flags, struct eval_settings *settin
         requirements_print(summary, stdout);
     }
     fflush(stdout);
-    if (!field_number(summary, settings->strategy_count > 1 ? "allocations.0.clients" : "clients"))
+    const json_t *first = json_array_get(field_at(summary, "allocations"), 0);
+    if (!field_integer(first ? first : summary, "clients"))
         fputs("dve: warning: no client exists in the evaluated time, so nothing was charged\n", stderr);
     fprintf(stderr, "Results are in %s\n", folder);
     char **paths = flags->options.paths;

@@ -66,6 +66,7 @@ static void a_run_folder_gives_the_radius_and_flags_give_a_window(void **state)
     assert_near(number_at(window, "cost.total"), 45 + 3 + 20, 0);
     assert_near(number_at(window, "updates"), 5, 0);
     assert_contains(shell("dve eval run --from 1h").err, "no client exists in the evaluated time");
+    assert_contains(shell("dve eval run --from 1h --alloc random,bisect").err, "no client exists");
     assert_null(strstr(shell("dve eval run --alloc random,bisect").err, "warning"));
     assert_string_equal(
         shell("dve eval run --series-period 3s --out coarse >&2 && cut -d, -f1-3 coarse/series.csv").out,

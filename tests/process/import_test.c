@@ -163,6 +163,7 @@ static void nothing_is_overwritten(void **state)
     const char *path = scratch_file("walk.csv", WALK);
     assert_refused(shell("dve import walk.csv -o walk.csv"), 2, "exists already");
     assert_refused(shell("ln -s nowhere link && dve import walk.csv -o link"), 2, "exists already");
+    assert_refused(shell("dve import walk.csv -o -"), 2, "needs a file's name");
     assert_string_equal(file_text(path), WALK);
     /* Opening the pipe returns once the import has found the name free. */
     assert_refused(
