@@ -49,7 +49,7 @@ bool address_resolve(const char *text, union address *address, struct error *err
     struct addrinfo *found = NULL;
     const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     const int status = getaddrinfo(parts.host, port, &hints, &found);
-    if (status)
+    if (status || !found)
         return error_input(error, "cannot resolve '%s': %s", parts.host, gai_strerror(status));
     /* Whoever listens on a name and whoever calls it must pick alike, and datagrams cannot try each. */
     const struct addrinfo *chosen = found;

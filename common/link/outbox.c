@@ -4,6 +4,7 @@ enum {
     SESSION_CHUNK_SIZE = 4096,
     MOST_SPARE_CHUNKS = 4096,
     MOST_PADDING = 128,
+    FULL_CHUNKS_TO_SEND = 8,
     LINK_BACKLOG_LIMIT = 1 << 20, /* a client that is this far behind loses packets */
 };
 
@@ -62,6 +63,7 @@ static void empty_outlet(struct outbox *outbox, struct outlet *outlet)
         outbox->spare = chunk;
         outbox->spare_count++;
     }
+    outlet->full_chunks = 0;
     outlet->first = outlet->last = NULL;
     outlet->at = outlet->end = NULL;
     outlet->urgency = URGENCY_NONE;
@@ -85,6 +87,9 @@ void outlet_add_chunk(struct outbox *outbox, struct outlet *outlet, size_t size)
         }
         seal_chunk(outlet);
         outlet->last->next = chunk;
+        /* Holding on would fill no more datagrams, and only make a burst of them. */
+        if (++outlet->full_chunks >= FULL_CHUNKS_TO_SEND)
+            outlet_post(outbox, outlet, URGENCY_NOW, 0);
     } else {
         outlet->first = chunk;
     }

@@ -21,6 +21,7 @@ struct outlet {
     struct list node;
     nanos since;
     struct chunk *first, *last;
+    size_t full_chunks;
     channel_id channel;
     const struct endpoint *to;
     struct link_head head; /* client links only */

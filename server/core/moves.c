@@ -4,6 +4,7 @@
 
 enum {
     LONGEST_RUN = 12,
+    FEW_LINKS = 64,
 };
 
 /* A move as it passes through this server. */
@@ -12,6 +13,7 @@ struct passage {
     struct bytes body;
     uint32_t sender_ticket, ticket;
     uint32_t origin;
+    size_t first_in_range, in_range; /* its part of server->in_range */
 };
 
 static bool read_move(struct server *server, struct cursor *cursor, struct record record,
@@ -50,44 +52,54 @@ static inline void open_delivery(struct server *server, struct link *link, const
     outlet_post(&server->to_clients, outlet, URGENCY_NORMAL, server->now);
 }
 
-static uint32_t find_recipients(struct server *server, const struct passage *passage, uint32_t mover_slot)
+/* Adds the avatars in range to server->in_range, and starts loading what delivery needs of them. */
+static void search(struct server *server, struct passage *passage, uint32_t mover_slot)
 {
     const struct found near =
         grid_search(server->grid, passage->move.position, server->scenario->aoi, mover_slot);
-    const uint32_t millisecond = millisecond_of(passage->move.time);
-    ARRAY_RESERVE(server->chosen, near.count + 1);
+    passage->first_in_range = server->in_range.count;
+    passage->in_range = near.count;
+    server->in_range.count += near.count;
+    ARRAY_RESERVE(server->in_range, server->in_range.count + 1);
+    uint32_t *slots = server->in_range.items + passage->first_in_range;
     const struct recipient *recipients = server->recipients.items;
-    struct recipient *chosen = server->chosen.items;
-    uint32_t count = 0;
     for (size_t i = 0; i < near.count; i++) {
-        const struct recipient recipient = recipients[near.slots[i]];
-        __builtin_prefetch(recipient.link);
-        __builtin_prefetch(&recipient.link->outlet.head);
-        if (millisecond >= recipient.checked_before ||
-            resident_receives(server, near.slots[i], passage->origin, passage->move.time))
-            chosen[count++] = recipient;
+        slots[i] = near.slots[i];
+        __builtin_prefetch(&recipients[slots[i]]);
     }
-    return count;
 }
 
-/* Returns the number of recipients. */
-static uint32_t deliver(struct server *server, const struct passage *passage, uint32_t mover_slot)
+/* Returns the number of recipients, which is all that it finds out for a move that is shed. */
+static inline uint32_t deliver(struct server *server, const struct passage *passage, bool shed)
 {
     struct delivery_head head;
     uint8_t *at = put_u32(put_record(head.bytes, RECORD_DELIVER, DELIVER_FIELDS), passage->ticket);
     head.size = (size_t)(put_array(put_raw(at, passage->body), 0) - head.bytes);
-    const uint32_t count = find_recipients(server, passage, mover_slot);
-    const struct recipient *chosen = server->chosen.items;
+    const uint32_t *slots = server->in_range.items + passage->first_in_range,
+                   *end = slots + passage->in_range;
+    const struct recipient *recipients = server->recipients.items;
+    const uint32_t millisecond = millisecond_of(passage->move.time);
     const uint64_t this_move = ++server->moves_opened;
-    for (uint32_t i = 0; i < count; i++) {
-        struct link *link = chosen[i].link;
+    /* Few links are all in the cache. */
+    for (const uint32_t *slot = slots; server->links.count > FEW_LINKS && slot < end; slot++)
+        memory_prefetch(recipients[*slot].link, offsetof(struct link, endpoint));
+    uint32_t count = 0;
+    for (const uint32_t *slot = slots; slot < end; slot++) {
+        const struct recipient recipient = recipients[*slot];
+        if (millisecond < recipient.checked_before &&
+            !resident_receives(server, *slot, passage->origin, passage->move.time))
+            continue;
+        count++;
+        if (shed)
+            continue;
+        struct link *link = recipient.link;
         if (link->open_move != this_move || link->outlet.end - link->outlet.at < U32_SIZE)
             open_delivery(server, link, &head);
         uint8_t *recipient_count = link->recipient_count;
-        link->outlet.at = put_u32(link->outlet.at, chosen[i].avatar);
+        link->outlet.at = put_u32(link->outlet.at, recipient.avatar);
         ++*recipient_count;
     }
-    server_count(server, COUNT_SERVER_DELIVERIES, passage->move.time, count);
+    server_count(server, COUNT_SERVER_DELIVERIES, passage->move.time, shed ? 0 : count);
     return count;
 }
 
@@ -156,7 +168,9 @@ static inline void relay(struct server *server, struct pending_move *pending, st
     outlet->at = ack_put(outlet_reserve(&server->to_clients, outlet, ack_size_limit(&ack)), &ack);
     outlet_post(&server->to_clients, outlet, complete ? URGENCY_NOW : URGENCY_LOW, server->now);
     if (complete)
-        overload_note_finished(&server->overload, overload_is_late(&server->overload, server->host.now - pending->planned) && are_all_bots(server, ackers));
+        overload_note_finished(&server->overload,
+                               overload_is_late(&server->overload, server->host.now - pending->planned) &&
+                                   are_all_bots(server, ackers));
 }
 
 static struct pending_move *open_pending(struct server *server, struct passage *passage,
@@ -170,16 +184,17 @@ static struct pending_move *open_pending(struct server *server, struct passage *
     return pending;
 }
 
-static void take_from_client(struct server *server, struct link *link, struct passage *passage, uint32_t slot)
+/* False if the move goes no further. */
+static bool admit(struct server *server, const struct link *link, struct passage *passage, uint32_t slot)
 {
     const struct move *move = &passage->move;
     if (slot == NO_SLOT || server->recipients.items[slot].link != link) {
         server_count(server, COUNT_MOVES_UNOWNED, move->time, 1);
-        return;
+        return false;
     }
     if (overload_sheds(&server->overload, SOURCE_CLIENT, server->host.now - move->time, server->now)) {
         server_count(server, COUNT_MOVES_SHED, move->time, 1);
-        return;
+        return false;
     }
     server_count(server, COUNT_MOVES_IN, move->time, 1);
     server_work(server);
@@ -188,12 +203,17 @@ static void take_from_client(struct server *server, struct link *link, struct pa
     tenure->moves_since_digest++;
     downsample_update(&tenure->log, server->journal, server->scenario->log_resolution, move->avatar,
                       move->time, move->position);
+    search(server, passage, slot);
+    return true;
+}
 
+static void pass_on(struct server *server, struct link *link, struct passage *passage)
+{
     passage->origin = server->core.measures.id;
     struct pending_move *pending = open_pending(server, passage, &link->outlet);
     if (server->host.peers.count)
         pending->counts_awaited = forward(server, passage);
-    pending->recipients = deliver(server, passage, slot);
+    pending->recipients = deliver(server, passage, false);
     relay(server, pending, (struct id_list){0});
 }
 
@@ -218,8 +238,13 @@ void moves_take_from_client(struct server *server, struct link *link, struct cur
         memory_prefetch(&server->tenures.items[slots[i]], offsetof(struct tenure, since));
         grid_prefetch(server->grid, slots[i], run[i].move.position, server->scenario->aoi);
     }
+    bool admitted[LONGEST_RUN];
+    server->in_range.count = 0;
     for (size_t i = 0; i < count; i++)
-        take_from_client(server, link, &run[i], slots[i]);
+        admitted[i] = admit(server, link, &run[i], slots[i]);
+    for (size_t i = 0; i < count; i++)
+        if (admitted[i])
+            pass_on(server, link, &run[i]);
 }
 
 void moves_take_from_peer(struct server *server, struct peer *peer, struct cursor *cursor,
@@ -238,8 +263,9 @@ void moves_take_from_peer(struct server *server, struct peer *peer, struct curso
     passage.origin = peer->id;
     struct pending_move *pending = open_pending(server, &passage, &peer->session.outlet);
     pending->from_peer = true;
-    const uint32_t mover_slot = slots_find(&server->slots, move->avatar);
-    pending->recipients = (shed ? find_recipients : deliver)(server, &passage, mover_slot);
+    server->in_range.count = 0;
+    search(server, &passage, slots_find(&server->slots, move->avatar));
+    pending->recipients = deliver(server, &passage, shed);
     pending->ticket.open = pending->recipients && !shed;
     server_count(server, shed ? COUNT_MOVES_SHED : COUNT_CROSS_DELIVERIES, move->time,
                  shed ? 1 : pending->recipients);

@@ -3,8 +3,8 @@
 #define SATURATED 0.9
 #define LONGEST_AUTO_HOLD (30 * MILLISECOND)
 #define STEP (10 * MILLISECOND)
-/* A burst, or a pause of the process, leaves a queue that drains sooner than this, and loses nothing. */
-#define GRACE (200 * MILLISECOND)
+/* A sync burst, or a pause of the process, leaves a queue that drains sooner than this, and loses nothing. */
+#define GRACE SECOND
 
 enum {
     STRAINED_STEPS_TO_HOLD = 5,

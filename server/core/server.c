@@ -192,7 +192,7 @@ static void destroy(struct core *core)
         server->technique->destroy(server->sync);
     free(server->host.residents.items);
     free(server->recipients.items);
-    free(server->chosen.items);
+    free(server->in_range.items);
     free(server->tenures.items);
     free(server->address);
     slots_clear(&server->slots);

@@ -132,7 +132,7 @@ struct server {
     struct route route;
 
     struct tickets pending;
-    ARRAY(struct recipient) chosen; /* for the move in hand */
+    ARRAY(uint32_t) in_range; /* slots, for the moves in hand */
     uint64_t moves_opened;
     struct overload overload;
 };

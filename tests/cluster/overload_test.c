@@ -39,11 +39,11 @@ static void twice_the_capacity_keeps_the_rate_and_then_recovers(void **state)
                 "trace=%s aoi=1.5 servers=1 move-period=100ms work=1ms warmup=6s duration=4s score=0 %s",
                 surge_trace(), links[i]),
             1, 0);
-        world_run_until(world, SECOND);
+        world_run_until(world, 2 * SECOND);
         const struct measures *measures = &first_server(world)->measures;
         const uint64_t before = measures->counters.total[COUNT_MOVES_IN];
         world_run_until(world, 4 * SECOND);
-        assert_in_range(measures->counters.total[COUNT_MOVES_IN] - before, 2900, 3001);
+        assert_in_range(measures->counters.total[COUNT_MOVES_IN] - before, 1950, 2001);
         assert_int_equal(measures->gauges[GAUGE_HOLD], 30 * MILLISECOND);
         world_run_until(world, 9 * SECOND);
         assert_int_equal(measures->gauges[GAUGE_HOLD], 0);
