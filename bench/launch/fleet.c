@@ -264,10 +264,10 @@ static void send_finish(struct fleet *fleet, bool hurry)
     }
 }
 
-void fleet_finish(struct fleet *fleet)
+void fleet_finish(struct fleet *fleet, bool hurry)
 {
     fleet->finishing = true;
-    send_finish(fleet, false);
+    send_finish(fleet, hurry);
     while (fleet->children.alive->len && interrupts_count() < INTERRUPTS_TO_HURRY)
         fleet_step(fleet);
     send_finish(fleet, true);

@@ -67,7 +67,8 @@ void link_prepare(struct link *link, struct mirror *inputs, const char *address,
 /* NULL if the agent is gone. */
 struct writer *link_writer(const struct link *link);
 
-/* Has every agent end its daemons and hand in its parts, and waits until all are gone. */
-void fleet_finish(struct fleet *fleet);
+/* Has every agent end its daemons and hand in its parts, and waits until all are gone. With `hurry` a daemon
+ * gets one second to flush, not three. */
+void fleet_finish(struct fleet *fleet, bool hurry);
 /* After fleet_finish(), and once all other handles on the loop are closing. */
 void fleet_close(struct fleet *fleet);

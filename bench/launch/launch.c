@@ -251,7 +251,7 @@ static json_t *run_on_hosts(struct launch *launch, struct error *error)
         run_world(launch);
     else if (error->status == STATUS_FAILED)
         suspect_addresses(launch);
-    fleet_finish(&launch->fleet);
+    fleet_finish(&launch->fleet, !started);
     if (started)
         crew_judge_exits(&launch->crew);
     if (launch->observed && request->observer->end)
