@@ -11,14 +11,14 @@ struct run_outcome {
 
 void run_outcome_clear(struct run_outcome *outcome);
 
-/* Marks a new folder as that of a run, which counts as still going until the descriptor is closed. -1 if it
- * cannot be locked. */
+/* Marks a new folder as that of a live run, which counts as still going until the descriptor is closed. -1 if
+ * it cannot be locked. */
 int results_begin_in_place(const char *folder);
 
 /* results_write() for the parts within `request.out` itself. They are removed once a valid run's folder holds
  * all that they did. */
 json_t *results_write_in_place(struct results_request request, struct error *error);
 
-/* Does that for each of these paths that is the folder of a run whose dve was killed, and says so. Refuses one
- * whose run is still going. The list ends with NULL, or is NULL. */
+/* Does that for each of these paths that is the folder of a run whose dve was killed, and says so. Refuses
+ * one whose run is still going. The list ends with NULL, or is NULL. */
 bool results_rescue(char *const *paths, struct error *error);

@@ -1,7 +1,5 @@
 #include "bench/sim/sim.h"
 
-#include <unistd.h>
-
 #include <glib.h>
 
 #include "bench/check/check.h"
@@ -136,7 +134,6 @@ bool sim_run(const struct sim_request *request, struct run_outcome *outcome, str
     if (!sim_check(request->scenario, error) ||
         !(outcome->folder = folder_create(request->out, "sim", error)))
         return false;
-    const int lock = results_begin_in_place(outcome->folder);
     descriptors_raise_limit();
     interrupts_catch();
     struct sim sim = {{begin, turn, end}, request, outcome->folder};
@@ -152,7 +149,5 @@ bool sim_run(const struct sim_request *request, struct run_outcome *outcome, str
                                    error);
     outcome->interrupted = interrupts_count() > 0;
     interrupts_release();
-    if (lock >= 0)
-        close(lock);
     return outcome->summary;
 }
