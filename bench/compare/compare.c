@@ -1,7 +1,5 @@
 #include "bench/compare/compare.h"
 
-#include <unistd.h>
-
 #include "bench/compare/formats.h"
 #include "bench/compare/identity.h"
 #include "bench/compare/summary.h"
@@ -39,11 +37,6 @@ static bool write_files(const json_t *summary, const char *folder, struct error 
 static json_t *fill_folder(const struct compare_request *request, const variants *all, const metrics *chosen,
                            const char *folder, struct error *error)
 {
-    const int lock = folder_lock(folder, LOCK_EX);
-    if (lock < 0) {
-        error_set(error, STATUS_BAD_INPUT, "another dve compare is at work in %s", folder);
-        return NULL;
-    }
     interrupts_catch();
     json_t *summary = NULL;
     if (sweep_run(request, all, folder, error) || error->status == STATUS_INTERRUPTED)
@@ -51,7 +44,6 @@ static json_t *fill_folder(const struct compare_request *request, const variants
     if (summary && !write_files(summary, folder, error))
         g_clear_pointer(&summary, json_decref);
     interrupts_release();
-    close(lock);
     return summary;
 }
 
