@@ -141,7 +141,7 @@ static void cut_sweep_resumes_to_the_same_result(void **state)
     scratch_file(FIRST_RUN "/mark", "kept");
     const pid_t stopped = job_start("stopped", SWEEP " --repeat 1000 --out cut");
     await_success("grep -q resuming stopped.err");
-    assert_contains(shell(SWEEP " --out cut").err, "another dve compare");
+    assert_contains(shell(SWEEP " --out cut").err, "another command is writing");
     kill(stopped, SIGTERM);
     const struct outcome outcome = job_wait("stopped");
     assert_int_equal(outcome.status, 130);
