@@ -110,14 +110,15 @@ static bool set_up(struct bots *bots, const struct message *welcome, struct erro
 
 static void told(struct client *client, const struct message *message, nanos now)
 {
+    (void)now;
     struct bots *bots = (struct bots *)client;
     struct error error;
     if (message->type == RECORD_WELCOME && !bots->scenario && !set_up(bots, message, &error)) {
-        uplink_fail(&client->uplink, &error, now);
+        uplink_fail(&client->uplink, &error);
     } else if (message->type == RECORD_REFUSED) {
         error_set(&error, STATUS_FAILED, "avatar c%u was refused: %.*s", message->avatar,
                   (int)message->text.size, (const char *)message->text.data);
-        uplink_fail(&client->uplink, &error, now);
+        uplink_fail(&client->uplink, &error);
     } else if (message->type == RECORD_CROWD) {
         if (message->time <= bots->reached)
             measures_add_problem(&client->core.measures, "the bots heard of a crowd action after its time");

@@ -60,7 +60,7 @@ static void told(struct client *client, const struct message *message, nanos now
     struct gateway *gateway = (struct gateway *)client;
     struct error error;
     if (message->type == RECORD_WELCOME && !gateway->scenario && !take_scenario(gateway, message, &error))
-        uplink_fail(&client->uplink, &error, now);
+        uplink_fail(&client->uplink, &error);
     /* It joins afresh with its next PDU. */
     if (message->type == RECORD_REFUSED && entities_find(gateway, message->avatar))
         entities_remove(gateway, entities_find(gateway, message->avatar), now);
@@ -84,7 +84,7 @@ static nanos advance(struct core *core, nanos now, struct load load)
     if (!gateway->open && guest_is_welcome(&gateway->guest)) {
         gateway->open = true;
         if (!gateway->network->open(gateway->network, &gateway->options, &error))
-            uplink_fail(&gateway->guest.client.uplink, &error, now);
+            uplink_fail(&gateway->guest.client.uplink, &error);
     }
     const nanos next = nanos_min(entities_advance(gateway, now), neighbours_advance(gateway, now));
     core->measures.gauges[GAUGE_AVATARS] = (int64_t)slots_count(&gateway->entities.slots);

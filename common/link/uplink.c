@@ -22,6 +22,11 @@ void uplink_init(struct uplink *uplink, struct core *core, struct driver *driver
 
 void uplink_clear(struct uplink *uplink)
 {
+    const struct core *core = uplink->outbox.core;
+    if (core->state == CORE_FAILED && uplink->session.state == SESSION_OPEN) {
+        uplink_send(uplink, &(struct message){RECORD_FAILED, .text = text_bytes(core->error.message)});
+        outbox_advance(&uplink->outbox, uplink->advanced);
+    }
     outlet_close(&uplink->outbox, &uplink->session.outlet);
     outbox_clear(&uplink->outbox);
     free(uplink->address);
@@ -38,13 +43,11 @@ void uplink_set_window(struct uplink *uplink, struct window window)
     uplink->run_end = window.end;
 }
 
-void uplink_fail(struct uplink *uplink, const struct error *error, nanos now)
+void uplink_fail(struct uplink *uplink, const struct error *error)
 {
     struct core *core = uplink->outbox.core;
     core_fail(core, "%s", error->message);
     core->error.status = error->status;
-    uplink_send(uplink, &(struct message){RECORD_FAILED, .text = text_bytes(error->message)});
-    outbox_advance(&uplink->outbox, now);
 }
 
 void measures_end_window(struct measures *measures, nanos end)

@@ -33,6 +33,7 @@ struct uplink {
 void uplink_init(struct uplink *uplink, struct core *core, struct driver *driver, const char *address,
                  const struct secret *secret,
                  void (*handle)(struct uplink *uplink, const struct message *message, nanos now));
+/* If the core has failed, the main server is told why, and ends the run. */
 void uplink_clear(struct uplink *uplink);
 
 void uplink_receive(struct uplink *uplink, const struct packet *packet, nanos now);
@@ -42,8 +43,8 @@ nanos uplink_advance(struct uplink *uplink, nanos now);
 void uplink_send(struct uplink *uplink, const struct message *message);
 /* Sets the window that the scenario asks for. An END message may cut it short. */
 void uplink_set_window(struct uplink *uplink, struct window window);
-/* Fails the core, and tells the main server why. */
-void uplink_fail(struct uplink *uplink, const struct error *error, nanos now);
+/* Fails the core, with the error's status. */
+void uplink_fail(struct uplink *uplink, const struct error *error);
 
 /* Cuts the measured window short, if `end` is before its end. */
 void measures_end_window(struct measures *measures, nanos end);

@@ -86,7 +86,7 @@ static void take_from_main(struct uplink *uplink, const struct message *message,
     if (server->scenario)
         take_order(server, message);
     else if (message->type == RECORD_WELCOME && !set_up(server, message, &error))
-        uplink_fail(uplink, &error, now);
+        uplink_fail(uplink, &error);
 }
 
 /* A stream's first frame tells whether it is a client's or a server's. */

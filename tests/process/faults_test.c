@@ -210,11 +210,9 @@ static void running_out_of_ports_or_descriptors_is_named(void **state)
         assert_int_equal(outcome.status, 1);
     }
     /* The clients fit at the start, but not on one server. */
-    const pid_t dve =
-        job_start("scarce", "prlimit --nofile=128 dve run " WORLD "--servers 2 --avatars 110 --aoi 0.01 "
-                            "--bots-processes 4 --transport tcp --at 0:drain:s0");
-    await_success("grep -q 's1.*out of file descriptors' scarce.err");
-    assert_invalid(job_interrupt("scarce", dve), "s1");
+    assert_invalid(shell("prlimit --nofile=128 dve run " WORLD "--servers 2 --avatars 110 --aoi 0.01 "
+                         "--bots-processes 4 --transport tcp --at 0:drain:s0"),
+                   "s1 failed: out of file descriptors");
 }
 
 static void a_full_disk_ends_the_run_and_keeps_its_logs(void **state)
