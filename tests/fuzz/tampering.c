@@ -12,7 +12,7 @@
 static const char *const WORLDS[] = {
     WORLD "sync=t1 bots-per-socket=3",
     WORLD "sync=t2 transport=tcp",
-    WORLD "sync=interest hold=5ms",
+    WORLD "sync=interest param=interest-sweep=200ms hold=5ms",
     WORLD "sync=t2 delay=5ms jitter=5ms server-delay=10ms",
 };
 

@@ -27,9 +27,10 @@ sample() {
 }
 
 # The first quarter is for buffers and tables to reach their working size. Peaks are compared, since
-# a bots process keeps a socket for a while after each handoff.
+# a bots process keeps a socket for a while after each handoff. It also keeps 72 KiB of histograms
+# for each server that it has used.
 judge() {
-    awk -v seconds="$seconds" '
+    awk -v seconds="$seconds" -v histograms=$((72 * ROUNDS / 2)) '
         { quarter = int(4 * $1 / seconds); key = $2 SUBSEP quarter; seen[$2] += !(key in kib) }
         $3 > kib[key] { kib[key] = $3 }
         $4 > open[key] { open[key] = $4 }
@@ -37,7 +38,8 @@ judge() {
             printf "%-28s %22s %22s\n", "peak in quarters 2 and 4", "KiB", "descriptors"
             for (name in seen) {
                 if (seen[name] < 4) continue
-                grew = kib[name, 3] > 1.05 * kib[name, 1] + 256 || open[name, 3] > 1.25 * open[name, 1] + 4
+                allowed = 1.02 * kib[name, 1] + 128 + (name ~ /bots/ ? histograms : 0)
+                grew = kib[name, 3] > allowed || open[name, 3] > 1.25 * open[name, 1] + 4
                 printf "%-28s %11d %10d %11d %10d  %s\n", name, kib[name, 1], kib[name, 3], open[name, 1],
                     open[name, 3], grew ? "GREW" : "flat"
                 judged++
