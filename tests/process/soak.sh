@@ -1,6 +1,7 @@
 #!/bin/bash
 # soak.sh [SECONDS [OPTION...]]: a long, light live run with churn, handoffs, kills and added servers, by the dve on
-# PATH. It says whether the memory and descriptors of each process stayed flat. The default is 20 minutes.
+# PATH. It says whether the memory and descriptors of each process stayed flat. The default is 20 minutes;
+# a short run ends before they have settled.
 set -euo pipefail
 seconds=${1:-1200}
 work=$(mktemp -d)
