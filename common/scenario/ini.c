@@ -32,7 +32,8 @@ static char *next_line(char *buffer, int size, void *stream)
     parse->rest += length;
     parse->rest += *parse->rest == '\r';
     parse->rest += *parse->rest == '\n';
-    g_strlcpy(buffer, parse->line, (size_t)size - 2);
+    /* To inih a vertical tab is an indent too, which GLib does not strip. */
+    g_strlcpy(buffer, parse->line + strspn(parse->line, " \t\v\f"), (size_t)size - 2);
     return buffer;
 }
 

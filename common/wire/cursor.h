@@ -31,7 +31,8 @@ struct cursor {
 
 static inline struct cursor cursor_over(struct bytes bytes)
 {
-    return (struct cursor){bytes.data, bytes.data + bytes.size, false};
+    /* Empty bytes may be NULL, to which C forbids adding even 0. */
+    return (struct cursor){bytes.data, bytes.size ? bytes.data + bytes.size : bytes.data, false};
 }
 
 static inline size_t cursor_left(const struct cursor *cursor)

@@ -321,6 +321,7 @@ static void bad_files_name_their_line(void **state)
         {"seed = 1\nsevers = 2\n", "bad.ini:2: unknown option 'severs'; did you mean 'servers'"},
         {"\r\n\r\nhold = 5\r\n", "bad.ini:3: hold: the time '5' needs a unit"},
         {"movement = cpp\n", "bad.ini:1: movement: unknown movement"},
+        {"seed = 1\n\v more\n", "bad.ini:2: expected NAME = VALUE"},
         {"My world\nseed = x\n", "bad.ini:1: expected NAME = VALUE"},
         {"[a]\nseed = 1\n[b]\nseed = 2\n", "bad.ini:4: seed is given twice"},
         {"trace = \"walk.log\n", "bad.ini:1: a value that begins with a quote"},
