@@ -79,7 +79,7 @@ static bool check_strategies(const struct scenario *scenario, struct bounds boun
     return true;
 }
 
-/* Adds each client that the partition file assigns to `assigned`. */
+/* Maps each client that the partition file assigns to the time, in nanoseconds, when it first does. */
 static bool read_partition(struct log_reader *reader, uint32_t servers, GHashTable *assigned,
                            struct error *error)
 {
@@ -93,7 +93,8 @@ static bool read_partition(struct log_reader *reader, uint32_t servers, GHashTab
                       event.server, servers - 1);
             return origin_blame(log_reader_origin(reader), error);
         }
-        g_hash_table_add(assigned, GSIZE_TO_POINTER(event.client));
+        if (!g_hash_table_contains(assigned, GSIZE_TO_POINTER(event.client)))
+            g_hash_table_insert(assigned, GSIZE_TO_POINTER(event.client), g_memdup2(&event.time, sizeof event.time));
     }
     return status == READ_END;
 }
@@ -104,15 +105,21 @@ static bool check_partition(const struct scenario *scenario, const struct popula
     struct log_reader *reader = log_reader_open(scenario->partition, LOG_WHOLE, error);
     if (!reader)
         return false;
-    g_autoptr(GHashTable) assigned = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) assigned = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     const bool read = read_partition(reader, scenario_servers_ever(scenario), assigned, error);
     log_reader_close(reader);
     size_t count;
     const struct stay *stays = population_stays(population, &count);
-    for (size_t i = 0; read && i < count; i++)
-        if (!g_hash_table_contains(assigned, GSIZE_TO_POINTER(stays[i].avatar)))
-            return error_input(error, "%s never assigns c%u, which is in this run", scenario->partition,
-                               stays[i].avatar);
+    for (size_t i = 0; read && i < count; i++) {
+        const nanos *first = g_hash_table_lookup(assigned, GSIZE_TO_POINTER(stays[i].avatar));
+        if (!first)
+            return error_input(error, "%s never assigns c%u, which is in this run", scenario->partition, stays[i].avatar);
+        if (*first > stays[i].join + SECOND)
+            return error_input(error,
+                               "%s first assigns c%u at %g s, but it joins at %g s; the file's times must be run "
+                               "times, which are a trace's own only with --trace-start 0",
+                               scenario->partition, stays[i].avatar, nanos_to_seconds(*first), nanos_to_seconds(stays[i].join));
+    }
     return read;
 }
 

@@ -18,6 +18,7 @@ static void bad_input_starts_nothing(void **state)
     scratch_file("partial.log", "0 c0 assign s0\n");
     scratch_file("far.log", "0 c0 assign s0\n0 c1 assign s2\n");
     scratch_file("state.log", "0 c0 create client 0 0\n");
+    scratch_file("late.log", "100 c0 assign s0\n");
     scratch_file("short.secret", "short\n");
     static const char *const CASES[][2] = {
         {"--alloc bisekt", "bisect"},
@@ -25,6 +26,7 @@ static void bad_input_starts_nothing(void **state)
         {"--at 1s:alloc:nothing", "nothing"},
         {"--param colour=red", "takes the param 'colour'"},
         {"--partition partial.log", "never assigns c1"},
+        {"--partition late.log", "first assigns c0 at 100 s, but it joins at 0 s"},
         {"--partition far.log", "far.log:2: there is no server s2"},
         {"--partition state.log", "state.log never assigns c0"},
         {"--launcher sssh", "did you mean 'ssh'"},
