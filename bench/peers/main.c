@@ -27,7 +27,7 @@ static bool parse_flags(int argc, char **argv, struct flags *flags, struct error
         {"duration", 0, 0, G_OPTION_ARG_STRING, &flags->duration, "Measured time of a trial (default: 2s)", "TIME"},
         {"seed", 0, 0, G_OPTION_ARG_STRING, &flags->seed, "Fixes positions and phases (default: 1)", "N"},
         {"hold", 0, 0, G_OPTION_ARG_STRING, &flags->ticks[FAMILY_DVE],
-         "The fixed hold of the system dve (default: 30ms)", "TIME"},
+         "The fixed hold of the system dve (default: 40ms)", "TIME"},
         {"redis-tick", 0, 0, G_OPTION_ARG_STRING, &flags->ticks[FAMILY_REDIS],
          "How often Redis's clients publish moves (default: tuned for each cell)", "TIME"},
         {"enet-tick", 0, 0, G_OPTION_ARG_STRING, &flags->ticks[FAMILY_ENET],

@@ -15,9 +15,9 @@ const struct cell CELLS[] = {
 // clang-format off
 const struct system SYSTEMS[] = {
     {"dve", FAMILY_DVE, dve_trial, false,
-     {{4100, 30 * MS}, {2900, 30 * MS}, {105000, 30 * MS}, {40000, 30 * MS}}},
+     {{7000, 40 * MS}, {5000, 40 * MS}, {190000, 40 * MS}, {125000, 40 * MS}}},
     {"dve-auto", FAMILY_DVE, dve_trial, false,
-     {{3600, HOLD_AUTO}, {2500, HOLD_AUTO}, {100000, HOLD_AUTO}, {36000, HOLD_AUTO}}},
+     {{5500, HOLD_AUTO}, {4000, HOLD_AUTO}, {180000, HOLD_AUTO}, {115000, HOLD_AUTO}}},
     {"redis", FAMILY_REDIS, redis_trial, false,
      {{1800, 6 * MS}, {1100, 1 * MS}, {82000, 5 * MS}, {62000, 5 * MS}}},
     {"enet", FAMILY_ENET, enet_trial, false,
