@@ -94,7 +94,8 @@ static bool read_partition(struct log_reader *reader, uint32_t servers, GHashTab
             return origin_blame(log_reader_origin(reader), error);
         }
         if (!g_hash_table_contains(assigned, GSIZE_TO_POINTER(event.client)))
-            g_hash_table_insert(assigned, GSIZE_TO_POINTER(event.client), g_memdup2(&event.time, sizeof event.time));
+            g_hash_table_insert(assigned, GSIZE_TO_POINTER(event.client),
+                                g_memdup2(&event.time, sizeof event.time));
     }
     return status == READ_END;
 }
@@ -113,12 +114,15 @@ static bool check_partition(const struct scenario *scenario, const struct popula
     for (size_t i = 0; read && i < count; i++) {
         const nanos *first = g_hash_table_lookup(assigned, GSIZE_TO_POINTER(stays[i].avatar));
         if (!first)
-            return error_input(error, "%s never assigns c%u, which is in this run", scenario->partition, stays[i].avatar);
+            return error_input(error, "%s never assigns c%u, which is in this run", scenario->partition,
+                               stays[i].avatar);
         if (*first > stays[i].join + SECOND)
-            return error_input(error,
-                               "%s first assigns c%u at %g s, but it joins at %g s; the file's times must be run "
-                               "times, which are a trace's own only with --trace-start 0",
-                               scenario->partition, stays[i].avatar, nanos_to_seconds(*first), nanos_to_seconds(stays[i].join));
+            return error_input(
+                error,
+                "%s first assigns c%u at %g s, but it joins at %g s; the file's times must be run "
+                "times, which are a trace's own only with --trace-start 0",
+                scenario->partition, stays[i].avatar, nanos_to_seconds(*first),
+                nanos_to_seconds(stays[i].join));
     }
     return read;
 }

@@ -2,8 +2,8 @@
 #include "bench/cli/args.h"
 #include "bench/cli/commands.h"
 #include "bench/compare/formats.h"
-#include "bench/results/results.h"
 #include "bench/results/outcome.h"
+#include "bench/results/results.h"
 #include "common/text/units.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #define LEAST_LIVE_NOISE 0.01 /* of the figure */
-#define PLAIN_SHARE 0.25       /* of the larger count */
+#define PLAIN_SHARE 0.25      /* of the larger count */
 
 enum {
     PLAIN_DEVIATIONS = 10,

@@ -25,7 +25,8 @@ struct contrast {
     double margin;    /* half the interval's width */
     double reference; /* the other variant's mean, over the same pairs */
     enum finding finding;
-    bool is_narrowed; /* the finding rests on the size of the difference, at less than the confidence asked for */
+    bool is_narrowed; /* the finding rests on the size of the difference, at less than the confidence asked
+                         for */
 };
 
 /* The confidence that each interval needs, so that all those against the baseline hold together with the

@@ -74,7 +74,8 @@ static bool add_folder(const char *folder, unsigned wanted, unsigned *taken, str
         if (!log_merge_add(merge, path, error))
             return false;
     }
-    return has_logfiles || error_input(error, "the folder %s has no state.log, architecture.log or allocation.log", folder);
+    return has_logfiles ||
+           error_input(error, "the folder %s has no state.log, architecture.log or allocation.log", folder);
 }
 
 /* Else a folder's logfile would be evaluated in the place of one that came out empty. */

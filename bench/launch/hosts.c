@@ -167,7 +167,8 @@ bool hosts_take_line(GPtrArray *hosts, char *line, struct error *error)
     blank_separators(line);
     if (!*g_strstrip(line))
         return true;
-    g_autoptr(GRegex) setting = g_regex_new("(\\s(?:servers|address|bin))\\s*=\\s*", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) setting =
+        g_regex_new("(\\s(?:servers|address|bin))\\s*=\\s*", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
     g_autofree char *tight = g_regex_replace(setting, line, -1, 0, "\\1=", 0, NULL);
     g_auto(GStrv) words = NULL;
     if (!g_shell_parse_argv(tight, NULL, &words, NULL))

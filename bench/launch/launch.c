@@ -46,7 +46,8 @@ static void suspect_addresses(struct launch *launch)
     for (unsigned i = 0; i < launch->fleet.count; i++) {
         const struct link *link = &launch->fleet.links[i];
         if (has_foreign_address(launch, i))
-            remarks_say(&launch->remarks, "host %s does not have the address %s; check its address= in the hosts file",
+            remarks_say(&launch->remarks,
+                        "host %s does not have the address %s; check its address= in the hosts file",
                         link->host->name, link->advertise);
     }
 }
@@ -126,7 +127,8 @@ static bool refuse_late_start(const struct launch *launch, struct error *error)
                          nanos_to_seconds(launch->settings.start_timeout));
 }
 
-/* Daemons keep calling for a minute, which is too long to wait for an address that is most likely mistyped. */
+/* Daemons keep calling for a minute, which is too long to wait for an address that is most likely mistyped.
+ */
 static bool is_main_out_of_reach(const struct launch *launch, nanos waited)
 {
     return waited > launch->settings.host_timeout && launch->crew.main_address &&
@@ -149,7 +151,8 @@ static bool start_world(struct launch *launch, struct error *error)
         if (waited > launch->settings.start_timeout)
             return refuse_late_start(launch, error);
         if (is_main_out_of_reach(launch, waited))
-            return error_failed(error, "no other host reached the main server at %s within %g s (--host-timeout)",
+            return error_failed(error,
+                                "no other host reached the main server at %s within %g s (--host-timeout)",
                                 crew->main_address, nanos_to_seconds(launch->settings.host_timeout));
         if (!crew->main_address || all_started)
             continue;

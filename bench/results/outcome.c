@@ -7,7 +7,8 @@
 #include "bench/output/tree.h"
 #include "common/part/layout.h"
 
-/* Tells a run's own folder from a user's that happens to hold parts, whose logfiles are not ours to replace. */
+/* Tells a run's own folder from a user's that happens to hold parts, whose logfiles are not ours to replace.
+ */
 #define IN_PLACE_MARK ".in-place"
 
 enum {
@@ -40,7 +41,7 @@ json_t *results_write_in_place(struct results_request request, struct error *err
     g_autoptr(GDir) entries = g_dir_open(parts_folder, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));)
         if (strcmp(name, IN_PLACE_MARK) != 0)
-        g_ptr_array_add(parts, g_build_filename(parts_folder, name, NULL));
+            g_ptr_array_add(parts, g_build_filename(parts_folder, name, NULL));
     request.parts = (const char *const *)parts->pdata;
     json_t *summary = results_write(&request, error);
     if (!summary) {

@@ -10,7 +10,7 @@ struct loader {
     struct trace *trace;
     nanos from, to;
     struct idmap latest_visit; /* by client */
-    uint32_t likely_visit; /* the one after the last event's */
+    uint32_t likely_visit;     /* the one after the last event's */
 };
 
 static void take_sample(struct loader *loader, struct visit *visit, struct trace_sample sample)
@@ -67,7 +67,8 @@ static struct visit *find_latest_visit(struct loader *loader, uint64_t client)
 {
     struct visit *visits = loader->trace->visits.items;
     uint32_t index = loader->likely_visit;
-    if (index >= loader->trace->visits.count || visits[index].avatar != client || visits[index].leave != NEVER)
+    if (index >= loader->trace->visits.count || visits[index].avatar != client ||
+        visits[index].leave != NEVER)
         index = idmap_get(&loader->latest_visit, client);
     loader->likely_visit = index + 1;
     return index == NO_SLOT ? NULL : &visits[index];

@@ -11,7 +11,8 @@
 
 enum {
     READ_SIZE = 64 * 1024,
-    /* Real traces shrink 3 to 30 times; gzip can reach 1,000, and so hide hours of reading in a small file. */
+    /* Real traces shrink 3 to 30 times; gzip can reach 1,000, and so hide hours of reading in a small file.
+     */
     EXPANSION_LIMIT = 100,
     FREE_EXPANSION = 32 << 20,
 };
@@ -55,10 +56,13 @@ void lines_close(struct lines *lines)
 static bool check_expansion(const struct lines *lines, struct error *error)
 {
     const z_off_t unpacked = gztell(lines->file);
-    const z_off_t packed = unpacked > FREE_EXPANSION ? gzoffset(lines->file) : -1; /* a pipe has none either */
+    const z_off_t packed =
+        unpacked > FREE_EXPANSION ? gzoffset(lines->file) : -1; /* a pipe has none either */
     return packed < 0 || unpacked / EXPANSION_LIMIT <= packed ||
-           error_input(error, "%s unpacks to more than the limit of %d times its size; if that is right, gunzip it first",
-                       lines->path, EXPANSION_LIMIT);
+           error_input(
+               error,
+               "%s unpacks to more than the limit of %d times its size; if that is right, gunzip it first",
+               lines->path, EXPANSION_LIMIT);
 }
 
 /* Keeps the unfinished line and reads more after it. */

@@ -19,7 +19,8 @@ static nanos event_time(const struct main_server *main, const struct member *cli
 /* Another's moves would spoil a bot's scores and log lines, even once it has left. */
 static bool is_for_bots(const struct main_server *main, const struct avatar *avatar, uint32_t id)
 {
-    return (avatar && avatar->client && avatar->client->role == ROLE_BOTS) || scenario_has_bot(main->scenario, id);
+    return (avatar && avatar->client && avatar->client->role == ROLE_BOTS) ||
+           scenario_has_bot(main->scenario, id);
 }
 
 static void refuse(struct main_server *main, struct member *client, uint32_t id, const char *reason)

@@ -38,7 +38,10 @@ static struct sync *create(struct sync_host *host, struct error *error)
         return NULL;
     struct interest *interest = NEW(struct interest);
     interest->coverage.sync.host = host;
-    interest->cell_size = fmax(scenario->aoi / cells, 1e-100);
+    /* Avatars that outrun the radius at each step would claim new tiles with every move. A trace's speed may
+     * be a jump's. */
+    const double step = scenario->trace ? 0 : scenario->speed * nanos_to_seconds(scenario->move_period);
+    interest->cell_size = fmax(fmax(scenario->aoi / cells, step - scenario->aoi), 1e-100);
     interest->lead_seconds = nanos_to_seconds(scenario->move_period + scenario->delay + scenario->jitter +
                                               2 * scenario->server_delay + PROCESSING_TIME);
     interest->next_sweep = interest->sweep_interval = sweep;

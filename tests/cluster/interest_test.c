@@ -127,6 +127,14 @@ static void interest_forgets_where_avatars_were(void **state)
     assert_int_equal(world->counts[COUNT_MESH_RECORDS], 0);
 }
 
+static void avatars_that_outrun_the_radius_do_not_flood_the_mesh(void **state)
+{
+    (void)state;
+    g_autoptr(test_world) world =
+        world_finished("sync=interest avatars=200 aoi=1e-6 move-period=1s warmup=40s");
+    assert_true(world->counts[COUNT_MESH_RECORDS] < world->counts[COUNT_MOVES_PLANNED] / 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -135,6 +143,7 @@ int main(void)
         cmocka_unit_test(interest_follows_jumps),
         cmocka_unit_test(the_margin_covers_the_server_delay),
         cmocka_unit_test(interest_forgets_where_avatars_were),
+        cmocka_unit_test(avatars_that_outrun_the_radius_do_not_flood_the_mesh),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -102,8 +102,11 @@ static void a_killed_launcher_leaves_parts_and_no_process(void **state)
     assert_int_equal(shell("dve collect killed/parts/* --out rescued").status, 1);
     assert_true(updates > 0 && number_at(shell_json("dve eval rescued --json"), "updates") == updates);
     /* A user's own logfiles beside some parts stay as they are. */
-    assert_int_equal(shell("dve gen --duration 2s --out own && cp own/state.log before && mkdir own/parts && "
-                           "cp -r killed/parts/* own/parts && dve eval own --alloc bisect && cmp before own/state.log").status, 0);
+    assert_int_equal(
+        shell("dve gen --duration 2s --out own && cp own/state.log before && mkdir own/parts && "
+              "cp -r killed/parts/* own/parts && dve eval own --alloc bisect && cmp before own/state.log")
+            .status,
+        0);
 }
 
 static void a_killed_agent_leaves_no_process(void **state)
