@@ -74,6 +74,7 @@ static const struct field LAYOUTS[RECORD_TYPES][MOST_FIELDS + 1] = {
     [RECORD_DROP] = {AVATAR, EPOCH, FIELD(FLAG, clean)},
     [RECORD_RELEASED] = {AVATAR, EPOCH, FIELD(FLAG, clean)},
     [RECORD_PEAK] = {FIELD(U32, count)},
+    [RECORD_SERVER_EMPTY] = {SERVER},
     [RECORD_DIGESTS] = {TIME},
     [RECORD_POSITION] = {AVATAR, XY, FIELD(U32, count)},
 

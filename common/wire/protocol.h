@@ -71,6 +71,7 @@ enum record_type {
     RECORD_POSITION = 59,
     RECORD_DIE = 60,
     RECORD_PEAK = 61,
+    RECORD_SERVER_EMPTY = 62,
 
     /* Main server and its planner. */
     RECORD_STRATEGY = 70,

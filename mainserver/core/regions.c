@@ -202,6 +202,7 @@ void regions_advance(struct main_server *main)
             activate_when_safe(main, id);
         if (region->state == REGION_DRAINING && !region->holdings) {
             log_destroyed(main, id);
+            members_tell(main, ROLE_SERVER, &(struct message){RECORD_SERVER_EMPTY, .server = id});
             region->state = REGION_DRAINED;
             region->deadline = main->now + LAST_ACKS_PATIENCE + scenario_patience(scenario) - LEAST_PATIENCE;
         }

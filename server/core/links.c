@@ -48,7 +48,7 @@ static struct link *admit(struct server *server, const struct packet *packet, st
     while (!packet->owner && record_next(cursor, &record) && record.type == RECORD_ATTACH &&
            message_read(cursor, record, &attach)) {
         const uint32_t slot = resident_authenticate(server, &attach);
-        if (slot != NO_SLOT && server->tenures.items[slot].state == TENURE_EXPECTED) {
+        if (slot != NO_SLOT && !server->recipients.items[slot].link) {
             struct link *link = link_new(server, packet, head);
             resident_attach(server, slot, link, &attach);
             return link;

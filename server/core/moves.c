@@ -110,10 +110,13 @@ static uint16_t forward(struct server *server, const struct passage *passage)
     const nanos planned = passage->move.time;
     const size_t size = RECORD_HEAD_SIZE + passage->body.size;
     server->technique->route(server->sync, &passage->move, route);
-    const uint16_t count = (uint16_t)route->count;
+    uint16_t count = 0;
     while (route->count) {
         struct peer *peer = server->peers[route->peers[--route->count]];
         route->chosen[peer->id] = false;
+        if (server_set_has(&server->emptied, peer->id))
+            continue;
+        count++;
         if (peer->congested) {
             server_count(server, COUNT_SEND_DROPS, planned, 1);
             continue;

@@ -92,16 +92,12 @@ static void place_by_message(struct server *server, uint32_t slot, const struct 
                                       .velocity = resident->velocity});
 }
 
-static void settle_in(struct server *server, uint32_t slot, struct link *link, const struct message *attach)
+static void settle_in(struct server *server, uint32_t slot, const struct message *attach)
 {
     struct resident *resident = &server->host.residents.items[slot];
     struct tenure *tenure = &server->tenures.items[slot];
     const bool by_handoff = tenure->previous != NO_SERVER;
-    link->avatars++;
-    list_remove(&link->idle);
-    server->recipients.items[slot].link = link;
     tenure->deadline = NEVER;
-    tenure->log = downsample_start(attach->time);
     resident->present = true;
     resident->time = attach->time;
     resident->position = attach->position;
@@ -114,10 +110,23 @@ static void settle_in(struct server *server, uint32_t slot, struct link *link, c
         resident_report(server, slot, RECORD_SERVING);
 }
 
+static void take_link(struct server *server, uint32_t slot, struct link *link, const struct message *attach)
+{
+    struct tenure *tenure = &server->tenures.items[slot];
+    link->avatars++;
+    list_remove(&link->idle);
+    server->recipients.items[slot].link = link;
+    tenure->log = downsample_start(attach->time);
+    if (tenure->state == TENURE_EXPECTED)
+        settle_in(server, slot, attach);
+    else
+        resident_wind_down(server, slot);
+}
+
 void resident_attach(struct server *server, uint32_t slot, struct link *link, const struct message *attach)
 {
-    if (server->tenures.items[slot].state == TENURE_EXPECTED)
-        settle_in(server, slot, link, attach);
+    if (!server->recipients.items[slot].link)
+        take_link(server, slot, link, attach);
     if (server->recipients.items[slot].link != link)
         return;
     place_by_message(server, slot, attach);
@@ -171,10 +180,15 @@ void resident_drop(struct server *server, const struct message *drop)
     const uint32_t slot = find_epoch(server, drop);
     if (slot == NO_SLOT)
         return;
-    if (drop->clean && server->recipients.items[slot].link)
-        resident_wind_down(server, slot);
-    else
+    if (!drop->clean) {
         resident_release(server, slot, false);
+    } else if (server->recipients.items[slot].link) {
+        resident_wind_down(server, slot);
+    } else {
+        /* Its leave has overtaken its ATTACH, which may have moves behind it. */
+        withdraw(server, slot);
+        set_deadline(server, slot, server->scenario->delay + server->scenario->jitter);
+    }
 }
 
 void resident_release(struct server *server, uint32_t slot, bool clean)

@@ -58,6 +58,10 @@ static void take_order(struct server *server, const struct message *message)
     case RECORD_SERVER_DOWN:
         mesh_remove(server, message->server);
         break;
+    case RECORD_SERVER_EMPTY:
+        if (message->server < SERVER_LIMIT)
+            server_set_add(&server->emptied, message->server);
+        break;
     case RECORD_ADOPT:
         resident_adopt(server, message);
         break;

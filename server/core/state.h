@@ -118,9 +118,10 @@ struct server {
 
     struct outbox to_peers;
     struct peer *peers[SERVER_LIMIT];
-    struct list all_peers;  /* those still shaking hands too */
-    struct server_set gone; /* ids that have been and will not be again */
-    uint32_t calls_pending; /* to peers, before the server is ready */
+    struct list all_peers;     /* those still shaking hands too */
+    struct server_set gone;    /* ids that have been and will not be again */
+    struct server_set emptied; /* drained, and about to go: a move sent there might never be answered */
+    uint32_t calls_pending;    /* to peers, before the server is ready */
     nanos calls_deadline;
     bool knows_peers, ready;
     ARRAY(struct owed_mark) owed_marks;

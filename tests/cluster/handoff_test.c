@@ -78,6 +78,38 @@ static void servers_come_and_go_without_loss(void **state)
     }
 }
 
+/* Under interest a server stays subscribed for a while after its last avatar has gone. */
+static void a_drained_server_is_sent_no_move_as_it_stops(void **state)
+{
+    (void)state;
+    g_autoptr(test_world) world = world_new(
+        "movement=still avatars=40 aoi=0.25 servers=3 warmup=0 duration=3s move-period=100ms score=1 "
+        "alloc=random sync=interest server-delay=20ms at=1s:drain:s1",
+        1, 0);
+    world_run_until(world, NEVER);
+    assert_all_arrived(world);
+}
+
+static void a_stay_shorter_than_the_delay_is_heard(void **state)
+{
+    (void)state;
+    const char *trace = scratch_file("visit.log", "0 c0 create client 0 0\n1 c1 create client 1 1\n"
+                                                  "1.2 c1 destroy\n3 c0 update 0 0\n");
+    for (int tcp = 0; tcp < 2; tcp++) {
+        g_autoptr(test_world) world = world_new(
+            text_printf("trace=%s aoi=2 servers=1 move-period=50ms delay=300ms score=1 transport=%s", trace,
+                        tcp ? "tcp" : "udp"),
+            1, 0);
+        world_run_until(world, NEVER);
+        int heard = 0;
+        for (guint i = 0; i < world->deliveries->len; i++)
+            heard += g_array_index(world->deliveries, struct delivery, i).mover == 1;
+        assert_int_equal(heard, 4);
+        assert_int_equal(world->totals[COUNT_BAD_PACKETS], 0);
+        assert_int_equal(world->final_residents, 1);
+    }
+}
+
 /* Four avatars circle the corner where four regions meet, faster than a handoff can follow. */
 static void a_corner_is_crossed_while_replies_are_late(void **state)
 {
@@ -213,6 +245,8 @@ int main(void)
         cmocka_unit_test(a_crowd_in_one_spot_has_no_cap),
         cmocka_unit_test(handoffs_lose_and_double_nothing),
         cmocka_unit_test(servers_come_and_go_without_loss),
+        cmocka_unit_test(a_drained_server_is_sent_no_move_as_it_stops),
+        cmocka_unit_test(a_stay_shorter_than_the_delay_is_heard),
         cmocka_unit_test(a_corner_is_crossed_while_replies_are_late),
         cmocka_unit_test(avatars_parked_on_a_border_stay_put),
         cmocka_unit_test(either_server_or_the_client_dies_at_each_step),
