@@ -12,6 +12,7 @@ struct watcher {
     struct http_site site;
     struct http *http;
     struct monitor *monitor;
+    struct bounds world;
     /* Passes on a checked action; NULL unless the world is up. The answer goes to the monitor. */
     void (*act)(struct watcher *watcher, struct timed_action *action);
 

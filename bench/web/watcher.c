@@ -3,6 +3,7 @@
 #include "bench/web/state.h"
 #include "common/alloc/allocator.h"
 #include "common/base/memory.h"
+#include "common/movement/population.h"
 #include "common/text/suggest.h"
 #include "common/text/units.h"
 
@@ -67,6 +68,23 @@ static bool check_strategy(const struct scenario *scenario, const char *name, st
     return true;
 }
 
+/* An action must not spoil one that the scenario has yet to take. Of the present the main server is the
+ * judge, since it also knows the servers that were started by hand. */
+static bool check_later_actions(const struct monitor *monitor, struct timed_action action,
+                                struct error *error)
+{
+    action.time = nanos_max(monitor->time, 0);
+    struct scenario *scenario = scenario_copy(monitor->scenario);
+    scenario_add_action(scenario, &action);
+    const bool all_fit = scenario_check_server_actions(scenario, error);
+    while (scenario->actions[scenario->action_count - 1].time > action.time)
+        scenario->action_count--;
+    struct error left_to_main;
+    const bool fits_so_far = scenario_check_server_actions(scenario, &left_to_main);
+    scenario_free(scenario);
+    return all_fit || !fits_so_far || error_context(error, "that would spoil a later event");
+}
+
 static bool act(struct http_site *site, const char *text, struct error *error)
 {
     struct watcher *watcher = CONTAINER_OF(site, struct watcher, site);
@@ -74,8 +92,12 @@ static bool act(struct http_site *site, const char *text, struct error *error)
     struct timed_action action;
     if (!timed_action_parse(timed, &action, error) ||
         (action.action == ACTION_ALLOC &&
-         !check_strategy(watcher->monitor->scenario, action.strategy, error)))
+         !check_strategy(watcher->monitor->scenario, action.strategy, error)) ||
+        !check_later_actions(watcher->monitor, action, error))
         return false;
+    /* A scenario with a crowd outside the world would be refused. */
+    action.point.x = CLAMP(action.point.x, watcher->world.min.x, watcher->world.max.x);
+    action.point.y = CLAMP(action.point.y, watcher->world.min.y, watcher->world.max.y);
     if (!watcher->act)
         return error_input(error, "the world is not running");
     watcher->act(watcher, &action);
@@ -94,8 +116,14 @@ bool watcher_open(const struct watch_options *options, const struct scenario *sc
         return error_context(error, "--watch-port");
     if (options->speed && !units_parse_number(options->speed, 0.05, 1000, &speed, error))
         return error_context(error, "--watch-speed");
+    struct population *population = population_new(scenario, error);
+    if (!population)
+        return false;
+    const struct bounds world = population_bounds(population);
+    population_free(population);
     g_autofree struct watcher *made = g_new(struct watcher, 1);
-    *made = (struct watcher){.site = {get, act}, .last_asked = INT64_MIN, .simulated.speed = speed};
+    *made = (struct watcher){
+        .site = {get, act}, .world = world, .last_asked = INT64_MIN, .simulated.speed = speed};
     made->http = http_open((uint16_t)port, &made->site, error);
     if (!made->http)
         return false;

@@ -143,7 +143,7 @@ static bool follow_action(struct roster *roster, const struct timed_action *acti
     return true;
 }
 
-static bool check_actions(const struct scenario *scenario, struct error *error)
+bool scenario_check_server_actions(const struct scenario *scenario, struct error *error)
 {
     struct roster roster = {.started = scenario->servers, .serving = scenario->servers};
     for (size_t i = 0; i < scenario->action_count; i++)
@@ -167,5 +167,5 @@ bool scenario_complete(struct scenario *scenario, const scenario_draft *draft, d
         return error_input(error, "trace-start is 'peak', which a resolved scenario cannot have");
     if (!check_churn(scenario, error))
         return draft_blame(draft, "lifetime", error);
-    return check_t2(scenario, error) && check_actions(scenario, error);
+    return check_t2(scenario, error) && scenario_check_server_actions(scenario, error);
 }

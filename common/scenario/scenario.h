@@ -108,6 +108,8 @@ void scenario_free(struct scenario *scenario);
 
 /* Keeps the actions by time; among equal times the new one is last. */
 void scenario_add_action(struct scenario *scenario, const struct timed_action *action);
+/* Whether each kill and drain, in turn, finds its server, and each drain another to take over. */
+bool scenario_check_server_actions(const struct scenario *scenario, struct error *error);
 
 /* As the option `at` takes it: "10s:kill:s2". */
 bool timed_action_parse(const char *text, struct timed_action *action, struct error *error);

@@ -58,8 +58,8 @@ bool main_server_act(struct core *core, struct timed_action *action, nanos now, 
 {
     struct main_server *main = main_at(core, now);
     /* Bots must hear of a crowd before they pass its time; the rest happen here. */
-    action->time =
-        (main->run_time / MILLISECOND + 1) * MILLISECOND + (action->action == ACTION_CROWD) * 3 * NOTICE_TIME;
+    action->time = (main->run_time + MILLISECOND - 1) / MILLISECOND * MILLISECOND +
+                   (action->action == ACTION_CROWD) * 3 * NOTICE_TIME;
     if (main->phase != PHASE_RUNNING || main->run_time < 0 || action->time >= main->run_end)
         return error_input(error, "the world is not running");
     if (!action_take(main, action, error))

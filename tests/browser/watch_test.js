@@ -177,6 +177,15 @@ await test("without the token, or from elsewhere, nothing acts", async () => {
   assert.deepEqual(actions, ["drain:s2"]);
 });
 
+await test("what is saved can be repeated", async () => {
+  const actions = await watch("sim --at 59min:kill:s1", "repeatable", async (address) => {
+    const right = { Origin: address.origin, Authorization: `Bearer ${address.hash.split("=")[1]}` };
+    assert.match((await ask(address, "/act", right, "kill:s1")).text, /later event.*s1 has already been/);
+    assert.equal((await ask(address, "/act", right, "crowd:1.5,-2")).status, 202);
+  });
+  assert.deepEqual(actions, ["crowd:1,0", "kill:s1"]);
+});
+
 await test("a run ends although a client never finishes its request", async () => {
   /** @type {import("node:http").ClientRequest | undefined} */
   let stalled;
