@@ -1,247 +1,11 @@
-#include "bench/sim/network.h"
-
-#include "common/base/agenda.h"
-#include "common/base/list.h"
+/* The virtual clock, and whose turn it is. */
+#include "bench/sim/state.h"
 
 #define LOAD_INTERVAL (10 * MILLISECOND)
 #define LONGEST_TURN (500 * MICROSECOND)
 
-enum {
-    DATAGRAM_OVERHEAD = 700, /* about what the kernel charges a buffer for each */
-};
-
-enum arrival_kind {
-    ARRIVAL_PACKET,  /* on `channel` */
-    ARRIVAL_AT_PORT, /* a datagram from `channel` */
-    ARRIVAL_CLOSE,   /* of `channel` */
-};
-
-/* An inbox is a run of these, each followed by its bytes and padded to its alignment. */
-struct arrival {
-    channel_id channel;
-    enum arrival_kind kind;
-    uint32_t size;
-    uint32_t sender; /* of a datagram at a port: the index of its node */
-};
-
-struct inbox {
-    ARRAY(uint8_t) bytes;
-    size_t read;
-};
-
-struct channel {
-    uint32_t generation;
-    bool is_stream;
-    struct node *node, *far_node; /* `node` is NULL once closed */
-    void *owner;
-    channel_id far_end; /* of a stream */
-    nanos free_at;      /* when its last lagging frame arrives */
-};
-
-struct node {
-    struct driver driver;
-    struct network *network;
-    struct core *core; /* NULL unless it runs */
-    uint32_t index;
-    char *address;
-    void *context;
-    nanos clock_offset;
-    struct rng rng;
-
-    struct list ready;
-    nanos wake_time, busy_until;   /* on the network's clock */
-    struct inbox reading, filling; /* apart, since a core may cause arrivals for itself while it reads */
-    bool owes_output;
-    size_t port_size, port_used;
-    nanos load_since, worked;
-    struct load load;
-};
-
-struct lagging {
-    struct node *to;
-    struct arrival arrival;
-    uint8_t bytes[];
-};
-
-struct network {
-    uint64_t seed;
-    nanos now, stream_lag;
-    struct rng rng;
-    ARRAY(struct node *) nodes;
-    ARRAY(struct channel) channels;
-    ARRAY(uint32_t) spare_channels;
-    struct list ready;
-    struct agenda wakes, lagging;
-};
-
 /* Stands for any node's datagram port. */
 #define PORT ((channel_id)UINT64_MAX)
-
-static struct channel *channel_find(const struct network *network, channel_id id)
-{
-    if ((uint32_t)id >= network->channels.count)
-        return NULL;
-    struct channel *channel = &network->channels.items[(uint32_t)id];
-    return channel->node && channel->generation == id >> 32 ? channel : NULL;
-}
-
-static channel_id channel_new(struct network *network, struct channel channel)
-{
-    const uint32_t index = network->spare_channels.count
-                               ? network->spare_channels.items[--network->spare_channels.count]
-                               : (uint32_t)network->channels.count;
-    ARRAY_COVER(network->channels, index);
-    channel.generation = network->channels.items[index].generation + 1;
-    network->channels.items[index] = channel;
-    return (channel_id)channel.generation << 32 | index;
-}
-
-static void wake_at(struct node *node, nanos time)
-{
-    struct network *network = node->network;
-    time = nanos_max(time, node->busy_until);
-    if (time <= network->now) {
-        if (!node->ready.next)
-            list_append(&network->ready, &node->ready);
-    } else if (time < node->wake_time) {
-        node->wake_time = time;
-        agenda_add(&network->wakes, time, node);
-    }
-}
-
-static size_t padded(size_t size)
-{
-    return (size + _Alignof(struct arrival) - 1) & ~(_Alignof(struct arrival) - 1);
-}
-
-static void arrive(struct node *node, struct arrival arrival, const uint8_t *bytes)
-{
-    if (!node || !node->core)
-        return;
-    if (arrival.kind == ARRIVAL_AT_PORT) {
-        /* An idle node takes any burst in no time, so only a busy one can overflow. */
-        if (node->busy_until > node->network->now && node->port_used > 2 * node->port_size) {
-            core_count(node->core, COUNT_KERNEL_DROPS, node_now(node), 1);
-            return;
-        }
-        node->port_used += arrival.size + DATAGRAM_OVERHEAD;
-    }
-    struct inbox *inbox = &node->filling;
-    const size_t end = inbox->bytes.count + sizeof arrival + padded(arrival.size);
-    ARRAY_RESERVE(inbox->bytes, end);
-    uint8_t *at = inbox->bytes.items + inbox->bytes.count;
-    memcpy(at, &arrival, sizeof arrival);
-    put_raw(at + sizeof arrival, (struct bytes){bytes, arrival.size});
-    inbox->bytes.count = end;
-    wake_at(node, 0);
-}
-
-static void stream_carry(struct network *network, struct channel *channel, enum arrival_kind kind,
-                         struct bytes bytes)
-{
-    const struct arrival arrival = {channel->far_end, kind, (uint32_t)bytes.size};
-    if (!network->stream_lag) {
-        arrive(channel->far_node, arrival, bytes.data);
-        return;
-    }
-    struct lagging *lagging = memory_new(1, sizeof *lagging + bytes.size);
-    lagging->to = channel->far_node;
-    lagging->arrival = arrival;
-    put_raw(lagging->bytes, bytes);
-    const nanos lag = (nanos)rng_below(&network->rng, (uint64_t)network->stream_lag);
-    channel->free_at = nanos_max(channel->free_at, network->now + lag);
-    agenda_add(&network->lagging, channel->free_at, lagging);
-}
-
-static struct node *node_at(const struct network *network, const char *address)
-{
-    for (size_t i = 0; i < network->nodes.count; i++)
-        if (network->nodes.items[i]->core && !strcmp(network->nodes.items[i]->address, address))
-            return network->nodes.items[i];
-    return NULL;
-}
-
-static channel_id driver_connect(struct driver *driver, const char *address, enum transport transport,
-                                 void *owner)
-{
-    struct node *node = (struct node *)driver, *far_node = node_at(node->network, address);
-    struct network *network = node->network;
-    const bool is_stream = transport == TRANSPORT_TCP;
-    const channel_id id = channel_new(network, (struct channel){0, is_stream, node, far_node, owner});
-    if (is_stream && far_node) {
-        const channel_id far_end = channel_new(network, (struct channel){0, true, far_node, node, NULL, id});
-        channel_find(network, id)->far_end = far_end;
-    } else if (is_stream) {
-        arrive(node, (struct arrival){id, ARRIVAL_CLOSE}, NULL);
-    }
-    return id;
-}
-
-static void driver_own(struct driver *driver, channel_id id, void *owner, bool trusted)
-{
-    (void)trusted;
-    struct channel *channel = channel_find(((struct node *)driver)->network, id);
-    if (channel)
-        channel->owner = owner;
-}
-
-static void driver_send(struct driver *driver, channel_id id, const struct endpoint *to, struct bytes bytes)
-{
-    const struct node *node = (struct node *)driver;
-    struct network *network = node->network;
-    if (to) {
-        memcpy(&id, to->address, sizeof id);
-        __builtin_prefetch(&network->channels.items[(uint32_t)id]);
-        arrive(network->nodes.items[to->port], (struct arrival){id, ARRIVAL_PACKET, (uint32_t)bytes.size},
-               bytes.data);
-        return;
-    }
-    struct channel *channel = channel_find(network, id);
-    if (channel && channel->is_stream)
-        stream_carry(network, channel, ARRIVAL_PACKET, bytes);
-    else if (channel)
-        arrive(channel->far_node, (struct arrival){id, ARRIVAL_AT_PORT, (uint32_t)bytes.size, node->index},
-               bytes.data);
-}
-
-/* All that waits for the far node stands in for what waits on this one stream. */
-static size_t driver_backlog(struct driver *driver, channel_id id)
-{
-    const struct network *network = ((struct node *)driver)->network;
-    const struct channel *channel = channel_find(network, id);
-    const struct node *far_node = channel ? channel->far_node : NULL;
-    return far_node && far_node->busy_until > network->now ? far_node->filling.bytes.count : 0;
-}
-
-static void driver_close(struct driver *driver, channel_id id)
-{
-    struct network *network = ((struct node *)driver)->network;
-    struct channel *channel = channel_find(network, id);
-    if (!channel)
-        return;
-    if (channel->is_stream)
-        stream_carry(network, channel, ARRIVAL_CLOSE, (struct bytes){0});
-    channel->node = NULL;
-    ARRAY_PUSH(network->spare_channels) = (uint32_t)id;
-}
-
-static size_t driver_size_port(struct driver *driver, size_t size)
-{
-    return ((struct node *)driver)->port_size = size;
-}
-
-static void driver_random(struct driver *driver, void *bytes, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        ((uint8_t *)bytes)[i] = (uint8_t)rng_next(&((struct node *)driver)->rng);
-}
-
-static void driver_work(struct driver *driver, nanos duration)
-{
-    struct node *node = (struct node *)driver;
-    node->worked += duration;
-    node_pause(node, duration);
-}
 
 static void hand_over(struct node *node, const struct arrival *arrival, nanos now)
 {
@@ -262,7 +26,7 @@ static void hand_over(struct node *node, const struct arrival *arrival, nanos no
         core->calls.receive(core, &packet, now);
         return;
     }
-    driver_close(&node->driver, arrival->channel);
+    node->driver.close(&node->driver, arrival->channel);
     if (packet.owner)
         core->calls.closed(core, packet.owner, "the connection was closed", now);
 }
@@ -336,7 +100,7 @@ static void pass_time(struct network *network)
     network->now = network_next(network);
     while (agenda_next(&network->lagging) == network->now) {
         struct lagging *lagging = agenda_take(&network->lagging);
-        arrive(lagging->to, lagging->arrival, lagging->bytes);
+        node_take_arrival(lagging->to, lagging->arrival, lagging->bytes);
         free(lagging);
     }
     while (agenda_next(&network->wakes) == network->now) {
@@ -398,8 +162,7 @@ struct node *node_new(struct network *network, const char *address, void *contex
 {
     struct node *node = NEW(struct node);
     *node = (struct node){
-        .driver = {driver_connect, driver_own, driver_send, driver_backlog, driver_close, driver_size_port,
-                   driver_random, driver_work},
+        .driver = SIMULATED_DRIVER,
         .network = network,
         .index = (uint32_t)network->nodes.count,
         .address = memory_text(address, strlen(address)),
@@ -444,27 +207,9 @@ void node_pause(struct node *node, nanos duration)
     node->busy_until = nanos_max(node->busy_until, node->network->now) + duration;
 }
 
-static void close_channels(struct node *node, const struct node *far_node)
-{
-    struct network *network = node->network;
-    for (uint32_t index = 0; index < network->channels.count; index++) {
-        const struct channel *channel = &network->channels.items[index];
-        const channel_id id = (channel_id)channel->generation << 32 | index;
-        if (channel->node == node && !far_node)
-            driver_close(&node->driver, id);
-        else if (channel->node == node && channel->far_node == far_node && channel->is_stream)
-            arrive(node, (struct arrival){id, ARRIVAL_CLOSE}, NULL);
-    }
-}
-
 void node_end(struct node *node)
 {
     node->core = NULL;
     list_remove(&node->ready);
-    close_channels(node, NULL);
-}
-
-void node_cut(struct node *node, struct node *other)
-{
-    close_channels(node, other);
+    channels_close(node, NULL);
 }
