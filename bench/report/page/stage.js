@@ -5,6 +5,7 @@ import { themeColour } from "./dom.js";
 
 const MARGIN = 8;
 const LABELLED_SERVERS = 25;
+const FEW_AVATARS = 60; // so few that a label could hide all of a server's
 const PACKED_SPAN = 65535;
 const LINKS_PER_STROKE = 8;
 /** @type {Box} */
@@ -176,8 +177,12 @@ export function drawArena(stage, frame, { servers, owners: packedOwners }, layer
   if (layers.links) stage.drawLinks(points, unpack(frame.links), owners, servers);
   stage.drawAvatars(points, owners, servers, themeColour("muted"));
   if (servers.length > LABELLED_SERVERS) return;
-  for (const { centre, name, colour } of servers)
-    if (centre) stage.drawLabel(stage.pixel(...centre), name, colour);
+  const gap = owners.length > FEW_AVATARS ? 0 : 18;
+  for (const { centre, name, colour } of servers) {
+    if (!centre) continue;
+    const [x, y] = stage.pixel(...centre);
+    stage.drawLabel([x, y < stage.size / 2 ? y + gap : y - gap], name, colour);
+  }
 }
 
 /**
