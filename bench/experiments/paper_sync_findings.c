@@ -12,18 +12,13 @@ enum verdict {
 /* Each says what it measured and by what rule it judged. `part` is the summary's "table1" or "live". */
 typedef enum verdict finding_test(const json_t *part, const char *load, GString *measured);
 
-static bool has(const json_t *object, const char *key, const char *text)
-{
-    return !strcmp(field_string(object, key, ""), text);
-}
-
 static enum verdict t1_is_exact(const json_t *table, const char *load, GString *measured)
 {
     (void)load;
     size_t index, cells = 0, exact = 0;
     json_t *row;
     json_array_foreach (field_at(table, "rows"), index, row) {
-        if (!has(row, "sync", "t1"))
+        if (!field_is(row, "sync", "t1"))
             continue;
         cells++;
         exact += field_number(row, "updates.mean") == field_number(row, "published") &&
@@ -40,11 +35,11 @@ static enum verdict t2_matches(const json_t *table, const char *load, GString *m
     double farthest = 0;
     json_t *row;
     json_array_foreach (field_at(table, "rows"), index, row) {
-        if (!has(row, "sync", "t2"))
+        if (!field_is(row, "sync", "t2"))
             continue;
         const double off_by = fabs(field_number(row, "off_by"));
         cells++;
-        near += off_by <= (has(row, "distribution", "clustered") ? 0.15 : 0.10);
+        near += off_by <= (field_is(row, "distribution", "clustered") ? 0.15 : 0.10);
         farthest = fmax(farthest, off_by);
     }
     g_string_printf(measured,
@@ -59,7 +54,7 @@ static double t2_updates(const json_t *table, const json_t *like, const char *di
     size_t index;
     json_t *row;
     json_array_foreach (field_at(table, "rows"), index, row)
-        if (has(row, "sync", "t2") && has(row, "distribution", distribution) &&
+        if (field_is(row, "sync", "t2") && field_is(row, "distribution", distribution) &&
             json_equal(field_at(row, "avatars"), field_at(like, "avatars")) &&
             json_equal(field_at(row, "servers"), field_at(like, "servers")))
             return field_number(row, "updates.mean");
@@ -73,7 +68,7 @@ static enum verdict t2_saves_updates(const json_t *table, const char *load, GStr
     size_t index;
     json_t *row;
     json_array_foreach (field_at(table, "rows"), index, row) {
-        if (!has(row, "sync", "t1"))
+        if (!field_is(row, "sync", "t1"))
             continue;
         const double share =
             t2_updates(table, row, field_string(row, "distribution", "")) / field_number(row, "updates.mean");
@@ -92,7 +87,7 @@ static enum verdict skewed_saves_most(const json_t *table, const char *load, GSt
     json_array_foreach (field_at(table, "rows"), index, row) {
         const double skewed = t2_updates(table, row, "skewed"),
                      clustered = t2_updates(table, row, "clustered");
-        if (!has(row, "sync", "t2") || !has(row, "distribution", "uniform") || isnan(skewed))
+        if (!field_is(row, "sync", "t2") || !field_is(row, "distribution", "uniform") || isnan(skewed))
             continue;
         sizes++;
         ordered += skewed < clustered && clustered < field_number(row, "updates.mean");
@@ -109,7 +104,7 @@ static enum verdict deviations_are_small(const json_t *table, const char *load, 
     size_t index;
     json_t *row;
     json_array_foreach (field_at(table, "rows"), index, row)
-        if (has(row, "sync", "t2"))
+        if (field_is(row, "sync", "t2"))
             largest =
                 fmax(largest, field_number(row, "updates.deviation") / field_number(row, "updates.mean"));
     if (isnan(largest))
@@ -151,7 +146,7 @@ static const json_t *find(const json_t *list, const char *load, const char *key,
     size_t index;
     json_t *item;
     json_array_foreach (list, index, item)
-        if (has(item, "load", load) && has(item, key, text))
+        if (field_is(item, "load", load) && field_is(item, key, text))
             return item;
     return NULL;
 }
@@ -188,7 +183,7 @@ static enum verdict values_match(const json_t *live, const char *load, GString *
     json_t *row;
     json_array_foreach (field_at(live, "cases"), index, row) {
         const double cpu = field_number(row, "cpu_percent.mean"), asr = field_number(row, "asr_ms.mean");
-        if (!has(row, "load", load) || json_is_null(field_at(row, "published")) || isnan(cpu))
+        if (!field_is(row, "load", load) || json_is_null(field_at(row, "published")) || isnan(cpu))
             continue;
         least_cpu = fmin(least_cpu, cpu);
         most_cpu = fmax(most_cpu, cpu);

@@ -81,7 +81,7 @@ static void append_totals(GString *text, const json_t *table)
 
 static void append_load(GString *text, const json_t *live, const json_t *row)
 {
-    if (!strcmp(field_string(row, "load", ""), LOAD_NAMES[LOAD_WORK]))
+    if (field_is(row, "load", LOAD_NAMES[LOAD_WORK]))
         g_string_append_printf(text, "with %g ms of work for each move and update",
                                field_number(live, "work_ms"));
     else

@@ -26,3 +26,9 @@ json_int_t field_integer(const json_t *document, const char *path)
 {
     return json_integer_value(field_at(document, path));
 }
+
+bool field_is(const json_t *document, const char *path, const char *text)
+{
+    const char *value = field_string(document, path, NULL);
+    return value && !strcmp(value, text);
+}

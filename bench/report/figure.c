@@ -59,7 +59,7 @@ json_t *figure_series(json_t *figure, const char *name, struct colour colour, en
     json_t *series = json_pack("{so ss ss s[]}", "name", page_text("%s", name), "colour", colour.text,
                                "stroke", STROKE_NAMES[stroke], "points");
     json_array_append_new(field_at(figure, "series"), series);
-    if (!strcmp(field_string(figure, "layout", ""), LAYOUT_NAMES[LAYOUT_ROWS]))
+    if (field_is(figure, "layout", LAYOUT_NAMES[LAYOUT_ROWS]))
         share_rows(field_at(figure, "series"));
     return series;
 }

@@ -9,11 +9,6 @@ enum {
 
 #define LIST(figure, key) json_array_size(field_at(figure, key))
 
-static bool has(const json_t *object, const char *key, const char *value)
-{
-    return !strcmp(field_string(object, key, ""), value);
-}
-
 /* Between single quotes gnuplot runs no command and expands nothing. */
 static void append_quoted(GString *script, const char *before, const char *text)
 {
@@ -26,7 +21,7 @@ static void append_preamble(GString *script, const json_t *figure)
 {
     const char *name = field_string(figure, "name", "");
     const double rows = (double)LIST(figure, "categories") * fmax(2, (double)LIST(figure, "series"));
-    const double height = has(figure, "layout", "map") ? 14 : rows > 0 ? 3.5 + 0.3 * rows : 8.5;
+    const double height = field_is(figure, "layout", "map") ? 14 : rows > 0 ? 3.5 + 0.3 * rows : 8.5;
     g_string_append_printf(
         script,
         "# `gnuplot %s.gp`, from any folder, draws %s.csv as %s.pdf beside it.\n"
@@ -41,7 +36,7 @@ static void append_preamble(GString *script, const json_t *figure)
     append_quoted(script, "set title ", field_string(figure, "title", ""));
     g_string_append(script, "\nset border 3 lc rgb '#555555'\nset tics nomirror out scale 0.5,0\n"
                             "set errorbars 0.6\nset key below Left reverse samplen 2 height 1\n");
-    if (has(figure, "layout", "map"))
+    if (field_is(figure, "layout", "map"))
         g_string_append(script, "set size ratio -1\nunset key\n");
     else
         g_string_append_printf(script, "set grid %s lt 1 lw 0.5 lc rgb '#e2e2e2'\n",
@@ -96,7 +91,7 @@ static void append_range(GString *script, const json_t *figure, const char *name
 static void append_axis(GString *script, const json_t *figure, const char *name, bool holds_values)
 {
     const json_t *axis = field_at(figure, name);
-    if (has(axis, "title", ""))
+    if (field_is(axis, "title", ""))
         g_string_append_printf(script, "unset border\nunset %stics\n", name);
     g_string_append_printf(script, "set format %s '%%.10g'\nset %slabel ", name, name);
     append_quoted(script, "", field_string(axis, "title", ""));
@@ -151,7 +146,7 @@ static void append_gaps(GString *script, const json_t *series)
     size_t index;
     json_t *point;
     json_array_foreach (field_at(series, "points"), index, point)
-        if (has(series, "stroke", "bars") && json_is_null(json_array_get(point, 1)))
+        if (field_is(series, "stroke", "bars") && json_is_null(json_array_get(point, 1)))
             g_string_append_printf(script, "set label 'not measured' at graph 0.01, first %g font ',7'\n",
                                    (double)index + field_number(series, "offset"));
 }
@@ -167,10 +162,10 @@ static const char *style_of(const json_t *series, bool on_map)
 
         {"bars", "boxxyerror fs solid 0.75 noborder"},
     };
-    if (on_map && has(series, "stroke", "dots"))
+    if (on_map && field_is(series, "stroke", "dots"))
         return "points pt 7 ps 0.3";
     for (size_t i = 0; i < G_N_ELEMENTS(STYLES); i++)
-        if (has(series, "stroke", STYLES[i][0]))
+        if (field_is(series, "stroke", STYLES[i][0]))
             return STYLES[i][1];
     return "lines lw 1.4";
 }
@@ -178,7 +173,7 @@ static const char *style_of(const json_t *series, bool on_map)
 /* The series' rows of the CSV file start after `skipped` lines. */
 static void append_series(GString *script, const json_t *figure, const json_t *series, size_t skipped)
 {
-    const bool in_rows = LIST(figure, "categories") > 0, is_bar = has(series, "stroke", "bars");
+    const bool in_rows = LIST(figure, "categories") > 0, is_bar = field_is(series, "stroke", "bars");
     const char *colour = field_string(series, "colour", "");
     g_autofree char *rows =
         g_strdup_printf(", \\\n  data skip %zu every ::0::%zu using", skipped, LIST(series, "points") - 1);
@@ -189,10 +184,10 @@ static void append_series(GString *script, const json_t *figure, const json_t *s
         const double middle = field_number(series, "offset"), half = 0.45 * field_number(series, "thickness");
         g_string_append_printf(script, ":(0):(cell(3)):($0 + %g):($0 + %g)", middle - half, middle + half);
     }
-    g_string_append_printf(script, " with %s lc rgb '%s'", style_of(series, has(figure, "layout", "map")),
-                           colour);
+    g_string_append_printf(script, " with %s lc rgb '%s'",
+                           style_of(series, field_is(figure, "layout", "map")), colour);
     append_quoted(script, " title ",
-                  has(series, "stroke", "hairline") ? "" : field_string(series, "name", ""));
+                  field_is(series, "stroke", "hairline") ? "" : field_string(series, "name", ""));
     bool has_whiskers = false;
     for (size_t i = 0; i < LIST(series, "points"); i++)
         has_whiskers |= json_array_size(json_array_get(field_at(series, "points"), i)) > 2;

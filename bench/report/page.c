@@ -67,7 +67,7 @@ void page_verdict(struct page *page, enum tone tone, const char *label, const ch
 void page_overrule(struct page *page, const char *label)
 {
     const json_t *verdict = field_at(page->document, "verdict");
-    if (strcmp(field_string(verdict, "tone", ""), TONE_NAMES[TONE_BAD]) != 0)
+    if (!field_is(verdict, "tone", TONE_NAMES[TONE_BAD]))
         page_verdict(page, TONE_BAD, label, "%s. %s", field_string(verdict, "label", ""),
                      field_string(verdict, "text", ""));
 }

@@ -22,8 +22,7 @@ static size_t strategy_index(const json_t *summary, const char *name)
 {
     const json_t *strategies = field_at(summary, "strategies");
     size_t index = 0;
-    while (index < json_array_size(strategies) &&
-           strcmp(field_string(json_array_get(strategies, index), "name", ""), name) != 0)
+    while (index < json_array_size(strategies) && !field_is(json_array_get(strategies, index), "name", name))
         index++;
     return index;
 }
@@ -76,10 +75,9 @@ static void draw_panel(struct page *page, const json_t *summary, const struct pa
     size_t index;
     json_t *curve;
     json_array_foreach (field_at(source, "series"), index, curve) {
-        if (alloc && !strcmp(field_string(curve, "alloc", ""), alloc))
+        if (alloc && field_is(curve, "alloc", alloc))
             add_values(add_overfull_series(figure, panel, curve), source, curve);
-        else if (!alloc &&
-                 (!panel->stations || !strcmp(field_string(curve, "stations", ""), panel->stations)))
+        else if (!alloc && (!panel->stations || field_is(curve, "stations", panel->stations)))
             add_values(add_cost_series(figure, summary, panel, curve), source, curve);
     }
     if (isfinite(panel->published_end))

@@ -6,7 +6,7 @@ static json_t *of_load(const json_t *live, const char *list, const char *load)
     json_t *chosen = json_array(), *item;
     size_t index;
     json_array_foreach (field_at(live, list), index, item)
-        if (!strcmp(field_string(item, "load", ""), load))
+        if (field_is(item, "load", load))
             json_array_append(chosen, item);
     return chosen;
 }
