@@ -40,9 +40,10 @@ static bool costs_accelerate(const struct trials *trials, enum station_set_name 
 {
     const double random = speed_up(figure4(trials, stations, RANDOM), 0);
     const double cellular = speed_up(figure4(trials, stations, CELLULAR), 0);
-    g_string_printf(measured,
-                    "the last 30 s cost %.2f (random) and %.2f (cellular) times the first; over 1.1 counts",
-                    random, cellular);
+    g_string_printf(
+        measured,
+        "the last 30 s cost %.2f (random) and %.2f (cellular) times the first; to reproduce: over 1.1",
+        random, cellular);
     return random > 1.1 && cellular > 1.1;
 }
 
@@ -50,10 +51,10 @@ static bool costs_turn_linear(const struct trials *trials, enum station_set_name
 {
     const double random = speed_up(figure4(trials, stations, RANDOM), MINUTE);
     const double cellular = speed_up(figure4(trials, stations, CELLULAR), MINUTE);
-    g_string_printf(
-        measured,
-        "the last 30 s cost %.2f (random) and %.2f (cellular) times those from 60 s; 0.9 to 1.1 counts",
-        random, cellular);
+    g_string_printf(measured,
+                    "the last 30 s cost %.2f (random) and %.2f (cellular) times those from 60 s; to "
+                    "reproduce: 0.9 to 1.1",
+                    random, cellular);
     return fabs(random - 1) <= 0.1 && fabs(cellular - 1) <= 0.1;
 }
 
@@ -64,8 +65,8 @@ static bool costs_less_than_city(const struct trials *trials, enum station_set_n
         figure4(trials, stations, RANDOM)->total_cost[END] / figure4(trials, CITY, RANDOM)->total_cost[END];
     const double cellular = figure4(trials, stations, CELLULAR)->total_cost[END] /
                             figure4(trials, CITY, CELLULAR)->total_cost[END];
-    g_string_printf(measured, "%.2f (random) and %.2f (cellular) of city's cost; under 0.75 counts", random,
-                    cellular);
+    g_string_printf(measured, "%.2f (random) and %.2f (cellular) of city's cost; to reproduce: under 0.75",
+                    random, cellular);
     return random < 0.75 && cellular < 0.75;
 }
 
@@ -123,7 +124,7 @@ static bool overfull_share_matches(const struct trials *trials, enum station_set
                                    GString *measured)
 {
     const double share = trials_curves(trials, stations, 2000, FULLEST, CELLULAR)->overfull_percent[END];
-    g_string_printf(measured, "%.1f%% at load 36; within 10 points counts", share);
+    g_string_printf(measured, "%.1f%% at load 36; to reproduce: within 10 points", share);
     return fabs(share - (stations == CITY ? 70 : 40)) <= 10;
 }
 
@@ -133,8 +134,8 @@ static bool overfull_levels_off(const struct trials *trials, enum station_set_na
     const struct curves *curves = trials_curves(trials, stations, 2000, FULLEST, CELLULAR);
     const double early = level(curves, MINUTE + 1), late = level(curves, END);
     g_string_printf(measured,
-                    "%.0f%% of 2000 at about 60 s and %.0f%% in the last 30 s; within 5 points counts", early,
-                    late);
+                    "%.0f%% of 2000 at about 60 s and %.0f%% in the last 30 s; to reproduce: within 5 points",
+                    early, late);
     return fabs(late - early) <= 5;
 }
 

@@ -120,7 +120,7 @@ static enum verdict t2_saves_traffic(const json_t *table, const char *load, GStr
     const double records = field_number(t2, "records_over_t1"), bytes = field_number(t2, "bytes_over_t1");
     g_string_printf(
         measured,
-        "with its requests, t2 sends %.2f of t1's records and %.2f of its bytes; both under 1 counts",
+        "with its requests, t2 sends %.2f of t1's records and %.2f of its bytes; to reproduce: both under 1",
         records, bytes);
     return records < 1 && bytes < 1 ? YES : NO;
 }
@@ -194,7 +194,7 @@ static enum verdict values_match(const json_t *live, const char *load, GString *
     }
     if (isnan(most_cpu))
         return UNTESTED;
-    g_string_printf(measured, "%s%% to %s%%, and %s to %s ms; each within 20%% counts",
+    g_string_printf(measured, "%s%% to %s%%, and %s to %s ms; to reproduce: each within 20%%",
                     readable(least_cpu).text, readable(most_cpu).text, readable(least_asr).text,
                     readable(most_asr).text);
     return near ? YES : NO;
@@ -208,8 +208,8 @@ static enum verdict spread_lowers_peaks(const json_t *live, const char *load, GS
     if (isnan(burst + spread))
         return UNTESTED;
     g_string_printf(measured,
-                    "a server's busiest 100 ms takes %s%% under burst and %s%% under spread; a quarter less, "
-                    "as in the paper, counts",
+                    "a server's busiest 100 ms takes %s%% under burst and %s%% under spread; to reproduce: "
+                    "a quarter less",
                     readable(burst).text, readable(spread).text);
     return spread <= 0.75 * burst ? YES : NO;
 }

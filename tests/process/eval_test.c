@@ -30,8 +30,8 @@ static void the_worked_example_gives_its_answer_in_any_form(void **state)
         "cp -r example zipped && gzip zipped/*.log && dve eval zipped",
         "cat example/*.log | grep -v '^#' | sort -s -g > mixed && dve eval mixed",
         "cat example/state.log | dve eval /dev/stdin example/a*.log",
-        "cp -r example other && echo 2 c0 assign s1 > other/allocation.log && "
-        "grep -v '^#' example/allocation.log | dve eval other /dev/stdin",
+        ("cp -r example other && echo 2 c0 assign s1 > other/allocation.log && "
+         "grep -v '^#' example/allocation.log | dve eval other /dev/stdin"),
         "grep -hv '^#' example/a*.log | sort -s -g > both && dve eval other both",
         "cp -r example 'b\xff' && sed -i 's/s1/s0/' b?/allocation.log && dve eval b? example/allocation.log",
     };
