@@ -242,5 +242,6 @@ int agent_run(void)
     g_clear_pointer(&agent.mirror, mirror_free);
     g_free(agent.folder);
     g_free(agent.secret);
+    prctl(PR_SET_PDEATHSIG, 0); /* as in daemon_close() */
     return STATUS_DONE;
 }

@@ -114,7 +114,10 @@ struct writer *child_input(const struct child *child)
 void child_dismiss(struct child *child)
 {
     g_clear_pointer(&child->input, writer_close);
-    kill(-child->pid, SIGCONT);
+    /* Only if it is stopped: SIGCONT hangs a process that LeakSanitizer is checking at its exit. */
+    siginfo_t stop = {0};
+    if (!waitid(P_PID, (id_t)child->pid, &stop, WSTOPPED | WNOHANG | WNOWAIT) && stop.si_pid)
+        kill(-child->pid, SIGCONT);
 }
 
 void child_kill(struct child *child)

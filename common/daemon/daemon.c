@@ -1,6 +1,7 @@
 #include "common/daemon/daemon.h"
 
 #include <signal.h>
+#include <sys/prctl.h>
 
 #include "common/part/usage.h"
 
@@ -174,6 +175,8 @@ static void close_handle(uv_handle_t *handle, void *context)
 
 void daemon_close(struct daemon *daemon)
 {
+    /* A dying agent's SIGCONT has done its job by now, and would hang LeakSanitizer's check at exit. */
+    prctl(PR_SET_PDEATHSIG, 0);
     if (daemon->io) {
         io_free(daemon->io);
         uv_walk(&daemon->loop, close_handle, NULL);
