@@ -115,6 +115,9 @@ static void an_interrupt_leaves_nothing(void **state)
         assert_int_equal(shell("mkdir temporary").status, 0);
         const pid_t job = job_start(
             "peers", "env TMPDIR=temporary dve-peers --systems %s --avatars 64 --duration 1min", cases[i][0]);
+        /* The first redis-server only prints its version. */
+        if (!strcmp(cases[i][0], "redis"))
+            await_success("ls temporary/*/redis.log");
         await_success("grep -qs '^[0-9]* (%s) . %d ' /proc/[0-9]*/stat", cases[i][1], job);
         const int child =
             (int)number_at(shell_json("echo [$(cat /proc/%d/task/%d/children)]", job, job), "0");
