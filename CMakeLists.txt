@@ -36,7 +36,7 @@ endif()
 
 file(GLOB modules CONFIGURE_DEPENDS
   common/*/CMakeLists.txt server/*/CMakeLists.txt mainserver/*/CMakeLists.txt client/*/CMakeLists.txt
-  bench/*/CMakeLists.txt)
+  bench/*/CMakeLists.txt bench/*/*/CMakeLists.txt)
 foreach(module ${modules})
   cmake_path(GET module PARENT_PATH folder)
   add_subdirectory(${folder})

@@ -18,7 +18,7 @@ export default [
     },
   },
   {
-    files: ["bench/report/page/*.js"],
+    files: ["bench/pages/report/page/*.js"],
     languageOptions: { globals: { ...globals.browser, Chart: "readonly" } },
   },
   { files: ["tests/**/*.js", "deploy/**/*.mjs"], languageOptions: { globals: globals.node } },

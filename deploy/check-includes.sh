@@ -32,9 +32,9 @@ forbid() {
     fi
 }
 
-# One "FOLDER FOLDER-IT-INCLUDES" pair a line.
-folder_pairs() {
-    includes '\w+/\w+/' "${TOP[@]}" | sed -nE 's|^(\w+/\w+)/[^"]*"(\w+/\w+)/.*|\1 \2|p'
+# pairs PATTERN: for each include, the start of the file's path and of the included path, as the pattern matches them.
+pairs() {
+    includes '\w+/\w+/' "${TOP[@]}" | sed -nE "s#^($1)[^\"]*\"($1).*#\1 \2#p"
 }
 
 forbid "Includes start at the top of the tree" "$(includes '\.\.?/' "${TOP[@]}" tests)"
@@ -43,9 +43,10 @@ for folder in common server mainserver client; do
     forbid "$folder includes only itself and common" \
         "$(includes "(?!$folder/)(server|mainserver|client|bench)/" "$folder")"
 done
-forbid "Folders include each other without cycles" "$(folder_pairs | tsort 2>&1 >/dev/null)"
+forbid "Groups include each other without cycles" "$(pairs '\w+/\w+/' | tsort 2>&1 >/dev/null)"
+forbid "So do the folders in a group" "$(pairs 'bench/\w+/\w+/' | tsort 2>&1 >/dev/null)"
 forbid "Only io, daemon, launch, web and peers see libuv" \
-    "$(includes_through_headers 'uv\.h' "${TOP[@]}" | sed -E '/^\w+\/(io|daemon|launch|web|peers)\//d')"
+    "$(includes_through_headers 'uv\.h' "${TOP[@]}" | sed -E '/^[^:]*\/(io|daemon|launch|web|peers)\//d')"
 forbid "The client library, and what it links, do without GLib" \
     "$(includes_through_headers 'glib[./-]|gio/' common/{base,wire,link,io} client/{include,core,guest,io})"
 exit $status

@@ -3,7 +3,7 @@ dve_module(cli
   capacity
   compare
   eval
-  experiments
+  papers
   gen
   import
   interrupts

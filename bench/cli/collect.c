@@ -1,8 +1,8 @@
 #include "bench/cli/args.h"
 #include "bench/cli/commands.h"
 #include "bench/cli/ending.h"
-#include "bench/output/folder.h"
-#include "bench/results/results.h"
+#include "bench/run/results/results.h"
+#include "bench/support/output/folder.h"
 #include "common/scenario/inputs.h"
 
 struct collect_flags {

@@ -1,10 +1,10 @@
-#include "bench/compare/compare.h"
+#include "bench/study/compare/compare.h"
 #include "bench/cli/args.h"
 #include "bench/cli/commands.h"
 #include "bench/cli/ending.h"
-#include "bench/compare/formats.h"
-#include "bench/results/outcome.h"
-#include "bench/results/results.h"
+#include "bench/run/results/outcome.h"
+#include "bench/run/results/results.h"
+#include "bench/study/compare/formats.h"
 #include "common/text/units.h"
 
 enum {

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <glib.h>
 
-#include "bench/report/report.h"
+#include "bench/pages/report/report.h"
 
 void print_json(const json_t *document)
 {

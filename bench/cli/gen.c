@@ -1,12 +1,12 @@
 #include <inttypes.h>
 
-#include "bench/check/check.h"
 #include "bench/cli/args.h"
 #include "bench/cli/commands.h"
 #include "bench/cli/ending.h"
-#include "bench/gen/files.h"
-#include "bench/launch/options.h"
-#include "bench/output/folder.h"
+#include "bench/offline/gen/files.h"
+#include "bench/run/check/check.h"
+#include "bench/run/launch/options.h"
+#include "bench/support/output/folder.h"
 #include "common/movement/resolve.h"
 #include "common/text/units.h"
 

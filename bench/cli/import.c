@@ -5,7 +5,7 @@
 #include "bench/cli/args.h"
 #include "bench/cli/commands.h"
 #include "bench/cli/ending.h"
-#include "bench/import/import.h"
+#include "bench/offline/import/import.h"
 #include "common/text/numbers.h"
 #include "common/text/units.h"
 

@@ -1,9 +1,9 @@
-#include "bench/experiments/paper_allocation.h"
 #include "bench/cli/args.h"
 #include "bench/cli/commands.h"
 #include "bench/cli/ending.h"
-#include "bench/output/folder.h"
-#include "bench/progress/progress.h"
+#include "bench/papers/allocation.h"
+#include "bench/support/output/folder.h"
+#include "bench/support/progress/progress.h"
 #include "common/alloc/allocator.h"
 
 struct options {

@@ -1,10 +1,10 @@
-#include "bench/experiments/paper_sync.h"
 #include "bench/cli/args.h"
 #include "bench/cli/commands.h"
 #include "bench/cli/ending.h"
-#include "bench/interrupts/interrupts.h"
-#include "bench/output/folder.h"
-#include "bench/results/results.h"
+#include "bench/papers/sync.h"
+#include "bench/run/results/results.h"
+#include "bench/support/interrupts/interrupts.h"
+#include "bench/support/output/folder.h"
 #include "common/base/memory.h"
 
 enum {

@@ -1,8 +1,8 @@
-#include "bench/report/report.h"
+#include "bench/pages/report/report.h"
 #include "bench/cli/args.h"
 #include "bench/cli/commands.h"
 #include "bench/cli/ending.h"
-#include "bench/results/outcome.h"
+#include "bench/run/results/outcome.h"
 
 int command_report(int argc, char **argv)
 {

@@ -1,4 +1,6 @@
 dve_module(alloc base log scenario text world PkgConfig::glib ${METIS_LIBRARY} ${CMAKE_DL_LIBS})
+file(GLOB strategies CONFIGURE_DEPENDS strategies/*.c graph/*.c)
+target_sources(alloc PRIVATE ${strategies})
 target_include_directories(alloc PUBLIC include)
 install(FILES include/dve/strategy.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/dve)
 

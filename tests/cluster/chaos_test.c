@@ -1,6 +1,6 @@
 /* Random worlds with loss, delay, reordering, churn, handoffs, pauses, cuts, kills and added servers.
  * DVE_SEEDS=FIRST:COUNT chooses the seeds. */
-#include "bench/sim/census.h"
+#include "bench/run/sim/census.h"
 #include "common/base/rng.h"
 #include "tests/support/world.h"
 

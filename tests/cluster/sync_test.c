@@ -1,7 +1,7 @@
 /* The sync techniques, against models that know nothing of their workings. */
 #include "tests/support/tracks.h"
 
-#include "bench/sim/census.h"
+#include "bench/run/sim/census.h"
 #include "server/sync/pacer.h"
 
 static uint64_t updates_so_far(const struct world *world)

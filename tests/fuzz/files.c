@@ -2,9 +2,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "bench/eval/eval.h"
-#include "bench/import/import.h"
-#include "bench/launch/hosts.h"
+#include "bench/offline/eval/eval.h"
+#include "bench/offline/import/import.h"
+#include "bench/run/launch/hosts.h"
 #include "common/alloc/region_file.h"
 #include "common/log/reader.h"
 #include "common/movement/station_set.h"

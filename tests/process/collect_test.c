@@ -1,6 +1,6 @@
 #include "tests/support/testing.h"
 
-#include "bench/results/results.h"
+#include "bench/run/results/results.h"
 #include "common/base/limits.h"
 #include "tests/support/staged_run.h"
 

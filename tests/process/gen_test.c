@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "bench/output/folder.h"
+#include "bench/support/output/folder.h"
 #include "common/base/memory.h"
 #include "common/log/downsample.h"
 #include "tests/support/testing.h"

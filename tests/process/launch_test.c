@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "bench/launch/launch.h"
+#include "bench/run/launch/launch.h"
 #include "common/movement/resolve.h"
 
 #define WORLD "--servers 2 --avatars 40 --aoi 0.3 --move-period 100ms --log-resolution 0 --warmup 0 "

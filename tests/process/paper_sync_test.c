@@ -3,8 +3,8 @@
 
 #include <signal.h>
 
-#include "bench/experiments/paper_sync_cases.h"
-#include "bench/experiments/paper_text.h"
+#include "bench/papers/sync_cases.h"
+#include "bench/papers/text.h"
 #include "common/base/memory.h"
 
 #define QUICK "dve paper sync --distribution uniform "

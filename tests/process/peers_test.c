@@ -5,9 +5,9 @@
 
 #include <signal.h>
 
-#include "bench/launch/machine.h"
-#include "bench/peers/ladder.h"
-#include "bench/peers/redis_server.h"
+#include "bench/run/launch/machine.h"
+#include "bench/speed/peers/ladder.h"
+#include "bench/speed/peers/redis_server.h"
 #include "common/movement/population.h"
 #include "common/text/numbers.h"
 

@@ -1,11 +1,11 @@
 /* Reports and their figures, checked against the files and the evaluator that they come from. */
-#include "bench/output/fields.h"
-#include "bench/output/readable.h"
-#include "bench/replay/packed.h"
-#include "bench/report/eval_series.h"
-#include "bench/report/figure.h"
-#include "bench/report/html.h"
-#include "bench/report/print.h"
+#include "bench/pages/replay/packed.h"
+#include "bench/pages/report/eval_series.h"
+#include "bench/pages/report/figure.h"
+#include "bench/pages/report/html.h"
+#include "bench/pages/report/print.h"
+#include "bench/support/output/fields.h"
+#include "bench/support/output/readable.h"
 #include "tests/support/testing.h"
 
 #define WORLD \

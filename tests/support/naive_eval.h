@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "bench/eval/eval.h"
+#include "bench/offline/eval/eval.h"
 
 enum {
     NAIVE_IDS = 64, /* client and server ids are below this */

@@ -1,7 +1,7 @@
 /* What truly happened in a simulated world, by brute force over every planned position. */
 #pragma once
 
-#include "bench/awareness/awareness.h"
+#include "bench/run/scoring/awareness.h"
 #include "tests/support/world.h"
 
 /* One stay's planned positions: where it joined, and then each move. */

@@ -2,7 +2,7 @@
  * servers act as one avatar's owner. */
 #pragma once
 
-#include "bench/sim/cluster.h"
+#include "bench/run/sim/cluster.h"
 #include "common/movement/population.h"
 #include "tests/support/testing.h"
 

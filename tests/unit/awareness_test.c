@@ -1,6 +1,6 @@
 #include "tests/support/testing.h"
 
-#include "bench/awareness/awareness.h"
+#include "bench/run/scoring/awareness.h"
 #include "common/movement/resolve.h"
 #include "common/stats/measures.h"
 

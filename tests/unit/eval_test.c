@@ -1,4 +1,4 @@
-#include "bench/eval/eval.h"
+#include "bench/offline/eval/eval.h"
 
 #include "common/base/rng.h"
 #include "tests/support/naive_eval.h"

@@ -1,7 +1,7 @@
-#include "bench/capacity/summary.h"
-#include "bench/compare/axis.h"
-#include "bench/compare/contrast.h"
-#include "bench/compare/metrics.h"
+#include "bench/study/capacity/summary.h"
+#include "bench/study/compare/axis.h"
+#include "bench/study/compare/contrast.h"
+#include "bench/study/compare/metrics.h"
 #include "common/base/rng.h"
 #include "tests/support/testing.h"
 

@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "bench/import/import.h"
+#include "bench/offline/import/import.h"
 #include "common/base/rng.h"
 #include "common/log/reader.h"
 #include "tests/support/testing.h"

@@ -3,8 +3,8 @@
 
 #include <unistd.h>
 
-#include "bench/launch/mirror.h"
-#include "bench/launch/placement.h"
+#include "bench/run/launch/mirror.h"
+#include "bench/run/launch/placement.h"
 
 static GPtrArray *read_hosts(const char *text)
 {

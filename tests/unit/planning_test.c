@@ -1,8 +1,8 @@
 /* The parts of metis and refine, against brute force. */
 #include <signal.h>
 
-#include "common/alloc/anneal.h"
-#include "common/alloc/forecast.h"
+#include "common/alloc/graph/anneal.h"
+#include "common/alloc/graph/forecast.h"
 #include "common/alloc/sequence.h"
 #include "tests/support/steering.h"
 #include "tests/support/testing.h"

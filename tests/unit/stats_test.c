@@ -1,6 +1,6 @@
 #include "tests/support/testing.h"
 
-#include "bench/sorter/sorter.h"
+#include "bench/support/sorter/sorter.h"
 #include "common/stats/measures.h"
 
 static int compare_nanos(const void *a, const void *b)

@@ -1,1 +1,0 @@
-dve_module(awareness base movement sorter stats world)

@@ -1,7 +1,0 @@
-/* A comparison's summary.json, from the runs that its variants have so far. */
-#pragma once
-
-#include "bench/compare/metrics.h"
-#include "bench/compare/variants.h"
-
-json_t *compare_summary(const struct compare_request *request, const variants *all, const metrics *chosen);

@@ -1,0 +1,66 @@
+/* One evaluation's state, shared by the files that carry it out: eval.c cuts the log into instants, instant.c
+ * applies each, and accounts.c charges for what happens and for the time between. */
+#pragma once
+
+#include "bench/offline/eval/bound.h"
+#include "bench/offline/eval/ledger.h"
+#include "common/alloc/allocator.h"
+
+/* One allocation; its placement in the arena has the same index. */
+struct contestant {
+    struct allocator *allocator; /* NULL for the log's own assignments */
+    nanos wakes;                 /* when its strategy next wants to decide */
+    struct ledger ledger;
+    struct eval_result result; /* its counts so far */
+    double sampled_cost;       /* the total at the last sample */
+};
+
+struct queued_event {
+    struct logged_event logged;
+    size_t order;
+};
+
+/* What the present instant has done to a client. */
+struct client_turn {
+    uint64_t updates; /* with MISSING */
+    bool leaving;
+};
+
+struct replay {
+    const struct eval_settings *settings;
+    struct arena arena;
+    struct contestant *contestants;
+    size_t contestant_count;
+    struct costs costs;
+    struct bound bound;
+
+    nanos now;
+    bool charging;                  /* the window has begun */
+    nanos next_sample, last_sample; /* NEVER until there is one */
+    struct idmap seen_clients, seen_servers;
+    ARRAY(uint64_t) server_marks; /* for counting distinct servers */
+    uint64_t mark;
+
+    ARRAY(struct queued_event) queues[LOGFILE_KINDS]; /* the present instant's events */
+    ARRAY(struct client_turn) turns;                  /* by slot */
+    ARRAY(uint32_t) movers, leavers;
+    uint64_t joiners;
+};
+
+/* Applies the queued events at `replay->now`. `next` is the time of the next event, or of the end. */
+bool instant_apply(struct replay *replay, nanos next, struct error *error);
+/* An instant without events, for the strategies that asked for it. */
+bool instant_wake(struct replay *replay, struct error *error);
+
+/* Starts to charge and count, if `replay->now` is within the window. */
+void accounts_open(struct replay *replay);
+void accounts_set_cost(struct replay *replay, const struct event *event);
+/* Charges an assignment and makes it. */
+void accounts_assign(struct replay *replay, size_t contestant, uint32_t client, uint32_t server);
+/* Charges the movers' updates. */
+void accounts_charge_updates(struct replay *replay, nanos next);
+/* Gives the observer a sample, if one is due at `replay->now`. */
+void accounts_sample(struct replay *replay);
+/* Moves the clock on, charging for overfull servers and sampling on the way, but not at `time` itself. */
+void accounts_pass_time(struct replay *replay, nanos time);
+void accounts_close(struct replay *replay, struct eval_result *results);

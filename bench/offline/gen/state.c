@@ -1,0 +1,146 @@
+#include "bench/offline/gen/generate.h"
+
+#include "common/base/memory.h"
+#include "common/log/downsample.h"
+#include "common/movement/population.h"
+
+struct walker {
+    struct path path;
+    struct downsampler sampler;
+    const struct stay *stay;
+};
+
+struct generator {
+    struct journal journal;
+    event_sink *sink;
+    void *context;
+    struct error *error;
+    bool has_failed;
+
+    const struct scenario *scenario;
+    const struct population *population;
+    const struct stay *stays;
+    size_t stay_count, joined;
+    ARRAY(struct stay) leavers; /* by the time of leaving */
+    size_t left;
+    ARRAY(struct walker) walkers; /* those with moves still to make */
+};
+
+static void emit(struct journal *journal, const struct event *event)
+{
+    struct generator *generator = CONTAINER_OF(journal, struct generator, journal);
+    generator->has_failed =
+        generator->has_failed || !generator->sink(generator->context, event, generator->error);
+}
+
+static bool is_one_instant(const struct stay *stay)
+{
+    return stay->leave == stay->join + 1;
+}
+
+static int compare_leaves(const void *first, const void *second)
+{
+    const struct stay *a = first, *b = second;
+    if (a->leave != b->leave)
+        return a->leave < b->leave ? -1 : 1;
+    return (a->avatar > b->avatar) - (a->avatar < b->avatar);
+}
+
+static void list_leavers(struct generator *generator)
+{
+    for (size_t i = 0; i < generator->stay_count; i++)
+        if (generator->stays[i].leave != NEVER && !is_one_instant(&generator->stays[i]))
+            ARRAY_PUSH(generator->leavers) = generator->stays[i];
+    if (generator->leavers.count)
+        qsort(generator->leavers.items, generator->leavers.count, sizeof(struct stay), compare_leaves);
+}
+
+static nanos next_join(const struct generator *generator)
+{
+    return generator->joined < generator->stay_count ? generator->stays[generator->joined].join : NEVER;
+}
+
+static nanos next_leave(const struct generator *generator)
+{
+    return generator->left < generator->leavers.count ? generator->leavers.items[generator->left].leave
+                                                      : NEVER;
+}
+
+static void destroy(struct generator *generator, uint32_t avatar, nanos time)
+{
+    emit(&generator->journal, &(struct event){.time = time, .type = EVENT_CLIENT_DESTROY, .client = avatar});
+}
+
+static void create_next(struct generator *generator, nanos next_move)
+{
+    const struct stay *stay = &generator->stays[generator->joined];
+    struct walker walker = {.sampler = downsample_start(stay->join), .stay = stay};
+    population_start(generator->population, generator->joined++, &walker.path);
+    const struct point position = population_locate(generator->population, &walker.path, stay->join).position;
+    emit(&generator->journal,
+         &(struct event){
+             .time = stay->join, .type = EVENT_CLIENT_CREATE, .client = stay->avatar, .position = position});
+    if (is_one_instant(stay))
+        destroy(generator, stay->avatar, stay->join);
+    else if (next_move <= stay->leave)
+        ARRAY_PUSH(generator->walkers) = walker;
+}
+
+/* An avatar also moves at the instant of its leaving, as a trace's clients do. */
+static void move_all(struct generator *generator, nanos time)
+{
+    const struct scenario *scenario = generator->scenario;
+    size_t kept = 0;
+    for (size_t i = 0; i < generator->walkers.count; i++) {
+        struct walker *walker = &generator->walkers.items[i];
+        const struct stay *stay = walker->stay;
+        const struct point position = population_locate(generator->population, &walker->path, time).position;
+        downsample_update(&walker->sampler, &generator->journal, scenario->log_resolution, stay->avatar, time,
+                          position);
+        if (time + scenario->move_period > nanos_min(stay->leave, scenario->duration))
+            downsample_flush(&walker->sampler, &generator->journal, stay->avatar);
+        else if (kept++ != i)
+            generator->walkers.items[kept - 1] = *walker;
+    }
+    generator->walkers.count = kept;
+}
+
+static void play(struct generator *generator)
+{
+    const nanos period = generator->scenario->move_period;
+    for (nanos time = 0; time <= generator->scenario->duration && !generator->has_failed;) {
+        const nanos next_move = (time / period + 1) * period;
+        if (time % period == 0)
+            move_all(generator, time);
+        /* Leaves come first, since an id may be created again at once. */
+        while (next_leave(generator) == time)
+            destroy(generator, generator->leavers.items[generator->left++].avatar, time);
+        while (next_join(generator) == time)
+            create_next(generator, next_move);
+        time = nanos_min(generator->walkers.count ? next_move : NEVER,
+                         nanos_min(next_leave(generator), next_join(generator)));
+    }
+}
+
+bool generate_state(const struct scenario *scenario, event_sink *sink, void *context, struct error *error)
+{
+    struct scenario with_last_instant = *scenario;
+    with_last_instant.warmup = 0;
+    with_last_instant.duration++;
+    struct population *population = population_new(&with_last_instant, error);
+    if (!population)
+        return false;
+    struct generator generator = {.journal.event = emit,
+                                  .sink = sink,
+                                  .context = context,
+                                  .error = error,
+                                  .scenario = scenario,
+                                  .population = population};
+    generator.stays = population_stays(population, &generator.stay_count);
+    list_leavers(&generator);
+    play(&generator);
+    free(generator.leavers.items);
+    free(generator.walkers.items);
+    population_free(population);
+    return !generator.has_failed;
+}

@@ -1,0 +1,213 @@
+/* ns-2 movement scripts:
+ *
+ *     $node_(N) set X_ 12.5                        where a node starts
+ *     $ns_ at T "$node_(N) setdest X Y SPEED"      it sets off at T, giving up any unfinished leg
+ *     $ns_ at T "$node_(N) set X_ 40"              it jumps
+ */
+#include "bench/offline/import/format.h"
+#include "bench/offline/import/summary.h"
+#include "bench/offline/import/waypoints.h"
+#include "common/text/numbers.h"
+
+#define SEPARATORS BLANKS "\"\\{}"
+#define BEFORE_START (-NEVER)
+
+enum {
+    MOST_WORDS = 9, /* one more than the longest command */
+};
+
+enum verb {
+    SET_X,
+    SET_Y,
+    SET_DESTINATION,
+};
+
+struct command {
+    uint64_t node;
+    nanos time;
+    uint32_t line;
+    enum verb verb;
+    struct point target; /* SET_X and SET_Y have their value in both */
+    double speed;
+};
+
+struct ns2_reader {
+    const struct input *input;
+    ARRAY(struct command) commands;
+};
+
+/* A node on its way from `from`, which is in the trace already, to `to`. */
+struct leg {
+    char id[NUMBER_TEXT_SIZE];
+    struct sample from, to;
+};
+
+static bool recognises(const struct input *input)
+{
+    for (size_t i = 0; i < input->head.count; i++) {
+        const char *text = input->head.items[i].text + strspn(input->head.items[i].text, BLANKS);
+        if (g_str_has_prefix(text, "$node_(") || g_str_has_prefix(text, "$ns_ at "))
+            return true;
+    }
+    return false;
+}
+
+static bool parse_node(const char *word, uint64_t *node, struct error *error)
+{
+    const char *open = strchr(word, '('), *close = open ? unsigned_scan(open + 1, node) : NULL;
+    return (close && !strcmp(close, ")")) || error_input(error, "expected $node_(NUMBER), not '%.60s'", word);
+}
+
+/* `words` starts at the node. */
+static bool parse_command(char **words, size_t count, struct command *command, struct error *error)
+{
+    if (!parse_node(words[0], &command->node, error))
+        return false;
+    if (command->verb != SET_DESTINATION)
+        return count == 4 ? recording_parse_position(words[3], words[3], &command->target, error)
+                          : error_input(error, "expected one number after 'set %s'", words[2]);
+    if (count != 5)
+        return error_input(error, "expected X Y SPEED after 'setdest'");
+    if (!number_parse(words[4], &command->speed) || command->speed < 0)
+        return error_input(error, "the speed '%.60s' is not a number from 0 up", words[4]);
+    command->time = command->time == BEFORE_START ? 0 : command->time;
+    return recording_parse_position(words[2], words[3], &command->target, error);
+}
+
+static bool find_verb(char **words, size_t count, enum verb *verb)
+{
+    if (count >= 2 && !strcmp(words[1], "setdest"))
+        *verb = SET_DESTINATION;
+    else if (count >= 3 && !strcmp(words[1], "set") && (!strcmp(words[2], "X_") || !strcmp(words[2], "Y_")))
+        *verb = words[2][0] == 'X' ? SET_X : SET_Y;
+    else
+        return false;
+    return true;
+}
+
+static bool take_line(void *context, char *text, struct error *error)
+{
+    struct ns2_reader *reader = context;
+    if (input_comment(text))
+        return true;
+    text[strcspn(text, ";")] = '\0'; /* Tcl's ";# comment" */
+    const char *quote = strchr(text, '"');
+    if (quote && quote == strrchr(text, '"') && strstr(text, "$ns"))
+        return error_input(error, "the quote is not closed");
+    const bool moves = strstr(text, "setdest ") && strstr(text, "$node");
+
+    char *words[MOST_WORDS];
+    const size_t count = line_split(text, SEPARATORS, words, COUNT_OF(words));
+    const size_t first = count > 3 && !strcmp(words[1], "at") ? 3 : 0;
+    struct command command = {.time = BEFORE_START, .line = reader->input->current.number};
+    if (!find_verb(words + first, count - first, &command.verb))
+        return !moves || error_input(error, "expected $ns_ at TIME \"$node_(N) setdest X Y SPEED\"");
+    if (first && !recording_parse_time(words[2], &command.time, error))
+        return false;
+    if (first && command.time < 0)
+        return error_input(error, "the time is negative");
+    if (!parse_command(words + first, count - first, &command, error))
+        return false;
+    if (reader->commands.count == SAMPLE_LIMIT)
+        return error_input(error, "the script is past the limit of %d commands", SAMPLE_LIMIT);
+    ARRAY_PUSH(reader->commands) = command;
+    return true;
+}
+
+static int compare_commands(const void *first, const void *second)
+{
+    const struct command *a = first, *b = second;
+    if (a->node != b->node)
+        return a->node < b->node ? -1 : 1;
+    if (a->time != b->time)
+        return a->time < b->time ? -1 : 1;
+    return (a->line > b->line) - (a->line < b->line);
+}
+
+static void set_coordinate(struct point *position, const struct command *command)
+{
+    *(command->verb == SET_X ? &position->x : &position->y) = command->target.x;
+}
+
+/* Ends the leg at `time`, whether the node has arrived by then or not. */
+static bool stop_at(struct recording *trace, struct leg *leg, nanos time, struct error *error)
+{
+    if (leg->to.time < time && !recording_add(trace, leg->id, leg->to, error))
+        return false;
+    leg->from.position = waypoints_position(&leg->from, &leg->to, time);
+    leg->from.time = time;
+    leg->to = leg->from;
+    return recording_add(trace, leg->id, leg->from, error);
+}
+
+static bool obey(struct recording *trace, struct leg *leg, const struct command *command, struct error *error)
+{
+    if (!stop_at(trace, leg, command->time, error))
+        return false;
+    if (command->verb != SET_DESTINATION) {
+        set_coordinate(&leg->from.position, command);
+        leg->to = leg->from;
+        summary_add_point(trace->summary, command->time, leg->from.position);
+        return recording_add(trace, leg->id, leg->from, error);
+    }
+    summary_add_point(trace->summary, command->time, command->target);
+    if (command->speed == 0)
+        return true;
+    const double seconds = sqrt(point_distance_squared(leg->from.position, command->target)) / command->speed;
+    if (seconds >= nanos_to_seconds(TIME_LIMIT - command->time))
+        return error_input(error, "at a speed of %g the node never arrives", command->speed);
+    leg->to.time = command->time + llround(seconds * 1e9);
+    leg->to.position = command->target;
+    return true;
+}
+
+/* Makes the waypoints of one node. On failure `*next` is the command at fault. */
+static bool follow_node(struct recording *trace, const struct command **next, const struct command *end,
+                        struct error *error)
+{
+    const uint64_t node = (*next)->node;
+    struct leg leg = {.from = {.position = {NAN, NAN}, .kind = SAMPLE_MOVE, .placed = true}};
+    unsigned_write(leg.id, node);
+    const struct command *command = *next;
+    for (; command < end && command->node == node && command->time <= 0 && command->verb != SET_DESTINATION;
+         command++)
+        set_coordinate(&leg.from.position, command);
+    if (!point_is_valid(leg.from.position))
+        return error_input(error, "node %s has no start: 'set X_' or 'set Y_' is missing", leg.id);
+    leg.to = leg.from;
+    summary_add_point(trace->summary, 0, leg.from.position);
+    if (!recording_add(trace, leg.id, leg.from, error))
+        return false;
+    for (*next = command; *next < end && (*next)->node == node; ++*next)
+        if (!obey(trace, &leg, *next, error))
+            return false;
+    /* Speeds are rounded, so an arrival meant for the last second can fall a hair to either side of it. */
+    const nanos arrival = (leg.to.time + MICROSECOND / 2) / MICROSECOND * MICROSECOND;
+    trace->summary->end = nanos_max(trace->summary->end, arrival);
+    return recording_add(trace, leg.id, leg.to, error);
+}
+
+static bool follow_nodes(struct ns2_reader *reader, struct recording *trace, struct error *error)
+{
+    if (!reader->commands.count)
+        return error_input(error, "%s: no line places a node as ns-2 does, with '$node_(0) set X_ 1.5'",
+                           reader->input->path);
+    qsort(reader->commands.items, reader->commands.count, sizeof(struct command), compare_commands);
+    const struct command *next = reader->commands.items, *end = next + reader->commands.count;
+    while (next < end)
+        if (!follow_node(trace, &next, end, error))
+            return error_context(error, "%s:%u", reader->input->path, MIN(next, end - 1)->line);
+    return true;
+}
+
+static bool read_ns2(struct input *input, G_GNUC_UNUSED const struct import_options *options,
+                     struct recording *trace, struct error *error)
+{
+    struct ns2_reader reader = {.input = input};
+    const bool read = input_read(input, 0, take_line, &reader, trace->summary, error) &&
+                      follow_nodes(&reader, trace, error);
+    free(reader.commands.items);
+    return read;
+}
+
+const struct format NS2_FORMAT = {".ns_movements", SHAPE_PATHS, recognises, read_ns2};

@@ -1,0 +1,144 @@
+#include "bench/offline/import/recording.h"
+
+#include "common/text/numbers.h"
+
+enum {
+    DIGIT_BITS = 11,
+    DIGIT_VALUES = 1 << DIGIT_BITS,
+    KIND_BITS = 2,
+};
+
+/* Packs what samples are sorted by into as few bits as this trace needs. */
+struct sort_key {
+    nanos start;
+    uint64_t time_mask;
+    unsigned time_shift, client_bits, bits;
+};
+
+void recording_init(struct recording *trace, struct import_summary *summary)
+{
+    *trace = (struct recording){.summary = summary};
+    ids_init(&trace->ids);
+}
+
+void recording_free(struct recording *trace)
+{
+    free(trace->samples.items);
+    ids_free(&trace->ids);
+}
+
+/* Unlike ARRAY_PUSH, realloc moves an array this large without copying it. */
+static bool grow(struct recording *trace, struct error *error)
+{
+    const size_t count = trace->samples.count, capacity = MIN(2 * count + 1, SAMPLE_LIMIT);
+    if (count == SAMPLE_LIMIT)
+        return error_input(error, "the trace is past the limit of %d samples", SAMPLE_LIMIT);
+    struct sample *items = reallocarray(trace->samples.items, capacity, sizeof *items);
+    if (!items)
+        return error_failed(error, "out of memory after %zu samples", count);
+    trace->samples.items = items;
+    trace->samples.capacity = capacity;
+    return true;
+}
+
+bool recording_add(struct recording *trace, const char *id, struct sample sample, struct error *error)
+{
+    uint32_t client;
+    if (trace->samples.count == trace->samples.capacity && !grow(trace, error))
+        return false;
+    if (!ids_find(&trace->ids, id, &client, error))
+        return false;
+    trace->ids.entries.items[client].placed |= sample.placed;
+    sample.client = client & CLIENT_MASK;
+    trace->samples.items[trace->samples.count++] = sample;
+    return true;
+}
+
+static void renumber_clients(struct recording *trace)
+{
+    uint32_t *numbers = ids_sort(&trace->ids);
+    size_t kept = 0;
+    for (size_t i = 0; i < trace->samples.count; i++) {
+        struct sample sample = trace->samples.items[i];
+        if (numbers[sample.client] == NO_CLIENT)
+            continue;
+        sample.client = numbers[sample.client] & CLIENT_MASK;
+        trace->samples.items[kept++] = sample;
+    }
+    trace->samples.count = kept;
+    free(numbers);
+}
+
+static struct sort_key plan_key(const struct recording *trace, enum recording_order order)
+{
+    struct sort_key key = {.start = NEVER,
+                           .client_bits = g_bit_storage(trace->ids.entries.count) + KIND_BITS};
+    for (size_t i = 0; i < trace->samples.count; i++)
+        key.start = nanos_min(key.start, trace->samples.items[i].time);
+    for (size_t i = 0; order == BY_TIME && i < trace->samples.count; i++)
+        key.time_mask |= (uint64_t)(trace->samples.items[i].time - key.start);
+    key.bits = key.client_bits;
+    if (key.time_mask) {
+        key.time_shift = (unsigned)__builtin_ctzll(key.time_mask);
+        key.bits += 64 - (unsigned)__builtin_clzll(key.time_mask) - key.time_shift;
+    }
+    return key;
+}
+
+static size_t key_digit(struct sort_key key, const struct sample *sample, unsigned shift)
+{
+    const __uint128_t time = ((uint64_t)(sample->time - key.start) & key.time_mask) >> key.time_shift;
+    const uint32_t client = (uint32_t)sample->client << KIND_BITS | sample->kind;
+    return (size_t)((time << key.client_bits | client) >> shift) % DIGIT_VALUES;
+}
+
+static void radix_sort(struct recording *trace, struct sort_key key)
+{
+    const size_t count = trace->samples.count;
+    struct sample *from = trace->samples.items, *to = memory_new(count, sizeof *to);
+    for (unsigned shift = 0; shift < key.bits; shift += DIGIT_BITS) {
+        size_t starts[DIGIT_VALUES + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            starts[key_digit(key, &from[i], shift) + 1]++;
+        for (size_t digit = 1; digit < DIGIT_VALUES; digit++)
+            starts[digit] += starts[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            to[starts[key_digit(key, &from[i], shift)]++] = from[i];
+        struct sample *sorted = to;
+        to = from;
+        from = sorted;
+    }
+    free(to);
+    trace->samples.items = from;
+    trace->samples.capacity = count;
+}
+
+bool recording_sort(struct recording *trace, enum recording_order order, struct error *error)
+{
+    renumber_clients(trace);
+    if (!trace->samples.count)
+        return error_input(error, "no line has a position, so there is nothing to import");
+    trace->summary->clients = trace->ids.entries.count;
+    radix_sort(trace, plan_key(trace, order));
+    return true;
+}
+
+static bool parse_coordinate(const char *axis, const char *text, double *value, struct error *error)
+{
+    if (!number_parse(text, value))
+        return error_input(error, "%s is '%.60s', which is not a number", axis, text);
+    return fabs(*value) <= COORDINATE_LIMIT ||
+           error_input(error, "%s is %.60s, beyond the limit of %g", axis, text, COORDINATE_LIMIT);
+}
+
+bool recording_parse_position(const char *x, const char *y, struct point *position, struct error *error)
+{
+    return parse_coordinate("x", x, &position->x, error) && parse_coordinate("y", y, &position->y, error);
+}
+
+bool recording_parse_time(const char *text, nanos *time, struct error *error)
+{
+    return seconds_parse(text, time) ||
+           error_input(error, "the time '%.60s' is not a number of seconds within %s of 0", text,
+                       seconds_text(TIME_LIMIT).text);
+}

@@ -1,0 +1,54 @@
+/* A whole trace in memory: what every format is read into. */
+#pragma once
+
+#include "bench/offline/import/ids.h"
+#include "bench/offline/import/import.h"
+
+enum {
+    SAMPLE_LIMIT = 100000000,
+    CLIENT_BITS = 27, /* enough for a client a sample */
+    CLIENT_MASK = (1 << CLIENT_BITS) - 1,
+};
+
+/* In the order that they take within one client's instant. */
+enum sample_kind {
+    SAMPLE_LOGIN,
+    SAMPLE_MOVE,
+    SAMPLE_LOGOUT,
+};
+
+struct sample {
+    nanos time;
+    struct point position;
+    uint32_t line;
+    uint32_t client : CLIENT_BITS; /* an index into the ids */
+    uint32_t kind : 2;
+    uint32_t placed : 1; /* a login or logout may have no position */
+    uint32_t joins : 1, leaves : 1;
+};
+
+struct recording {
+    ARRAY(struct sample) samples;
+    struct ids ids;
+    struct import_summary *summary;
+};
+
+enum recording_order {
+    BY_TIME,   /* then by client, then by kind */
+    BY_CLIENT, /* only */
+};
+
+void recording_init(struct recording *trace, struct import_summary *summary);
+void recording_free(struct recording *trace);
+
+/* Sets the sample's client from `id`. */
+bool recording_add(struct recording *trace, const char *id, struct sample sample, struct error *error);
+
+/* Gives the clients their final numbers and sorts the samples, in linear time. Ties keep their order. Fails
+ * if there is no position at all. */
+bool recording_sort(struct recording *trace, enum recording_order order, struct error *error);
+
+/* A position from two plain numbers. */
+bool recording_parse_position(const char *x, const char *y, struct point *position, struct error *error);
+/* Plain seconds. */
+bool recording_parse_time(const char *text, nanos *time, struct error *error);

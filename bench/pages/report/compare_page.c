@@ -1,0 +1,174 @@
+#include "bench/pages/report/figure.h"
+#include "bench/pages/report/kinds.h"
+
+enum {
+    NAMED_IN_TITLE = 3,
+    CHANGES_LIMIT = 8, /* variants in the one figure of all changes */
+};
+
+static const json_t *measure_of(const json_t *variant, size_t metric)
+{
+    return json_array_get(field_at(variant, "metrics"), metric);
+}
+
+static void add_heading(struct page *page, const json_t *summary)
+{
+    const json_t *variants = field_at(summary, "variants"), *sentences = field_at(summary, "verdict");
+    g_autoptr(GString) title = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(variants); i++)
+        g_string_append_printf(title, "%s%s", i ? " vs " : "",
+                               field_string(json_array_get(variants, i), "name", ""));
+    if (json_array_size(variants) > NAMED_IN_TITLE)
+        g_string_printf(title, "%zu variants", json_array_size(variants));
+    page_title(page, "Comparison", "%s", title->str);
+    page_tag(page, "mode", "%s", field_string(summary, "mode", ""));
+    page_tag(page, "repeat", "%s", SHOWN(summary, "repeat"));
+    page_tag(page, "baseline", "%s", field_string(summary, "baseline", ""));
+    const char *first = json_string_value(json_array_get(sentences, 0));
+    const char *reason = first ? g_strrstr(first, ": ") : NULL;
+    g_autofree char *label =
+        reason ? g_strndup(first, (size_t)(reason + 1 - first)) : g_strdup(first ? first : "");
+    const bool is_sound =
+        json_is_true(field_at(summary, "valid")) && !json_is_true(field_at(summary, "interrupted"));
+    page_verdict(page,
+                 !is_sound                                     ? TONE_WARNING
+                 : json_is_string(field_at(summary, "winner")) ? TONE_GOOD
+                                                               : TONE_PLAIN,
+                 label, "%s", reason ? reason + 2 : "");
+    if (json_is_false(field_at(summary, "passed")))
+        page_overrule(page, "A requirement was missed");
+    page_remarks_from(page, TONE_PLAIN, sentences, 1);
+    page_remarks(page, TONE_BAD, field_at(summary, "problems"));
+}
+
+static void add_cell(json_t *row, const json_t *metric, const json_t *measure)
+{
+    const double mean = field_number(measure, "mean"), margin = field_number(measure, "high") - mean;
+    json_t *cell = row_spread(row, mean, margin);
+    const char *verdict = field_string(measure, "difference.verdict", "");
+    const double percent = fabs(field_number(measure, "difference.percent"));
+    const bool lower = !strcmp(verdict, "lower"), differs = lower || !strcmp(verdict, "higher");
+    json_object_set_new(cell, "detail",
+                        differs && isfinite(percent) ? page_text("%s%% %s", readable(percent).text, verdict)
+                                                     : page_text("%s", verdict));
+    if (differs && json_is_true(field_at(metric, "is_cost")))
+        cell_tone(cell, lower ? TONE_GOOD : TONE_BAD);
+}
+
+static void add_table(struct page *page, const json_t *summary)
+{
+    page_section(page, "Variants");
+    json_t *table = page_table(page, ""), *variant, *metric;
+    size_t index, column;
+    table_column(table, "Metric", NULL);
+    json_array_foreach (field_at(summary, "variants"), column, variant) {
+        g_autofree char *runs =
+            g_strdup_printf("%s%s valid runs", column ? "" : "baseline, ", SHOWN(variant, "valid_runs"));
+        table_column(table, field_string(variant, "name", ""), runs);
+    }
+    json_array_foreach (field_at(summary, "metrics"), index, metric) {
+        json_t *row = table_row(table, false);
+        row_text(row, "%s", field_string(metric, "title", ""));
+        json_array_foreach (field_at(summary, "variants"), column, variant)
+            add_cell(row, metric, measure_of(variant, index));
+    }
+    block_caption(
+        table,
+        "Means with %g%% intervals, and under each its difference from the baseline. Differences are "
+        "paired by seed, and all hold together with %g%% confidence.",
+        100 * field_number(summary, "mean_confidence"), 100 * field_number(summary, "confidence"));
+}
+
+/* The baseline's mean over the seeds that both have is known only through the percentage. */
+static void add_change(json_t *series, const json_t *measure, const json_t *baseline)
+{
+    const double mean = field_number(measure, "difference.mean"),
+                 percent = field_number(measure, "difference.percent");
+    const double scale = mean != 0 ? percent / mean : 100 / fabs(field_number(baseline, "mean"));
+    series_value(series, percent, scale * field_number(measure, "difference.low"),
+                 scale * field_number(measure, "difference.high"));
+}
+
+/* A metric that is 0 or nearly so in the baseline would stretch the axis, and show nothing. */
+static bool is_telling(const json_t *variants, size_t metric)
+{
+    bool is_narrow = true;
+    for (size_t i = 1; i < json_array_size(variants); i++) {
+        const json_t *difference = field_at(measure_of(json_array_get(variants, i), metric), "difference");
+        const double low = field_number(difference, "low"), high = field_number(difference, "high");
+        if (isfinite(field_number(difference, "percent")) && (low > 0 || high < 0))
+            return true;
+        is_narrow &=
+            high - low < 2 * fabs(field_number(measure_of(json_array_get(variants, 0), metric), "mean"));
+    }
+    return is_narrow;
+}
+
+static void draw_changes(struct page *page, const json_t *summary)
+{
+    const json_t *variants = field_at(summary, "variants"), *metrics = field_at(summary, "metrics");
+    g_autoptr(GArray) drawn = g_array_new(FALSE, FALSE, sizeof(size_t));
+    for (size_t metric = 0; metric < json_array_size(metrics); metric++)
+        if (is_telling(variants, metric))
+            g_array_append_val(drawn, metric);
+    if (!drawn->len)
+        return;
+    const size_t *first = &g_array_index(drawn, size_t, 0), *end = first + drawn->len;
+    page_section(page, "Differences");
+    const char *subject =
+        json_array_size(variants) == 2 ? field_string(json_array_get(variants, 1), "name", "") : "Each";
+    g_autofree char *title = g_strdup_printf("%s against %s", subject, field_string(summary, "baseline", ""));
+    json_t *figure =
+        page_figure(page, &(struct figure){"changes", title, LAYOUT_ROWS, {"Change", "%", .loose = true}});
+    for (const size_t *metric = first; metric < end; metric++)
+        figure_category(figure, field_string(json_array_get(metrics, *metric), "title", ""));
+    for (size_t i = 1; i < json_array_size(variants); i++) {
+        const json_t *variant = json_array_get(variants, i);
+        json_t *series =
+            figure_series(figure, field_string(variant, "name", ""), palette_colour(i), STROKE_DOTS);
+        for (const size_t *metric = first; metric < end; metric++)
+            add_change(series, measure_of(variant, *metric),
+                       measure_of(json_array_get(variants, 0), *metric));
+    }
+    figure_mark(figure, 0, "no change");
+    block_caption(figure, "Where an interval crosses the line, there is no detectable difference.");
+    if (drawn->len < json_array_size(metrics))
+        block_caption(
+            figure,
+            "Left out: metrics whose baseline is 0 or missing, or whose interval spans twice the baseline.");
+}
+
+static void draw_metric(struct page *page, const json_t *summary, size_t index)
+{
+    const json_t *metric = json_array_get(field_at(summary, "metrics"), index);
+    const char *title = field_string(metric, "title", "");
+    g_autofree char *name = g_strdup_printf("%zu-%.60s", index + 1, field_string(metric, "path", ""));
+    json_t *figure = page_figure(
+        page,
+        &(struct figure){g_strcanon(name, G_CSET_a_2_z G_CSET_DIGITS, '-'), title, LAYOUT_ROWS, {title}});
+    json_t *series = figure_series(figure, "mean", palette_colour(0), STROKE_BARS), *variant;
+    size_t at;
+    json_array_foreach (field_at(summary, "variants"), at, variant) {
+        const json_t *measure = measure_of(variant, index);
+        figure_category(figure, field_string(variant, "name", ""));
+        series_value(series, field_number(measure, "mean"), field_number(measure, "low"),
+                     field_number(measure, "high"));
+    }
+    block_caption(figure, "Means with %g%% intervals.", 100 * field_number(summary, "mean_confidence"));
+    if (json_is_string(field_at(metric, "best")))
+        block_caption(figure, "Detectably lowest: %s.", field_string(metric, "best", ""));
+}
+
+bool compare_page(struct page *page, const json_t *summary, const char *folder, struct error *error)
+{
+    (void)folder, (void)error;
+    const size_t variants = json_array_size(field_at(summary, "variants"));
+    add_heading(page, summary);
+    add_table(page, summary);
+    if (variants > 1 && variants <= CHANGES_LIMIT)
+        draw_changes(page, summary);
+    page_section(page, "Each metric");
+    for (size_t i = 0; i < json_array_size(field_at(summary, "metrics")); i++)
+        draw_metric(page, summary, i);
+    return true;
+}

@@ -1,0 +1,49 @@
+#include "bench/pages/report/findings.h"
+
+static bool is_inconclusive(const json_t *finding)
+{
+    return json_is_true(field_at(finding, "inconclusive"));
+}
+
+static void add_finding(json_t *table, const json_t *finding)
+{
+    const json_t *verdict = field_at(finding, "reproduces");
+    json_t *row = table_row(table, false);
+    row_text(row, "%s", field_string(finding, "source", ""));
+    row_text(row, "%s", field_string(finding, "claim", ""));
+    json_t *cell = row_text(row, "%s%s",
+                            json_is_true(verdict)      ? "yes"
+                            : json_is_false(verdict)   ? "no"
+                            : is_inconclusive(finding) ? "inconclusive"
+                                                       : "not tested",
+                            json_is_true(field_at(finding, "calibrated")) ? ", calibrated" : "");
+    cell_tone(cell, json_is_true(verdict) ? TONE_GOOD : json_is_false(verdict) ? TONE_BAD : TONE_PLAIN);
+    row_text(row, "%s", field_string(finding, "measured", ""));
+}
+
+void page_findings(struct page *page, const json_t *summary)
+{
+    page_section(page, "Findings");
+    json_t *table = page_table(page, ""), *item;
+    table_column(table, "Source", NULL);
+    table_column(table, "The paper", NULL);
+    table_column(table, "Reproduces", NULL);
+    table_column(table, "Here", NULL);
+    size_t index, tested = 0, reproduced = 0, open = 0;
+    json_array_foreach (field_at(summary, "findings"), index, item) {
+        add_finding(table, item);
+        open += is_inconclusive(item);
+        tested += is_inconclusive(item) || json_is_boolean(field_at(item, "reproduces"));
+        reproduced += json_is_true(field_at(item, "reproduces"));
+    }
+    g_autoptr(GString) label = g_string_new(NULL);
+    g_string_printf(label, "%zu of %zu findings reproduce", reproduced, tested);
+    if (open)
+        g_string_append_printf(label, ", %zu inconclusive", open);
+    page_verdict(page,
+                 !tested                ? TONE_PLAIN
+                 : reproduced == tested ? TONE_GOOD
+                                        : TONE_WARNING,
+                 label->str, "The paper leaves some inputs out, so these were calibrated:");
+    page_remarks(page, TONE_PLAIN, field_at(summary, "calibrated"));
+}

@@ -1,0 +1,102 @@
+#include "bench/pages/report/report.h"
+
+#include <glib.h>
+
+#include "bench/pages/report/html.h"
+#include "bench/pages/report/kinds.h"
+#include "bench/pages/report/print.h"
+#include "bench/study/require/require.h"
+#include "common/text/save.h"
+
+enum {
+    LATEST_FORMAT = 1,
+};
+
+static const struct kind {
+    const char *name;
+    page_filler *fill;
+} KINDS[] = {
+    {"run", run_page},
+    {"eval", eval_page},
+    {"compare", compare_page},
+    {"capacity", capacity_page},
+    {"paper-allocation", paper_allocation_page},
+    {"paper-sync", paper_sync_page},
+};
+
+json_t *report_load(const char *folder, const char *name, struct error *error)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    json_error_t failure;
+    json_auto_t *document = json_load_file(path, 0, &failure);
+    if (!document && json_error_code(&failure) == json_error_cannot_open_file)
+        error_set(error, STATUS_BAD_INPUT, "%s", failure.text);
+    else if (!document)
+        error_set(error, STATUS_BAD_INPUT, "%s:%d: %s", path, failure.line, failure.text);
+    else if (isnan(field_number(document, "format")))
+        error_set(error, STATUS_BAD_INPUT, "%s was not written by dve: it has no \"format\"", path);
+    else if (field_number(document, "format") > LATEST_FORMAT)
+        error_set(error, STATUS_BAD_INPUT, "%s has format %g, and this release reads up to format %d", path,
+                  field_number(document, "format"), LATEST_FORMAT);
+    else
+        return json_incref(document);
+    return NULL;
+}
+
+/* The summaries of runs and evaluations do not name their kind. */
+static const char *kind_of(const json_t *summary)
+{
+    const char *unnamed = field_at(summary, "moves") ? "run" : field_at(summary, "lower_bound") ? "eval" : "";
+    return field_string(summary, "kind", unnamed);
+}
+
+static bool check_folder(const char *folder, struct error *error)
+{
+    g_autofree char *summary = g_build_filename(folder, "summary.json", NULL);
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return error_input(error, "there is no folder %s", folder);
+    return g_file_test(summary, G_FILE_TEST_EXISTS) ||
+           error_input(error,
+                       "the folder %s has no summary.json, so it holds no finished result; for logfiles, "
+                       "`dve eval` writes one",
+                       folder);
+}
+
+static bool fill_page(struct page *page, const struct kind *kind, const json_t *summary, const char *folder,
+                      struct error *error)
+{
+    if (!kind->fill(page, summary, folder, error))
+        return false;
+    size_t index;
+    json_t *requirement;
+    json_array_foreach (field_at(summary, "requirements"), index, requirement) {
+        g_autofree char *text = verdict_text(requirement);
+        const bool met = json_is_true(field_at(requirement, "met"));
+        page_remark(page, met ? TONE_GOOD : TONE_BAD, "%s", text);
+        if (!met)
+            page_overrule(page, "A requirement was missed");
+    }
+    return true;
+}
+
+bool report_build(const char *folder, struct page *page, struct error *error)
+{
+    page_open(page);
+    json_auto_t *summary = check_folder(folder, error) ? report_load(folder, "summary.json", error) : NULL;
+    if (!summary)
+        return false;
+    for (const struct kind *kind = KINDS; kind < KINDS + G_N_ELEMENTS(KINDS); kind++)
+        if (!strcmp(kind->name, kind_of(summary)))
+            return fill_page(page, kind, summary, folder, error);
+    return error_input(error, "the summary.json in %s is of no kind that this release has a report for",
+                       folder);
+}
+
+bool report_write(const char *folder, struct error *error)
+{
+    struct page page;
+    const bool ready = report_build(folder, &page, error) && print_figures(page.figures, folder, error);
+    g_autofree char *html = ready ? html_of_page(page.document) : NULL;
+    page_clear(&page);
+    return ready && text_save(folder, REPORT_PAGE, html, error);
+}

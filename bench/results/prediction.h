@@ -1,9 +1,0 @@
-/* What the servers counted, beside the evaluator's replay of the run's merged logs. */
-#pragma once
-
-#include "bench/results/collection.h"
-
-/* The summary's "prediction", which is null where the parts do not allow one. */
-json_t *prediction_json(struct collection *collection);
-/* Its keys alone. */
-json_t *prediction_outline(void);

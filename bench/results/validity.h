@@ -1,7 +1,0 @@
-/* Whether a run's figures measure its servers. */
-#pragma once
-
-#include "bench/results/activity.h"
-
-/* Adds to the collection's problems and notes. */
-void validity_judge(struct collection *collection, const struct activity *activities);

@@ -1,0 +1,139 @@
+#include "bench/run/check/check.h"
+
+#include <glib.h>
+#include <inttypes.h>
+
+#include "common/alloc/allocator.h"
+#include "common/log/reader.h"
+#include "common/movement/population.h"
+#include "server/sync/technique.h"
+
+uint32_t scenario_servers_ever(const struct scenario *scenario)
+{
+    uint32_t count = scenario->servers;
+    for (size_t i = 0; i < scenario->action_count; i++)
+        count += scenario->actions[i].action == ACTION_ADD_SERVER;
+    return count;
+}
+
+static bool open_strategy(GPtrArray *allocators, const struct scenario *scenario, const char *strategy,
+                          struct bounds bounds, struct error *error)
+{
+    const struct allocator_settings settings = {.strategy = strategy,
+                                                .params = scenario->params,
+                                                .seed = scenario->seed,
+                                                .radius = scenario->aoi,
+                                                .bounds = &bounds};
+    struct allocator *allocator = allocator_new(&settings, error);
+    if (allocator)
+        g_ptr_array_add(allocators, allocator);
+    return allocator != NULL;
+}
+
+static bool open_strategies(GPtrArray *allocators, const struct scenario *scenario, struct bounds bounds,
+                            struct error *error)
+{
+    bool opened = open_strategy(allocators, scenario, scenario->alloc, bounds, error);
+    for (size_t i = 0; opened && i < scenario->action_count; i++)
+        if (scenario->actions[i].action == ACTION_ALLOC)
+            opened = open_strategy(allocators, scenario, scenario->actions[i].strategy, bounds, error);
+    return opened;
+}
+
+static bool param_is_taken(const char *name, const struct technique *technique, const GPtrArray *allocators)
+{
+    if (technique_takes_param(technique, name))
+        return true;
+    for (guint i = 0; i < allocators->len; i++)
+        if (allocator_takes_param(allocators->pdata[i], name))
+            return true;
+    return false;
+}
+
+bool scenario_takes_param(const struct scenario *scenario, const char *name)
+{
+    struct error ignored;
+    const struct technique *technique = technique_find(scenario->sync, &ignored);
+    g_autoptr(GPtrArray) allocators = g_ptr_array_new_with_free_func((GDestroyNotify)allocator_free);
+    /* Without the values, since a bad one would keep its strategy from opening. */
+    struct scenario bare = *scenario;
+    bare.params = (char *[]){NULL};
+    open_strategies(allocators, &bare, (struct bounds){.max = {scenario->world, scenario->world}}, &ignored);
+    return technique && param_is_taken(name, technique, allocators);
+}
+
+static bool check_strategies(const struct scenario *scenario, struct bounds bounds, struct error *error)
+{
+    const struct technique *technique = technique_find(scenario->sync, error);
+    g_autoptr(GPtrArray) allocators = g_ptr_array_new_with_free_func((GDestroyNotify)allocator_free);
+    if (!technique || !technique_check(scenario, error) ||
+        !open_strategies(allocators, scenario, bounds, error))
+        return false;
+    for (char **param = scenario->params; *param; param++) {
+        g_autofree char *name = g_strndup(*param, strcspn(*param, "="));
+        if (!param_is_taken(name, technique, allocators))
+            return error_input(error,
+                               "neither the strategy %s nor the sync technique %s takes the param '%s'",
+                               scenario->alloc, scenario->sync, name);
+    }
+    return true;
+}
+
+/* Maps each client that the partition file assigns to the time, in nanoseconds, when it first does. */
+static bool read_partition(struct log_reader *reader, uint32_t servers, GHashTable *assigned,
+                           struct error *error)
+{
+    struct event event;
+    enum read_status status;
+    while ((status = log_reader_next(reader, &event, error)) == READ_OK) {
+        if (event.type != EVENT_ASSIGN)
+            continue;
+        if (event.server >= servers) {
+            error_set(error, STATUS_BAD_INPUT, "there is no server s%" PRIu64 " in this run; the last is s%u",
+                      event.server, servers - 1);
+            return origin_blame(log_reader_origin(reader), error);
+        }
+        if (!g_hash_table_contains(assigned, GSIZE_TO_POINTER(event.client)))
+            g_hash_table_insert(assigned, GSIZE_TO_POINTER(event.client),
+                                g_memdup2(&event.time, sizeof event.time));
+    }
+    return status == READ_END;
+}
+
+static bool check_partition(const struct scenario *scenario, const struct population *population,
+                            struct error *error)
+{
+    struct log_reader *reader = log_reader_open(scenario->partition, LOG_WHOLE, error);
+    if (!reader)
+        return false;
+    g_autoptr(GHashTable) assigned = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    const bool read = read_partition(reader, scenario_servers_ever(scenario), assigned, error);
+    log_reader_close(reader);
+    size_t count;
+    const struct stay *stays = population_stays(population, &count);
+    for (size_t i = 0; read && i < count; i++) {
+        const nanos *first = g_hash_table_lookup(assigned, GSIZE_TO_POINTER(stays[i].avatar));
+        if (!first)
+            return error_input(error, "%s never assigns c%u, which is in this run", scenario->partition,
+                               stays[i].avatar);
+        if (*first > stays[i].join + SECOND)
+            return error_input(
+                error,
+                "%s first assigns c%u at %g s, but it joins at %g s; the file's times must be run "
+                "times, which are a trace's own only with --trace-start 0",
+                scenario->partition, stays[i].avatar, nanos_to_seconds(*first),
+                nanos_to_seconds(stays[i].join));
+    }
+    return read;
+}
+
+bool scenario_check(const struct scenario *scenario, struct error *error)
+{
+    struct population *population = population_new(scenario, error);
+    if (!population)
+        return false;
+    const bool sound = check_strategies(scenario, population_bounds(population), error) &&
+                       (!scenario->partition || check_partition(scenario, population, error));
+    population_free(population);
+    return sound;
+}

@@ -1,0 +1,88 @@
+#include "bench/run/results/results.h"
+
+#include "bench/run/results/figures.h"
+#include "bench/run/results/logs.h"
+#include "bench/run/results/prediction.h"
+#include "bench/run/results/scoring.h"
+#include "bench/run/results/summary.h"
+#include "bench/run/results/validity.h"
+#include "bench/support/output/folder.h"
+#include "common/text/save.h"
+
+/* With the actions taken during the run, so that both scoring and a repeat see them. */
+static bool write_scenario(struct collection *collection, struct error *error)
+{
+    for (size_t i = 0; collection->main && i < collection->main->measures.actions.count; i++) {
+        struct timed_action action;
+        if (timed_action_parse(collection->main->measures.actions.items[i], &action, error))
+            scenario_add_action(collection->scenario, &action);
+        else
+            remark(collection->problems, "an action taken during the run cannot be saved: %s",
+                   error->message);
+    }
+    g_autofree char *text = scenario_to_text(collection->scenario);
+    return text_save(collection->request->out, "scenario.ini", text, error);
+}
+
+static bool write_distributions(const struct collection *collection, struct round_trips *all,
+                                struct error *error)
+{
+    all->mean = collection->merged->asr_mean;
+    for (size_t i = 0; i < collection->merged->round_trips.count; i++) {
+        histogram_merge(&all->asr, &collection->merged->round_trips.items[i]->asr);
+        histogram_merge(&all->last_ack, &collection->merged->round_trips.items[i]->last_ack);
+    }
+    return histogram_write_csv(collection->request->out, "asr_histogram.csv", &all->asr, error) &&
+           histogram_write_csv(collection->request->out, "last_ack_histogram.csv", &all->last_ack, error);
+}
+
+static json_t *write_folder(struct collection *collection, struct findings *findings, struct error *error)
+{
+    if (!write_scenario(collection, error) || !logs_merge(collection, &findings->dropped_events, error) ||
+        !activity_survey(collection, findings->activities, error) ||
+        !write_distributions(collection, findings->all_trips, error))
+        return NULL;
+    validity_judge(collection, findings->activities);
+    findings->awareness = scoring_awareness(collection, error);
+    if (!findings->awareness)
+        return NULL;
+    findings->prediction = prediction_json(collection);
+    json_auto_t *summary = summary_build(collection, findings);
+    return folder_write_json(collection->request->out, "summary.json", summary, error) ? json_incref(summary)
+                                                                                       : NULL;
+}
+
+json_t *results_write(const struct results_request *request, struct error *error)
+{
+    struct collection collection;
+    json_t *summary = NULL;
+    if (collection_read(&collection, request, false, error)) {
+        collection.progress = request->quiet ? NULL : progress_new("Collecting");
+        struct findings findings = {.activities = memory_new(collection.parts.count, sizeof(struct activity)),
+                                    .all_trips = NEW(struct round_trips)};
+        summary = write_folder(&collection, &findings, error);
+        json_decref(findings.awareness);
+        json_decref(findings.prediction);
+        free(findings.activities);
+        free(findings.all_trips);
+    }
+    collection_clear(&collection);
+    return summary;
+}
+
+struct scenario *results_check_parts(const char *const *parts, struct error *error)
+{
+    const struct results_request request = {.parts = parts};
+    struct collection collection;
+    struct scenario *scenario =
+        collection_read(&collection, &request, true, error) ? scenario_copy(collection.scenario) : NULL;
+    collection_clear(&collection);
+    return scenario;
+}
+
+enum status results_status(const json_t *summary)
+{
+    if (json_is_true(json_object_get(summary, "interrupted")))
+        return STATUS_INTERRUPTED;
+    return json_is_true(json_object_get(summary, "valid")) ? STATUS_DONE : STATUS_FAILED;
+}

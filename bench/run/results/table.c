@@ -1,0 +1,210 @@
+#include <glib.h>
+#include <math.h>
+#include <string.h>
+
+#include "bench/run/results/results.h"
+#include "bench/support/output/fields.h"
+#include "common/base/memory.h"
+
+static const char *text(const json_t *object, const char *path)
+{
+    return field_string(object, path, "-");
+}
+
+struct cell {
+    char text[40];
+};
+
+enum {
+    AS_NEEDED = -1, /* decimals: about three digits, so that a short time never reads as 0 */
+};
+
+static struct cell format(double value, int decimals)
+{
+    struct cell cell = {"-"};
+    if (decimals == AS_NEEDED)
+        decimals = value == 0 || value >= 100 ? 0 : value >= 10 ? 1 : value >= 1 ? 2 : value >= 0.001 ? 3 : 6;
+    if (!isnan(value))
+        snprintf(cell.text, sizeof cell.text, "%.*f", decimals, value);
+    return cell;
+}
+
+#define COUNT(path) format(field_number(summary, path), 0).text
+#define FIGURE(path) format(field_number(summary, path), AS_NEEDED).text
+
+static const struct column {
+    const char *title, *path;
+    int decimals;
+    enum overall overall;
+} COLUMNS[] = {
+    {"Avatars", "avatars", 0, OVERALL_SUM},
+    {"  CPU %", "cpu_percent", 2, OVERALL_MEAN},
+    {"  peak", "cpu_peak_percent", 1, OVERALL_MOST},
+    {" ASR ms", "asr_ms.mean", AS_NEEDED, OVERALL_OWN},
+    {"    p50", "asr_ms.p50", AS_NEEDED, OVERALL_OWN},
+    {"    p99", "asr_ms.p99", AS_NEEDED, OVERALL_OWN},
+    {"Last ACK p99", "last_ack_ms.p99", AS_NEEDED, OVERALL_OWN},
+    {"Deliveries/s", "deliveries_per_s", 0, OVERALL_SUM},
+    {"Hold ms", "hold_ms", AS_NEEDED, OVERALL_MEAN},
+};
+
+double results_overall(const json_t *summary, const char *path, enum overall overall)
+{
+    if (overall == OVERALL_OWN)
+        return field_number(summary, path);
+    const json_t *servers = field_at(summary, "servers");
+    double sum = 0, most = NAN, known = 0;
+    for (size_t i = 0; i < json_array_size(servers); i++) {
+        const json_t *server = json_array_get(servers, i);
+        const double value = field_number(server, path);
+        if (isnan(value))
+            continue;
+        /* A rate counts for the share of the window that its server was there. */
+        const bool is_rate = g_str_has_suffix(path, "_per_s");
+        sum += is_rate ? value * field_number(server, "seconds") / field_number(summary, "window.seconds")
+                       : value;
+        most = fmax(most, value);
+        known++;
+    }
+    if (overall == OVERALL_MOST || known == 0)
+        return most;
+    return overall == OVERALL_SUM ? sum : sum / known;
+}
+
+static void print_servers(const json_t *summary, FILE *out)
+{
+    const json_t *servers = field_at(summary, "servers");
+    fputs("Server", out);
+    for (size_t column = 0; column < COUNT_OF(COLUMNS); column++)
+        fprintf(out, " %s", COLUMNS[column].title);
+    for (size_t row = 0; row <= json_array_size(servers); row++) {
+        const json_t *server = json_array_get(servers, row);
+        fprintf(out, "\n%-6s", server ? text(server, "id") : "All");
+        for (const struct column *column = COLUMNS; column < COLUMNS + COUNT_OF(COLUMNS); column++)
+            fprintf(out, " %*s", (int)strlen(column->title),
+                    format(server ? field_number(server, column->path)
+                                  : results_overall(summary, column->path, column->overall),
+                           column->decimals)
+                        .text);
+    }
+    fputs("\n\n", out);
+}
+
+static void print_timing(const json_t *timing, const char *label, FILE *out)
+{
+    const json_t *summary = timing;
+    fprintf(out, "%-14s mean %s, p50 %s, p99 %s, max %s", label, FIGURE("mean"), FIGURE("p50"), FIGURE("p99"),
+            FIGURE("max"));
+    if (field_number(timing, "never") > 0)
+        fprintf(out, "; %s moves never completed", COUNT("never"));
+    fputc('\n', out);
+}
+
+static void print_traffic(const json_t *summary, FILE *out)
+{
+    fprintf(out, "Moves          %s planned, %s sent, %s complete; %s deliveries, %s ACKs\n",
+            COUNT("moves.planned"), COUNT("moves.sent"), COUNT("moves.complete"), COUNT("deliveries"),
+            COUNT("acks"));
+    print_timing(field_at(summary, "asr_ms"), "ASR ms", out);
+    print_timing(field_at(summary, "last_ack_ms"), "Last ACK ms", out);
+    fprintf(out, "Sync           %s updates and %s requests a period (whole periods: %s)\n",
+            FIGURE("sync.updates_per_period"), FIGURE("sync.requests_per_period"), COUNT("sync.periods"));
+    if (field_number(summary, "sync.replica_age_ms.samples") > 0)
+        print_timing(field_at(summary, "sync.replica_age_ms"), "Replica age ms", out);
+    fprintf(out, "Inter-server   %s records in %s bytes, and %s bytes of ACKs\n",
+            COUNT("interserver.records"), COUNT("interserver.bytes"), COUNT("interserver.ack_bytes"));
+}
+
+static void print_checks(const json_t *summary, FILE *out)
+{
+    if (json_is_object(field_at(summary, "awareness")))
+        fprintf(out,
+                "Awareness      %s missed of %s expected; %s spurious, %s doubled, %s racing (%s moves "
+                "scored, %.3g%%)\n",
+                COUNT("awareness.missed"), COUNT("awareness.expected"), COUNT("awareness.spurious"),
+                COUNT("awareness.doubled"), COUNT("awareness.racing"), COUNT("awareness.scored_moves"),
+                100 * field_number(summary, "awareness.scored_share"));
+    else
+        fputs("Awareness      -\n", out);
+    if (json_is_object(field_at(summary, "prediction")))
+        fprintf(out,
+                "Predicted      %s deliveries (measured %s), %s across servers (%s), from logs at %g s\n",
+                COUNT("prediction.deliveries.predicted"), COUNT("prediction.deliveries.measured"),
+                COUNT("prediction.interserver_deliveries.predicted"),
+                COUNT("prediction.interserver_deliveries.measured"),
+                field_number(summary, "prediction.log_resolution_s"));
+}
+
+static void print_fault(const json_t *summary, FILE *out)
+{
+    fprintf(out, "Fault          %s %s at %.1f s with %s avatars: noticed after %s ms, ",
+            text(summary, "server"), json_is_true(field_at(summary, "planned")) ? "was killed" : "failed",
+            field_number(summary, "time_s"), COUNT("avatars"), FIGURE("detection_ms"));
+    if (isnan(field_number(summary, "recovery_ms")))
+        fputs("never all served again\n", out);
+    else
+        fprintf(out, "all served again after %s ms\n", FIGURE("recovery_ms"));
+}
+
+static void print_drops(const json_t *summary, FILE *out)
+{
+    static const char *const DROPS[][2] = {
+        {"drops.shed", "moves shed"},
+        {"drops.expired", "moves expired"},
+        {"drops.server_kernel", "at the servers' sockets"},
+        {"drops.bots_kernel", "at the bots' sockets"},
+        {"drops.send_queue", "from send queues"},
+        {"drops.emulated", "by emulated loss"},
+        {"drops.bad_packets", "bad packets"},
+        {"dropped_log_events", "log events"},
+    };
+    size_t shown = 0;
+    for (size_t i = 0; i < COUNT_OF(DROPS); i++)
+        if (field_number(summary, DROPS[i][0]) > 0)
+            fprintf(out, "%s%s %s", shown++ ? ", " : "Dropped        ", COUNT(DROPS[i][0]), DROPS[i][1]);
+    if (shown)
+        fputc('\n', out);
+}
+
+static void print_events(const json_t *summary, FILE *out)
+{
+    if (field_number(summary, "migrations") > 0)
+        fprintf(out,
+                "Handoffs       %s migrations, taking p50 %s and p99 %s ms; %s aborted, %s of the moves sent "
+                "in mid-handoff lost\n",
+                COUNT("migrations"), FIGURE("handoff.time_ms.p50"), FIGURE("handoff.time_ms.p99"),
+                COUNT("handoff.aborted"), COUNT("handoff.moves_lost"));
+    for (size_t i = 0; i < json_array_size(field_at(summary, "faults")); i++)
+        print_fault(json_array_get(field_at(summary, "faults"), i), out);
+    print_drops(summary, out);
+    if (field_at(summary, "dis"))
+        fprintf(out, "DIS            %s entities; %s PDUs in, %s out, %s skipped\n", COUNT("dis.entities"),
+                COUNT("dis.pdus_in"), COUNT("dis.pdus_out"), COUNT("dis.skipped"));
+    if (json_is_true(field_at(summary, "simulated")))
+        fputs("Simulated      computing takes no time here, so latencies come from delays and holds alone\n",
+              out);
+    else
+        fprintf(out, "Bots           %s%% CPU, p99 send lateness %s ms; clocks agree within %s ms\n",
+                FIGURE("bots.cpu_percent"), FIGURE("bots.lateness_ms.p99"), FIGURE("clock_error_ms"));
+}
+
+static void print_remarks(const json_t *list, const char *label, FILE *out)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        fprintf(out, "%s%s: %s\n", i ? "" : "\n", label, json_string_value(json_array_get(list, i)));
+}
+
+void results_print(const json_t *summary, FILE *out)
+{
+    fprintf(out, "%s avatars on %s servers, sync %s, alloc %s, %s: %g s %s%s\n\n", COUNT("scenario.avatars"),
+            COUNT("scenario.servers"), text(summary, "scenario.sync"), text(summary, "scenario.alloc"),
+            text(summary, "scenario.transport"), round(field_number(summary, "window.seconds") * 1000) / 1000,
+            json_is_true(field_at(summary, "simulated")) ? "simulated" : "measured",
+            json_is_true(field_at(summary, "interrupted")) ? ", then interrupted" : "");
+    print_servers(summary, out);
+    print_traffic(summary, out);
+    print_checks(summary, out);
+    print_events(summary, out);
+    print_remarks(field_at(summary, "notes"), "Note", out);
+    print_remarks(field_at(summary, "problems"), "INVALID", out);
+}

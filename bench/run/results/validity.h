@@ -1,0 +1,7 @@
+/* Whether a run's figures measure its servers. */
+#pragma once
+
+#include "bench/run/results/activity.h"
+
+/* Adds to the collection's problems and notes. */
+void validity_judge(struct collection *collection, const struct activity *activities);

@@ -1,0 +1,1 @@
+dve_module(scoring base movement sorter stats world)

@@ -1,1 +1,0 @@
-dve_module(sim awareness base bots check interrupts link main_core output part planner progress results server_core)

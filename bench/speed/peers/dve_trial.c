@@ -1,0 +1,74 @@
+/* dve as its users run it: the `dve` beside this program, with defaults for all that the trial leaves open.
+ */
+#include <glib.h>
+#include <jansson.h>
+
+#include "bench/run/launch/machine.h"
+#include "bench/speed/peers/process.h"
+#include "bench/speed/peers/workload.h"
+#include "bench/support/output/tree.h"
+#include "common/text/save.h"
+#include "common/text/units.h"
+
+static double number_or(const json_t *object, const char *key, double fallback)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : fallback;
+}
+
+static void read_summary(const json_t *summary, struct reading *reading)
+{
+    const json_t *moves = json_object_get(summary, "moves"),
+                 *last_ack = json_object_get(summary, "last_ack_ms");
+    *reading = (struct reading){
+        .moves = number_or(moves, "planned", NAN),
+        .complete = number_or(moves, "complete", NAN),
+        .deliveries = number_or(summary, "deliveries", NAN),
+        .acks = number_or(summary, "acks", NAN),
+        .p50_ms = number_or(last_ack, "p50", INFINITY),
+        .p99_ms = number_or(last_ack, "p99", INFINITY),
+        .relay_cpu = number_or(json_array_get(json_object_get(summary, "servers"), 0), "cpu_percent", NAN),
+        .load_cpu = number_or(json_object_get(summary, "bots"), "cpu_percent", NAN),
+    };
+    if (!json_is_true(json_object_get(summary, "valid"))) {
+        const char *problem = json_string_value(json_array_get(json_object_get(summary, "problems"), 0));
+        g_strlcpy(reading->problem, problem ? problem : "the run was invalid", sizeof reading->problem);
+    }
+}
+
+static bool read_result(const char *output, const char *complaints, struct reading *reading,
+                        struct error *error)
+{
+    json_t *summary = json_load_file(output, 0, NULL);
+    if (!summary) {
+        g_autofree char *complaint = process_output(complaints);
+        return error_failed(error, "`dve run` gave no summary: %s", complaint);
+    }
+    read_summary(summary, reading);
+    json_decref(summary);
+    return true;
+}
+
+bool dve_trial(const struct trial *trial, struct reading *reading, struct error *error)
+{
+    g_autofree char *text = workload_scenario_text(trial);
+    if (!text_save(trial->scratch, "scenario.ini", text, error))
+        return false;
+    g_autofree char *program = machine_program("dve");
+    g_autofree char *scenario = g_build_filename(trial->scratch, "scenario.ini", NULL);
+    g_autofree char *folder = g_build_filename(trial->scratch, "run", NULL);
+    g_autofree char *output = g_build_filename(trial->scratch, "dve.json", NULL);
+    g_autofree char *complaints = g_build_filename(trial->scratch, "dve.err", NULL);
+    const struct quantity hold =
+        trial->tick == HOLD_AUTO ? (struct quantity){"auto"} : units_time_text(trial->tick);
+    const char *const argv[] = {program, "run",    scenario,  "--json", "--servers", "1",
+                                "--pin", "--hold", hold.text, "--out",  folder,      NULL};
+    /* It gives its server the first of the two, and on a larger machine no more cores than a peer has. */
+    process_pin(trial->relay_cpu, trial->load_cpu);
+    const pid_t run = process_spawn(argv, output, complaints, error);
+    if (!run)
+        return false;
+    process_await(run);
+    tree_remove(folder);
+    return process_may_go_on(error) && read_result(output, complaints, reading, error);
+}

@@ -1,0 +1,43 @@
+/* One sitting: in each cell, the systems take turns at a trial until every search has ended. */
+#pragma once
+
+#include <jansson.h>
+
+#include "bench/speed/peers/ladder.h"
+#include "bench/speed/peers/systems.h"
+
+#define TICK_UNSET ((nanos)-2)
+
+struct attempt {
+    uint32_t avatars;
+    bool passed;
+    struct reading reading;
+};
+
+/* One system in one cell. */
+struct contest {
+    const struct system *system;
+    struct trial trial;
+    struct ladder ladder;
+    ARRAY(struct attempt) attempts;
+    bool finished;
+};
+
+struct sitting {
+    bool cells[CELL_COUNT], systems[SYSTEM_COUNT]; /* those chosen */
+    nanos ticks[FAMILY_COUNT];                     /* in place of the systems' own, unless TICK_UNSET */
+    uint32_t avatars;                              /* one trial of this size; 0 to search */
+    nanos duration;
+    uint64_t seed;
+
+    json_t *versions;
+    unsigned cpus[2]; /* the relay's and the load's */
+    nanos elapsed;
+    ARRAY(struct contest) contests[CELL_COUNT];
+};
+
+/* Checks that the machine has what the chosen systems need. */
+bool sitting_prepare(struct sitting *sitting, struct error *error);
+/* Reports each trial on standard error. If it fails, what was measured until then is kept. */
+bool sitting_run(struct sitting *sitting, struct error *error);
+void sitting_clear(struct sitting *sitting);

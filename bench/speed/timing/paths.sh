@@ -1,0 +1,68 @@
+#!/bin/bash
+# Times each way through dve at one size and at ten times that, to show what grows faster than its job.
+# Usage: bench/speed/timing/paths.sh [BUILD_FOLDER]     Needs GNU time and jq, and an otherwise idle machine.
+set -euo pipefail
+
+dve=$(realpath "${1:-build}")/bin/dve
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+# world AVATARS NEIGHBOURS: the side that gives that many in the default radius.
+world() {
+    awk "BEGIN { print sqrt($1 * 3.14159 * 0.11 * 0.11 / $2) }"
+}
+
+# timed COMMAND...: sets wall, cpu and megabytes. An invalid run still has its figures.
+timed() {
+    /usr/bin/time --quiet -f '%e %U %S %M' -o usage "$@" >result 2>messages || [[ -s result ]]
+    read -r wall cpu megabytes < <(awk '{ print $1, $2 + $3, $4 * 1024 / 1e6 }' usage)
+}
+
+# row NAME SIZE COUNT UNIT CPU_SECONDS MEGABYTES
+row() {
+    awk -v name="$1" -v unit="$4" -v wall="$wall" "BEGIN { printf \"%-26s %8d %10d %-9s %9.3f %7.2f %7.0f\n\",
+        name, $2, $3, unit, $5 * 1e6 / $3, wall, $6 }"
+    rm -rf runs
+}
+
+# live NAME SIZE KEY UNIT OPTION...: the servers' CPU time for each KEY in the summary, and the largest one's memory.
+live() {
+    timed "$dve" run --json --warmup 0.5s --duration 2s --move-period 100ms --hold 30ms "${@:5}"
+    row "$1" "$2" "$(jq ".$3" result)" "$4" "$(jq '[.servers[].cpu_seconds] | add' result)" \
+        "$(jq '[.servers[].rss_bytes] | max / 1e6' result)"
+}
+
+# whole NAME SIZE KEY UNIT ARGUMENT...: the whole command's CPU time for each KEY, and its memory.
+whole() {
+    timed "$dve" "${@:5}" --json
+    row "$1" "$2" "$(jq ".$3" result)" "$4" "$cpu" "$megabytes"
+}
+
+printf '%-26s %8s %10s %-9s %9s %7s %7s\n' path size count of 'CPU us/1' 'wall s' MB
+for n in 1 10; do
+    live "UDP clients" $((300 * n)) deliveries delivery --servers 1 --avatars $((300 * n)) --world "$(world $((300 * n)) 10)"
+    live "TCP clients" $((300 * n)) deliveries delivery --servers 1 --avatars $((300 * n)) --world "$(world $((300 * n)) 10)" \
+        --transport tcp
+    live "many servers" $((3 * n)) deliveries delivery --servers $((3 * n)) --avatars $((300 * n)) \
+        --world "$(world $((300 * n)) 10)" --bots-per-socket 100
+    for sync in t1 t2 interest; do
+        live "sync $sync, 4 servers" $((3000 * n)) deliveries delivery --avatars $((3000 * n)) --sync $sync --sync-period 1s \
+            --world "$(world $((3000 * n)) 10)" --bots-per-socket 5000
+    done
+    live "one dense crowd" $((150 * n)) deliveries delivery --servers 1 --avatars $((150 * n)) --aoi 2 --bots-per-socket 200
+    live "handoff storm" $((2000 * n)) migrations handoff --avatars $((2000 * n)) --world "$(world $((2000 * n)) 10)" \
+        --move-period 2s --bots-per-socket 5000 --at 1s:alloc:random
+    whole "start-up, own sockets" $((1000 * n)) scenario.avatars avatar run --avatars $((1000 * n)) \
+        --world "$(world $((1000 * n)) 10)" --warmup 0 --duration 10ms
+    whole "sim" $((2000 * n)) deliveries delivery sim --avatars $((2000 * n)) --servers 16 --sync interest \
+        --world "$(world $((2000 * n)) 34)" --warmup 0 --duration 10s
+    whole "sim, no neighbours" $((10000 * n)) moves.planned line sim --avatars $((10000 * n)) --aoi 1e-6 --servers 4 \
+        --sync interest --bots-per-socket 5000 --move-period 1s --warmup 0 --duration 20s --log-resolution 0
+
+    "$dve" gen --avatars $((10000 * n)) --world "$(world $((10000 * n)) 10)" --move-period 1s --duration 20s --out logs >/dev/null 2>&1
+    awk 'BEGIN { print "time,id,x,y" } $3 == "update" { print $1 "," $2 "," $4 "," $5 }' logs/state.log >table.csv
+    whole "eval" $((10000 * n)) updates update eval logs --alloc bisect
+    whole "import" $((10000 * n)) samples row import table.csv -o imported.log
+    rm -r logs table.csv imported.log
+done | sort --stable --key=1.1,1.26

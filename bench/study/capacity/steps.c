@@ -1,0 +1,84 @@
+#include "bench/study/capacity/steps.h"
+
+#include <math.h>
+
+#include "bench/study/capacity/diagnosis.h"
+#include "common/base/limits.h"
+#include "common/movement/resolve.h"
+#include "common/scenario/inputs.h"
+#include "common/scenario/settings.h"
+#include "common/text/numbers.h"
+
+/* Default ends of a search in which nothing is sure to give way. */
+enum {
+    UNGUIDED_GROWTH = 64,
+    UNGUIDED_SERVERS = 64,
+    FEWEST_AVATARS = 10, /* fewer may have no neighbours, and so no latency */
+};
+
+static bool check_resizable(const struct capacity_request *request, const struct scenario *given,
+                            struct error *error)
+{
+    if (given->partition)
+        return error_input(error, "a partition file fits only one size of world; use --alloc");
+    if (!given->avatars)
+        return error_input(error, "a search needs some avatars to start from");
+    if (request->finds_servers)
+        return true;
+    if (given->trace)
+        return error_input(error, "a trace has its own avatars; --find servers sizes a cluster for it");
+    g_autoptr(GArray) inputs = scenario_inputs(given);
+    for (guint i = 0; !request->same_world && i < inputs->len; i++) {
+        const struct scenario_input *input = &g_array_index(inputs, struct scenario_input, i);
+        if (input->kind == INPUT_STATIONS || input->kind == INPUT_REGIONS)
+            return error_input(error, "the %s file does not grow with the world; pass --same-world",
+                               input->role);
+    }
+    return true;
+}
+
+static uint32_t default_most(const struct capacity_request *request, const struct scenario *given)
+{
+    bool is_guided = false;
+    for (size_t i = 0; i < request->required.count; i++)
+        is_guided |= requirement_caps_load(&request->required.items[i]);
+    if (request->finds_servers)
+        return MAX(given->servers,
+                   MIN(given->avatars, is_guided && request->simulated ? SERVER_LIMIT : UNGUIDED_SERVERS));
+    return is_guided || !request->simulated ? AVATAR_LIMIT
+                                            : MIN(given->avatars * UNGUIDED_GROWTH, AVATAR_LIMIT);
+}
+
+bool steps_plan(const struct capacity_request *request, const struct scenario *given, struct search *search,
+                struct error *error)
+{
+    search->more_is_lighter = request->finds_servers;
+    search->precision = request->precision;
+    search->most = request->most ? request->most : MAX(default_most(request, given), request->least);
+    search->least = request->least           ? request->least
+                    : request->finds_servers ? 1
+                                             : MIN(MIN(given->avatars, FEWEST_AVATARS), search->most);
+    return search->least <= search->most ? check_resizable(request, given, error)
+                                         : error_input(error, "--min is above --max");
+}
+
+/* A saved scenario spells out defaults that followed its own size. */
+static bool forget_saved(scenario_draft *draft, const char *name, struct error *error)
+{
+    const struct setting *setting = draft_setting(draft, name);
+    return !draft->is_saved || !setting || setting->layer != LAYER_FILE ||
+           draft_set(draft, name, "auto", error);
+}
+
+struct scenario *steps_scenario(const struct capacity_request *request, const struct scenario *given,
+                                uint32_t size, struct error *error)
+{
+    g_autoptr(scenario_draft) draft = draft_copy(request->draft);
+    const bool keeps_world = request->finds_servers || request->same_world;
+    const double side = given->world * sqrt((double)size / given->avatars);
+    g_autofree char *count = g_strdup_printf("%u", size);
+    const bool is_set = draft_set(draft, request->finds_servers ? "servers" : "avatars", count, error) &&
+                        (keeps_world || draft_set(draft, "world", number_text(side).text, error)) &&
+                        forget_saved(draft, "capacity", error) && forget_saved(draft, "score", error);
+    return is_set ? scenario_resolve(draft, error) : NULL;
+}

@@ -1,0 +1,205 @@
+#include "bench/study/capacity/summary.h"
+
+#include <math.h>
+
+#include "bench/run/results/figures.h"
+#include "bench/run/results/results.h"
+#include "bench/support/output/fields.h"
+#include "bench/support/output/readable.h"
+#include "bench/support/output/sheet.h"
+#include "common/part/report.h"
+
+enum {
+    SUMMARY_FORMAT = 1,
+};
+
+/* Of the busiest server, where the servers have it. */
+static const struct column {
+    const char *key, *title, *path;
+    enum overall overall;
+} FIGURES[] = {
+    {"last_ack_p99_ms", "Last ACK p99", "last_ack_ms.p99", OVERALL_OWN},
+    {"cpu_percent", "CPU %", "cpu_percent", OVERALL_MOST},
+    {"bots_cpu_percent", "Bots CPU %", "bots.cpu_percent", OVERALL_OWN},
+    {"deliveries_per_s", "Deliveries/s", "deliveries_per_s", OVERALL_MOST},
+    {"client_bytes_per_s", "Bytes/s", "client_bytes_per_s", OVERALL_MOST},
+    {"hold_ms", "Hold ms", "hold_ms", OVERALL_MOST},
+};
+
+static const char *subject(const struct capacity_request *request)
+{
+    return request->finds_servers ? "servers" : "avatars";
+}
+
+json_t *capacity_step_json(const struct capacity_request *request, uint32_t size,
+                           const struct scenario *scenario, const json_t *run,
+                           const struct diagnosis *diagnosis)
+{
+    json_t *step = json_pack("{so so so}", "avatars", count_json(scenario ? (double)scenario->avatars : NAN),
+                             "servers", count_json(scenario ? (double)scenario->servers : NAN), "world",
+                             figure_json(scenario ? scenario->world : NAN));
+    json_object_set_new(step, subject(request), json_integer(size));
+    requirements_record(&request->required, run, step);
+    json_object_update_new(step, json_pack("{sb sb ss? so? so}", "passed", !diagnosis->cause, "valid",
+                                           json_is_true(field_at(run, "valid")), "cause",
+                                           CAUSE_NAMES[diagnosis->cause], "reason",
+                                           diagnosis->cause ? json_text(diagnosis->reason) : NULL,
+                                           "missed_share", figure_json(diagnosis->missed_share)));
+    for (const struct column *figure = FIGURES; figure < FIGURES + COUNT_OF(FIGURES); figure++)
+        json_object_set_new(step, figure->key,
+                            figure_json(results_overall(run, figure->path, figure->overall)));
+    return step;
+}
+
+struct conclusion {
+    const json_t *best, *limit; /* steps; each may be NULL */
+    enum cause cause;           /* of the limit */
+    bool is_cut_short;
+    bool is_bound; /* the truth may lie beyond the best step */
+};
+
+static struct conclusion conclude(const struct capacity_record *record)
+{
+    const struct search *search = &record->search;
+    const struct probe *best = search_best(search), *limit = search_limit(search);
+    struct conclusion conclusion = {.is_cut_short = record->interrupted || search_next(search)};
+    if (search->count && record->causes[search->count - 1] == CAUSE_BROKEN)
+        limit = &search->probes[search->count - 1];
+    if (best)
+        conclusion.best = json_array_get(record->steps, (size_t)(best - search->probes));
+    if (limit) {
+        conclusion.limit = json_array_get(record->steps, (size_t)(limit - search->probes));
+        conclusion.cause = record->causes[limit - search->probes];
+    }
+    const bool is_one_server = search->more_is_lighter && best && best->size == 1;
+    conclusion.is_bound = best && !is_one_server &&
+                          (!limit || conclusion.is_cut_short || cause_is_inconclusive(conclusion.cause));
+    return conclusion;
+}
+
+static char *count_of(const json_t *step, const char *plural)
+{
+    const double count = field_number(step, plural);
+    return g_strdup_printf("%s %.*s", readable(count).text, (int)strlen(plural) - (count == 1), plural);
+}
+
+static json_t *headline(const struct capacity_request *request, const struct conclusion *conclusion)
+{
+    if (!conclusion->best && (!conclusion->limit || cause_is_inconclusive(conclusion->cause)))
+        return json_string("No answer: nothing passed, and the servers' own limit was not found.");
+    if (!conclusion->best)
+        return json_string("Nothing passes: no size that was tried meets the target.");
+    g_autofree char *avatars = count_of(conclusion->best, "avatars"),
+                    *servers = count_of(conclusion->best, "servers");
+    if (request->finds_servers)
+        return json_sprintf("Fewest servers for %s: %s%s.", avatars, conclusion->is_bound ? "at most " : "",
+                            readable(field_number(conclusion->best, "servers")).text);
+    return json_sprintf("Most avatars on %s: %s%s.", servers, conclusion->is_bound ? "at least " : "",
+                        readable(field_number(conclusion->best, "avatars")).text);
+}
+
+static json_t *verdict_of(const struct capacity_request *request, const struct capacity_record *record,
+                          const struct conclusion *conclusion)
+{
+    json_t *verdict = json_pack("[o]", headline(request, conclusion));
+    const char *bound = request->finds_servers ? "an upper bound" : "a lower bound";
+    if (conclusion->limit) {
+        g_autofree char *size = count_of(conclusion->limit, subject(request));
+        json_array_append_new(verdict,
+                              json_sprintf("Limit at %s: %s (%s).", size, CAUSE_NAMES[conclusion->cause],
+                                           field_string(conclusion->limit, "reason", "")));
+    } else if (conclusion->is_bound && !conclusion->is_cut_short) {
+        json_array_append_new(
+            verdict, json_sprintf("Nothing beyond it failed, so this is only %s; --%s widens the search.",
+                                  bound, request->finds_servers ? "min" : "max"));
+    }
+    if (conclusion->best && cause_is_inconclusive(conclusion->cause))
+        json_array_append_new(
+            verdict, json_sprintf("That step says nothing about the servers, so this is only %s.", bound));
+    if (conclusion->cause == CAUSE_BOTS || conclusion->cause == CAUSE_HOST)
+        json_array_append_new(verdict,
+                              json_string("Give the bots cores or hosts of their own (--pin, --hosts), or "
+                                          "raise --bots-per-socket."));
+    if (record->interrupted)
+        json_array_append_new(verdict, json_string("The search was interrupted."));
+    if (request->simulated)
+        json_array_append_new(verdict,
+                              json_string("Simulated servers never run out of CPU: only the given limits "
+                                          "and missed deliveries bound them."));
+    return verdict;
+}
+
+json_t *capacity_summary(const struct capacity_request *request, const struct capacity_record *record)
+{
+    const struct conclusion conclusion = conclude(record);
+    const bool valid =
+        conclusion.cause != CAUSE_BROKEN && (conclusion.best || !cause_is_inconclusive(conclusion.cause));
+    json_t *problems = valid ? json_array() : json_pack("[O]", field_at(conclusion.limit, "reason"));
+    const json_t *fixed = conclusion.best ? conclusion.best : json_array_get(record->steps, 0);
+    json_t *answer = field_at(conclusion.best, subject(request));
+    const char *bound = request->finds_servers ? "upper" : "lower";
+    return json_pack("{si ss ss ss sb sb sb so sb sO? sO? sO? ss? ss? sO? so s[II] sf sO}", "format",
+                     SUMMARY_FORMAT, "kind", "capacity", "version", DVE_VERSION, "find", subject(request),
+                     "simulated", request->simulated, "interrupted", record->interrupted, "valid", valid,
+                     "problems", problems, "passed", conclusion.best != NULL, "answer", answer, "avatars",
+                     request->finds_servers ? field_at(fixed, "avatars") : answer, "servers",
+                     request->finds_servers ? answer : field_at(fixed, "servers"), "bound",
+                     conclusion.is_bound ? bound : NULL, "limit", CAUSE_NAMES[conclusion.cause], "limit_at",
+                     field_at(conclusion.limit, subject(request)), "verdict",
+                     verdict_of(request, record, &conclusion), "range", (json_int_t)record->search.least,
+                     (json_int_t)record->search.most, "precision", request->precision, "steps",
+                     record->steps);
+}
+
+static void add_number(sheet *cells, double value, bool is_exact)
+{
+    if (is_exact)
+        sheet_number(cells, value);
+    else
+        sheet_cell(cells, "%s", isnan(value) ? "-" : readable(value).text);
+}
+
+static sheet *steps_sheet(const json_t *summary, bool is_exact)
+{
+    sheet *cells = sheet_new(1);
+    sheet_row(cells);
+    sheet_cell(cells, is_exact ? "result" : "Result");
+    sheet_cell(cells, is_exact ? "avatars" : "Avatars");
+    sheet_cell(cells, is_exact ? "servers" : "Servers");
+    sheet_cell(cells, is_exact ? "missed_percent" : "Missed %%");
+    for (size_t i = 0; i < COUNT_OF(FIGURES); i++)
+        sheet_cell(cells, "%s", is_exact ? FIGURES[i].key : FIGURES[i].title);
+    size_t index;
+    json_t *step;
+    json_array_foreach (field_at(summary, "steps"), index, step) {
+        sheet_row(cells);
+        sheet_cell(cells, "%s", field_string(step, "cause", "pass"));
+        add_number(cells, field_number(step, "avatars"), is_exact);
+        add_number(cells, field_number(step, "servers"), is_exact);
+        add_number(cells, 100 * field_number(step, "missed_share"), is_exact);
+        for (size_t i = 0; i < COUNT_OF(FIGURES); i++)
+            add_number(cells, field_number(step, FIGURES[i].key), is_exact);
+    }
+    return cells;
+}
+
+char *capacity_csv(const json_t *summary)
+{
+    g_autoptr(sheet) cells = steps_sheet(summary, true);
+    GString *text = g_string_new(NULL);
+    sheet_append_csv(cells, text);
+    return g_string_free(text, FALSE);
+}
+
+char *capacity_table(const json_t *summary)
+{
+    g_autoptr(sheet) cells = steps_sheet(summary, false);
+    GString *text =
+        g_string_new("Steps in the order tried. CPU, rates and hold are the highest of any server.\n\n");
+    sheet_append_text(cells, text);
+    size_t index;
+    json_t *line;
+    json_array_foreach (field_at(summary, "verdict"), index, line)
+        g_string_append_printf(text, "%s%s\n", index ? "  " : "\n", json_string_value(line));
+    return g_string_free(text, FALSE);
+}

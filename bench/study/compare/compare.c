@@ -1,0 +1,63 @@
+#include "bench/study/compare/compare.h"
+
+#include "bench/study/compare/formats.h"
+#include "bench/study/compare/identity.h"
+#include "bench/study/compare/summary.h"
+#include "bench/study/compare/sweep.h"
+#include "bench/support/interrupts/interrupts.h"
+#include "bench/support/output/folder.h"
+#include "common/text/save.h"
+
+const char *const COMPARE_MODE_NAMES[] = {
+    [COMPARE_LIVE] = "live", [COMPARE_SIM] = "sim", [COMPARE_EVAL] = "eval"};
+
+static bool check_paths(const struct compare_request *request, const variants *all, const metrics *chosen,
+                        struct error *error)
+{
+    for (size_t variant = 0; variant < all->count; variant++) {
+        json_auto_t *outline = variant_outline(request, &all->items[variant]);
+        if (!requirements_check(&request->required, outline, error))
+            return false;
+        for (size_t i = 0; i < chosen->count; i++)
+            if (!path_check(chosen->items[i].path, outline, error))
+                return error_context(error, "--metric %s", chosen->items[i].name);
+    }
+    return true;
+}
+
+static bool write_files(const json_t *summary, const char *folder, struct error *error)
+{
+    g_autofree char *csv = compare_csv(summary), *runs = compare_runs_csv(summary);
+    g_autofree char *markdown = compare_markdown(summary);
+    return text_save(folder, "compare.csv", csv, error) && text_save(folder, "runs.csv", runs, error) &&
+           text_save(folder, "compare.md", markdown, error) &&
+           folder_write_json(folder, "summary.json", summary, error);
+}
+
+static json_t *fill_folder(const struct compare_request *request, const variants *all, const metrics *chosen,
+                           const char *folder, struct error *error)
+{
+    interrupts_catch();
+    json_t *summary = NULL;
+    if (sweep_run(request, all, folder, error) || error->status == STATUS_INTERRUPTED)
+        summary = compare_summary(request, all, chosen);
+    if (summary && !write_files(summary, folder, error))
+        g_clear_pointer(&summary, json_decref);
+    interrupts_release();
+    return summary;
+}
+
+json_t *compare_run(const struct compare_request *request, char **folder, struct error *error)
+{
+    variants all = {0};
+    metrics chosen = {0};
+    json_t *summary = NULL;
+    if (metrics_choose(request, &chosen, error) && variants_plan(request, &all, error) &&
+        check_paths(request, &all, &chosen, error))
+        *folder = identity_claim_folder(request, &all, error);
+    if (*folder)
+        summary = fill_folder(request, &all, &chosen, *folder, error);
+    metrics_clear(&chosen);
+    variants_clear(&all);
+    return summary;
+}

@@ -1,0 +1,77 @@
+#include "bench/study/compare/contrast.h"
+
+#include <glib.h>
+#include <math.h>
+
+#define LEAST_LIVE_NOISE 0.01 /* of the figure */
+#define PLAIN_DEVIATIONS 10   /* a difference that a few more pairs would confirm */
+
+static const double *row_of(const struct samples *samples, size_t variant)
+{
+    return &samples->values[variant * samples->repeats];
+}
+
+/* A metric that is the same in every pair can raise no false alarm. */
+static bool ever_differs(const struct samples *samples)
+{
+    for (size_t repeat = 0; repeat < samples->repeats; repeat++) {
+        double least = NAN, most = NAN;
+        for (size_t variant = 0; variant < samples->variants; variant++) {
+            least = fmin(least, row_of(samples, variant)[repeat]);
+            most = fmax(most, row_of(samples, variant)[repeat]);
+        }
+        if (least < most)
+            return true;
+    }
+    return false;
+}
+
+double contrast_confidence(const struct samples *metrics, size_t count, double overall)
+{
+    size_t tests = 0;
+    for (size_t i = 0; i < count; i++)
+        tests += ever_differs(&metrics[i]) ? metrics[i].variants - 1 : 0;
+    return 1 - (1 - overall) / (double)MAX(tests, 1);
+}
+
+/* A few differences of counts, or of histogram buckets, can be equal by luck, and would then claim certainty.
+ * So the deviation is taken to be at least one event or bucket or, live, that of counts of chance events. */
+static double least_deviation(const struct samples *samples, double one, double other)
+{
+    const double sum = fabs(one) + fabs(other);
+    const double chance = samples->is_live ? fmax(LEAST_LIVE_NOISE * sum / 2, sqrt(samples->step * sum)) : 0;
+    return fmax(chance, fmax(samples->step, samples->grain * sum / 2));
+}
+
+struct contrast contrast_of(const struct samples *samples, size_t variant, size_t other, double confidence)
+{
+    g_autofree double *differences = g_new(double, samples->repeats),
+                      *references = g_new(double, samples->repeats);
+    for (size_t i = 0; i < samples->repeats; i++) {
+        differences[i] = row_of(samples, variant)[i] - row_of(samples, other)[i];
+        references[i] = isnan(differences[i]) ? NAN : row_of(samples, other)[i];
+    }
+    struct contrast contrast = {.difference = estimate_of(differences, samples->repeats),
+                                .reference = estimate_of(references, samples->repeats).mean};
+    struct estimate cautious = contrast.difference;
+    if (cautious.mean != 0)
+        cautious.deviation = fmax(cautious.deviation, least_deviation(samples, contrast.reference,
+                                                                      contrast.reference + cautious.mean));
+    contrast.margin = estimate_margin(cautious, confidence);
+    if (isnan(contrast.margin))
+        contrast.finding = FINDING_UNKNOWN;
+    else if (fabs(cautious.mean) <= contrast.margin)
+        contrast.finding =
+            fabs(cautious.mean) > PLAIN_DEVIATIONS * cautious.deviation ? FINDING_UNPROVEN : FINDING_NONE;
+    else
+        contrast.finding = cautious.mean < 0 ? FINDING_LOWER : FINDING_HIGHER;
+    return contrast;
+}
+
+bool contrast_is_lowest(const struct samples *samples, size_t variant, double confidence)
+{
+    for (size_t other = 0; other < samples->variants; other++)
+        if (other != variant && contrast_of(samples, variant, other, confidence).finding != FINDING_LOWER)
+            return false;
+    return samples->variants > 1;
+}

@@ -1,0 +1,40 @@
+/* Paired differences between variants, with one error rate for a whole comparison. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "bench/study/trials/estimate.h"
+
+/* One metric of every variant. */
+struct samples {
+    size_t variants, repeats;
+    double *values; /* [variant * repeats + repeat]; NAN where there is no valid run */
+    double step;    /* what one event adds to the metric; 0 if it counts none */
+    double grain;   /* the share of itself that it is rounded to; 0 if it is exact */
+    bool is_live;
+};
+
+enum finding {
+    FINDING_UNKNOWN, /* fewer than two pairs */
+    FINDING_NONE,
+    FINDING_UNPROVEN, /* the pairs agree on a difference, but are too few for the confidence */
+    FINDING_LOWER,
+    FINDING_HIGHER,
+};
+
+struct contrast {
+    struct estimate difference;
+    double margin;    /* half the interval's width */
+    double reference; /* the other variant's mean, over the same pairs */
+    enum finding finding;
+};
+
+/* The confidence that each interval needs, so that all those against the baseline hold together with the
+ * given one (Bonferroni). */
+double contrast_confidence(const struct samples *metrics, size_t count, double overall);
+
+/* `variant` less `other`, over the repeats that both have. */
+struct contrast contrast_of(const struct samples *samples, size_t variant, size_t other, double confidence);
+
+/* Whether the variant is detectably lower than every other. */
+bool contrast_is_lowest(const struct samples *samples, size_t variant, double confidence);

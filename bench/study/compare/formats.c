@@ -1,0 +1,178 @@
+#include "bench/study/compare/formats.h"
+
+#include <math.h>
+#include <stdbool.h>
+
+#include "bench/support/output/fields.h"
+#include "bench/support/output/readable.h"
+#include "bench/support/output/sheet.h"
+
+static json_t *item(const json_t *document, const char *list, size_t index)
+{
+    return json_array_get(field_at(document, list), index);
+}
+
+static void add_cells(sheet *cells, const char *const *texts)
+{
+    for (; *texts; texts++)
+        sheet_cell(cells, "%s", *texts);
+}
+
+static void add_interval(sheet *cells, const json_t *interval, bool is_signed)
+{
+    const double mean = field_number(interval, "mean"), margin = field_number(interval, "high") - mean;
+    sheet_cell(cells, "%s%s", is_signed && mean > 0 ? "+" : "", isnan(mean) ? "-" : readable(mean).text);
+    sheet_cell(cells, "%s%s", isnan(margin) ? "" : "+/- ", isnan(margin) ? "" : readable(margin).text);
+}
+
+static void add_difference(sheet *cells, const json_t *difference)
+{
+    const double percent = field_number(difference, "percent");
+    add_interval(cells, difference, true);
+    sheet_cell(cells, "%s%s%s", percent > 0 ? "+" : "", isnan(percent) ? "" : readable(percent).text,
+               isnan(percent) ? "" : "%");
+    sheet_cell(cells, "%s",
+               isnan(field_number(difference, "mean")) ? "-" : field_string(difference, "verdict", ""));
+}
+
+static sheet *readable_sheet(const json_t *summary)
+{
+    sheet *cells = sheet_new(2);
+    size_t metric_index, index;
+    json_t *metric, *variant;
+    sheet_row(cells);
+    add_cells(cells,
+              (const char *[]){"Metric", "Variant", "Mean", "", "Difference", "", "Change", "Verdict", NULL});
+    json_array_foreach (field_at(summary, "metrics"), metric_index, metric) {
+        json_array_foreach (field_at(summary, "variants"), index, variant) {
+            const json_t *measure = item(variant, "metrics", metric_index);
+            sheet_row(cells);
+            sheet_cell(cells, "%s", index ? "" : field_string(metric, "title", ""));
+            sheet_cell(cells, "%s", field_string(variant, "name", ""));
+            add_interval(cells, measure, false);
+            if (index)
+                add_difference(cells, field_at(measure, "difference"));
+        }
+    }
+    return cells;
+}
+
+static char *caption(const json_t *summary)
+{
+    return g_strdup_printf(
+        "%.0f paired runs of each variant (%s). Each mean has its own %g%% interval.\n"
+        "Differences are from the first variant, and their intervals hold together with %g%% confidence.\n",
+        field_number(summary, "repeat"), field_string(summary, "mode", ""),
+        100 * field_number(summary, "mean_confidence"), 100 * field_number(summary, "confidence"));
+}
+
+char *compare_table(const json_t *summary)
+{
+    g_autoptr(sheet) cells = readable_sheet(summary);
+    g_autofree char *heading = caption(summary);
+    GString *text = g_string_append_c(g_string_new(heading), '\n');
+    sheet_append_text(cells, text);
+    size_t index;
+    json_t *line;
+    json_array_foreach (field_at(summary, "verdict"), index, line)
+        g_string_append_printf(text, "%s%s\n", index ? "  " : "\n", json_string_value(line));
+    json_array_foreach (field_at(summary, "problems"), index, line)
+        g_string_append_printf(text, "%sINVALID  %s\n", index ? "" : "\n", json_string_value(line));
+    return g_string_free(text, FALSE);
+}
+
+char *compare_markdown(const json_t *summary)
+{
+    g_autoptr(sheet) cells = readable_sheet(summary);
+    g_autofree char *heading = caption(summary);
+    GString *text = g_string_new(NULL);
+    sheet_append_markdown(cells, text);
+    g_string_append_printf(text, "\n%s", heading);
+    size_t index;
+    json_t *line;
+    json_array_foreach (field_at(summary, "verdict"), index, line) {
+        g_string_append(text, index ? "- " : "\n- ");
+        markdown_append_text(text, json_string_value(line));
+        g_string_append_c(text, '\n');
+    }
+    return g_string_free(text, FALSE);
+}
+
+/* The variant's name and options, or else the headings for them. */
+static void start_row(sheet *cells, const json_t *variant, bool as_headings)
+{
+    const char *key;
+    json_t *value;
+    sheet_row(cells);
+    sheet_cell(cells, "%s", as_headings ? "variant" : field_string(variant, "name", ""));
+    json_object_foreach (field_at(variant, "options"), key, value)
+        sheet_cell(cells, "%s", as_headings ? key : json_string_value(value));
+}
+
+static char *csv_of(const sheet *cells)
+{
+    GString *text = g_string_new(NULL);
+    sheet_append_csv(cells, text);
+    return g_string_free(text, FALSE);
+}
+
+char *compare_csv(const json_t *summary)
+{
+    static const char *const PATHS[] = {"runs",
+                                        "mean",
+                                        "deviation",
+                                        "low",
+                                        "high",
+                                        "difference.mean",
+                                        "difference.low",
+                                        "difference.high",
+                                        "difference.percent",
+                                        NULL};
+    g_autoptr(sheet) cells = sheet_new(0);
+    start_row(cells, item(summary, "variants", 0), true);
+    sheet_cell(cells, "metric");
+    add_cells(cells, PATHS);
+    sheet_cell(cells, "verdict");
+    size_t index, metric;
+    json_t *variant, *measure;
+    json_array_foreach (field_at(summary, "variants"), index, variant) {
+        json_array_foreach (field_at(variant, "metrics"), metric, measure) {
+            start_row(cells, variant, false);
+            sheet_cell(cells, "%s", field_string(measure, "path", ""));
+            for (const char *const *path = PATHS; *path; path++)
+                sheet_number(cells, field_number(measure, *path));
+            sheet_cell(cells, "%s", field_string(measure, "difference.verdict", "baseline"));
+        }
+    }
+    return csv_of(cells);
+}
+
+static void add_run(sheet *cells, const json_t *variant, const json_t *run)
+{
+    const double repeat = field_number(run, "repeat");
+    size_t index;
+    json_t *measure;
+    start_row(cells, variant, false);
+    sheet_number(cells, repeat);
+    sheet_cell(cells, "%s", json_is_true(field_at(run, "valid")) ? "true" : "false");
+    sheet_cell(cells, "%s", field_string(run, "folder", ""));
+    json_array_foreach (field_at(variant, "metrics"), index, measure) {
+        const json_t *value = item(measure, "values", (size_t)repeat - 1);
+        sheet_number(cells, json_is_number(value) ? json_number_value(value) : NAN);
+    }
+}
+
+char *compare_runs_csv(const json_t *summary)
+{
+    g_autoptr(sheet) cells = sheet_new(0);
+    size_t index, run_index;
+    json_t *metric, *variant, *run;
+    start_row(cells, item(summary, "variants", 0), true);
+    add_cells(cells, (const char *[]){"repeat", "valid", "folder", NULL});
+    json_array_foreach (field_at(summary, "metrics"), index, metric)
+        sheet_cell(cells, "%s", field_string(metric, "path", ""));
+    json_array_foreach (field_at(summary, "variants"), index, variant)
+        json_array_foreach (field_at(variant, "runs"), run_index, run)
+            add_run(cells, variant, run);
+    return csv_of(cells);
+}

@@ -1,0 +1,120 @@
+#include "bench/study/compare/metrics.h"
+
+#include <math.h>
+
+#include "bench/support/output/fields.h"
+#include "common/stats/histogram.h"
+#include "common/text/suggest.h"
+
+static double add(double a, double b)
+{
+    return a + b;
+}
+
+static const struct reduction {
+    const char *name;
+    double (*fold)(double so_far, double value);
+    bool divides;
+} REDUCTIONS[] = {{"mean", add, true}, {"max", fmax, false}, {"min", fmin, false}, {"sum", add, false}};
+
+enum {
+    LIVE = 1 << COMPARE_LIVE,
+    WORLD = LIVE | 1 << COMPARE_SIM,
+    EVAL = 1 << COMPARE_EVAL,
+};
+
+static const struct usual {
+    const char *name, *title;
+    unsigned modes;
+} USUAL[] = {
+    {"servers.cpu_percent", "Server CPU, mean (%)", LIVE},
+    {"max:servers.cpu_peak_percent", "Server CPU, peak (%)", LIVE},
+    {"asr_ms.mean", "ASR, mean (ms)", WORLD},
+    {"last_ack_ms.p99", "Last ACK, p99 (ms)", WORLD},
+    {"interserver.records", "Inter-server records", WORLD},
+    {"interserver.bytes", "Inter-server bytes", WORLD},
+    {"interserver.deliveries", "Inter-server deliveries", 1 << COMPARE_SIM},
+    {"sync.updates_per_period", "Sync updates a period", WORLD},
+    {"awareness.missed_share", "Share of deliveries missed", WORLD},
+    {"cost.total", "Total cost", EVAL},
+    {"cost.avoidable", "Avoidable cost", EVAL},
+    {"cost.overfull", "Overfull cost", EVAL},
+    {"interserver_deliveries", "Inter-server deliveries", EVAL},
+    {"migrations", "Migrations", EVAL},
+};
+
+/* Counts that are one ingredient of a cost are left out: a technique may send fewer sync updates only because
+ * it sends requests, and fewer deliveries cross servers when some are missed. */
+static bool is_cost(const char *path)
+{
+    return g_regex_match_simple(
+        "^(?!.*samples$)(.*(_ms|cpu_|bytes|records|missed|spurious|unserved|drops\\.).*"
+        "|cost\\.(total|avoidable))$",
+        path, 0, 0);
+}
+
+static bool add_metric(metrics *all, const char *name, struct error *error)
+{
+    struct metric *metric = &ARRAY_PUSH(*all);
+    *metric = (struct metric){.name = g_utf8_make_valid(name, -1), .reduction = REDUCTIONS};
+    const char *colon = strchr(metric->name, ':');
+    metric->path = path_tidy(colon ? colon + 1 : metric->name);
+    metric->is_cost = is_cost(metric->path);
+    if (g_regex_match_simple("_ms\\.p\\d+$", metric->path, 0, 0))
+        metric->grain = 1.0 / (1 << HISTOGRAM_PRECISION_BITS);
+    metric->title = metric->name;
+    for (const struct usual *usual = USUAL; usual < USUAL + COUNT_OF(USUAL); usual++)
+        if (!strcmp(usual->name, name))
+            metric->title = usual->title;
+    if (!colon)
+        return true;
+    g_autofree char *word = g_strndup(metric->name, (size_t)(colon - metric->name));
+    metric->reduction = FIND_ROW(REDUCTIONS, "way to combine servers", word, error);
+    return metric->reduction || error_context(error, "--metric %s", metric->name);
+}
+
+bool metrics_choose(const struct compare_request *request, metrics *all, struct error *error)
+{
+    for (const struct usual *usual = USUAL; !request->metrics && usual < USUAL + COUNT_OF(USUAL); usual++)
+        if (usual->modes & 1u << request->mode && !add_metric(all, usual->name, error))
+            return false;
+    g_autofree char *list = request->metrics ? g_strjoinv(",", request->metrics) : g_strdup("");
+    g_auto(GStrv) names = g_strsplit(list, ",", -1);
+    for (char **name = names; *name; name++)
+        if (!add_metric(all, *name, error))
+            return false;
+    return all->count || error_input(error, "--metric needs a path");
+}
+
+void metrics_clear(metrics *all)
+{
+    for (size_t i = 0; i < all->count; i++) {
+        g_free(all->items[i].name);
+        g_free(all->items[i].path);
+    }
+    free(all->items);
+}
+
+double metric_value(const struct metric *metric, const json_t *summary)
+{
+    g_autoptr(GArray) readings = readings_at(summary, metric->path);
+    const struct reading *items = (const struct reading *)(void *)readings->data;
+    double value = items[0].value;
+    for (guint i = 1; i < readings->len && !isnan(value); i++)
+        value = isnan(items[i].value) ? NAN : metric->reduction->fold(value, items[i].value);
+    return metric->reduction->divides ? value / readings->len : value;
+}
+
+double metric_step(const struct metric *metric, const json_t *summary)
+{
+    /* The ending of a count's quotient, and its divisor. */
+    static const char *const QUOTIENTS[][2] = {{"missed_share", "awareness.expected"},
+                                               {"_per_period", "sync.periods"},
+                                               {"_per_s", "window.seconds"}};
+    g_autoptr(GArray) readings = readings_at(summary, metric->path);
+    double step = g_array_index(readings, struct reading, 0).is_count;
+    for (size_t i = 0; i < COUNT_OF(QUOTIENTS); i++)
+        if (g_str_has_suffix(metric->path, QUOTIENTS[i][0]) && field_number(summary, QUOTIENTS[i][1]) > 0)
+            step = 1 / field_number(summary, QUOTIENTS[i][1]);
+    return metric->reduction->divides ? step / readings->len : step;
+}

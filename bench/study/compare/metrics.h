@@ -1,0 +1,24 @@
+/* The figures that variants are compared on: one number from each run's summary. */
+#pragma once
+
+#include "bench/study/compare/compare.h"
+
+struct metric {
+    char *name; /* as --metric takes it: "max:servers.cpu_percent" */
+    char *path;
+    const char *title;
+    const struct reduction *reduction; /* of a path through a list */
+    double grain;                      /* a percentile's bucket, as a share of it; else 0 */
+    bool is_cost;                      /* lower is better; other metrics only describe */
+};
+
+typedef ARRAY(struct metric) metrics;
+
+/* Those asked for, or the mode's usual ones. Clear `all` whatever the result. */
+bool metrics_choose(const struct compare_request *request, metrics *all, struct error *error);
+void metrics_clear(metrics *all);
+
+/* NAN if any of its parts is null. */
+double metric_value(const struct metric *metric, const json_t *summary);
+/* What one more event would add to that; 0 if it counts none. */
+double metric_step(const struct metric *metric, const json_t *summary);

@@ -1,0 +1,146 @@
+#include "bench/study/compare/verdict.h"
+
+#include <math.h>
+
+#include "bench/study/compare/contrast.h"
+#include "bench/study/require/require.h"
+#include "bench/support/output/fields.h"
+#include "bench/support/output/readable.h"
+
+enum {
+    FEW_REPEATS = 5,
+};
+
+const char *const FINDING_NAMES[] = {[FINDING_UNKNOWN] = "too few runs",
+                                     [FINDING_NONE] = "no detectable difference",
+                                     [FINDING_UNPROVEN] = "needs more runs",
+                                     [FINDING_LOWER] = "lower",
+                                     [FINDING_HIGHER] = "higher"};
+
+/* The titles of the metrics with this finding, each with its change, separated by semicolons. */
+static char *list_findings(const json_t *summary, const json_t *variant, enum finding finding)
+{
+    GString *list = g_string_new(NULL);
+    size_t index;
+    json_t *measure;
+    json_array_foreach (field_at(variant, "metrics"), index, measure) {
+        if (strcmp(field_string(measure, "difference.verdict", ""), FINDING_NAMES[finding]) != 0)
+            continue;
+        const double percent = fabs(field_number(measure, "difference.percent"));
+        g_string_append_printf(
+            list, "%s%s", list->len ? "; " : "",
+            field_string(json_array_get(field_at(summary, "metrics"), index), "title", ""));
+        if (!isnan(percent))
+            g_string_append_printf(list, " by %s%%", readable(percent).text);
+    }
+    return g_string_free(list, FALSE);
+}
+
+/* FINDING_LOWER stands for any detectable difference. */
+static enum finding describe_variant(const json_t *summary, const json_t *variant, json_t *sentences)
+{
+    const char *name = field_string(variant, "name", ""), *baseline = field_string(summary, "baseline", "");
+    g_autofree char *lower = list_findings(summary, variant, FINDING_LOWER);
+    g_autofree char *higher = list_findings(summary, variant, FINDING_HIGHER);
+    g_autofree char *alike = list_findings(summary, variant, FINDING_NONE);
+    g_autofree char *unproven = list_findings(summary, variant, FINDING_UNPROVEN);
+    if (*lower)
+        json_array_append_new(sentences, json_sprintf("%s is lower than %s in: %s.", name, baseline, lower));
+    if (*higher)
+        json_array_append_new(sentences,
+                              json_sprintf("%s is higher than %s in: %s.", name, baseline, higher));
+    if (*unproven)
+        json_array_append_new(sentences,
+                              json_sprintf("%s needs more runs to tell whether it differs from %s in: %s.",
+                                           name, baseline, unproven));
+    if (*lower || *higher || *unproven)
+        return *lower || *higher ? FINDING_LOWER : FINDING_UNPROVEN;
+    const enum finding finding = *alike ? FINDING_NONE : FINDING_UNKNOWN;
+    json_array_append_new(sentences,
+                          json_sprintf("%s against %s: %s.", name, baseline, FINDING_NAMES[finding]));
+    return finding;
+}
+
+/* They tell of overload or a second try, which no mean shows, after any about the launch. */
+static void describe_notes(const json_t *variant, json_t *sentences)
+{
+    const char *example = NULL;
+    size_t index, noted = 0;
+    json_t *run;
+    json_array_foreach (field_at(variant, "runs"), index, run) {
+        const json_t *notes = field_at(run, "notes");
+        const char *note = json_string_value(json_array_get(notes, json_array_size(notes) - 1));
+        example = note ? note : example;
+        noted += note != NULL;
+    }
+    if (example)
+        json_array_append_new(sentences,
+                              json_sprintf("%s has notes on %zu of %zu runs, such as: %s.",
+                                           field_string(variant, "name", ""), noted, index, example));
+}
+
+static void describe_caveats(const json_t *summary, const json_t *variant, json_t *sentences)
+{
+    const char *name = field_string(variant, "name", "");
+    const size_t runs = json_array_size(field_at(variant, "runs"));
+    const size_t valid = (size_t)field_number(variant, "valid_runs");
+    size_t index;
+    json_t *item;
+    if (valid < runs)
+        json_array_append_new(sentences, json_sprintf("%s: %zu of %zu runs were invalid, and are left out.",
+                                                      name, runs - valid, runs));
+    describe_notes(variant, sentences);
+    json_array_foreach (field_at(variant, "metrics"), index, item)
+        if (valid && isnan(field_number(item, "mean")))
+            json_array_append_new(
+                sentences,
+                json_sprintf("%s has no mean of %s, which was null in at least one run.", name,
+                             field_string(json_array_get(field_at(summary, "metrics"), index), "path", "")));
+    json_array_foreach (field_at(variant, "requirements"), index, item) {
+        g_autofree char *text = verdict_text(item);
+        json_array_append_new(sentences, json_sprintf("%s: %s.", name, text));
+    }
+}
+
+static json_t *overall_sentence(const json_t *summary, enum finding most)
+{
+    const char *winner = field_string(summary, "winner", NULL);
+    if (winner)
+        return json_sprintf("%s wins: against each other variant, it is detectably better in some cost and "
+                            "worse in none.",
+                            winner);
+    if (most == FINDING_UNKNOWN)
+        return json_string("No winner: a verdict needs two variants with at least two valid runs each.");
+    if (most == FINDING_UNPROVEN)
+        return json_string("No winner: the runs are too few to confirm the differences.");
+    if (most == FINDING_NONE)
+        return json_string("No winner: no detectable difference from the baseline.");
+    return json_sprintf(
+        "No winner: no variant%s is detectably better than each of the others without being worse "
+        "in some cost.",
+        field_at(summary, "passed") ? " that meets the requirements" : "");
+}
+
+void compare_add_verdict(json_t *summary)
+{
+    json_t *sentences = json_object_get(summary, "verdict"), *variant;
+    const json_t *all = field_at(summary, "variants");
+    enum finding most = FINDING_UNKNOWN;
+    for (size_t i = 1; i < json_array_size(all); i++) {
+        const enum finding finding = describe_variant(summary, json_array_get(all, i), sentences);
+        most = MAX(most, finding);
+    }
+    size_t index;
+    json_array_foreach (all, index, variant)
+        describe_caveats(summary, variant, sentences);
+    if (json_is_true(field_at(summary, "interrupted")))
+        json_array_append_new(sentences,
+                              json_sprintf("The sweep is unfinished, with %.0f of %.0f runs done.",
+                                           field_number(summary, "finished_runs"),
+                                           field_number(summary, "repeat") * (double)json_array_size(all)));
+    if (!field_string(summary, "winner", NULL) && field_number(summary, "repeat") < FEW_REPEATS)
+        json_array_append_new(sentences,
+                              json_string("So few repeats show only the largest differences; a higher "
+                                          "--repeat with the same --out adds runs."));
+    json_array_insert_new(sentences, 0, overall_sentence(summary, most));
+}

@@ -1,0 +1,19 @@
+/* Pulo and Houle's running k-means: each update is compared with the present means, and then moves them. */
+#include "common/alloc/catalogue.h"
+#include "common/alloc/strategies/cells.h"
+
+static void *cellular_create(const struct dve_world *world, const char *argument)
+{
+    (void)world, (void)argument;
+    return cells_new(false, true);
+}
+
+const struct dve_strategy STRATEGY_CELLULAR = {
+    .version = DVE_STRATEGY_VERSION,
+    .name = "cellular",
+    .summary = "The server whose clients' mean position is nearest, however full it is",
+    .create = cellular_create,
+    .destroy = cells_destroy,
+    .notify = cells_notify,
+    .decide = cells_decide,
+};
