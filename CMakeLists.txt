@@ -25,6 +25,8 @@ add_compile_definitions(_GNU_SOURCE DVE_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno $<$<BOOL:${DVE_WERROR}>:-Werror>)
 # Merging a structure's fields into one wide load stalls the move path, which has just stored them one by one.
 add_compile_options(-fno-tree-slp-vectorize)
+# A broken invariant must stop a run rather than bend its figures, so assertions stay in every build.
+add_compile_options(-UNDEBUG)
 add_link_options(-Wl,--as-needed)
 if(DVE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer)
