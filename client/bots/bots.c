@@ -126,7 +126,8 @@ static void told(struct client *client, const struct message *message, nanos now
         uplink_fail(&client->uplink, &error);
     } else if (message->type == RECORD_CROWD) {
         if (message->time <= bots->reached)
-            measures_add_problem(&client->core.measures, "the bots heard of a crowd action after its time");
+            measures_add_problem(&client->core.measures, PROBLEM_BOTS,
+                                 "the bots heard of a crowd action after its time");
         population_add_crowd(bots->schedule.population, nanos_max(message->time, bots->reached + 1),
                              message->position);
     }

@@ -145,9 +145,9 @@ static void note_early_end(struct daemon *daemon)
     if (core->state == CORE_FINISHED || (core->state == CORE_FAILED && measures->problems.count))
         return;
     if (measures->role == ROLE_SERVER)
-        measures_add_problem(measures, "server s%u ended early: %s", measures->id, reason);
+        measures_add_problem(measures, PROBLEM_PROCESS, "server s%u ended early: %s", measures->id, reason);
     else
-        measures_add_problem(measures, "%s ended early: %s", NAMES[measures->role], reason);
+        measures_add_problem(measures, PROBLEM_PROCESS, "%s ended early: %s", NAMES[measures->role], reason);
 }
 
 bool daemon_run(struct daemon *daemon, struct core *core, struct error *error)

@@ -178,11 +178,25 @@ static bool action_from_json(json_t *json, struct measures *measures)
     return json_is_string(json);
 }
 
+static json_t *problems_to_json(const struct measures *measures)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < measures->problems.count; i++) {
+        const struct problem *problem = &measures->problems.items[i];
+        json_array_append_new(list, json_pack("{ss so}", "cause", PROBLEM_NAMES[problem->cause], "text",
+                                              json_text(problem->text)));
+    }
+    return list;
+}
+
+/* In a part of 0.2.0, a problem is its text alone. */
 static bool problem_from_json(json_t *json, struct measures *measures)
 {
-    if (json_is_string(json))
-        measures_add_problem(measures, "%s", json_string_value(json));
-    return json_is_string(json);
+    const char *text = json_string_value(json_is_object(json) ? json_object_get(json, "text") : json);
+    if (text)
+        measures_add_problem(measures, problem_cause_named(json_string_value(json_object_get(json, "cause"))),
+                             "%s", text);
+    return text != NULL;
 }
 
 json_t *report_to_json(const struct measures *measures, struct usage usage)
@@ -202,7 +216,7 @@ json_t *report_to_json(const struct measures *measures, struct usage usage)
                      (int)measures->bots_seen, "asr_mean", mean_to_json(measures->asr_mean), "columns",
                      columns, "timings", timings, "round_trips", trips, "faults", faults, "actions",
                      texts_to_json(measures->actions.items, measures->actions.count), "problems",
-                     texts_to_json(measures->problems.items, measures->problems.count));
+                     problems_to_json(measures));
 }
 
 static bool read_list(json_t *report, const char *key, bool (*read)(json_t *, struct measures *),

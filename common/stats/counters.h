@@ -11,11 +11,15 @@
     X(MOVES_SENT, moves_sent, "moves that the bots sent") \
     X(MOVES_COMPLETE, moves_complete, "moves whose every ACK came back, those with no neighbour included") \
     X(MOVES_ALONE, moves_alone, "complete moves that had no neighbour, and so no round trip") \
+    X(MOVES_UNANSWERED, moves_unanswered, "incomplete moves that got no ACK at all, unsent ones included") \
     X(MOVES_LOST_IN_HANDOFF, moves_lost_in_handoff, "moves made during a handoff that never completed") \
     X(DELIVERIES, deliveries, "moves that bots received") \
     X(ACKS, acks, "ACKs that bots received") \
     X(MOVES_IN, moves_in, "moves that a server took from its clients") \
     X(MOVES_SHED, moves_shed, "moves that an overloaded server dropped") \
+    X(PEER_MOVES_IN, peer_moves_in, "moves that a server took from other servers") \
+    X(PEER_MOVES_SHED, peer_moves_shed, "shed moves that had come from other servers") \
+    X(DELIVERIES_SHED, deliveries_shed, "the deliveries that those would have led to") \
     X(MOVES_UNOWNED, moves_unowned, "moves dropped because their avatar was not attached to that server") \
     X(MOVES_EXPIRED, moves_expired, "moves whose ACKs a server stopped waiting for") \
     X(SERVER_DELIVERIES, server_deliveries, "moves that a server sent to avatars") \
@@ -38,6 +42,9 @@
     X(SEND_DROPS, send_drops, "packets dropped because a send queue was full or its link had failed") \
     X(KERNEL_DROPS, kernel_drops, "datagrams that the kernel dropped at this process's sockets") \
     X(EMULATED_DROPS, emulated_drops, "packets dropped by the option `loss`") \
+    X(EMULATED_MOVES, emulated_moves, "moves in the packets that an emulated link dropped") \
+    X(EMULATED_DELIVERIES, emulated_deliveries, "deliveries in them") \
+    X(EMULATED_ACKS, emulated_acks, "ACKs in them") \
     X(DIS_ENTITIES, dis_entities, "DIS entities that became avatars") \
     X(DIS_PDUS_IN, dis_pdus_in, "Entity State PDUs taken in") \
     X(DIS_PDUS_OUT, dis_pdus_out, "Entity State PDUs sent") \

@@ -21,12 +21,15 @@ void measures_clear(struct measures *measures)
 {
     RELEASE_POINTERS(measures->round_trips);
     RELEASE_POINTERS(measures->actions);
-    RELEASE_POINTERS(measures->problems);
+    for (size_t i = 0; i < measures->problems.count; i++)
+        free(measures->problems.items[i].text);
+    free(measures->problems.items);
+    memset(&measures->problems, 0, sizeof measures->problems);
     free(measures->faults.items);
     memset(&measures->faults, 0, sizeof measures->faults);
 }
 
-void measures_add_problem(struct measures *measures, const char *format, ...)
+void measures_add_problem(struct measures *measures, enum problem_cause cause, const char *format, ...)
 {
     enum {
         MOST_PROBLEMS = 100,
@@ -37,11 +40,11 @@ void measures_add_problem(struct measures *measures, const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     for (size_t i = 0; i < measures->problems.count; i++)
-        if (!strcmp(measures->problems.items[i], text))
+        if (!strcmp(measures->problems.items[i].text, text))
             return;
     const size_t size = strlen(text) + 1;
     if (measures->problems.count < MOST_PROBLEMS)
-        ARRAY_PUSH(measures->problems) = memcpy(memory_new(size, 1), text, size);
+        ARRAY_PUSH(measures->problems) = (struct problem){cause, memcpy(memory_new(size, 1), text, size)};
 }
 
 struct round_trips *measures_round_trips(struct measures *measures, uint32_t server)

@@ -5,6 +5,7 @@
 #include "common/base/rng.h"
 #include "common/stats/counters.h"
 #include "common/stats/histogram.h"
+#include "common/stats/problems.h"
 
 enum role {
     ROLE_MAIN,
@@ -84,14 +85,14 @@ struct measures {
     ARRAY(struct fault) faults;              /* main server */
     uint32_t servers_seen, bots_seen;        /* main server: how many parts the run has */
     ARRAY(char *) actions;                   /* main server: taken during the run, as `at` values */
-    ARRAY(char *) problems;                  /* reasons why the run is invalid */
+    ARRAY(struct problem) problems;          /* reasons why the run is invalid */
 };
 
 /* Releases what the arrays hold. */
 void measures_clear(struct measures *measures);
 /* Keeps each text once, and the first hundred. */
-void measures_add_problem(struct measures *measures, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+void measures_add_problem(struct measures *measures, enum problem_cause cause, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 /* Finds or adds a server's entry; the pointer stays valid. */
 struct round_trips *measures_round_trips(struct measures *measures, uint32_t server);
 

@@ -70,7 +70,7 @@ nanos actions_advance(struct main_server *main)
             return NEVER;
         if (!action_take(main, action, &error)) {
             timed_action_blame(action, &error);
-            measures_add_problem(&main->core.measures, "%s", error.message);
+            measures_add_problem(&main->core.measures, PROBLEM_PROCESS, "%s", error.message);
         }
     }
     return NEVER;

@@ -46,7 +46,7 @@ void main_abandon(struct main_server *main, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *reason = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    measures_add_problem(&main->core.measures, "%s", reason);
+    measures_add_problem(&main->core.measures, PROBLEM_PROCESS, "%s", reason);
     if (!main->core.error.status)
         error_set(&main->core.error, STATUS_FAILED, "%s", reason);
     end_early(main);

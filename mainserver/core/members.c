@@ -169,8 +169,8 @@ static void own_up_to_stall(struct main_server *main)
     const nanos stall = main->now - main->advanced;
     const bool in_window = main->run_time > main->core.measures.counters.window.start;
     if (stall >= LEASE - PING_INTERVAL && in_window && main->run_time - stall < main->run_end)
-        measures_add_problem(&main->core.measures, "it stalled for %.1f s, so the servers' leases lapsed",
-                             nanos_to_seconds(stall));
+        measures_add_problem(&main->core.measures, PROBLEM_PROCESS,
+                             "it stalled for %.1f s, so the servers' leases lapsed", nanos_to_seconds(stall));
 }
 
 void members_roll_call(struct main_server *main)

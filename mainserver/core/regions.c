@@ -176,7 +176,7 @@ static void expel_if_cut(struct main_server *main, uint32_t id)
         main_abandon(main, "%s", reason.message);
         return;
     }
-    measures_add_problem(&main->core.measures, "%s", reason.message);
+    measures_add_problem(&main->core.measures, PROBLEM_CUT_LINK, "%s", reason.message);
     member_expel(main, region->member, reason.message);
 }
 

@@ -212,7 +212,10 @@ void moves_take_from_peer(struct server *server, struct peer *peer, struct curso
     pending->ticket.open = pending->recipients && !shed;
     if (shed) {
         server_count(server, COUNT_MOVES_SHED, move->time, 1);
+        server_count(server, COUNT_PEER_MOVES_SHED, move->time, 1);
+        server_count(server, COUNT_DELIVERIES_SHED, move->time, pending->recipients);
     } else {
+        server_count(server, COUNT_PEER_MOVES_IN, move->time, 1);
         deliveries_send(server, &passage.recipients, passage.ticket, passage.body);
         server_count(server, COUNT_SERVER_DELIVERIES, move->time, pending->recipients);
         server_count(server, COUNT_CROSS_DELIVERIES, move->time, pending->recipients);

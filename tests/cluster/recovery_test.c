@@ -25,7 +25,7 @@ static bool break_handoff_at(int steps, const char *victim, const char *transpor
         assert_true(world->main.faults.items[0].recovered < 1100 * MILLISECOND);
     } else {
         assert_int_equal(world->final_residents, 1);
-        assert_contains(world->main.problems.items[0], "bots process 0 was lost");
+        assert_contains(world->main.problems.items[0].text, "bots process 0 was lost");
     }
     return !was_over;
 }
@@ -78,7 +78,7 @@ static void a_call_that_nobody_answers_is_given_up(void **state)
     assert_null(cluster_find(world->cluster, "s3"));
     world_run_until(world, NEVER);
     node_end(firewall);
-    assert_string_equal(world->main.problems.items[0], "server s3 at s3 has no connection to s2 at s2");
+    assert_string_equal(world->main.problems.items[0].text, "server s3 at s3 has no connection to s2 at s2");
     assert_all_arrived(world);
 }
 

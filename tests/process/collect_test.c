@@ -205,7 +205,7 @@ static void a_run_ended_by_a_failure_was_not_interrupted(void **state)
     (void)state;
     struct staged_run *run = staged_run_new("failed", "");
     run->parts[STAGED_MAIN].measures.stopped_early = true;
-    measures_add_problem(&run->parts[STAGED_MAIN].measures, "the bots were lost");
+    measures_add_problem(&run->parts[STAGED_MAIN].measures, PROBLEM_PROCESS, "the bots were lost");
     assert_int_equal(results_status(collect(run, 1)), STATUS_FAILED);
 }
 

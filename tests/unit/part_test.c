@@ -155,7 +155,7 @@ static void the_final_report_reads_back(void **state)
     for (int timing = 0; timing < TIMING_KINDS; timing++)
         histogram_add(&measures.timings[timing], SECOND + timing);
     ARRAY_PUSH(measures.faults) = (struct fault){1, 20, true, 5, 6, NEVER};
-    measures_add_problem(&measures, "a path that is not UTF-8: \xff");
+    measures_add_problem(&measures, PROBLEM_CUT_LINK, "a path that is not UTF-8: \xff");
     assert_true(part_close(part_open(scratch_path("final"), PART_SIMULATED, &error), &measures, &error));
 
     struct saved_part *saved = saved_part_read(scratch_path("final"), &error);
@@ -165,7 +165,8 @@ static void the_final_report_reads_back(void **state)
     assert_memory_equal(saved->measures.timings, measures.timings, sizeof measures.timings);
     assert_memory_equal(saved->measures.round_trips.items[0], trips, sizeof *trips);
     assert_true(saved->measures.asr_mean.sum == 0.1 && saved->measures.faults.items[0].recovered == NEVER);
-    assert_contains(saved->measures.problems.items[0], "not UTF-8");
+    assert_contains(saved->measures.problems.items[0].text, "not UTF-8");
+    assert_int_equal(saved->measures.problems.items[0].cause, PROBLEM_CUT_LINK);
     saved_part_free(saved);
     measures_clear(&measures);
 }

@@ -17,6 +17,17 @@ void remark(json_t *list, const char *format, ...)
     json_array_append(list, added);
 }
 
+void collection_add_problem(struct collection *collection, enum problem_cause cause, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    remark(collection->problems, "%s", text);
+    if (json_array_size(collection->causes) < json_array_size(collection->problems))
+        json_array_append_new(collection->causes, json_string(PROBLEM_NAMES[cause]));
+}
+
 struct daemon_name daemon_name(enum role role, uint64_t id)
 {
     struct daemon_name name;
@@ -140,10 +151,13 @@ static void merge_part(struct collection *collection, const struct saved_part *p
 bool collection_read(struct collection *collection, const struct results_request *request, bool strict,
                      struct error *error)
 {
-    *collection = (struct collection){
-        .request = request, .merged = NEW(struct measures), .problems = json_array(), .notes = json_array()};
+    *collection = (struct collection){.request = request,
+                                      .merged = NEW(struct measures),
+                                      .problems = json_array(),
+                                      .causes = json_array(),
+                                      .notes = json_array()};
     for (const char *const *problem = request->problems; problem && *problem; problem++)
-        remark(collection->problems, "%s", *problem);
+        collection_add_problem(collection, PROBLEM_PROCESS, "%s", *problem);
     for (const char *const *note = request->notes; note && *note; note++)
         remark(collection->notes, "%s", *note);
     for (const char *const *folder = request->parts; folder && *folder; folder++) {
@@ -155,7 +169,7 @@ bool collection_read(struct collection *collection, const struct results_request
             return exists ? false
                           : error_input(error, "%s is not a folder that a daemon had as --dir", *folder);
         else if (exists) /* one that is not there is missed by name, if it was needed */
-            remark(collection->problems, "%s", error->message);
+            collection_add_problem(collection, PROBLEM_RECORDS, "%s", error->message);
     }
     if (collection->parts.count) {
         qsort(collection->parts.items, collection->parts.count, sizeof *collection->parts.items,
@@ -180,6 +194,7 @@ void collection_clear(struct collection *collection)
     measures_clear(collection->merged);
     free(collection->merged);
     json_decref(collection->problems);
+    json_decref(collection->causes);
     json_decref(collection->notes);
     progress_free(collection->progress);
 }

@@ -19,7 +19,8 @@ struct collection {
     bool window_is_exact;      /* false if the main server did not live to say when the run ended */
     struct measures *merged;   /* the timings and round trips of all parts */
     bool served[SERVER_LIMIT]; /* by id: in the architecture logfile, or with a part */
-    json_t *problems, *notes;
+    json_t *problems, *causes; /* a text, and the name of its cause, for each problem */
+    json_t *notes;
     struct progress *progress;
 };
 
@@ -28,7 +29,10 @@ bool collection_read(struct collection *collection, const struct results_request
                      struct error *error);
 void collection_clear(struct collection *collection);
 
-/* Adds to `problems` or `notes`, unless the text is there already. */
+/* Makes the run invalid. */
+void collection_add_problem(struct collection *collection, enum problem_cause cause, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+/* Adds to a list such as `notes`, unless the text is there already. */
 void remark(json_t *list, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 struct daemon_name {

@@ -12,6 +12,7 @@ json_t *results_outline(const struct scenario *scenario)
                                     .scenario = scenario_copy(scenario),
                                     .merged = NEW(struct measures),
                                     .problems = json_array(),
+                                    .causes = json_array(),
                                     .notes = json_array()};
     for (size_t i = 0; i < scenario->action_count; i++)
         if (scenario->actions[i].action == ACTION_KILL)

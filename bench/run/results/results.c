@@ -6,6 +6,7 @@
 #include "bench/run/results/scoring.h"
 #include "bench/run/results/summary.h"
 #include "bench/run/results/validity.h"
+#include "bench/run/verdict/verdict.h"
 #include "bench/support/output/folder.h"
 #include "common/text/save.h"
 
@@ -17,8 +18,8 @@ static bool write_scenario(struct collection *collection, struct error *error)
         if (timed_action_parse(collection->main->measures.actions.items[i], &action, error))
             scenario_add_action(collection->scenario, &action);
         else
-            remark(collection->problems, "an action taken during the run cannot be saved: %s",
-                   error->message);
+            collection_add_problem(collection, PROBLEM_RECORDS,
+                                   "an action taken during the run cannot be saved: %s", error->message);
     }
     g_autofree char *text = scenario_to_text(collection->scenario);
     return text_save(collection->request->out, "scenario.ini", text, error);
@@ -84,5 +85,5 @@ enum status results_status(const json_t *summary)
 {
     if (json_is_true(json_object_get(summary, "interrupted")))
         return STATUS_INTERRUPTED;
-    return json_is_true(json_object_get(summary, "valid")) ? STATUS_DONE : STATUS_FAILED;
+    return verdict_read(summary).valid ? STATUS_DONE : STATUS_FAILED;
 }

@@ -34,7 +34,7 @@ static bool replay_deliveries(struct collection *collection, struct awareness *a
         const struct saved_part *part = collection->parts.items[i];
         struct error error;
         if (part->final.role == ROLE_BOTS && !saved_part_replay_deliveries(part, &scorer.journal, &error)) {
-            remark(collection->problems, "%s", error.message);
+            collection_add_problem(collection, PROBLEM_RECORDS, "%s", error.message);
             return false;
         }
     }

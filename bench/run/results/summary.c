@@ -4,6 +4,7 @@
 
 #include "bench/run/results/figures.h"
 #include "bench/run/results/provenance.h"
+#include "bench/run/verdict/verdict.h"
 
 enum {
     SUMMARY_FORMAT = 1,
@@ -247,6 +248,17 @@ static json_t *dis_json(const struct collection *collection)
                      total_json(collection, COUNT_DIS_SKIPPED));
 }
 
+static void add_verdict(json_t *summary, const struct collection *collection)
+{
+    const double planned = sum(collection, ROLE_BOTS, COUNT_MOVES_PLANNED);
+    const double done_share = planned > 0 ? sum(collection, ROLE_BOTS, COUNT_MOVES_COMPLETE) / planned : 1;
+    const bool overloaded = collection_sum(collection, ROLE_SERVER, COUNT_MOVES_SHED) > 0;
+    json_t *verdict = json_pack("{sO sb sf sf}", "causes", collection->causes, "overloaded", overloaded,
+                                "done_share", done_share, "lost_share", 1 - done_share);
+    set(summary, "verdict", verdict);
+    set(verdict, "limit", json_pack("s?", verdict_read(summary).limit));
+}
+
 json_t *summary_build(const struct collection *collection, const struct findings *findings)
 {
     const struct window window = collection->window;
@@ -261,6 +273,7 @@ json_t *summary_build(const struct collection *collection, const struct findings
                   collection->notes, "simulated", collection->simulated, "interrupted", interrupted, "window",
                   "start_s", nanos_to_seconds(window.start), "end_s", nanos_to_seconds(window.end), "seconds",
                   nanos_to_seconds(window.end - window.start));
+    add_verdict(summary, collection);
     add_moves(summary, collection);
     add_round_trips(summary, findings->all_trips);
     add_mesh(summary, collection);

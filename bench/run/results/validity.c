@@ -10,13 +10,15 @@ static void judge_part(struct collection *collection, const struct saved_part *p
 {
     const struct daemon_name name = part_name(part);
     for (size_t i = 0; i < part->measures.problems.count; i++)
-        remark(collection->problems, "%s: %s", name.text, part->measures.problems.items[i]);
+        collection_add_problem(collection, part->measures.problems.items[i].cause, "%s: %s", name.text,
+                               part->measures.problems.items[i].text);
     if (part->failure)
-        remark(collection->problems, "%s: %s", name.text, part->failure);
+        collection_add_problem(collection, PROBLEM_RECORDS, "%s: %s", name.text, part->failure);
     const bool explained = part->final.role == ROLE_SERVER && collection_fault(collection, part->final.id);
     if (!part->reported && !explained)
-        remark(collection->problems, "%s ended without its final report; its last sample is from %.1f s",
-               name.text, nanos_to_seconds(part->sampled.end));
+        collection_add_problem(collection, PROBLEM_PROCESS,
+                               "%s ended without its final report; its last sample is from %.1f s", name.text,
+                               nanos_to_seconds(part->sampled.end));
 }
 
 static void judge_faults(struct collection *collection)
@@ -24,8 +26,9 @@ static void judge_faults(struct collection *collection)
     for (size_t i = 0; collection->main && i < collection->main->measures.faults.count; i++) {
         const struct fault *fault = &collection->main->measures.faults.items[i];
         if (!fault->planned)
-            remark(collection->problems, "s%" PRIu32 " died or fell silent at %.1f s, unplanned",
-                   fault->server, nanos_to_seconds(fault->began));
+            collection_add_problem(collection, PROBLEM_PROCESS,
+                                   "s%" PRIu32 " died or fell silent at %.1f s, unplanned", fault->server,
+                                   nanos_to_seconds(fault->began));
     }
 }
 
@@ -38,20 +41,21 @@ static void find_missing_parts(struct collection *collection)
             present[collection->parts.items[i]->final.id] = true;
     for (unsigned id = 0; id < SERVER_LIMIT; id++)
         if (collection->served[id] && !present[id]) {
-            remark(collection->problems, "the part of s%u is missing", id);
+            collection_add_problem(collection, PROBLEM_RECORDS, "the part of s%u is missing", id);
             named++;
         }
     const size_t servers = collection_count(collection, ROLE_SERVER);
     if (!collection->main)
-        remark(collection->problems, "the main server's part is missing");
+        collection_add_problem(collection, PROBLEM_RECORDS, "the main server's part is missing");
     else if (servers + named < collection->main->measures.servers_seen)
-        remark(collection->problems, "there are parts of only %zu of the %" PRIu32 " servers", servers,
-               collection->main->measures.servers_seen);
+        collection_add_problem(collection, PROBLEM_RECORDS,
+                               "there are parts of only %zu of the %" PRIu32 " servers", servers,
+                               collection->main->measures.servers_seen);
     if (collection_lacks_bots(collection))
-        remark(collection->problems, "the part of a bots process is missing");
+        collection_add_problem(collection, PROBLEM_RECORDS, "the part of a bots process is missing");
     if (collection->scenario->dis_listen && !collection->simulated &&
         !collection_count(collection, ROLE_CLIENT))
-        remark(collection->problems, "the DIS gateway's part is missing");
+        collection_add_problem(collection, PROBLEM_RECORDS, "the DIS gateway's part is missing");
 }
 
 static void judge_bots(struct collection *collection, const struct activity *activities)
@@ -59,20 +63,22 @@ static void judge_bots(struct collection *collection, const struct activity *act
     const struct histogram *lateness = &collection->merged->timings[TIMING_SEND_LATENESS];
     nanos p99 = 0;
     if (histogram_percentile(lateness, 0.99, &p99) && p99 > LATENESS_LIMIT)
-        remark(collection->problems,
-               "the bots were late: their p99 send lateness was %.1f ms, over 10 ms; give them more cores or "
-               "less load",
-               nanos_to_ms(p99));
+        collection_add_problem(
+            collection, PROBLEM_BOTS,
+            "the bots were late: their p99 send lateness was %.1f ms, over 10 ms; give them more cores or "
+            "less load",
+            nanos_to_ms(p99));
     const uint64_t planned = collection_sum(collection, ROLE_BOTS, COUNT_MOVES_PLANNED);
     if (lateness->endless * 100 > lateness->count + lateness->endless)
-        remark(collection->problems, "the bots were late: they never sent %" PRIu64 " of %" PRIu64 " moves",
-               lateness->endless, planned);
+        collection_add_problem(collection, PROBLEM_BOTS,
+                               "the bots were late: they never sent %" PRIu64 " of %" PRIu64 " moves",
+                               lateness->endless, planned);
     for (size_t i = 0; i < collection->parts.count; i++)
         if (collection->parts.items[i]->final.role == ROLE_BOTS && activities[i].kernel_drops)
-            remark(collection->problems,
-                   "the bots' own sockets dropped %" PRIu64
-                   " datagrams in %s; give them more cores or less load",
-                   activities[i].kernel_drops, part_name(collection->parts.items[i]).text);
+            collection_add_problem(collection, PROBLEM_BOTS,
+                                   "the bots' own sockets dropped %" PRIu64
+                                   " datagrams in %s; give them more cores or less load",
+                                   activities[i].kernel_drops, part_name(collection->parts.items[i]).text);
     if (!planned && collection_count(collection, ROLE_BOTS))
         remark(collection->notes, "the bots had no move planned in the measured window");
 }
@@ -119,10 +125,11 @@ static void note_outsiders(struct collection *collection)
 void validity_judge(struct collection *collection, const struct activity *activities)
 {
     if (!collection->started)
-        remark(collection->problems, "the run never started");
+        collection_add_problem(collection, PROBLEM_PROCESS, "the run never started");
     else if (collection->window.end <= collection->window.start)
-        remark(collection->problems, "nothing was measured: the run ended before its warm-up of %s s did",
-               seconds_text(collection->window.start).text);
+        collection_add_problem(collection, PROBLEM_WINDOW,
+                               "nothing was measured: the run ended before its warm-up of %s s did",
+                               seconds_text(collection->window.start).text);
     judge_faults(collection);
     for (size_t i = 0; i < collection->parts.count; i++)
         judge_part(collection, collection->parts.items[i]);

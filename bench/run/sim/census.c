@@ -42,7 +42,7 @@ static void end(struct cluster_hooks *hooks, struct process *process)
     if (taker->failure.status)
         return;
     if (core->measures.problems.count)
-        error_failed(&taker->failure, "%s", core->measures.problems.items[0]);
+        error_failed(&taker->failure, "%s", core->measures.problems.items[0].text);
     else if (core->state == CORE_FAILED)
         error_failed(&taker->failure, "%s ended early: %s", process->name, core->error.message);
 }

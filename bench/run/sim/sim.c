@@ -83,7 +83,8 @@ static void end(struct cluster_hooks *hooks, struct process *process)
     const nanos run_time = core_run_time(core, node_now(process->node));
     struct error error;
     if (core->state == CORE_FAILED && !core->measures.problems.count)
-        measures_add_problem(&core->measures, "%s ended early: %s", process->name, core->error.message);
+        measures_add_problem(&core->measures, PROBLEM_PROCESS, "%s ended early: %s", process->name,
+                             core->error.message);
     if (recorder->part && run_time >= 0)
         part_sample(recorder->part, &core->measures, run_time);
     if (recorder->part &&

@@ -1,0 +1,1 @@
+dve_module(verdict output stats PkgConfig::glib PkgConfig::jansson)

@@ -1,0 +1,98 @@
+#include "bench/run/verdict/verdict.h"
+
+#include <glib.h>
+#include <math.h>
+
+#include "bench/support/output/fields.h"
+
+/* What may go unanswered before it counts against a figure: too little to move a 99th percentile far. */
+#define LOST_SHARE_LIMIT 0.001
+
+static enum problem_cause cause_of(const json_t *summary, size_t index)
+{
+    const json_t *causes = field_at(summary, "verdict.causes");
+    if (causes)
+        return problem_cause_named(json_string_value(json_array_get(causes, index)));
+    const char *text = json_string_value(json_array_get(field_at(summary, "problems"), index));
+    return text && g_str_has_prefix(text, "the bots") ? PROBLEM_BOTS : PROBLEM_PROCESS;
+}
+
+/* 0.2.0 kept no account, and took its latencies over complete moves alone: every other move counts as lost.
+ */
+static void read_losses(const json_t *summary, struct run_verdict *verdict)
+{
+    if (field_at(summary, "verdict")) {
+        verdict->overloaded = json_is_true(field_at(summary, "verdict.overloaded"));
+        verdict->done_share = fmin(field_number(summary, "verdict.done_share"), 1);
+        verdict->lost_share = fmax(field_number(summary, "verdict.lost_share"), 0);
+        return;
+    }
+    verdict->overloaded = field_number(summary, "drops.shed") > 0;
+    verdict->done_share =
+        fmin(field_number(summary, "moves.complete") / field_number(summary, "moves.planned"), 1);
+    verdict->lost_share = 1 - verdict->done_share;
+}
+
+struct run_verdict verdict_read(const json_t *summary)
+{
+    struct run_verdict verdict = {.valid = summary && !json_is_false(field_at(summary, "valid"))};
+    read_losses(summary, &verdict);
+    if (verdict.valid) {
+        verdict.limit = verdict.overloaded ? LIMIT_OVERLOAD : NULL;
+        return verdict;
+    }
+    const json_t *problems = field_at(summary, "problems");
+    size_t first = 0;
+    for (size_t i = 1; i < json_array_size(problems); i++)
+        if (cause_of(summary, i) < cause_of(summary, first))
+            first = i;
+    verdict.cause = cause_of(summary, first);
+    verdict.limit = PROBLEM_NAMES[verdict.cause];
+    verdict.problem = json_string_value(json_array_get(problems, first));
+    if (!verdict.problem)
+        verdict.problem = "the run left no result";
+    return verdict;
+}
+
+/* Taken over the work that came back, or shortened by the queues that lost work never joined. */
+static bool is_latency(const char *path)
+{
+    return g_regex_match_simple("(^|\\.)(asr|last_ack|response|delay|hold|longest_hold)_ms"
+                                "(\\.(mean|min|max|p\\d+))?$|^hold\\.(longest_ms|auto_held)$",
+                                path, 0, 0);
+}
+
+/* Grows with the moves that the servers handle. */
+static bool is_work(const char *path)
+{
+    return g_regex_match_simple(
+        "^(servers|bots)\\.(.*\\.)?(cpu_\\w+|busy_percent|\\w+_per_s)$|^interserver\\."
+        "|(^|\\.)per_client\\.|^(deliveries|acks)$",
+        path, 0, 0);
+}
+
+/* A move that is lost is delivered to nobody wrongly, and loads no server unevenly. */
+static bool is_hidden_by_loss(const char *path)
+{
+    return g_regex_match_simple("^awareness\\.(spurious|doubled)$|^load\\.imbalance$", path, 0, 0);
+}
+
+const char *verdict_objection(const json_t *summary, const char *path)
+{
+    const struct run_verdict verdict = verdict_read(summary);
+    if (!verdict.valid)
+        return "the run is invalid";
+    if (!is_latency(path) && !is_work(path) && !is_hidden_by_loss(path))
+        return NULL;
+    if (verdict.overloaded)
+        return "overloaded servers dropped work";
+    if (verdict.lost_share > LOST_SHARE_LIMIT)
+        return "more went unanswered than emulated loss explains";
+    return verdict.done_share > 0 ? NULL : "no move was answered";
+}
+
+double verdict_markup(const json_t *summary, const char *path)
+{
+    const double done_share = verdict_read(summary).done_share;
+    return is_work(path) && done_share > 0 ? 1 / done_share : 1;
+}
