@@ -34,11 +34,26 @@ void node_take_arrival(struct node *node, struct arrival arrival, const uint8_t 
     wake_at(node, 0);
 }
 
+static bool is_blocked(const struct network *network, const struct node *from, const struct node *to)
+{
+    for (size_t i = 0; i < network->blockages.count; i++)
+        if (network->blockages.items[i].from == from && network->blockages.items[i].to == to)
+            return true;
+    return false;
+}
+
+static bool streams_are_blocked(const struct network *network, const struct node *one,
+                                const struct node *other)
+{
+    return is_blocked(network, one, other) || is_blocked(network, other, one);
+}
+
 static void stream_carry(struct network *network, struct channel *channel, enum arrival_kind kind,
                          struct bytes bytes)
 {
     const struct arrival arrival = {channel->far_end, kind, (uint32_t)bytes.size};
-    if (!network->stream_lag) {
+    const bool blocked = streams_are_blocked(network, channel->node, channel->far_node);
+    if (!network->stream_lag && !blocked) {
         node_take_arrival(channel->far_node, arrival, bytes.data);
         return;
     }
@@ -46,6 +61,11 @@ static void stream_carry(struct network *network, struct channel *channel, enum 
     lagging->to = channel->far_node;
     lagging->arrival = arrival;
     put_raw(lagging->bytes, bytes);
+    if (blocked) {
+        ARRAY_PUSH(network->blocked) = (struct blocked_frame){channel->node, lagging};
+        lagging->to->blocked_bytes += bytes.size;
+        return;
+    }
     const nanos lag = (nanos)rng_below(&network->rng, (uint64_t)network->stream_lag);
     channel->free_at = nanos_max(channel->free_at, network->now + lag);
     agenda_add(&network->lagging, channel->free_at, lagging);
@@ -90,14 +110,16 @@ static void driver_send(struct driver *driver, channel_id id, const struct endpo
     if (to) {
         memcpy(&id, to->address, sizeof id);
         __builtin_prefetch(&network->channels.items[(uint32_t)id]);
-        node_take_arrival(network->nodes.items[to->port],
-                          (struct arrival){id, ARRIVAL_PACKET, (uint32_t)bytes.size}, bytes.data);
+        struct node *far_node = network->nodes.items[to->port];
+        if (!is_blocked(network, node, far_node))
+            node_take_arrival(far_node, (struct arrival){id, ARRIVAL_PACKET, (uint32_t)bytes.size},
+                              bytes.data);
         return;
     }
     struct channel *channel = channel_find(network, id);
     if (channel && channel->is_stream)
         stream_carry(network, channel, ARRIVAL_PACKET, bytes);
-    else if (channel)
+    else if (channel && !is_blocked(network, node, channel->far_node))
         node_take_arrival(channel->far_node,
                           (struct arrival){id, ARRIVAL_AT_PORT, (uint32_t)bytes.size, node->index},
                           bytes.data);
@@ -109,6 +131,8 @@ static size_t driver_backlog(struct driver *driver, channel_id id)
     const struct network *network = ((struct node *)driver)->network;
     const struct channel *channel = channel_find(network, id);
     const struct node *far_node = channel ? channel->far_node : NULL;
+    if (far_node && streams_are_blocked(network, channel->node, far_node))
+        return far_node->blocked_bytes;
     return far_node && far_node->busy_until > network->now ? far_node->filling.bytes.count : 0;
 }
 
@@ -161,4 +185,31 @@ void channels_close(struct node *node, const struct node *far_node)
 void node_cut(struct node *node, struct node *other)
 {
     channels_close(node, other);
+}
+
+void node_block(struct node *from, struct node *to)
+{
+    if (!is_blocked(from->network, from, to))
+        ARRAY_PUSH(from->network->blockages) = (struct blockage){from, to};
+}
+
+void node_unblock(struct node *from, struct node *to)
+{
+    struct network *network = from->network;
+    for (size_t i = 0; i < network->blockages.count; i++)
+        if (network->blockages.items[i].from == from && network->blockages.items[i].to == to)
+            network->blockages.items[i] = network->blockages.items[--network->blockages.count];
+    size_t kept = 0;
+    for (size_t i = 0; i < network->blocked.count; i++) {
+        const struct blocked_frame blocked = network->blocked.items[i];
+        struct lagging *frame = blocked.frame;
+        if (streams_are_blocked(network, blocked.from, frame->to)) {
+            network->blocked.items[kept++] = blocked;
+            continue;
+        }
+        frame->to->blocked_bytes -= frame->arrival.size;
+        node_take_arrival(frame->to, frame->arrival, frame->bytes);
+        free(frame);
+    }
+    network->blocked.count = kept;
 }

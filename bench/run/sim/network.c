@@ -145,6 +145,10 @@ void network_free(struct network *network)
     }
     while (network->lagging.heap.count)
         free(agenda_take(&network->lagging));
+    for (size_t i = 0; i < network->blocked.count; i++)
+        free(network->blocked.items[i].frame);
+    free(network->blocked.items);
+    free(network->blockages.items);
     agenda_clear(&network->lagging);
     agenda_clear(&network->wakes);
     free(network->nodes.items);

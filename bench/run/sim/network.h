@@ -33,3 +33,8 @@ void node_pause(struct node *node, nanos duration);
 void node_end(struct node *node);
 /* Resets the streams between two nodes. */
 void node_cut(struct node *node, struct node *other);
+/* Silently drops all that `from` sends to `to`, as a firewall would. Datagrams are lost. Streams between the
+ * two stall in both directions, since TCP needs both, and catch up after node_unblock(), which must
+ * come at least `stream_lag` later to keep their order. */
+void node_block(struct node *from, struct node *to);
+void node_unblock(struct node *from, struct node *to);

@@ -51,6 +51,7 @@ struct node {
     nanos wake_time, busy_until;   /* on the network's clock */
     struct inbox reading, filling; /* apart, since a core may cause arrivals for itself while it reads */
     bool owes_output;
+    size_t blocked_bytes; /* of frames on their way to it */
     size_t port_size, port_used;
     nanos load_since, worked;
     struct load load;
@@ -62,6 +63,17 @@ struct lagging {
     uint8_t bytes[];
 };
 
+/* One direction in which the network drops everything. */
+struct blockage {
+    const struct node *from, *to;
+};
+
+/* A stream's frame that cannot get through, and that TCP would send again until it did. */
+struct blocked_frame {
+    const struct node *from;
+    struct lagging *frame;
+};
+
 struct network {
     uint64_t seed;
     nanos now, stream_lag;
@@ -71,6 +83,8 @@ struct network {
     ARRAY(uint32_t) spare_channels;
     struct list ready;
     struct agenda wakes, lagging;
+    ARRAY(struct blockage) blockages;
+    ARRAY(struct blocked_frame) blocked; /* in the order of sending */
 };
 
 extern const struct driver SIMULATED_DRIVER;
