@@ -1,4 +1,4 @@
-/* dve-peers: what its relays deliver against brute force, its search, and how it ends. */
+/* dve-peers: what its relays deliver against brute force, and how it ends. */
 #include "tests/support/jobs.h"
 
 #ifdef DVE_HAS_PEERS
@@ -6,8 +6,8 @@
 #include <signal.h>
 
 #include "bench/run/launch/machine.h"
-#include "bench/speed/peers/ladder.h"
 #include "bench/speed/peers/redis_server.h"
+#include "common/base/memory.h"
 #include "common/movement/population.h"
 #include "common/text/numbers.h"
 
@@ -149,40 +149,13 @@ static void bad_usage_is_explained(void **state)
     }
 }
 
-/* Returns what it finds, when trial number `unlucky` fails whatever its size. */
-static uint32_t climb(uint32_t guess, uint32_t capacity, unsigned unlucky, unsigned most_trials)
-{
-    struct ladder ladder = {.guess = guess};
-    unsigned trials = 0;
-    for (uint32_t size; (size = ladder_next(&ladder));) {
-        assert_in_range(++trials, 1, most_trials);
-        ladder_record(&ladder, size, size <= capacity && trials != unlucky);
-    }
-    ladder_clear(&ladder);
-    return ladder.passed;
-}
-
-static void the_search_survives_a_chance_failure(void **state)
-{
-    (void)state;
-    for (uint32_t capacity = 100; capacity < 100000; capacity += capacity / 11) {
-        for (unsigned unlucky = 0; unlucky < 10; unlucky++) {
-            const uint32_t found = climb(3000, capacity, unlucky, 22);
-            assert_true(found <= capacity && found * LADDER_PRECISION >= capacity);
-        }
-    }
-    assert_in_range(climb(3000, 3300, 0, 4), 3100, 3300);
-    assert_int_equal(climb(3000, 0, 0, 12), 0);
-    assert_int_equal(climb(3000, UINT32_MAX, 0, 12), LADDER_MOST);
-}
-
 int main(void)
 {
     jobs_tag_processes();
     const struct CMUnitTest tests[] = {
         job_test(redis_reaches_every_neighbour), job_test(enet_reaches_every_neighbour),
         job_test(dve_gets_the_same_load),        job_test(an_interrupt_leaves_nothing),
-        job_test(bad_usage_is_explained),        cmocka_unit_test(the_search_survives_a_chance_failure),
+        job_test(bad_usage_is_explained),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

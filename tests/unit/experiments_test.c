@@ -242,6 +242,33 @@ static void search_finds_the_edge_whatever_usage_suggests(void **state)
     }
 }
 
+/* What a search from a guess of 3,000 finds, when trial number `unlucky` fails whatever its size. */
+static uint32_t search_with_noise(uint32_t capacity, size_t unlucky, size_t most_trials)
+{
+    struct search search = {.least = 64, .most = 500000, .precision = 0.07, .first_stride = 1.14};
+    for (uint32_t size = 3000; size; size = search_next(&search)) {
+        const bool passes = size <= capacity && search.count + 1 != unlucky;
+        search.probes[search.count++] =
+            (struct probe){size, passes ? STANDING_PASSED : STANDING_HEAVY, .is_noisy = true};
+    }
+    assert_in_range(search.count, 1, most_trials);
+    return search_best(&search) ? search_best(&search)->size : 0;
+}
+
+static void search_survives_a_chance_failure(void **state)
+{
+    (void)state;
+    for (uint32_t capacity = 100; capacity < 100000; capacity += capacity / 11) {
+        for (size_t unlucky = 0; unlucky < 10; unlucky++) {
+            const uint32_t found = search_with_noise(capacity, unlucky, 22);
+            assert_true(found <= capacity && found * 1.07 >= capacity);
+        }
+    }
+    assert_in_range(search_with_noise(3300, 0, 4), 3100, 3300);
+    assert_int_equal(search_with_noise(0, 0, 12), 0);
+    assert_int_equal(search_with_noise(UINT32_MAX, 0, 12), 500000);
+}
+
 /* A sound run of two servers and one bots process on two cores, with `changes` laid over it. */
 static json_t *run_with(const char *changes)
 {
@@ -328,6 +355,7 @@ int main(void)
         cmocka_unit_test(requirements_hold_for_each_server_and_never_for_null),
         cmocka_unit_test(values_keep_their_commas_and_equals_signs),
         cmocka_unit_test(search_finds_the_edge_whatever_usage_suggests),
+        cmocka_unit_test(search_survives_a_chance_failure),
         cmocka_unit_test(diagnosis_names_what_ran_out),
         cmocka_unit_test(search_that_the_bots_limit_gives_a_lower_bound),
     };

@@ -91,7 +91,7 @@ static bool read_flags(const struct flags *flags, struct sitting *sitting, struc
     for (size_t cell = 0; cell < CELL_COUNT; cell++)
         sitting->cells[cell] = !flags->cells;
     uint64_t avatars = 0;
-    if (!read_count("--avatars", flags->avatars, LADDER_LEAST, LADDER_MOST, &avatars, error))
+    if (!read_count("--avatars", flags->avatars, FEWEST_AVATARS, MOST_AVATARS, &avatars, error))
         return false;
     sitting->avatars = (uint32_t)avatars;
     return read_count("--seed", flags->seed, 0, INT64_MAX, &sitting->seed, error) &&

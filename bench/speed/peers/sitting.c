@@ -10,6 +10,10 @@
 #include "common/base/descriptors.h"
 #include "common/scenario/scenario.h"
 
+#define PRECISION 0.07
+/* Just under the square of the precision, so that one bisection settles a good guess. */
+#define FIRST_STRIDE 1.14
+
 enum {
     OTHER_DESCRIPTORS = 64,
 };
@@ -53,7 +57,13 @@ static struct contest contest_new(const struct sitting *sitting, size_t cell, co
         .relay_cpu = sitting->cpus[0],
         .load_cpu = sitting->cpus[1],
     };
-    return (struct contest){system, trial, {.guess = entry.guess}};
+    return (struct contest){system,
+                            trial,
+                            sitting->avatars ? sitting->avatars : entry.guess,
+                            {.least = FEWEST_AVATARS,
+                             .most = MOST_AVATARS,
+                             .precision = PRECISION,
+                             .first_stride = FIRST_STRIDE}};
 }
 
 bool sitting_prepare(struct sitting *sitting, struct error *error)
@@ -100,7 +110,7 @@ static bool take_turn(const struct sitting *sitting, const struct cell *cell, st
                       const char *scratch, struct error *error)
 {
     struct trial trial = contest->trial;
-    trial.avatars = sitting->avatars ? sitting->avatars : ladder_next(&contest->ladder);
+    trial.avatars = contest->next_size;
     trial.scratch = scratch;
     struct attempt attempt = {trial.avatars};
     if (!check_descriptors(&trial, error) || !contest->system->run(&trial, &attempt.reading, error))
@@ -108,8 +118,9 @@ static bool take_turn(const struct sitting *sitting, const struct cell *cell, st
                              cell->name);
     attempt.passed = attempt.reading.p99_ms < LAST_ACK_LIMIT_MS && !*attempt.reading.problem;
     ARRAY_PUSH(contest->attempts) = attempt;
-    ladder_record(&contest->ladder, attempt.avatars, attempt.passed);
-    contest->finished = sitting->avatars || !ladder_next(&contest->ladder);
+    contest->search.probes[contest->search.count++] =
+        (struct probe){attempt.avatars, attempt.passed ? STANDING_PASSED : STANDING_HEAVY, .is_noisy = true};
+    contest->next_size = sitting->avatars ? 0 : search_next(&contest->search);
     show_progress(cell, contest, &attempt);
     return true;
 }
@@ -120,9 +131,9 @@ static bool run_cell(struct sitting *sitting, size_t cell, const char *scratch, 
         open = false;
         for (size_t i = 0; i < sitting->contests[cell].count; i++) {
             struct contest *contest = &sitting->contests[cell].items[i];
-            if (!contest->finished && !take_turn(sitting, &CELLS[cell], contest, scratch, error))
+            if (contest->next_size && !take_turn(sitting, &CELLS[cell], contest, scratch, error))
                 return false;
-            open |= !contest->finished;
+            open |= contest->next_size != 0;
         }
     }
     return true;
@@ -146,10 +157,8 @@ bool sitting_run(struct sitting *sitting, struct error *error)
 void sitting_clear(struct sitting *sitting)
 {
     for (size_t cell = 0; cell < CELL_COUNT; cell++) {
-        for (size_t i = 0; i < sitting->contests[cell].count; i++) {
-            ladder_clear(&sitting->contests[cell].items[i].ladder);
+        for (size_t i = 0; i < sitting->contests[cell].count; i++)
             free(sitting->contests[cell].items[i].attempts.items);
-        }
         free(sitting->contests[cell].items);
     }
     json_decref(sitting->versions);

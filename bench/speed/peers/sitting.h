@@ -3,10 +3,15 @@
 
 #include <jansson.h>
 
-#include "bench/speed/peers/ladder.h"
 #include "bench/speed/peers/systems.h"
+#include "bench/study/capacity/search.h"
 
 #define TICK_UNSET ((nanos)-2)
+
+enum {
+    FEWEST_AVATARS = 64,
+    MOST_AVATARS = 500000,
+};
 
 struct attempt {
     uint32_t avatars;
@@ -18,9 +23,9 @@ struct attempt {
 struct contest {
     const struct system *system;
     struct trial trial;
-    struct ladder ladder;
-    ARRAY(struct attempt) attempts;
-    bool finished;
+    uint32_t next_size; /* 0 once the search has ended */
+    struct search search;
+    ARRAY(struct attempt) attempts; /* one for each of the search's probes */
 };
 
 struct sitting {

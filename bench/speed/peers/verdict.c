@@ -37,12 +37,9 @@ static json_t *attempt_json(const struct contest *contest, const struct attempt 
     // clang-format on
 }
 
-static const struct attempt *latest_attempt(const struct contest *contest, uint32_t avatars)
+static const struct attempt *attempt_of(const struct contest *contest, const struct probe *probe)
 {
-    for (size_t i = contest->attempts.count; i-- > 0;)
-        if (contest->attempts.items[i].avatars == avatars)
-            return &contest->attempts.items[i];
-    return NULL;
+    return probe ? &contest->attempts.items[probe - contest->search.probes] : NULL;
 }
 
 static const char *limit_of(const struct attempt *failure)
@@ -60,13 +57,16 @@ static const char *limit_of(const struct attempt *failure)
 /* NAN unless a search has ended. */
 static double most_avatars(const struct sitting *sitting, const struct contest *contest)
 {
-    return contest && contest->finished && !sitting->avatars ? (double)contest->ladder.passed : NAN;
+    if (!contest || contest->next_size || sitting->avatars)
+        return NAN;
+    const struct probe *best = search_best(&contest->search);
+    return best ? best->size : 0;
 }
 
 static json_t *contest_json(const struct sitting *sitting, const struct contest *contest,
                             const struct contest *better_peer)
 {
-    const struct attempt *failure = latest_attempt(contest, ladder_ceiling(&contest->ladder));
+    const struct attempt *failure = attempt_of(contest, search_limit(&contest->search));
     const double most = most_avatars(sitting, contest);
     const nanos tick = contest->trial.tick;
     json_t *trials = json_array();
@@ -78,8 +78,8 @@ static json_t *contest_json(const struct sitting *sitting, const struct contest 
         "tick_ms", figure_json(tick == HOLD_AUTO ? NAN : nanos_to_ms(tick)),
         "avatars", count_json(most),
         "ratio", figure_json(most / most_avatars(sitting, better_peer)),
-        "limit", contest->finished ? limit_of(failure) : NULL,
-        "passed", attempt_json(contest, latest_attempt(contest, contest->ladder.passed)),
+        "limit", contest->next_size ? NULL : limit_of(failure),
+        "passed", attempt_json(contest, attempt_of(contest, search_best(&contest->search))),
         "failed", attempt_json(contest, failure),
         "trials", trials);
     // clang-format on
@@ -95,7 +95,7 @@ static const struct contest *find_better_peer(const struct sitting *sitting, siz
             continue;
         if (isnan(most_avatars(sitting, contest)))
             return NULL;
-        if (!better || contest->ladder.passed > better->ladder.passed)
+        if (!better || most_avatars(sitting, contest) > most_avatars(sitting, better))
             better = contest;
     }
     return better;

@@ -75,7 +75,9 @@ static bool take_step(struct hunt *hunt, uint32_t size)
                                    : diagnosis.cause == CAUSE_MISSES ? STANDING_LEAKY
                                                                      : STANDING_HEAVY;
     record->causes[record->search.count] = diagnosis.cause;
-    record->search.probes[record->search.count++] = (struct probe){size, standing, diagnosis.usage};
+    /* An invalid live step has had its second try already. */
+    const bool is_noisy = !hunt->request->simulated && results_status(run) == STATUS_DONE;
+    record->search.probes[record->search.count++] = (struct probe){size, standing, diagnosis.usage, is_noisy};
     if (diagnosis.cause != CAUSE_REFUSED || !hunt->request->finds_servers ||
         size <= record->search.probes[0].size)
         return can_go_on(hunt, diagnosis.cause);

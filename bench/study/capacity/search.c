@@ -17,13 +17,22 @@ static double weight(const struct search *search, const struct probe *probe)
     return search->more_is_lighter ? -(double)probe->size : probe->size;
 }
 
+/* Of two probes of one size, the later counts. */
+static bool stands(const struct search *search, const struct probe *probe)
+{
+    for (const struct probe *later = probe + 1; later < search->probes + search->count; later++)
+        if (later->size == probe->size)
+            return false;
+    return probe->size <= search->most;
+}
+
 /* The probe with the most load below that of `ceiling`, among those that stand no worse than `worst`. */
 static const struct probe *heaviest(const struct search *search, enum standing worst,
                                     const struct probe *ceiling)
 {
     const struct probe *found = NULL;
     for (const struct probe *probe = search->probes; probe < search->probes + search->count; probe++)
-        if (probe->size <= search->most && probe->standing <= worst &&
+        if (stands(search, probe) && probe->standing <= worst &&
             (!ceiling || weight(search, probe) < weight(search, ceiling)) &&
             (!found || weight(search, probe) > weight(search, found)))
             found = probe;
@@ -35,7 +44,7 @@ static const struct probe *lightest(const struct search *search, enum standing b
 {
     const struct probe *found = NULL;
     for (const struct probe *probe = search->probes; probe < search->probes + search->count; probe++)
-        if (probe->size <= search->most && probe->standing >= best &&
+        if (stands(search, probe) && probe->standing >= best &&
             (!base || weight(search, probe) > weight(search, base)) &&
             (!found || weight(search, probe) < weight(search, found)))
             found = probe;
@@ -73,6 +82,12 @@ static double predict(const struct search *search)
     return search->more_is_lighter ? ceil(last->size * leap) : last->size / leap;
 }
 
+static double stride_from(const struct search *search, double size)
+{
+    const double first = search->probes[0].size;
+    return search->first_stride > 1 ? fmin(search->first_stride * fmax(size / first, first / size), 2) : 2;
+}
+
 static uint32_t size_within(const struct search *search, struct bracket bracket, double predicted)
 {
     const struct probe *smaller = search->more_is_lighter ? bracket.heavy : bracket.light;
@@ -81,20 +96,30 @@ static uint32_t size_within(const struct search *search, struct bracket bracket,
     const double low = fmax(below + 1, search->least), high = fmin(above - 1, search->most);
     if (low > high || above <= below * (1 + search->precision))
         return 0;
-    double size = !smaller ? above / 2 : !larger ? below * 2 : sqrt(below * above);
+    double size = !smaller  ? above / stride_from(search, above)
+                  : !larger ? below * stride_from(search, below)
+                            : sqrt(below * above);
     if (!isnan(predicted) && !(predicted > above) && !(predicted < below))
         size = predicted;
     return (uint32_t)fmin(fmax(round(size), low), high);
+}
+
+static bool deserves_second_try(const struct search *search, const struct probe *failure)
+{
+    size_t tries = 0;
+    for (size_t i = 0; i < search->count; i++)
+        tries += search->probes[i].size == failure->size;
+    return failure->is_noisy && tries == 1;
 }
 
 uint32_t search_next(const struct search *search)
 {
     if (search->count == SEARCH_STEP_LIMIT)
         return 0;
-    const uint32_t size = size_within(search, load_bracket(search), predict(search));
-    const struct probe *best = search_best(search);
-    if (size || !best)
-        return size;
+    const struct probe *best = search_best(search), *limit = search_limit(search);
+    uint32_t size = size_within(search, load_bracket(search), predict(search));
     /* The most load that was carried may have been leaky. */
-    return size_within(search, (struct bracket){best, search_limit(search)}, NAN);
+    if (!size && best)
+        size = size_within(search, (struct bracket){best, limit}, NAN);
+    return !size && limit && deserves_second_try(search, limit) ? limit->size : size;
 }

@@ -21,13 +21,17 @@ enum standing {
 struct probe {
     uint32_t size;
     enum standing standing;
-    double usage; /* of the limits that grow with the load, where 1 is the tightest's whole; 0 if unknown */
+    double usage;  /* of the limits that grow with the load, where 1 is the tightest's whole; 0 if unknown */
+    bool is_noisy; /* it may have failed by chance; if that would decide the answer, it is tried again */
 };
 
 struct search {
     bool more_is_lighter; /* as with servers */
     uint32_t least, most; /* at least 1 */
     double precision;
+    /* The ratio of the second size to the first, if that is a close guess. Later strides lengthen, up to a
+     * doubling. 0 doubles from the start. */
+    double first_stride;
     struct probe probes[SEARCH_STEP_LIMIT];
     size_t count;
 };
