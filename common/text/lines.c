@@ -1,5 +1,6 @@
 #include "common/text/lines.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <glib.h>
 #include <inttypes.h>
@@ -9,8 +10,12 @@
 #include "common/base/memory.h"
 #include "common/text/unpacker.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 enum {
     READ_SIZE = 64 * 1024,
+    HEAD_LINES = 1000,
+    HEAD_BYTES = 1024 * 1024,
     /* Real traces shrink 3 to 30 times; gzip can reach 1,000, and so hide hours of reading in a small file.
      */
     EXPANSION_LIMIT = 100,
@@ -25,6 +30,7 @@ struct lines {
     size_t length_limit;
     ARRAY(char) buffer; /* a terminator follows its `count` bytes */
     size_t start;       /* of the next line */
+    char **head;
     bool exhausted, after_cr;
 };
 
@@ -51,6 +57,7 @@ void lines_close(struct lines *lines)
         return;
     unpacker_close(lines->unpacker);
     g_free(lines->path);
+    g_strfreev(lines->head);
     free(lines->buffer.items);
     free(lines);
 }
@@ -92,6 +99,11 @@ static bool refill(struct lines *lines, struct error *error)
                                                    : "followed by other data, such as appended text");
 }
 
+static bool refuse_zero_byte(const struct lines *lines, struct error *error)
+{
+    return lines_error(lines, error, "a zero byte: the file is binary or UTF-16; save it as UTF-8 text");
+}
+
 static bool accept_line(struct lines *lines, struct line *line, struct error *error)
 {
     lines->number++;
@@ -99,11 +111,11 @@ static bool accept_line(struct lines *lines, struct line *line, struct error *er
         return lines_error(lines, error, "the line is longer than the limit of %zu bytes",
                            lines->length_limit);
     if (!line->unended && !line->text[line->length])
-        return lines_error(lines, error, "a zero byte: the file is binary or UTF-16; save it as UTF-8 text");
+        return refuse_zero_byte(lines, error);
     lines->after_cr = line->text[line->length] == '\r';
     lines->start += line->length + !line->unended;
     line->text[line->length] = '\0';
-    if (lines->number == 1 && g_str_has_prefix(line->text, "\xef\xbb\xbf")) {
+    if (lines->number == 1 && g_str_has_prefix(line->text, BYTE_ORDER_MARK)) {
         line->text += 3;
         line->length -= 3;
     }
@@ -129,6 +141,43 @@ enum read_status lines_next(struct lines *lines, struct line *line, struct error
     }
 }
 
+char *const *lines_head(struct lines *lines, struct error *error)
+{
+    if (lines->head)
+        return lines->head;
+    assert(!lines->number);
+    while (!lines->exhausted && lines->buffer.count < HEAD_BYTES)
+        if (!refill(lines, error))
+            return NULL;
+    const char *at = lines->buffer.items, *end = at + lines->buffer.count;
+    at += g_str_has_prefix(at, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    g_autoptr(GPtrArray) head = g_ptr_array_new_with_free_func(g_free);
+    while (at < end && head->len < HEAD_LINES) {
+        const size_t length = strcspn(at, "\r\n");
+        g_ptr_array_add(head, g_strndup(at, length));
+        at += length;
+        if (at < end && !*at) {
+            lines->number = head->len;
+            refuse_zero_byte(lines, error);
+            return NULL;
+        }
+        if (at < end)
+            at += at[0] == '\r' && at[1] == '\n' ? 2 : 1;
+    }
+    g_ptr_array_add(head, NULL);
+    lines->head = (char **)g_ptr_array_steal(head, NULL);
+    return lines->head;
+}
+
+enum read_status lines_next_bytes(struct lines *lines, struct line *bytes, struct error *error)
+{
+    if (lines->start == lines->buffer.count && !lines->exhausted && !refill(lines, error))
+        return READ_FAILED;
+    *bytes = (struct line){lines->buffer.items + lines->start, lines->buffer.count - lines->start};
+    lines->start = lines->buffer.count;
+    return bytes->length ? READ_OK : READ_END;
+}
+
 const char *lines_path(const struct lines *lines)
 {
     return lines->path;
@@ -152,6 +201,13 @@ bool lines_error(const struct lines *lines, struct error *error, const char *for
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     return error_input(error, "%s:%" PRIu64 ": %s", lines->path, lines->number, message);
+}
+
+const char *line_comment(const char *text)
+{
+    while (*text == ' ' || *text == '\t')
+        text++;
+    return *text == '#' ? text + 1 : NULL;
 }
 
 size_t line_split(char *text, const char *separators, char **words, size_t most)

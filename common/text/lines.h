@@ -7,6 +7,8 @@
 
 #include "common/base/error.h"
 
+#define BLANKS " \t"
+
 enum read_status {
     READ_FAILED = -1,
     READ_END,
@@ -29,6 +31,14 @@ void lines_close(struct lines *lines);
  * line past the limit, or a zero byte. */
 enum read_status lines_next(struct lines *lines, struct line *line, struct error *error);
 
+/* The first lines, about a thousand or a mebibyte of them, to tell what kind of file this is. Ask before
+ * reading, which still starts at line 1, also from a pipe. Line N is at N - 1, and NULL follows the last. A
+ * very long line comes in part. */
+char *const *lines_head(struct lines *lines, struct error *error);
+
+/* In place of lines_next(), for a parser that finds lines itself: the next bytes, as they are. */
+enum read_status lines_next_bytes(struct lines *lines, struct line *bytes, struct error *error);
+
 const char *lines_path(const struct lines *lines);
 /* Of the line last read, from 1. */
 uint64_t lines_number(const struct lines *lines);
@@ -38,6 +48,9 @@ double lines_progress(const struct lines *lines);
 /* Sets a bad-input error, "PATH:LINE: MESSAGE", and returns false. */
 bool lines_error(const struct lines *lines, struct error *error, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/* What follows the '#' of a comment line, or NULL for any other line. */
+const char *line_comment(const char *text);
 
 /* Cuts `text` at each run of `separators`, and returns how many words it has stored: `most` at most. */
 size_t line_split(char *text, const char *separators, char **words, size_t most);

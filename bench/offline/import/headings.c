@@ -2,8 +2,8 @@
 
 #include <glib.h>
 
-#include "bench/offline/import/cells.h"
 #include "common/base/memory.h"
+#include "common/text/cells.h"
 
 #define WHO \
     "(player|avatar|client|user|char|character|entity|agent|node|person|ped|pedestrian|vehicle|track|" \

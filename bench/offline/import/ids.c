@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "bench/offline/import/cells.h"
+#include "common/text/cells.h"
 #include "common/text/numbers.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "bench/offline/import/layout.h"
 
-#include "bench/offline/import/cells.h"
 #include "bench/offline/import/headings.h"
+#include "common/text/cells.h"
 
 enum {
     FEWEST_CELLS = 4,

@@ -1,7 +1,7 @@
 #include "bench/offline/import/planes.h"
 
-#include "bench/offline/import/cells.h"
 #include "bench/offline/import/summary.h"
+#include "common/text/cells.h"
 
 static bool add_filter(struct planes *planes, const char *where, struct error *error)
 {

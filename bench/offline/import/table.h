@@ -1,9 +1,9 @@
 /* A table being read: table.c takes its rows, and table_review.c judges the whole. */
 #pragma once
 
-#include "bench/offline/import/cells.h"
 #include "bench/offline/import/planes.h"
 #include "bench/offline/import/times.h"
+#include "common/text/cells.h"
 
 #define UNCLOSED_QUOTE "the quote that opens in line %u is not closed"
 

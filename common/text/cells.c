@@ -1,4 +1,4 @@
-#include "bench/offline/import/cells.h"
+#include "common/text/cells.h"
 
 #include <glib.h>
 
