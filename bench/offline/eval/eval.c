@@ -2,7 +2,7 @@
 
 #include <glib.h>
 
-#include "bench/offline/eval/replay.h"
+#include "bench/offline/eval/evaluation.h"
 
 enum {
     EVENTS_PER_REPORT = 4096,
@@ -25,21 +25,21 @@ static struct watch watch_of(const struct eval_settings *settings)
     return (struct watch){settings->observer.progress, settings->observer.context};
 }
 
-static bool check_param(const struct replay *replay, const char *param, struct error *error)
+static bool check_param(const struct evaluation *eval, const char *param, struct error *error)
 {
     if (!strchr(param, '='))
         return error_input(error, "--param takes NAME=VALUE, not '%s'", param);
     g_autofree char *name = g_strndup(param, strcspn(param, "="));
-    for (size_t i = 0; i < replay->settings->strategy_count; i++)
-        if (allocator_takes_param(replay->contestants[i].allocator, name))
+    for (size_t i = 0; i < eval->settings->strategy_count; i++)
+        if (allocator_takes_param(eval->allocations[i].allocator, name))
             return true;
     return error_input(error, "no strategy in use takes the parameter '%s'; `dve eval --help` lists them",
                        name);
 }
 
-static bool start_strategies(struct replay *replay, struct error *error)
+static bool start_strategies(struct evaluation *eval, struct error *error)
 {
-    const struct eval_settings *settings = replay->settings;
+    const struct eval_settings *settings = eval->settings;
     const double radius = settings->neighbourhood.radius;
     for (size_t i = 0; i < settings->strategy_count; i++) {
         const struct allocator_settings strategy = {.strategy = settings->strategies[i],
@@ -48,35 +48,35 @@ static bool start_strategies(struct replay *replay, struct error *error)
                                                     .radius = isinf(radius) ? 0 : radius,
                                                     .nearest = settings->neighbourhood.nearest,
                                                     .bounds = settings->bounds};
-        replay->contestants[i].wakes = NEVER;
-        replay->contestants[i].allocator = allocator_new(&strategy, error);
-        if (!replay->contestants[i].allocator)
+        eval->allocations[i].wakes = NEVER;
+        eval->allocations[i].allocator = allocator_new(&strategy, error);
+        if (!eval->allocations[i].allocator)
             return false;
     }
     for (char *const *param = settings->params; param && *param; param++)
-        if (!check_param(replay, *param, error))
+        if (!check_param(eval, *param, error))
             return false;
     return true;
 }
 
-static void enqueue(struct replay *replay, const struct logged_event *logged)
+static void enqueue(struct evaluation *eval, const struct logged_event *logged)
 {
     const enum logfile kind = event_logfile(&logged->event);
-    const struct queued_event queued = {*logged, replay->queues[kind].count};
-    ARRAY_PUSH(replay->queues[kind]) = queued;
+    const struct queued_event queued = {*logged, eval->queues[kind].count};
+    ARRAY_PUSH(eval->queues[kind]) = queued;
 }
 
-static void enqueue_stand_in(struct replay *replay)
+static void enqueue_stand_in(struct evaluation *eval)
 {
     struct event costs[COST_KINDS * COST_UNITS];
-    const size_t count = costs_to_events(&DEFAULT_COSTS, replay->now, costs);
+    const size_t count = costs_to_events(&DEFAULT_COSTS, eval->now, costs);
     for (size_t i = 0; i < count; i++)
-        enqueue(replay, &(struct logged_event){.event = costs[i]});
-    for (uint32_t server = 0; server < replay->settings->servers; server++)
-        enqueue(replay, &(struct logged_event){.event = {.time = replay->now,
-                                                         .type = EVENT_SERVER_CREATE,
-                                                         .server = server,
-                                                         .capacity = replay->settings->capacity}});
+        enqueue(eval, &(struct logged_event){.event = costs[i]});
+    for (uint32_t server = 0; server < eval->settings->servers; server++)
+        enqueue(eval, &(struct logged_event){.event = {.time = eval->now,
+                                                       .type = EVENT_SERVER_CREATE,
+                                                       .server = server,
+                                                       .capacity = eval->settings->capacity}});
 }
 
 /* The source, with its next event. */
@@ -103,102 +103,101 @@ static bool feed_advance(struct feed *feed, struct error *error)
 }
 
 /* Strategies that plan on a timer get their turns on the way, unless there is nobody to place. */
-static bool wait_until(struct replay *replay, const struct feed *feed, nanos time, struct error *error)
+static bool wait_until(struct evaluation *eval, const struct feed *feed, nanos time, struct error *error)
 {
     for (;;) {
         nanos wake = time;
-        for (size_t i = 0; slots_count(&replay->arena.client_slots) && i < replay->settings->strategy_count;
-             i++)
-            wake = nanos_min(wake, replay->contestants[i].wakes);
-        accounts_pass_time(replay, wake);
+        for (size_t i = 0; slots_count(&eval->arena.client_slots) && i < eval->settings->strategy_count; i++)
+            wake = nanos_min(wake, eval->allocations[i].wakes);
+        accounts_pass_time(eval, wake);
         if (wake == time)
             return true;
-        if (!instant_wake(replay, error) || !feed_report(feed, error))
+        if (!instant_wake(eval, error) || !feed_report(feed, error))
             return false;
     }
 }
 
-static bool play(struct replay *replay, struct event_source *source, struct error *error)
+static bool play(struct evaluation *eval, struct event_source *source, struct error *error)
 {
-    const struct eval_settings *settings = replay->settings;
+    const struct eval_settings *settings = eval->settings;
     struct feed feed = {
         .source = source, .kinds = eval_needed_logfiles(settings), .watch = watch_of(settings)};
     if (!feed_advance(&feed, error))
         return false;
-    replay->now = feed.head.event.time;
+    eval->now = feed.head.event.time;
     if (settings->servers)
-        enqueue_stand_in(replay);
-    while (replay->now != INT64_MIN && replay->now < settings->to) {
-        while (feed.status == READ_OK && feed.head.event.time == replay->now) {
-            enqueue(replay, &feed.head);
+        enqueue_stand_in(eval);
+    while (eval->now != INT64_MIN && eval->now < settings->to) {
+        while (feed.status == READ_OK && feed.head.event.time == eval->now) {
+            enqueue(eval, &feed.head);
             if (!feed_advance(&feed, error))
                 return false;
         }
         const nanos next = nanos_min(feed.head.event.time, settings->to);
-        if (!instant_apply(replay, next, error))
+        if (!instant_apply(eval, next, error))
             return false;
-        if (next == replay->now)
+        if (next == eval->now)
             break;
-        if (!wait_until(replay, &feed, next, error))
+        if (!wait_until(eval, &feed, next, error))
             return false;
     }
     return true;
 }
 
-static bool play_estimated(struct replay *replay, struct event_source *source, struct error *error)
+static bool play_estimated(struct evaluation *eval, struct event_source *source, struct error *error)
 {
-    const struct eval_settings *settings = replay->settings;
+    const struct eval_settings *settings = eval->settings;
     if (!settings->estimator)
-        return play(replay, source, error);
+        return play(eval, source, error);
     struct event_source *estimated = source_estimated(source, settings->estimator, watch_of(settings), error);
-    const bool played = estimated && play(replay, estimated, error);
+    const bool played = estimated && play(eval, estimated, error);
     source_close(estimated);
     return played;
 }
 
-static void report_regions(struct replay *replay)
+static void report_regions(struct evaluation *eval)
 {
-    const struct eval_observer *observer = &replay->settings->observer;
-    for (size_t i = 0; observer->regions && i < replay->settings->strategy_count; i++) {
-        g_autofree char *text = allocator_regions(replay->contestants[i].allocator);
+    const struct eval_observer *observer = &eval->settings->observer;
+    for (size_t i = 0; observer->regions && i < eval->settings->strategy_count; i++) {
+        g_autofree char *text = allocator_regions(eval->allocations[i].allocator);
         if (text)
             observer->regions(observer->context, i, text);
     }
 }
 
-static void replay_clear(struct replay *replay)
+static void evaluation_clear(struct evaluation *eval)
 {
-    for (size_t i = 0; i < replay->contestant_count; i++)
-        if (replay->contestants[i].allocator)
-            allocator_free(replay->contestants[i].allocator);
-    free(replay->contestants);
-    arena_clear(&replay->arena);
-    idmap_clear(&replay->seen_clients);
-    idmap_clear(&replay->seen_servers);
+    for (size_t i = 0; i < eval->allocation_count; i++)
+        if (eval->allocations[i].allocator)
+            allocator_free(eval->allocations[i].allocator);
+    free(eval->allocations);
+    arena_clear(&eval->arena);
+    idmap_clear(&eval->seen_clients);
+    idmap_clear(&eval->seen_servers);
     for (enum logfile kind = 0; kind < LOGFILE_KINDS; kind++)
-        free(replay->queues[kind].items);
-    free(replay->server_marks.items);
-    free(replay->turns.items);
-    free(replay->movers.items);
-    free(replay->leavers.items);
+        free(eval->queues[kind].items);
+    free(eval->server_marks.items);
+    free(eval->turns.items);
+    free(eval->movers.items);
+    free(eval->leavers.items);
 }
 
 bool eval_source(const struct eval_settings *settings, struct event_source *source,
                  struct eval_result *results, struct error *error)
 {
     const size_t count = MAX(settings->strategy_count, 1);
-    struct replay replay = {.settings = settings,
-                            .contestants = memory_new(count, sizeof *replay.contestants),
-                            .contestant_count = count,
-                            .next_sample = NEVER,
-                            .last_sample = NEVER};
-    arena_init(&replay.arena, &settings->neighbourhood, count);
-    const bool played = start_strategies(&replay, error) && play_estimated(&replay, source, error);
+    struct evaluation eval = {.settings = settings,
+                              .allocations = memory_new(count, sizeof *eval.allocations),
+                              .allocation_count = count,
+                              .next_sample = NEVER,
+                              .last_sample = NEVER};
+    arena_init(&eval.arena, &settings->neighbourhood, count);
+    const bool played = start_strategies(&eval, error) && play_estimated(&eval, source, error);
     if (played) {
-        accounts_close(&replay, results);
-        report_regions(&replay);
+        accounts_close(&eval, results);
+        report_regions(&eval);
     }
-    replay_clear(&replay);
+    evaluation_clear(&eval);
     return played;
 }
 

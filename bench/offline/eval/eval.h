@@ -1,4 +1,4 @@
-/* The evaluator: replays a world's events and costs one or more allocations of its clients to servers.
+/* The evaluator: reads a world's events and costs one or more allocations of its clients to servers.
  * docs/evaluation.md defines every figure. It keeps no global state, so threads may each run their own. */
 #pragma once
 

@@ -1,12 +1,12 @@
 /* The five steps of an instant. */
 #include <inttypes.h>
 
-#include "bench/offline/eval/replay.h"
+#include "bench/offline/eval/evaluation.h"
 
-static void tell_strategies(struct replay *replay, const struct event *event)
+static void tell_strategies(struct evaluation *eval, const struct event *event)
 {
-    for (size_t i = 0; i < replay->settings->strategy_count; i++)
-        allocator_tell(replay->contestants[i].allocator, event);
+    for (size_t i = 0; i < eval->settings->strategy_count; i++)
+        allocator_tell(eval->allocations[i].allocator, event);
 }
 
 static bool no_such(struct error *error, char letter, uint64_t id)
@@ -19,99 +19,99 @@ static bool exists_already(struct error *error, char letter, uint64_t id)
     return error_input(error, "%c%" PRIu64 " is created, but exists already", letter, id);
 }
 
-static bool apply_architecture(struct replay *replay, const struct event *event, struct error *error)
+static bool apply_architecture(struct evaluation *eval, const struct event *event, struct error *error)
 {
-    struct arena *arena = &replay->arena;
+    struct arena *arena = &eval->arena;
     if (event->type == EVENT_COST_SET) {
-        accounts_set_cost(replay, event);
+        accounts_set_cost(eval, event);
     } else if (event->type == EVENT_SERVER_CREATE) {
         if (slots_find(&arena->server_slots, event->server) != NO_SLOT)
             return exists_already(error, 's', event->server);
         arena_add_server(arena, event->server, event->capacity);
-        if (event->capacity > replay->bound.largest_capacity)
-            replay->bound.largest_capacity = event->capacity;
-        if (replay->now >= replay->settings->from)
-            idmap_put(&replay->seen_servers, event->server, 0);
+        if (event->capacity > eval->bound.largest_capacity)
+            eval->bound.largest_capacity = event->capacity;
+        if (eval->now >= eval->settings->from)
+            idmap_put(&eval->seen_servers, event->server, 0);
     } else {
         const uint32_t server = slots_find(&arena->server_slots, event->server);
         if (server == NO_SLOT)
             return no_such(error, 's', event->server);
         arena_remove_server(arena, server);
     }
-    tell_strategies(replay, event);
+    tell_strategies(eval, event);
     return true;
 }
 
-static void announce_departure(struct replay *replay, uint32_t client)
+static void announce_departure(struct evaluation *eval, uint32_t client)
 {
-    replay->turns.items[client].leaving = false;
-    tell_strategies(replay, &(struct event){.time = replay->now,
-                                            .type = EVENT_CLIENT_DESTROY,
-                                            .client = replay->arena.clients.items[client].id});
+    eval->turns.items[client].leaving = false;
+    tell_strategies(eval, &(struct event){.time = eval->now,
+                                          .type = EVENT_CLIENT_DESTROY,
+                                          .client = eval->arena.clients.items[client].id});
 }
 
-static bool create_client(struct replay *replay, const struct event *event, uint32_t client,
+static bool create_client(struct evaluation *eval, const struct event *event, uint32_t client,
                           struct error *error)
 {
     if (client == NO_SLOT) {
-        client = arena_add_client(&replay->arena, event->client, event->position);
-        ARRAY_COVER(replay->turns, client);
-        replay->joiners++;
-    } else if (replay->turns.items[client].leaving) {
+        client = arena_add_client(&eval->arena, event->client, event->position);
+        ARRAY_COVER(eval->turns, client);
+        eval->joiners++;
+    } else if (eval->turns.items[client].leaving) {
         /* One id cannot be two clients, so the old one does not wait for the end of the instant. */
-        announce_departure(replay, client);
-        arena_unassign_everywhere(&replay->arena, client);
-        arena_move_client(&replay->arena, client, event->position);
+        announce_departure(eval, client);
+        arena_unassign_everywhere(&eval->arena, client);
+        arena_move_client(&eval->arena, client, event->position);
     } else {
         return exists_already(error, 'c', event->client);
     }
-    if (replay->charging)
-        idmap_put(&replay->seen_clients, event->client, 0);
-    tell_strategies(replay, event);
+    if (eval->charging)
+        idmap_put(&eval->seen_clients, event->client, 0);
+    tell_strategies(eval, event);
     return true;
 }
 
-static bool apply_state(struct replay *replay, const struct event *event, struct error *error)
+static bool apply_state(struct evaluation *eval, const struct event *event, struct error *error)
 {
-    const uint32_t client = slots_find(&replay->arena.client_slots, event->client);
+    const uint32_t client = slots_find(&eval->arena.client_slots, event->client);
     if (event->type == EVENT_CLIENT_CREATE)
-        return create_client(replay, event, client, error);
-    if (client == NO_SLOT || replay->turns.items[client].leaving)
+        return create_client(eval, event, client, error);
+    if (client == NO_SLOT || eval->turns.items[client].leaving)
         return no_such(error, 'c', event->client);
-    struct client_turn *turn = &replay->turns.items[client];
+    struct client_turn *turn = &eval->turns.items[client];
     if (event->type == EVENT_CLIENT_DESTROY) {
         turn->leaving = true;
-        ARRAY_PUSH(replay->leavers) = client;
+        ARRAY_PUSH(eval->leavers) = client;
         return true;
     }
-    if (replay->charging) {
-        if (!replay->movers.count)
-            checkpoint_drop(&replay->arena.checkpoint);
+    if (eval->charging) {
+        if (!eval->movers.count)
+            arena_drop_checkpoint(&eval->arena);
         if (!turn->updates)
-            ARRAY_PUSH(replay->movers) = client;
+            ARRAY_PUSH(eval->movers) = client;
         turn->updates += (uint64_t)event->missing + 1;
     }
-    arena_move_client(&replay->arena, client, event->position);
-    tell_strategies(replay, event);
+    arena_move_client(&eval->arena, client, event->position);
+    tell_strategies(eval, event);
     return true;
 }
 
-static bool assign(struct replay *replay, size_t contestant, struct assignment assignment,
+static bool assign(struct evaluation *eval, size_t allocation, struct assignment assignment,
                    struct error *error)
 {
-    const uint32_t client = slots_find(&replay->arena.client_slots, assignment.client);
-    const uint32_t server = slots_find(&replay->arena.server_slots, assignment.server);
+    const uint32_t client = slots_find(&eval->arena.client_slots, assignment.client);
+    const uint32_t server = slots_find(&eval->arena.server_slots, assignment.server);
     if (client == NO_SLOT)
         return no_such(error, 'c', assignment.client);
     if (server == NO_SLOT)
         return no_such(error, 's', assignment.server);
-    accounts_assign(replay, contestant, client, server);
+    accounts_assign(eval, allocation, client, server);
     return true;
 }
 
-static bool apply_allocation(struct replay *replay, const struct event *event, struct error *error)
+static bool apply_allocation(struct evaluation *eval, const struct event *event, struct error *error)
 {
-    return assign(replay, 0, (struct assignment){event->client, event->server}, error);
+    return assign(eval, 0, (struct assignment){event->client, event->server}, error);
 }
 
 static uint64_t subject_of(const struct event *event)
@@ -139,81 +139,81 @@ static void sort_by_subject(struct queued_event *events, size_t count)
         }
 }
 
-static bool apply_queue(struct replay *replay, enum logfile kind,
-                        bool (*apply)(struct replay *, const struct event *, struct error *),
+static bool apply_queue(struct evaluation *eval, enum logfile kind,
+                        bool (*apply)(struct evaluation *, const struct event *, struct error *),
                         struct error *error)
 {
-    struct queued_event *events = replay->queues[kind].items;
-    const size_t count = replay->queues[kind].count;
-    replay->queues[kind].count = 0;
+    struct queued_event *events = eval->queues[kind].items;
+    const size_t count = eval->queues[kind].count;
+    eval->queues[kind].count = 0;
     /* Only a strategy can tell the difference. */
-    if (replay->settings->strategy_count)
+    if (eval->settings->strategy_count)
         sort_by_subject(events, count);
     for (size_t i = 0; i < count; i++)
-        if (!apply(replay, &events[i].logged.event, error))
+        if (!apply(eval, &events[i].logged.event, error))
             return origin_blame(events[i].logged.origin, error);
     return true;
 }
 
-static bool decide(struct replay *replay, size_t contestant, struct error *error)
+static bool decide(struct evaluation *eval, size_t allocation, struct error *error)
 {
     struct decision decision;
-    if (!allocator_decide(replay->contestants[contestant].allocator, replay->now, &decision, error))
+    if (!allocator_decide(eval->allocations[allocation].allocator, eval->now, &decision, error))
         return false;
-    replay->contestants[contestant].wakes = decision.next;
+    eval->allocations[allocation].wakes = decision.next;
     for (size_t i = 0; i < decision.count; i++)
-        if (!assign(replay, contestant, decision.assignments[i], error))
+        if (!assign(eval, allocation, decision.assignments[i], error))
             return false;
     return true;
 }
 
-static void charge_updates(struct replay *replay, nanos next)
+static void charge_updates(struct evaluation *eval, nanos next)
 {
-    const nanos charged_for = replay->charging ? next - replay->now : -1;
-    bound_begin_instant(&replay->bound, &replay->arena, &replay->costs, charged_for, replay->joiners);
-    if (replay->movers.count)
-        accounts_charge_updates(replay, next);
-    for (size_t i = 0; i < replay->movers.count; i++)
-        replay->turns.items[replay->movers.items[i]].updates = 0;
-    replay->movers.count = replay->joiners = 0;
-    accounts_sample(replay);
+    const nanos charged_for = eval->charging ? next - eval->now : -1;
+    bound_begin_instant(&eval->bound, &eval->arena, &eval->costs, charged_for, eval->joiners);
+    if (eval->movers.count)
+        accounts_charge_updates(eval, next);
+    for (size_t i = 0; i < eval->movers.count; i++)
+        eval->turns.items[eval->movers.items[i]].updates = 0;
+    eval->movers.count = eval->joiners = 0;
+    accounts_sample(eval);
 }
 
-static void destroy_leavers(struct replay *replay)
+static void destroy_leavers(struct evaluation *eval)
 {
-    for (size_t i = 0; i < replay->leavers.count; i++) {
-        const uint32_t client = replay->leavers.items[i];
-        if (replay->turns.items[client].leaving) {
-            announce_departure(replay, client);
-            arena_remove_client(&replay->arena, client);
+    for (size_t i = 0; i < eval->leavers.count; i++) {
+        const uint32_t client = eval->leavers.items[i];
+        if (eval->turns.items[client].leaving) {
+            announce_departure(eval, client);
+            arena_remove_client(&eval->arena, client);
         }
     }
-    bound_end_instant(&replay->bound, &replay->arena, replay->leavers.count);
-    replay->leavers.count = 0;
+    bound_end_instant(&eval->bound, &eval->arena, eval->leavers.count);
+    eval->leavers.count = 0;
 }
 
-bool instant_apply(struct replay *replay, nanos next, struct error *error)
+bool instant_apply(struct evaluation *eval, nanos next, struct error *error)
 {
-    if (!apply_queue(replay, LOGFILE_ARCHITECTURE, apply_architecture, error))
+    if (!apply_queue(eval, LOGFILE_ARCHITECTURE, apply_architecture, error))
         return false;
-    accounts_open(replay);
-    if (!apply_queue(replay, LOGFILE_STATE, apply_state, error) ||
-        !apply_queue(replay, LOGFILE_ALLOCATION, apply_allocation, error))
+    accounts_open(eval);
+    if (!apply_queue(eval, LOGFILE_STATE, apply_state, error) ||
+        !apply_queue(eval, LOGFILE_ALLOCATION, apply_allocation, error))
         return false;
-    for (size_t i = 0; i < replay->settings->strategy_count; i++)
-        if (!decide(replay, i, error))
+    for (size_t i = 0; i < eval->settings->strategy_count; i++)
+        if (!decide(eval, i, error))
             return false;
-    charge_updates(replay, next);
-    destroy_leavers(replay);
+    charge_updates(eval, next);
+    destroy_leavers(eval);
     return true;
 }
 
-bool instant_wake(struct replay *replay, struct error *error)
+bool instant_wake(struct evaluation *eval, struct error *error)
 {
-    accounts_open(replay);
-    for (size_t i = 0; i < replay->settings->strategy_count; i++)
-        if (replay->contestants[i].wakes <= replay->now && !decide(replay, i, error))
+    accounts_open(eval);
+    for (size_t i = 0; i < eval->settings->strategy_count; i++)
+        if (eval->allocations[i].wakes <= eval->now && !decide(eval, i, error))
             return false;
-    accounts_sample(replay);
+    accounts_sample(eval);
     return true;
 }

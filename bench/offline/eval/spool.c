@@ -12,7 +12,7 @@ enum {
     MISSING_LIMIT = 1000000, /* each becomes an event, so a mistyped count could take hours */
 };
 
-#define FILLING_SHARE 0.15 /* of the time that a whole replay takes, roughly */
+#define FILLING_SHARE 0.15 /* of the time that a whole evaluation takes, roughly */
 
 struct spool {
     FILE *file;

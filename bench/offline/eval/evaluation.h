@@ -7,7 +7,7 @@
 #include "common/alloc/allocator.h"
 
 /* One allocation; its placement in the arena has the same index. */
-struct contestant {
+struct allocation {
     struct allocator *allocator; /* NULL for the log's own assignments */
     nanos wakes;                 /* when its strategy next wants to decide */
     struct ledger ledger;
@@ -26,11 +26,11 @@ struct client_turn {
     bool leaving;
 };
 
-struct replay {
+struct evaluation {
     const struct eval_settings *settings;
     struct arena arena;
-    struct contestant *contestants;
-    size_t contestant_count;
+    struct allocation *allocations;
+    size_t allocation_count;
     struct costs costs;
     struct bound bound;
 
@@ -47,20 +47,20 @@ struct replay {
     uint64_t joiners;
 };
 
-/* Applies the queued events at `replay->now`. `next` is the time of the next event, or of the end. */
-bool instant_apply(struct replay *replay, nanos next, struct error *error);
+/* Applies the queued events at `eval->now`. `next` is the time of the next event, or of the end. */
+bool instant_apply(struct evaluation *eval, nanos next, struct error *error);
 /* An instant without events, for the strategies that asked for it. */
-bool instant_wake(struct replay *replay, struct error *error);
+bool instant_wake(struct evaluation *eval, struct error *error);
 
-/* Starts to charge and count, if `replay->now` is within the window. */
-void accounts_open(struct replay *replay);
-void accounts_set_cost(struct replay *replay, const struct event *event);
+/* Starts to charge and count, if `eval->now` is within the window. */
+void accounts_open(struct evaluation *eval);
+void accounts_set_cost(struct evaluation *eval, const struct event *event);
 /* Charges an assignment and makes it. */
-void accounts_assign(struct replay *replay, size_t contestant, uint32_t client, uint32_t server);
+void accounts_assign(struct evaluation *eval, size_t allocation, uint32_t client, uint32_t server);
 /* Charges the movers' updates. */
-void accounts_charge_updates(struct replay *replay, nanos next);
-/* Gives the observer a sample, if one is due at `replay->now`. */
-void accounts_sample(struct replay *replay);
+void accounts_charge_updates(struct evaluation *eval, nanos next);
+/* Gives the observer a sample, if one is due at `eval->now`. */
+void accounts_sample(struct evaluation *eval);
 /* Moves the clock on, charging for overfull servers and sampling on the way, but not at `time` itself. */
-void accounts_pass_time(struct replay *replay, nanos time);
-void accounts_close(struct replay *replay, struct eval_result *results);
+void accounts_pass_time(struct evaluation *eval, nanos time);
+void accounts_close(struct evaluation *eval, struct eval_result *results);
