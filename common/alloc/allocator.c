@@ -3,7 +3,6 @@
 #include <glib.h>
 #include <inttypes.h>
 
-#include "common/alloc/catalogue.h"
 #include "common/alloc/parts.h"
 #include "common/alloc/region_file.h"
 #include "common/alloc/roster.h"
@@ -16,6 +15,7 @@ struct allocator {
     char **params;
     struct costs costs; /* as told so far */
     ARRAY(struct allocator *) parts;
+    ARRAY(struct assignment) assignments; /* the latest decision */
     bool failed;
     struct error failure;
 };
@@ -167,6 +167,7 @@ void allocator_free(struct allocator *allocator)
     for (size_t i = 0; i < allocator->parts.count; i++)
         allocator_free(allocator->parts.items[i]);
     free(allocator->parts.items);
+    free(allocator->assignments.items);
     catalogue_close(&allocator->entry);
     roster_clear(&allocator->roster);
     g_strfreev(allocator->params);
@@ -227,9 +228,15 @@ bool allocator_decide(struct allocator *allocator, nanos time, struct decision *
                        world->clients[roster->waiting.items[0]].id, nanos_to_seconds(time));
     }
     roster_announce(roster, allocator->entry.strategy->any_order);
-    /* A wish that is not in the future would make the caller spin. */
-    *decision =
-        (struct decision){roster->assignments.items, roster->assignments.count, next > time ? next : NEVER};
+    allocator->assignments.count = 0;
+    for (size_t i = 0; i < roster->moves.count; i++) {
+        const struct move *move = &roster->moves.items[i];
+        ARRAY_PUSH(allocator->assignments) =
+            (struct assignment){world->clients[move->client].id, world->servers[move->to].id};
+    }
+    /* A `next` that is not in the future would make the caller spin. */
+    *decision = (struct decision){allocator->assignments.items, allocator->assignments.count,
+                                  next > time ? next : NEVER};
     return check(allocator, error);
 }
 

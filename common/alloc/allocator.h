@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "common/base/error.h"
+#include "common/alloc/catalogue.h"
 #include "common/log/event.h"
 #include "common/scenario/params.h"
 
@@ -47,9 +47,3 @@ bool allocator_decide(struct allocator *allocator, nanos time, struct decision *
 /* The strategy's present map as the text of a regions file, or NULL if it keeps none (`bisect`, `grid` and
  * `regions` do). Release with g_free(). */
 char *allocator_regions(struct allocator *allocator);
-
-/* The built-in strategies that need no argument, and so open no file; NULL after the last. */
-const char *allocator_plain_name(size_t index);
-
-/* The built-in strategies and their parameters, as lines for --help. Release with g_free(). */
-char *allocator_help(void);

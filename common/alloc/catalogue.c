@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <glib.h>
 
-#include "common/alloc/allocator.h"
 #include "common/base/memory.h"
 #include "common/text/suggest.h"
 

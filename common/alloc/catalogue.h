@@ -14,5 +14,11 @@ struct catalogue_entry {
 bool catalogue_open(const char *name, struct catalogue_entry *entry, struct error *error);
 void catalogue_close(struct catalogue_entry *entry);
 
+/* The built-in strategies that need no argument, and so open no file; NULL after the last. */
+const char *allocator_plain_name(size_t index);
+
+/* The built-in strategies and their parameters, as lines for --help. Release with g_free(). */
+char *allocator_help(void);
+
 extern const struct dve_strategy STRATEGY_RANDOM, STRATEGY_BISECT, STRATEGY_GRID, STRATEGY_REGIONS,
     STRATEGY_CELLULAR, STRATEGY_CAPPED, STRATEGY_MEDOID, STRATEGY_METIS, STRATEGY_REFINE, STRATEGY_MULTI;

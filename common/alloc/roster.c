@@ -1,6 +1,6 @@
 #include "common/alloc/roster.h"
 
-#include <string.h>
+#include <assert.h>
 
 void roster_clear(struct roster *roster)
 {
@@ -13,7 +13,6 @@ void roster_clear(struct roster *roster)
     free(roster->changed.items);
     free(roster->waiting.items);
     free(roster->moves.items);
-    free(roster->assignments.items);
 }
 
 static void publish(struct roster *roster)
@@ -28,7 +27,7 @@ static void publish(struct roster *roster)
     world->server_order = roster->server_order.items;
 }
 
-static void unseat(struct roster *roster, uint32_t slot)
+static void unassign(struct roster *roster, uint32_t slot)
 {
     struct dve_client *client = &roster->clients.items[slot];
     if (client->server == DVE_NONE)
@@ -38,14 +37,16 @@ static void unseat(struct roster *roster, uint32_t slot)
     *(previous == DVE_NONE ? &server->first : &roster->clients.items[previous].next) = client->next;
     if (client->next != DVE_NONE)
         roster->records.items[client->next].previous = previous;
+    assert(server->load > 0);
     server->load--;
     client->server = client->next = DVE_NONE;
 }
 
-static void seat(struct roster *roster, uint32_t slot, uint32_t server_slot)
+static void assign(struct roster *roster, uint32_t slot, uint32_t server_slot)
 {
-    unseat(roster, slot);
+    unassign(roster, slot);
     struct dve_server *server = &roster->servers.items[server_slot];
+    assert(server->present && roster->clients.items[slot].present);
     roster->clients.items[slot].server = server_slot;
     roster->clients.items[slot].next = server->first;
     roster->records.items[slot].previous = DVE_NONE;
@@ -88,7 +89,7 @@ static uint32_t add_client(struct roster *roster, const struct event *event)
 static uint32_t remove_client(struct roster *roster, uint64_t id)
 {
     const uint32_t slot = slots_find(&roster->client_slots, id);
-    unseat(roster, slot);
+    unassign(roster, slot);
     roster->clients.items[slot].present = false;
     slots_release(&roster->client_slots, id);
     publish(roster);
@@ -118,10 +119,11 @@ static uint32_t remove_server(struct roster *roster, uint64_t id)
         if (roster->records.items[i].announced == slot)
             roster->records.items[i].announced = DVE_NONE;
         if (roster->clients.items[i].server == slot) {
-            unseat(roster, i);
+            unassign(roster, i);
             make_wait(roster, i);
         }
     }
+    assert(!roster->servers.items[slot].load);
     size_t kept = 0;
     for (size_t i = 0; i < roster->server_order.count; i++)
         if (roster->server_order.items[i] != slot)
@@ -137,7 +139,7 @@ static uint32_t follow_assignment(struct roster *roster, const struct event *eve
 {
     const uint32_t slot = slots_find(&roster->client_slots, event->client);
     const uint32_t server = slots_find(&roster->server_slots, event->server);
-    seat(roster, slot, server);
+    assign(roster, slot, server);
     roster->records.items[slot].announced = server;
     return slot;
 }
@@ -166,7 +168,7 @@ void roster_assign(struct roster *roster, uint32_t client, uint32_t server)
 {
     if (roster->clients.items[client].server == server)
         return;
-    seat(roster, client, server);
+    assign(roster, client, server);
     if (!roster->records.items[client].in_changed)
         ARRAY_PUSH(roster->changed) = client;
     roster->records.items[client].in_changed = true;
@@ -197,7 +199,7 @@ void roster_settle_waiting(struct roster *roster)
 
 void roster_announce(struct roster *roster, bool in_cheapest_order)
 {
-    roster->moves.count = roster->assignments.count = 0;
+    roster->moves.count = 0;
     for (size_t i = 0; i < roster->changed.count; i++) {
         const uint32_t slot = roster->changed.items[i], server = roster->clients.items[slot].server;
         struct client_record *record = &roster->records.items[slot];
@@ -210,9 +212,4 @@ void roster_announce(struct roster *roster, bool in_cheapest_order)
     roster->changed.count = 0;
     if (in_cheapest_order && roster->moves.count > 1)
         sequence_moves(roster->moves.items, roster->moves.count, roster->world.server_slots);
-    for (size_t i = 0; i < roster->moves.count; i++) {
-        const struct move *move = &roster->moves.items[i];
-        ARRAY_PUSH(roster->assignments) =
-            (struct assignment){roster->clients.items[move->client].id, roster->servers.items[move->to].id};
-    }
 }

@@ -3,9 +3,9 @@
 
 #include <dve/strategy.h>
 
-#include "common/alloc/allocator.h"
 #include "common/alloc/sequence.h"
 #include "common/base/slots.h"
+#include "common/log/event.h"
 
 struct client_record {
     uint32_t announced; /* the server that the outside knows it to be on */
@@ -20,9 +20,8 @@ struct roster {
     ARRAY(struct client_record) records;
     ARRAY(struct dve_server) servers;
     ARRAY(uint32_t) server_order;
-    ARRAY(uint32_t) changed, waiting; /* either may list slots to which it no longer applies */
+    ARRAY(uint32_t) changed, waiting; /* may hold stale slots, which their readers skip */
     ARRAY(struct move) moves;
-    ARRAY(struct assignment) assignments;
 };
 
 void roster_clear(struct roster *roster);
@@ -35,5 +34,5 @@ void roster_assign(struct roster *roster, uint32_t client, uint32_t server);
 /* Leaves in `waiting` exactly the clients that have no server, by id. */
 void roster_settle_waiting(struct roster *roster);
 
-/* Leaves in `moves`, and by id in `assignments`, what roster_assign() has changed since the last call. */
+/* Leaves in `moves` what roster_assign() has changed since the last call. */
 void roster_announce(struct roster *roster, bool in_cheapest_order);

@@ -5,7 +5,7 @@
 #include "common/base/memory.h"
 
 /* The moves from one server to another, which stay together. */
-struct convoy {
+struct transfer {
     const struct move *moves;
     size_t count;
 };
@@ -41,29 +41,29 @@ static void add_traffic(struct traffic *traffic, const struct move *move, int64_
 void sequence_moves(struct move *moves, size_t count, uint32_t server_slots)
 {
     g_autofree struct move *sorted = g_memdup2(moves, count * sizeof *moves);
-    g_autofree struct convoy *convoys = memory_new(count, sizeof *convoys);
+    g_autofree struct transfer *transfers = memory_new(count, sizeof *transfers);
     g_autofree struct traffic *traffic = memory_new(server_slots, sizeof *traffic);
     qsort(sorted, count, sizeof *sorted, compare_moves);
     size_t waiting = 0;
     for (const struct move *move = sorted; move < sorted + count; move++) {
         if (move == sorted || move->to != move[-1].to || move->from != move[-1].from)
-            convoys[waiting++].moves = move;
-        convoys[waiting - 1].count++;
+            transfers[waiting++].moves = move;
+        transfers[waiting - 1].count++;
         add_traffic(traffic, move, 1);
     }
     while (waiting) {
         int64_t least = INT64_MAX;
         for (size_t i = 0; i < waiting; i++)
-            least = MIN(least, harm(traffic, convoys[i].moves));
+            least = MIN(least, harm(traffic, transfers[i].moves));
         size_t kept = 0;
         for (size_t i = 0; i < waiting; i++) {
-            const struct convoy convoy = convoys[i];
-            if (harm(traffic, convoy.moves) > least) {
-                convoys[kept++] = convoy;
+            const struct transfer transfer = transfers[i];
+            if (harm(traffic, transfer.moves) > least) {
+                transfers[kept++] = transfer;
                 continue;
             }
-            add_traffic(traffic, convoy.moves, -(int64_t)convoy.count);
-            moves = mempcpy(moves, convoy.moves, convoy.count * sizeof *moves);
+            add_traffic(traffic, transfer.moves, -(int64_t)transfer.count);
+            moves = mempcpy(moves, transfer.moves, transfer.count * sizeof *moves);
         }
         waiting = kept;
     }

@@ -5,6 +5,11 @@
 
 #include "common/base/point.h"
 
+/* Of clients on one server. */
+struct load_range {
+    uint32_t least, most;
+};
+
 static inline struct point survey_position(const struct dve_world *world, uint32_t client)
 {
     return (struct point){world->clients[client].x, world->clients[client].y};

@@ -4,6 +4,7 @@
 #include "common/alloc/graph/anneal.h"
 #include "common/alloc/graph/forecast.h"
 #include "common/alloc/sequence.h"
+#include "common/base/memory.h"
 #include "tests/support/steering.h"
 #include "tests/support/testing.h"
 
@@ -69,19 +70,21 @@ enum {
 };
 
 /* INFINITY if a server has more than four. */
-static double seating_cost(const struct seating_problem *problem, const uint32_t *seats)
+static double allocation_cost(const struct anneal_problem *problem, const uint32_t *server_of)
 {
     double cost = 0;
     int loads[3] = {0};
     for (uint32_t a = 0; a < FEW; a++) {
-        cost += ++loads[seats[a]] > 4 ? INFINITY : seats[a] != problem->homes[a] ? problem->fares.ticket : 0;
+        cost += ++loads[server_of[a]] > 4           ? INFINITY
+                : server_of[a] != problem->homes[a] ? problem->prices.fixed
+                                                    : 0;
         for (uint32_t b = 0; b < a; b++)
-            cost += seats[a] != seats[b] ? graph_weight(problem->graph, a, b) : 0;
+            cost += server_of[a] != server_of[b] ? graph_weight(problem->graph, a, b) : 0;
     }
     return cost;
 }
 
-static void annealing_finds_the_best_of_all_seatings(void **state)
+static void annealing_finds_the_best_of_all_allocations(void **state)
 {
     (void)state;
     const uint32_t homes[FEW] = {0, 1, 2, 0, 1, 2, 0, 1, 2};
@@ -92,19 +95,19 @@ static void annealing_finds_the_best_of_all_seatings(void **state)
         struct graph graph;
         graph_build(&graph, &(struct dve_world){.radius = 0.4}, &(struct scene){points, 1, 0}, 1, FEW,
                     SIZE_MAX);
-        const struct seating_problem problem = {&graph, 3, ranges, homes, {.ticket = 1.5}};
-        uint32_t seats[FEW];
+        const struct anneal_problem problem = {&graph, 3, ranges, homes, {.fixed = 1.5}};
+        uint32_t server_of[FEW];
         double least = INFINITY;
         for (uint32_t code = 0; code < 19683; code++) {
             for (uint32_t i = 0, digits = code; i < FEW; i++, digits /= 3)
-                seats[i] = digits % 3;
-            least = fmin(least, seating_cost(&problem, seats));
+                server_of[i] = digits % 3;
+            least = fmin(least, allocation_cost(&problem, server_of));
         }
-        memcpy(seats, homes, sizeof seats);
-        const struct annealed annealed = anneal(&problem, seats, 20000, &(struct rng){seed});
-        assert_near(annealed.cut_before, seating_cost(&problem, homes), 1e-3);
-        assert_near(annealed.cost, seating_cost(&problem, seats), 1e-3);
-        optimal += seating_cost(&problem, seats) == least;
+        memcpy(server_of, homes, sizeof server_of);
+        const struct annealed annealed = anneal(&problem, server_of, 20000, &(struct rng){seed});
+        assert_near(annealed.cut_before, allocation_cost(&problem, homes), 1e-3);
+        assert_near(annealed.cost, allocation_cost(&problem, server_of), 1e-3);
+        optimal += allocation_cost(&problem, server_of) == least;
         graph_clear(&graph);
     }
     assert_in_range(optimal, 9, 10);
@@ -139,8 +142,8 @@ static void the_forecast_learns_a_corner_and_an_exit(void **state)
         forecast_observe(forecast, &world);
     }
     const uint32_t aged_7_and_25[] = {23, 5};
-    const struct outlook outlook =
-        forecast_outlook(forecast, &world, aged_7_and_25, 2, &(struct emphasis){.moments[QUARTERS] = 1}, 4);
+    const struct outlook outlook = forecast_outlook(forecast, &world, aged_7_and_25, 2,
+                                                    &(struct scene_weights){.moments[QUARTERS] = 1}, 4);
     assert_int_equal(outlook.count, PRESENT_SCENES + 4);
     for (size_t i = PRESENT_SCENES; i < outlook.count; i++) {
         assert_near(outlook.scenes[i].positions[0].x, 12, 1e-9);
@@ -258,7 +261,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_graph_sums_both_directions_over_the_scenes),
         cmocka_unit_test(a_crowd_is_grouped_within_the_budget),
-        cmocka_unit_test(annealing_finds_the_best_of_all_seatings),
+        cmocka_unit_test(annealing_finds_the_best_of_all_allocations),
         cmocka_unit_test(a_chain_of_moves_starts_at_its_free_end),
         cmocka_unit_test(the_forecast_learns_a_corner_and_an_exit),
         cmocka_unit_test(refine_moves_when_it_may_and_when_it_pays),

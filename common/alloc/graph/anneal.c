@@ -1,5 +1,6 @@
 #include "common/alloc/graph/anneal.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "common/base/memory.h"
@@ -15,17 +16,17 @@ enum {
 #define HOTTEST 0.5
 #define COLDEST 0.05
 
-struct bench {
+struct part {
     uint32_t *clients;
     uint32_t load, stayers, first_load;
     float toll; /* of one more client having left it and another having come */
 };
 
 struct annealer {
-    const struct seating_problem *problem;
+    const struct anneal_problem *problem;
     const struct graph *graph;
-    uint32_t *seats, *places; /* each client's server, and its index there */
-    struct bench *benches;
+    uint32_t *server_of, *places; /* each client's server, and its index there */
+    struct part *parts;
     float *pull; /* by server, then group: the weight of the group's links to that server's clients */
     float thresholds[THRESHOLDS];
     double gain;
@@ -38,50 +39,49 @@ static float *pull_of(const struct annealer *annealer, uint32_t server)
 }
 
 /* Moves are priced as if the load fell to a low point and then rose; sequence_moves() gets near that. */
-static double bench_cost(const struct annealer *annealer, const struct bench *bench, double load,
-                         double stayers)
+static double part_cost(const struct annealer *annealer, const struct part *part, double load, double stayers)
 {
-    const struct fares *fares = &annealer->problem->fares;
-    const double low = LEAVING_FIRST * stayers + (1 - LEAVING_FIRST) * (bench->first_load + load) / 2;
-    return (load - stayers) * (fares->joined * (low + load - 1) / 2 + fares->ticket) +
-           (bench->first_load - stayers) * fares->left * (low + bench->first_load - 1) / 2 +
-           fares->crowding * load * (load - 1) / 2;
+    const struct move_prices *prices = &annealer->problem->prices;
+    const double low = LEAVING_FIRST * stayers + (1 - LEAVING_FIRST) * (part->first_load + load) / 2;
+    return (load - stayers) * (prices->joined * (low + load - 1) / 2 + prices->fixed) +
+           (part->first_load - stayers) * prices->left * (low + part->first_load - 1) / 2 +
+           prices->crowding * load * (load - 1) / 2;
 }
 
-static double bench_change(const struct annealer *annealer, uint32_t server, uint32_t client, double step)
+static double part_change(const struct annealer *annealer, uint32_t server, uint32_t client, double step)
 {
-    const struct bench *bench = &annealer->benches[server];
-    const double stayers = bench->stayers + (annealer->problem->homes[client] == server ? step : 0);
-    return bench_cost(annealer, bench, bench->load + step, stayers) -
-           bench_cost(annealer, bench, bench->load, bench->stayers);
+    const struct part *part = &annealer->parts[server];
+    const double stayers = part->stayers + (annealer->problem->homes[client] == server ? step : 0);
+    return part_cost(annealer, part, part->load + step, stayers) -
+           part_cost(annealer, part, part->load, part->stayers);
 }
 
-static void reprice(const struct annealer *annealer, struct bench *bench)
+static void reprice(const struct annealer *annealer, struct part *part)
 {
-    bench->toll = (float)(bench_cost(annealer, bench, bench->load, bench->stayers - 0.5) -
-                          bench_cost(annealer, bench, bench->load, bench->stayers + 0.5));
+    part->toll = (float)(part_cost(annealer, part, part->load, part->stayers - 0.5) -
+                         part_cost(annealer, part, part->load, part->stayers + 0.5));
 }
 
-static void sit(struct annealer *annealer, uint32_t client, uint32_t server)
+static void add(struct annealer *annealer, uint32_t client, uint32_t server)
 {
-    struct bench *bench = &annealer->benches[server];
-    annealer->seats[client] = server;
-    annealer->places[client] = bench->load;
-    bench->clients[bench->load++] = client;
-    bench->stayers += annealer->problem->homes[client] == server;
-    reprice(annealer, bench);
+    struct part *part = &annealer->parts[server];
+    annealer->server_of[client] = server;
+    annealer->places[client] = part->load;
+    part->clients[part->load++] = client;
+    part->stayers += annealer->problem->homes[client] == server;
+    reprice(annealer, part);
 }
 
 static void move(struct annealer *annealer, uint32_t client, uint32_t server)
 {
-    const uint32_t old = annealer->seats[client], group = annealer->graph->group_of[client];
-    struct bench *bench = &annealer->benches[old];
-    const uint32_t last = bench->clients[--bench->load];
-    bench->clients[annealer->places[client]] = last;
+    const uint32_t old = annealer->server_of[client], group = annealer->graph->group_of[client];
+    struct part *part = &annealer->parts[old];
+    const uint32_t last = part->clients[--part->load];
+    part->clients[annealer->places[client]] = last;
     annealer->places[last] = annealer->places[client];
-    bench->stayers -= annealer->problem->homes[client] == old;
-    reprice(annealer, bench);
-    sit(annealer, client, server);
+    part->stayers -= annealer->problem->homes[client] == old;
+    reprice(annealer, part);
+    add(annealer, client, server);
 
     float *from = pull_of(annealer, old), *to = pull_of(annealer, server);
     const struct link *end = graph_end(annealer->graph, group);
@@ -102,8 +102,8 @@ static float loss(const struct annealer *annealer, uint32_t client, uint32_t fro
 static float half_swap(const struct annealer *annealer, uint32_t client, uint32_t from, uint32_t to)
 {
     const uint32_t home = annealer->problem->homes[client];
-    return loss(annealer, client, from, to) + (float)(home == from) * annealer->benches[from].toll -
-           (float)(home == to) * annealer->benches[to].toll;
+    return loss(annealer, client, from, to) + (float)(home == from) * annealer->parts[from].toll -
+           (float)(home == to) * annealer->parts[to].toll;
 }
 
 static uint32_t below(uint64_t bits, uint32_t bound)
@@ -117,25 +117,25 @@ static uint32_t pick_target(const struct annealer *annealer, uint32_t client, ui
     const struct graph *graph = annealer->graph;
     const uint32_t group = graph->group_of[client], home = annealer->problem->homes[client];
     const uint32_t degree = graph->starts[group + 1] - graph->starts[group], kind = bits >> 48 & 15;
-    if (kind < 2 && home != DVE_NONE && home != annealer->seats[client])
+    if (kind < 2 && home != DVE_NONE && home != annealer->server_of[client])
         return home;
     if (kind == 2 || !degree)
         return below(bits, annealer->problem->server_count);
     const uint32_t other = graph_begin(graph, group)[below(bits, degree)].group;
     const uint32_t first = graph->member_starts[other];
     return annealer
-        ->seats[graph->members[first + below(bits >> 24, graph->member_starts[other + 1] - first)]];
+        ->server_of[graph->members[first + below(bits >> 24, graph->member_starts[other + 1] - first)]];
 }
 
 static void try_swap(struct annealer *annealer, uint32_t client, uint32_t target, float threshold)
 {
-    const uint32_t own = annealer->seats[client];
-    const struct bench *bench = &annealer->benches[target];
+    const uint32_t own = annealer->server_of[client];
+    const struct part *part = &annealer->parts[target];
     const float mine = half_swap(annealer, client, own, target);
     const uint32_t tries = mine < threshold ? PARTNERS : 1;
-    uint32_t at = below(rng_next(&annealer->rng), bench->load);
-    for (uint32_t i = 0; i < tries; i++, at = at + 1 == bench->load ? 0 : at + 1) {
-        const uint32_t partner = bench->clients[at];
+    uint32_t at = below(rng_next(&annealer->rng), part->load);
+    for (uint32_t i = 0; i < tries; i++, at = at + 1 == part->load ? 0 : at + 1) {
+        const uint32_t partner = part->clients[at];
         float change = mine + half_swap(annealer, partner, target, own);
         if (change >= threshold)
             continue;
@@ -152,22 +152,21 @@ static void try_swap(struct annealer *annealer, uint32_t client, uint32_t target
 static void step(struct annealer *annealer, uint32_t client)
 {
     const uint64_t bits = rng_next(&annealer->rng);
-    const uint32_t own = annealer->seats[client], target = pick_target(annealer, client, bits);
+    const uint32_t own = annealer->server_of[client], target = pick_target(annealer, client, bits);
     if (target == own)
         return;
     const float threshold = annealer->thresholds[bits >> 56];
     const struct load_range *ranges = annealer->problem->ranges;
-    if (annealer->benches[target].load < ranges[target].most &&
-        annealer->benches[own].load > ranges[own].least) {
-        const double change = loss(annealer, client, own, target) + bench_change(annealer, own, client, -1) +
-                              bench_change(annealer, target, client, 1);
+    if (annealer->parts[target].load < ranges[target].most && annealer->parts[own].load > ranges[own].least) {
+        const double change = loss(annealer, client, own, target) + part_change(annealer, own, client, -1) +
+                              part_change(annealer, target, client, 1);
         if (change < threshold) {
             move(annealer, client, target);
             annealer->gain -= change;
             return;
         }
     }
-    if (annealer->benches[target].load)
+    if (annealer->parts[target].load)
         try_swap(annealer, client, target, threshold);
 }
 
@@ -181,17 +180,17 @@ static void run_stage(struct annealer *annealer, double temperature, double leas
             step(annealer, client);
 }
 
-static void seat_all(struct annealer *annealer)
+static void add_all(struct annealer *annealer)
 {
-    const struct seating_problem *problem = annealer->problem;
+    const struct anneal_problem *problem = annealer->problem;
     const struct graph *graph = annealer->graph;
     for (uint32_t client = 0; client < graph->client_count; client++)
         if (problem->homes[client] != DVE_NONE)
-            annealer->benches[problem->homes[client]].first_load++;
+            annealer->parts[problem->homes[client]].first_load++;
     for (uint32_t client = 0; client < graph->client_count; client++) {
-        const uint32_t server = annealer->seats[client], group = graph->group_of[client];
+        const uint32_t server = annealer->server_of[client], group = graph->group_of[client];
         float *pull = pull_of(annealer, server);
-        sit(annealer, client, server);
+        add(annealer, client, server);
         for (const struct link *link = graph_begin(graph, group); link < graph_end(graph, group); link++)
             pull[link->group] += link->weight;
     }
@@ -203,9 +202,9 @@ static double usual_change(const struct annealer *annealer)
     const struct graph *graph = annealer->graph;
     double held = 0, tolls = 0, strongest = 0;
     for (uint32_t client = 0; client < graph->client_count; client++) {
-        const uint32_t server = annealer->seats[client], group = graph->group_of[client];
+        const uint32_t server = annealer->server_of[client], group = graph->group_of[client];
         held += pull_of(annealer, server)[group] - graph->inner[group];
-        tolls += annealer->benches[server].toll;
+        tolls += annealer->parts[server].toll;
         float most = 0;
         for (const struct link *link = graph_begin(graph, group); link < graph_end(graph, group); link++)
             most = link->weight > most ? link->weight : most;
@@ -222,11 +221,11 @@ static double cut_weight(const struct annealer *annealer)
         for (const struct link *link = graph_begin(graph, group); link < graph_end(graph, group); link++)
             both_ways += (double)link->weight * graph_size(graph, group) * graph_size(graph, link->group);
     for (uint32_t client = 0; client < graph->client_count; client++)
-        both_ways -= pull_of(annealer, annealer->seats[client])[graph->group_of[client]];
+        both_ways -= pull_of(annealer, annealer->server_of[client])[graph->group_of[client]];
     return fmax(0, both_ways / 2);
 }
 
-/* Heat can lose a good start for good, so plain descent from it is kept in reserve. */
+/* Annealing may end worse than plain descent from the same start, so the better of the two is kept. */
 static void search(struct annealer *annealer, uint64_t steps)
 {
     const uint32_t count = annealer->graph->client_count;
@@ -234,56 +233,58 @@ static void search(struct annealer *annealer, uint64_t steps)
     const uint64_t sweeps = steps / count / (STAGES + 2) + 1;
     run_stage(annealer, 0, least_gain, sweeps);
     const double reserve_gain = annealer->gain;
-    uint32_t *reserve = memcpy(memory_new(count, sizeof *reserve), annealer->seats, count * sizeof *reserve);
+    uint32_t *reserve =
+        memcpy(memory_new(count, sizeof *reserve), annealer->server_of, count * sizeof *reserve);
     for (int stage = 0; stage < STAGES; stage++)
         run_stage(annealer, scale * (HOTTEST + (COLDEST - HOTTEST) * stage / (STAGES - 1)), least_gain,
                   sweeps);
     run_stage(annealer, 0, least_gain, sweeps);
     if (annealer->gain <= reserve_gain + least_gain) {
-        memcpy(annealer->seats, reserve, count * sizeof *reserve);
+        memcpy(annealer->server_of, reserve, count * sizeof *reserve);
         annealer->gain = reserve_gain;
     }
     free(reserve);
 }
 
-struct annealed anneal(const struct seating_problem *problem, uint32_t *seats, uint64_t steps,
+struct annealed anneal(const struct anneal_problem *problem, uint32_t *server_of, uint64_t steps,
                        struct rng *rng)
 {
     const uint32_t count = problem->graph->client_count;
     struct annealer annealer = {
         .problem = problem,
         .graph = problem->graph,
-        .seats = seats,
+        .server_of = server_of,
         .places = memory_new(count, sizeof(uint32_t)),
-        .benches = memory_new(problem->server_count, sizeof(struct bench)),
+        .parts = memory_new(problem->server_count, sizeof(struct part)),
         .pull = memory_new((size_t)problem->server_count * problem->graph->group_count, sizeof(float)),
         .rng = {rng_next(rng)},
     };
     for (uint32_t i = 0; i < problem->server_count; i++) {
         const uint32_t most = problem->ranges[i].most < count ? problem->ranges[i].most : count;
-        annealer.benches[i].clients = memory_new(most + 1, sizeof(uint32_t));
+        annealer.parts[i].clients = memory_new(most + 1, sizeof(uint32_t));
     }
-    seat_all(&annealer);
+    add_all(&annealer);
     const double cut_before = cut_weight(&annealer);
     double cost = cut_before;
-    for (const struct bench *bench = annealer.benches; bench < annealer.benches + problem->server_count;
-         bench++)
-        cost += bench_cost(&annealer, bench, bench->load, bench->stayers);
+    for (const struct part *part = annealer.parts; part < annealer.parts + problem->server_count; part++)
+        cost += part_cost(&annealer, part, part->load, part->stayers);
     search(&annealer, steps);
+    for (uint32_t i = 0; i < problem->server_count; i++)
+        assert(annealer.parts[i].load <= problem->ranges[i].most);
 
     for (uint32_t i = 0; i < problem->server_count; i++)
-        free(annealer.benches[i].clients);
-    free(annealer.benches);
+        free(annealer.parts[i].clients);
+    free(annealer.parts);
     free(annealer.places);
     free(annealer.pull);
     return (struct annealed){cut_before, annealer.gain, cost - annealer.gain};
 }
 
-bool seating_fits(const struct seating_problem *problem, const uint32_t *seats)
+bool anneal_fits(const struct anneal_problem *problem, const uint32_t *server_of)
 {
     uint32_t *loads = memory_new(problem->server_count, sizeof *loads);
     for (uint32_t client = 0; client < problem->graph->client_count; client++)
-        loads[seats[client]]++;
+        loads[server_of[client]]++;
     bool fits = true;
     for (uint32_t i = 0; i < problem->server_count; i++)
         fits &= loads[i] >= problem->ranges[i].least && loads[i] <= problem->ranges[i].most;

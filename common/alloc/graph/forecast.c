@@ -16,7 +16,7 @@ enum {
 };
 
 #define VICINITY_WEIGHT 0.15 /* of a client nearby, beside one that is forecast to be a neighbour */
-#define STRIDE_WEIGHT 0.3    /* beside place, in how alike two situations are */
+#define STRIDE_WEIGHT 0.3    /* of velocity beside position, in how alike two precedents are */
 
 struct sighting {
     struct point position;
@@ -200,14 +200,14 @@ static struct point foresee(const struct forecast *forecast, struct point positi
 }
 
 /* Sets the scenes' weights, and the moment that each shows. */
-static void deal_draws(const struct emphasis *emphasis, uint32_t draws, struct outlook *outlook,
+static void deal_draws(const struct scene_weights *weights, uint32_t draws, struct outlook *outlook,
                        size_t *moments)
 {
     double total = 0;
     for (size_t moment = 0; moment < MOMENTS; moment++)
-        total += emphasis->moments[moment];
+        total += weights->moments[moment];
     for (size_t moment = 0; moment < MOMENTS; moment++) {
-        const double weight = emphasis->moments[moment];
+        const double weight = weights->moments[moment];
         const size_t share = weight > 0 ? (size_t)fmax(1, round(draws * weight / total)) : 0;
         for (size_t i = 0; i < share; i++) {
             moments[outlook->count] = moment;
@@ -217,19 +217,18 @@ static void deal_draws(const struct emphasis *emphasis, uint32_t draws, struct o
 }
 
 struct outlook forecast_outlook(struct forecast *forecast, const struct dve_world *world,
-                                const uint32_t *clients, uint32_t count, const struct emphasis *emphasis,
+                                const uint32_t *clients, uint32_t count, const struct scene_weights *weights,
                                 uint32_t draws)
 {
     /* While there are few precedents, the best guess is that clients who are near each other may meet. */
     const double ignorance = 1 / (1 + (double)forecast->precedent_count / ENOUGH_PRECEDENTS);
     struct outlook outlook = {
-        .scenes = {{.weight = emphasis->present},
-                   {.weight = VICINITY_WEIGHT * ignorance * emphasis->moments[QUARTERS],
-                    .nearest = VICINITY}},
+        .scenes = {{.weight = weights->present},
+                   {.weight = VICINITY_WEIGHT * ignorance * weights->moments[QUARTERS], .nearest = VICINITY}},
         .count = PRESENT_SCENES,
     };
     size_t moments[COUNT_OF(outlook.scenes)];
-    deal_draws(emphasis, forecast->precedent_count ? draws : 0, &outlook, moments);
+    deal_draws(weights, forecast->precedent_count ? draws : 0, &outlook, moments);
     outlook.positions = memory_new(outlook.count * count, sizeof(struct point));
     for (size_t scene = 0; scene < outlook.count; scene++)
         outlook.scenes[scene].positions = outlook.positions + scene * count;

@@ -24,7 +24,7 @@ void forecast_notify(struct forecast *forecast, const struct dve_world *world, e
 void forecast_observe(struct forecast *forecast, const struct dve_world *world);
 
 /* What each scene will weigh. */
-struct emphasis {
+struct scene_weights {
     double present, moments[MOMENTS];
 };
 
@@ -36,5 +36,5 @@ struct outlook {
 
 /* About `draws` scenes of the future for these client slots, shared among the moments by weight. */
 struct outlook forecast_outlook(struct forecast *forecast, const struct dve_world *world,
-                                const uint32_t *clients, uint32_t count, const struct emphasis *emphasis,
+                                const uint32_t *clients, uint32_t count, const struct scene_weights *weights,
                                 uint32_t draws);

@@ -40,14 +40,14 @@ static void fill(struct batch *batch, const struct dve_world *world, const struc
         batch->client_count += world->servers[servers[i].slot].load;
     }
     batch->clients = memory_new(batch->client_count, sizeof(uint32_t));
-    batch->seats = memory_new(batch->client_count, sizeof(uint32_t));
+    batch->server_of = memory_new(batch->client_count, sizeof(uint32_t));
     batch->homes = memory_new(batch->client_count, sizeof(uint32_t));
     for (uint32_t i = 0, client = 0; i < batch->server_count; i++)
         for (uint32_t slot = world->servers[servers[i].slot].first; slot != DVE_NONE;
              slot = world->clients[slot].next) {
             batch->clients[client] = slot;
             batch->homes[client] = homes[slot] == DVE_NONE ? DVE_NONE : numbers[homes[slot]];
-            batch->seats[client++] = i;
+            batch->server_of[client++] = i;
         }
 }
 
@@ -77,13 +77,13 @@ void batches_free(struct batch *batches, size_t count)
     for (struct batch *batch = batches; batch < batches + count; batch++) {
         free(batch->servers);
         free(batch->clients);
-        free(batch->seats);
+        free(batch->server_of);
         free(batch->homes);
     }
     free(batches);
 }
 
-uint32_t *batch_fresh_seats(const struct batch *batch, const struct dve_world *world, uint32_t parts)
+uint32_t *batch_bisect(const struct batch *batch, const struct dve_world *world, uint32_t parts)
 {
     const uint32_t count = batch->client_count;
     g_autofree struct cut_item *items = cuts_items(world, batch->clients, count);
@@ -92,13 +92,14 @@ uint32_t *batch_fresh_seats(const struct batch *batch, const struct dve_world *w
     struct cuts cuts = {0};
     cuts_reset(&cuts);
     cuts_split(&cuts, 0, items, count, NULL, parts);
-    uint32_t *seats = memory_new(count, sizeof *seats);
+    uint32_t *server_of = memory_new(count, sizeof *server_of);
     for (uint32_t i = 0; i < count; i++)
-        seats[items[i].slot] = cuts.nodes.items[items[i].leaf].label;
+        server_of[items[i].slot] = cuts.nodes.items[items[i].leaf].label;
     free(cuts.nodes.items);
 
-    g_autofree uint32_t *servers = labels_match(&(struct labelling){seats, batch->homes, count, parts, NULL});
+    g_autofree uint32_t *servers =
+        labels_match(&(struct labelling){server_of, batch->homes, count, parts, NULL});
     for (uint32_t i = 0; i < count; i++)
-        seats[i] = servers[seats[i]];
-    return seats;
+        server_of[i] = servers[server_of[i]];
+    return server_of;
 }

@@ -10,7 +10,7 @@
 struct batch {
     uint32_t server_count, client_count;
     uint32_t *servers, *clients; /* slots */
-    uint32_t *seats;             /* each client's server, by number */
+    uint32_t *server_of;         /* each client's server, by number */
     uint32_t *homes;             /* the same before this instant; DVE_NONE if that is none of these */
 };
 
@@ -20,6 +20,6 @@ struct batch *batches_form(const struct dve_world *world, const uint32_t *homes,
                            size_t *count);
 void batches_free(struct batch *batches, size_t count);
 
-/* Other seats, which owe nothing to the present ones: `parts` even parts by bisection, each on the server
+/* A fresh allocation: `parts` even parts by bisection, each on the server
  * that had most of it. There must be a server and a client for each part. Release with free(). */
-uint32_t *batch_fresh_seats(const struct batch *batch, const struct dve_world *world, uint32_t parts);
+uint32_t *batch_bisect(const struct batch *batch, const struct dve_world *world, uint32_t parts);

@@ -1,4 +1,5 @@
-/* Pulo and Houle's running k-means: each update is compared with the present means, and then moves them. */
+/* Pulo and Houle's running k-means: each update is compared with the present means, and then moves them.
+ * capped is the repair that they propose: a full server cannot be joined. */
 #include "common/alloc/catalogue.h"
 #include "common/alloc/strategies/cells.h"
 
@@ -13,6 +14,22 @@ const struct dve_strategy STRATEGY_CELLULAR = {
     .name = "cellular",
     .summary = "The server whose clients' mean position is nearest, however full it is",
     .create = cellular_create,
+    .destroy = cells_destroy,
+    .notify = cells_notify,
+    .decide = cells_decide,
+};
+
+static void *capped_create(const struct dve_world *world, const char *argument)
+{
+    (void)world, (void)argument;
+    return cells_new(true, true);
+}
+
+const struct dve_strategy STRATEGY_CAPPED = {
+    .version = DVE_STRATEGY_VERSION,
+    .name = "capped",
+    .summary = "As cellular, but only servers with room may be joined",
+    .create = capped_create,
     .destroy = cells_destroy,
     .notify = cells_notify,
     .decide = cells_decide,

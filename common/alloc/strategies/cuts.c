@@ -1,5 +1,7 @@
 #include "common/alloc/strategies/cuts.h"
 
+#include <assert.h>
+
 /* What is left to do for one node. */
 struct task {
     uint32_t node, first_part, parts;
@@ -59,6 +61,7 @@ static uint32_t cut_once(struct cuts *cuts, const struct task *task, size_t belo
 void cuts_split(struct cuts *cuts, uint32_t leaf, struct cut_item *items, size_t count,
                 const uint32_t *labels, uint32_t parts)
 {
+    assert(parts == 1 || (parts > 1 && count >= parts));
     struct task tasks[34] = {{leaf, 0, parts, items, count}}; /* `parts` halves at each level */
     for (size_t pending = 1; pending;) {
         const struct task task = tasks[--pending];

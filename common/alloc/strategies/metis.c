@@ -5,7 +5,7 @@
 #include "common/alloc/catalogue.h"
 #include "common/alloc/graph/partition.h"
 #include "common/alloc/strategies/labels.h"
-#include "common/alloc/strategies/steward.h"
+#include "common/alloc/strategies/periodic.h"
 
 enum {
     LEAST_LINK_BUDGET = 2000000,
@@ -13,7 +13,7 @@ enum {
 };
 
 struct metis {
-    struct steward steward;
+    struct periodic periodic;
     uint32_t tries;
 };
 
@@ -26,7 +26,7 @@ static void *metis_create(const struct dve_world *world, const char *argument)
 {
     (void)argument;
     struct metis *metis = NEW(struct metis);
-    steward_init(&metis->steward, world);
+    periodic_init(&metis->periodic, world);
     metis->tries = (uint32_t)world->number(world, "tries", 1, 1000);
     return metis;
 }
@@ -34,14 +34,14 @@ static void *metis_create(const struct dve_world *world, const char *argument)
 static void metis_destroy(void *state)
 {
     struct metis *metis = state;
-    steward_clear(&metis->steward);
+    periodic_clear(&metis->periodic);
     free(metis);
 }
 
 static void metis_notify(void *state, const struct dve_world *world, enum dve_event event, uint32_t slot)
 {
     struct metis *metis = state;
-    steward_notify(&metis->steward, world, event, slot);
+    periodic_notify(&metis->periodic, world, event, slot);
 }
 
 static int compare_descending(const void *left, const void *right)
@@ -52,7 +52,7 @@ static int compare_descending(const void *left, const void *right)
 
 static uint32_t limit_of(const struct metis *metis, const struct dve_world *world, uint32_t server)
 {
-    return MIN(steward_range(&metis->steward, world, server).most, world->client_count);
+    return MIN(periodic_range(&metis->periodic, world, server).most, world->client_count);
 }
 
 /* A part for every server, which METIS may leave empty; or one, if a server can hold everyone. */
@@ -69,8 +69,8 @@ static uint32_t choose_parts(const struct metis *metis, const struct dve_world *
 }
 
 /* Each part was cut to a limit, so the parts from `first` to `end` go only to servers that have theirs. */
-static void seat_parts(const struct metis *metis, const struct dve_world *world, const struct cut *cut,
-                       uint32_t first, uint32_t end)
+static void assign_parts(const struct metis *metis, const struct dve_world *world, const struct cut *cut,
+                         uint32_t first, uint32_t end)
 {
     g_autofree uint32_t *servers = memory_new(world->server_count, sizeof *servers);
     for (uint32_t i = 0, found = 0; i < world->server_count; i++)
@@ -114,20 +114,20 @@ static void plan(const struct metis *metis, const struct dve_world *world)
     for (uint32_t first = 0, end = 0; first < settings.parts; first = end) {
         while (end < settings.parts && limits[end] == limits[first])
             end++;
-        seat_parts(metis, world, &(struct cut){clients, part_of, limits}, first, end);
+        assign_parts(metis, world, &(struct cut){clients, part_of, limits}, first, end);
     }
 }
 
 static int64_t metis_decide(void *state, const struct dve_world *world, const uint32_t *waiting, size_t count)
 {
     struct metis *metis = state;
-    if (steward_is_due(&metis->steward, world, count)) {
+    if (periodic_is_due(&metis->periodic, world, count)) {
         plan(metis, world);
-        steward_finish(&metis->steward, world);
+        periodic_finish(&metis->periodic, world);
     } else {
-        steward_fit(&metis->steward, world, waiting, count);
+        periodic_fit(&metis->periodic, world, waiting, count);
     }
-    return steward_next(&metis->steward);
+    return periodic_next(&metis->periodic);
 }
 
 const struct dve_strategy STRATEGY_METIS = {
@@ -136,7 +136,7 @@ const struct dve_strategy STRATEGY_METIS = {
     .summary = "METIS cuts the communication graph afresh at each plan",
     .params =
         (const struct dve_param[]){
-            STEWARD_PARAMS,
+            PERIODIC_PARAMS,
             {"tries", "4", "Tries of each bisection, of which the best is taken"},
             {0},
         },

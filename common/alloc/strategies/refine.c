@@ -5,9 +5,10 @@
 #include "common/alloc/catalogue.h"
 #include "common/alloc/graph/anneal.h"
 #include "common/alloc/graph/nearby.h"
-#include "common/alloc/graph/tempo.h"
+#include "common/alloc/graph/update_rate.h"
 #include "common/alloc/strategies/batch.h"
 #include "common/alloc/strategies/cuts.h"
+#include "common/alloc/strategies/periodic.h"
 
 enum {
     PROBES = 64, /* clients that stand for a batch */
@@ -30,9 +31,9 @@ static const struct pass PLAN = {.effort = 1, .tries_afresh = true};
 static const struct pass TOUCH_UP = {.effort = 0.25, .least_gain = 0.01};
 
 struct refine {
-    struct steward steward;
+    struct periodic periodic;
     struct forecast *forecast;
-    struct tempo tempo;
+    struct update_rate rate;
     double effort, toll;
     uint32_t touch_ups;
     nanos last_pass, pause; /* before the next touch-up */
@@ -43,9 +44,9 @@ static void *refine_create(const struct dve_world *world, const char *argument)
 {
     (void)argument;
     struct refine *refine = NEW(struct refine);
-    steward_init(&refine->steward, world);
-    tempo_init(&refine->tempo, refine->steward.interval);
-    refine->forecast = forecast_new(refine->steward.interval);
+    periodic_init(&refine->periodic, world);
+    update_rate_init(&refine->rate, refine->periodic.interval);
+    refine->forecast = forecast_new(refine->periodic.interval);
     refine->touch_ups = (uint32_t)world->number(world, "touch-ups", 0, 1000);
     refine->toll = world->number(world, "toll", 0, 1e6);
     refine->effort = world->number(world, "effort", 0, 1000);
@@ -56,7 +57,7 @@ static void *refine_create(const struct dve_world *world, const char *argument)
 static void refine_destroy(void *state)
 {
     struct refine *refine = state;
-    steward_clear(&refine->steward);
+    periodic_clear(&refine->periodic);
     forecast_free(refine->forecast);
     free(refine);
 }
@@ -64,8 +65,8 @@ static void refine_destroy(void *state)
 static void refine_notify(void *state, const struct dve_world *world, enum dve_event event, uint32_t slot)
 {
     struct refine *refine = state;
-    steward_notify(&refine->steward, world, event, slot);
-    tempo_notify(&refine->tempo, world, event, slot);
+    periodic_notify(&refine->periodic, world, event, slot);
+    update_rate_notify(&refine->rate, world, event, slot);
     forecast_notify(refine->forecast, world, event, slot);
 }
 
@@ -81,13 +82,13 @@ static void start_by_bisection(const struct dve_world *world, const uint32_t *cl
     free(cuts.nodes.items);
 }
 
-static struct fares fares_of(const struct refine *refine, const struct dve_world *world)
+static struct move_prices prices_of(const struct refine *refine, const struct dve_world *world)
 {
     const double *price = world->costs.assign;
-    return (struct fares){
+    return (struct move_prices){
         .joined = refine->toll * price[0],
         .left = refine->toll * price[1],
-        .ticket = refine->toll * (price[2] * world->client_count + price[3] * world->server_count),
+        .fixed = refine->toll * (price[2] * world->client_count + price[3] * world->server_count),
         .crowding = refine->toll * (price[0] + price[1]) * CROWDING_SHARE,
     };
 }
@@ -96,15 +97,15 @@ static struct fares fares_of(const struct refine *refine, const struct dve_world
 static double updates_worth_a_move(struct refine *refine, const struct dve_world *world,
                                    const struct batch *batch)
 {
-    const struct fares fares = fares_of(refine, world);
+    const struct move_prices prices = prices_of(refine, world);
     const uint32_t probes = MIN(batch->client_count, (uint32_t)PROBES);
     double moves = 0, links = 0;
     for (uint64_t i = 0; i < probes; i++) {
         const uint32_t client = batch->clients[i * batch->client_count / probes];
         const double load = world->servers[world->clients[client].server].load;
-        moves += (fares.joined + fares.left) * load + fares.ticket;
+        moves += (prices.joined + prices.left) * load + prices.fixed;
         links += 2 * world->costs.update[1] *
-                 fmin(load, (double)nearby_find(refine->steward.nearby, world, client).count);
+                 fmin(load, (double)nearby_find(refine->periodic.nearby, world, client).count);
     }
     return links > 0 ? fmax(0, moves / links) : HUGE_VAL;
 }
@@ -113,10 +114,10 @@ static void foresee_graph(struct refine *refine, const struct dve_world *world, 
                           struct graph *graph)
 {
     const size_t firm = MAX(1, QUARTERS / (refine->touch_ups + 1));
-    const struct emphasis emphasis =
-        tempo_emphasis(&refine->tempo, firm, updates_worth_a_move(refine, world, batch));
+    const struct scene_weights weights =
+        update_rate_weights(&refine->rate, firm, updates_worth_a_move(refine, world, batch));
     struct outlook outlook =
-        forecast_outlook(refine->forecast, world, batch->clients, batch->client_count, &emphasis, DRAWS);
+        forecast_outlook(refine->forecast, world, batch->clients, batch->client_count, &weights, DRAWS);
     for (size_t i = 0; i < outlook.count; i++)
         outlook.scenes[i].weight *= world->costs.update[1];
     graph_build(graph, world, outlook.scenes, outlook.count, batch->client_count,
@@ -125,17 +126,17 @@ static void foresee_graph(struct refine *refine, const struct dve_world *world, 
 }
 
 /* Once clients have mixed, no single move pays although a new division would. Returns what that gains over
- * the batch's seats, which cost `cost`, and takes it if it does. */
+ * the batch's allocation, which cost `cost`, and takes it if it does. */
 static double try_afresh(struct refine *refine, const struct dve_world *world, const struct batch *batch,
-                         const struct seating_problem *problem, uint64_t steps, double cost)
+                         const struct anneal_problem *problem, uint64_t steps, double cost)
 {
-    g_autofree uint32_t *seats =
-        batch_fresh_seats(batch, world, MIN(batch->server_count, batch->client_count));
-    if (!seating_fits(problem, seats))
+    g_autofree uint32_t *server_of =
+        batch_bisect(batch, world, MIN(batch->server_count, batch->client_count));
+    if (!anneal_fits(problem, server_of))
         return 0;
-    const double gain = cost - anneal(problem, seats, steps, &refine->rng).cost;
+    const double gain = cost - anneal(problem, server_of, steps, &refine->rng).cost;
     if (gain > 0)
-        memcpy(batch->seats, seats, batch->client_count * sizeof *seats);
+        memcpy(batch->server_of, server_of, batch->client_count * sizeof *server_of);
     return fmax(0, gain);
 }
 
@@ -147,19 +148,19 @@ static bool improve_batch(struct refine *refine, const struct dve_world *world, 
     foresee_graph(refine, world, batch, &graph);
     g_autofree struct load_range *ranges = memory_new(batch->server_count, sizeof *ranges);
     for (uint32_t i = 0; i < batch->server_count; i++)
-        ranges[i] = steward_range(&refine->steward, world, batch->servers[i]);
-    const struct seating_problem problem = {&graph, batch->server_count, ranges, batch->homes,
-                                            fares_of(refine, world)};
+        ranges[i] = periodic_range(&refine->periodic, world, batch->servers[i]);
+    const struct anneal_problem problem = {&graph, batch->server_count, ranges, batch->homes,
+                                           prices_of(refine, world)};
     const double steps =
         refine->effort * pass->effort * (BASE_STEPS + (double)STEPS_PER_CLIENT * batch->client_count);
-    struct annealed annealed = anneal(&problem, batch->seats, (uint64_t)steps, &refine->rng);
+    struct annealed annealed = anneal(&problem, batch->server_of, (uint64_t)steps, &refine->rng);
     if (pass->tries_afresh)
         annealed.gain += try_afresh(refine, world, batch, &problem, (uint64_t)steps, annealed.cost);
     graph_clear(&graph);
     if (annealed.gain <= pass->least_gain * annealed.cut_before)
         return false;
     for (uint32_t i = 0; i < batch->client_count; i++)
-        world->assign(world, batch->clients[i], batch->servers[batch->seats[i]]);
+        world->assign(world, batch->clients[i], batch->servers[batch->server_of[i]]);
     return true;
 }
 
@@ -171,7 +172,7 @@ static bool improve(struct refine *refine, const struct dve_world *world, const 
         homes[slot] = world->clients[slot].server;
     if (count == world->client_count)
         start_by_bisection(world, waiting);
-    steward_prepare(&refine->steward, world, waiting, count);
+    periodic_prepare(&refine->periodic, world, waiting, count);
 
     size_t batch_count;
     struct batch *batches = batches_form(world, homes, &refine->rng, &batch_count);
@@ -188,20 +189,20 @@ static int64_t refine_decide(void *state, const struct dve_world *world, const u
                              size_t count)
 {
     struct refine *refine = state;
-    const bool planning = steward_is_due(&refine->steward, world, count);
-    const nanos usual_pause = refine->steward.interval / (refine->touch_ups + 1);
+    const bool planning = periodic_is_due(&refine->periodic, world, count);
+    const nanos usual_pause = refine->periodic.interval / (refine->touch_ups + 1);
     forecast_observe(refine->forecast, world);
-    tempo_observe(&refine->tempo, world, planning);
+    update_rate_observe(&refine->rate, world, planning);
     if (planning) {
         improve(refine, world, waiting, count, &PLAN);
-        steward_finish(&refine->steward, world);
+        periodic_finish(&refine->periodic, world);
         refine->pause = usual_pause;
-    } else if (refine->tempo.present > 0 && world->time - refine->last_pass >= refine->pause) {
+    } else if (refine->rate.present > 0 && world->time - refine->last_pass >= refine->pause) {
         refine->pause = improve(refine, world, waiting, count, &TOUCH_UP) ? usual_pause : 2 * refine->pause;
     } else {
-        steward_fit(&refine->steward, world, waiting, count);
+        periodic_fit(&refine->periodic, world, waiting, count);
     }
-    return steward_next(&refine->steward);
+    return periodic_next(&refine->periodic);
 }
 
 const struct dve_strategy STRATEGY_REFINE = {
@@ -210,7 +211,7 @@ const struct dve_strategy STRATEGY_REFINE = {
     .summary = "Moves clients to suit where they are heading, if that pays for the moves",
     .params =
         (const struct dve_param[]){
-            STEWARD_PARAMS,
+            PERIODIC_PARAMS,
             {"touch-ups", "4", "Quick corrections between two plans, at most"},
             {"toll", "1", "Multiplies the price of a move: less buys fewer links with more moves"},
             {"effort", "1", "Multiplies the time spent searching"},

@@ -6,16 +6,12 @@
 #include "common/base/nanos.h"
 
 // clang-format off
-#define STEWARD_PARAMS \
+#define PERIODIC_PARAMS \
     {"interval", "10s", "Time between plans"}, \
     {"overload", "1.25", "If capacity is short, the greatest load, as a multiple of an even one (live: 1)"}
 // clang-format on
 
-struct load_range {
-    uint32_t least, most;
-};
-
-struct steward {
+struct periodic {
     nanos interval, due;
     double overload; /* when capacity is short: a server's greatest load, as a multiple of an even one */
     bool changed;    /* since the last plan */
@@ -26,29 +22,29 @@ struct steward {
     ARRAY(uint32_t) votes;  /* by server; all zero between uses */
 };
 
-/* Reads STEWARD_PARAMS. */
-void steward_init(struct steward *steward, const struct dve_world *world);
-void steward_clear(struct steward *steward);
-void steward_notify(struct steward *steward, const struct dve_world *world, enum dve_event event,
-                    uint32_t slot);
+/* Reads PERIODIC_PARAMS. */
+void periodic_init(struct periodic *periodic, const struct dve_world *world);
+void periodic_clear(struct periodic *periodic);
+void periodic_notify(struct periodic *periodic, const struct dve_world *world, enum dve_event event,
+                     uint32_t slot);
 
 /* Whether this instant calls for a plan: the interval is over, a server came or went, or all are waiting. */
-bool steward_is_due(const struct steward *steward, const struct dve_world *world, size_t waiting);
+bool periodic_is_due(const struct periodic *periodic, const struct dve_world *world, size_t waiting);
 
 /* For an instant without a plan: places those that wait, and moves overfull clients to any room. */
-void steward_fit(struct steward *steward, const struct dve_world *world, const uint32_t *waiting,
-                 size_t count);
+void periodic_fit(struct periodic *periodic, const struct dve_world *world, const uint32_t *waiting,
+                  size_t count);
 
 /* Before a plan that improves on the present: the same, and every load ends up within its range. */
-void steward_prepare(struct steward *steward, const struct dve_world *world, const uint32_t *waiting,
-                     size_t count);
+void periodic_prepare(struct periodic *periodic, const struct dve_world *world, const uint32_t *waiting,
+                      size_t count);
 
 /* After any plan: brings every load into its range, and starts the next interval. */
-void steward_finish(struct steward *steward, const struct dve_world *world);
+void periodic_finish(struct periodic *periodic, const struct dve_world *world);
 
 /* What a strategy's decide() returns. */
-nanos steward_next(const struct steward *steward);
+nanos periodic_next(const struct periodic *periodic);
 
 /* Up to the capacity; or, if all servers together have too little, from there upwards. */
-struct load_range steward_range(const struct steward *steward, const struct dve_world *world,
-                                uint32_t server);
+struct load_range periodic_range(const struct periodic *periodic, const struct dve_world *world,
+                                 uint32_t server);
