@@ -4,6 +4,7 @@
 
 #include "client/bots/schedule.h"
 #include "client/bots/tally.h"
+#include "common/log/downsample.h"
 
 #define DRAIN_TIME (2 * SECOND)
 
@@ -24,6 +25,7 @@ struct bots {
     struct scenario *scenario; /* NULL until the welcome */
     struct schedule schedule;
     struct tally tally;
+    ARRAY(struct downsampler) logs; /* by bot */
     GQueue departures;
     nanos reached; /* the time of the last step taken */
     bool done;
@@ -40,7 +42,9 @@ static void take_step(struct bots *bots, struct step step, nanos run_time)
     static const uint8_t PAYLOAD[MOVE_PAYLOAD_LIMIT];
     struct measures *measures = &bots->client.core.measures;
     struct bot *bot = &bots->schedule.bots.items[step.bot];
+    struct downsampler *log = &bots->logs.items[step.bot];
     if (step.kind == STEP_LEAVE) {
+        downsample_flush(log, bots->settings.journal, bot->avatar);
         client_leave(&bots->client, bot->slot, step.time);
         const struct departure departure = {step.bot, bots->client.pending.next};
         if (step.for_good)
@@ -49,6 +53,7 @@ static void take_step(struct bots *bots, struct step step, nanos run_time)
     }
     const struct motion motion = population_locate(bots->schedule.population, &bot->path, step.time);
     if (step.kind == STEP_JOIN) {
+        *log = downsample_start(step.time);
         bot->slot = client_join(&bots->client, bot->avatar, step.bot, step.time, motion.position);
         return;
     }
@@ -63,6 +68,9 @@ static void take_step(struct bots *bots, struct step step, nanos run_time)
                                motion.position,
                                velocity_within_limits(motion.velocity),
                                {PAYLOAD, bots->scenario->move_bytes}});
+    /* Logged here, so that the state log has the move whatever the network and the servers make of it. */
+    downsample_update(log, bots->settings.journal, bots->scenario->log_resolution, bot->avatar, step.time,
+                      motion.position);
 }
 
 static void replace_path(char **path, const char *replacement)
@@ -99,6 +107,7 @@ static bool set_up(struct bots *bots, const struct message *welcome, struct erro
         !schedule_init(&bots->schedule, scenario, welcome->id, welcome->count, error))
         return false;
     tally_init(&bots->tally, &bots->client.core.measures, bots->schedule.bots.count);
+    ARRAY_COVER(bots->logs, bots->schedule.bots.count);
     bots->client.core.input_interval = input_interval_for(scenario->hold);
     bots->client.avatars_per_link = scenario->bots_per_socket;
     uplink_set_window(&bots->client.uplink, scenario_window(scenario));
@@ -213,8 +222,12 @@ static nanos advance(struct core *core, nanos now, struct load load)
 
 static void finish(struct core *core, nanos now)
 {
+    struct bots *bots = (struct bots *)core;
     client_finish(core, now);
-    tally_finish(&((struct bots *)core)->tally);
+    tally_finish(&bots->tally);
+    for (size_t bot = 0; bot < bots->schedule.bots.count; bot++)
+        downsample_flush(&bots->logs.items[bot], bots->settings.journal,
+                         bots->schedule.bots.items[bot].avatar);
 }
 
 static void destroy(struct core *core)
@@ -223,6 +236,7 @@ static void destroy(struct core *core)
     client_clear(&bots->client);
     schedule_clear(&bots->schedule);
     tally_clear(&bots->tally);
+    free(bots->logs.items);
     g_queue_clear_full(&bots->departures, g_free);
     scenario_free(bots->scenario);
     free(bots);

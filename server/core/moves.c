@@ -139,6 +139,11 @@ static bool admit(struct server *server, const struct link *link, struct passage
         server_count(server, COUNT_MOVES_UNOWNED, move->time, 1);
         return false;
     }
+    struct tenure *tenure = &server->tenures.items[stay];
+    /* Bots log their own moves. An outside client's are logged here, even if they are then shed. */
+    if (!scenario_has_bot(server->scenario, move->avatar))
+        downsample_update(&tenure->log, server->journal, server->scenario->log_resolution, move->avatar,
+                          move->time, move->position);
     if (overload_sheds(&server->overload, SOURCE_CLIENT, server->host.now - move->time, server->now)) {
         server_count(server, COUNT_MOVES_SHED, move->time, 1);
         return false;
@@ -147,10 +152,7 @@ static bool admit(struct server *server, const struct link *link, struct passage
     server_work(server);
     deliveries_find(server, move, passage->slot, server->core.measures.id, &passage->recipients);
     resident_place(server, stay, move);
-    struct tenure *tenure = &server->tenures.items[stay];
     tenure->moves_since_digest++;
-    downsample_update(&tenure->log, server->journal, server->scenario->log_resolution, move->avatar,
-                      move->time, move->position);
     return true;
 }
 

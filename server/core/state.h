@@ -66,11 +66,11 @@ struct tenure {
     struct link *link;
     enum tenure_state state;
     uint32_t moves_since_digest;
-    struct downsampler log;
-    nanos since;       /* moves planned before this are not for it */
-    bool is_newcomer;  /* such moves may still come */
-    bool is_checked;   /* by its label */
-    uint32_t previous; /* the server that it comes from */
+    struct downsampler log; /* of an outside client */
+    nanos since;            /* moves planned before this are not for it */
+    bool is_newcomer;       /* such moves may still come */
+    bool is_checked;        /* by its label */
+    uint32_t previous;      /* the server that it comes from */
     uint8_t token[TOKEN_SIZE];
     bool client_detached;
     bool dropped;     /* the main server has been told that it is released */

@@ -11,9 +11,13 @@ static void await_logged(const char *folder, const char *pattern)
     await_success("grep -q '%s' %s/parts/main/a*.log", pattern, folder);
 }
 
-static void await_moves(const char *folder, const char *servers, const char *avatar)
+/* Until one of these avatars has been moving on one of these servers for half a second. Both are patterns. */
+static void await_moves(const char *folder, const char *servers, const char *avatars)
 {
-    await_success("grep -q '%s update' %s/parts/%s/state.log", avatar, folder, servers);
+    await_success("cd %s/parts && awk '$3 == \"assign\" && $2 ~ /^%s$/ && $4 ~ /^%s$/ {since[$2] = $1} "
+                  "$3 == \"update\" && $2 in since && $1 > since[$2] + 0.5 {n++} END {exit !n}' "
+                  "main/allocation.log bots0/state.log",
+                  folder, avatars, servers);
 }
 
 static void assert_invalid(struct outcome outcome, const char *cause)
@@ -66,7 +70,7 @@ static void events_happen_and_are_logged(void **state)
     const pid_t dve = job_start("events", "dve run " WORLD "--servers 2 --avatars 20 --speed 5 --out events "
                                           "--at 0:crowd:0.5,0.5 --at 100ms:add-server --at 200ms:drain:s0");
     await_logged("events", "s0 destroy");
-    await_moves("events", "s2", "");
+    await_moves("events", "s2", "c.*");
     json_t *summary = sound_summary(job_interrupt("events", dve));
     assert_true(number_at(summary, "migrations") >= 10 && number_at(summary, "handoff.time_ms.p50") > 0);
     assert_int_equal(number_at(summary, "moves.complete"), number_at(summary, "moves.planned"));
@@ -92,7 +96,7 @@ static void a_server_started_by_hand_joins(void **state)
     await_run_time("grown", 0);
     job_start("extra", "dve-server --main 127.0.0.1:%u --secret-file grown.secret --dir grown/parts/extra",
               port);
-    await_moves("grown", "extra", "");
+    await_moves("grown", "s1", "c.*");
     json_t *summary = sound_summary(job_interrupt("grown", dve));
     assert_int_equal(job_wait("extra").status, 0);
     assert_true(number_at(summary, "servers.1.avatars") > 0);

@@ -146,10 +146,9 @@ static pid_t try_endless(const char *name, unsigned host_timeout)
     scratch_file("roles", "h1 main\nh2 servers\nh3 servers\nh4 bots\n");
     const pid_t dve =
         job_start(name, "dve run " ENDLESS "--host-timeout %us --hosts roles --out %s", host_timeout, name);
-    await_success(
-        "test -e %s.status || { cd %s/parts && test -s main/allocation.log && grep -q update s0/state.log && "
-        "grep -q update s1/state.log; }",
-        name, name);
+    await_success("test -e %s.status || { cd %s/parts && test -s main/allocation.log && grep -q update "
+                  "bots0/state.log; }",
+                  name, name);
     return shell("test -e %s.status", name).status ? dve : 0;
 }
 

@@ -60,6 +60,21 @@ static void coarse_logs_predict_only_the_window(void **state)
     assert_near(number_at(summary, "prediction.interserver_deliveries.ratio"), 1, 0);
 }
 
+static void the_state_log_has_the_movement_that_was_offered(void **state)
+{
+    (void)state;
+    static const char *const MISHAPS[] = {"", "--work 100ms", "--loss 10%", "--at 3s:kill:s1"};
+    for (size_t i = 0; i < COUNT_OF(MISHAPS); i++) {
+        shell("dve sim --avatars 60 --move-period 300ms --lifetime 8s --warmup 1s --duration 6s %s --out "
+              "offer%zu",
+              MISHAPS[i], i);
+        assert_string_equal(file_text(scratch_path(text_printf("offer%zu/state.log", i))),
+                            file_text(scratch_path("offer0/state.log")));
+    }
+    assert_true(number_at(shell_json("cat offer1/summary.json"), "drops.shed") > 0);
+    assert_near(number_at(shell_json("dve eval offer1 --alloc grid --json"), "updates"), 60 * 7 / 0.3, 15);
+}
+
 static void emulated_delay_and_loss_show_in_the_figures(void **state)
 {
     (void)state;
@@ -104,6 +119,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_starved_sync_shows_its_misses),
         cmocka_unit_test(coarse_logs_predict_only_the_window),
+        cmocka_unit_test(the_state_log_has_the_movement_that_was_offered),
         cmocka_unit_test(emulated_delay_and_loss_show_in_the_figures),
         job_test(a_paused_server_shows_in_the_tail),
     };

@@ -32,7 +32,7 @@ static void a_killed_simulation_can_be_evaluated(void **state)
 {
     (void)state;
     const pid_t dve = job_start("killed", "dve sim --avatars 20 --duration 1000h --out killed");
-    await_success("grep -q update killed/parts/s0/state.log");
+    await_success("grep -q update killed/parts/bots0/state.log");
     kill(dve, SIGKILL);
     job_wait("killed");
     json_t *cost = shell_json("dve eval killed --json");

@@ -115,7 +115,7 @@ struct outcome shell_until_timeout(const char *command, const char *expected)
 
 void await_run_time(const char *folder, double seconds)
 {
-    await_success("cat %s/parts/s*/state.log | awk '$3 == \"update\" && $1 >= %g {n++} END {exit !n}'",
+    await_success("cat %s/parts/bots*/state.log | awk '$3 == \"update\" && $1 >= %g {n++} END {exit !n}'",
                   folder, seconds);
 }
 

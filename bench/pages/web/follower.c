@@ -8,7 +8,7 @@
 #include "common/part/layout.h"
 
 enum {
-    READ_LIMIT = 1 << 20, /* bytes of one file in one call */
+    READ_LIMIT = 8 << 20, /* bytes of one file in one call; one may hold the moves of all the bots */
 };
 
 struct follower {
