@@ -10,9 +10,9 @@ static const struct distribution DISTRIBUTIONS[] = {
 };
 
 static const struct movement MOVEMENTS[] = {
-    {"ccp", 0.005, ccp_start, ccp_locate}, {"hpa", 0.005, leg_start, hpa_locate},
-    {"hpn", 0.005, leg_start, hpn_locate}, {"stations", 0.025, stations_start, stations_locate},
-    {"still", 0, leg_start, still_locate},
+    {"ccp", 0.005, ccp_start, ccp_locate},    {"hpa", 0.005, leg_start, hpa_locate},
+    {"hpn", 0.005, leg_start, hpn_locate},    {"stations", 0.025, stations_start, stations_locate},
+    {"roam", 0.005, roam_start, roam_locate}, {"still", 0, leg_start, still_locate},
 };
 
 const struct distribution *distribution_find(const char *name, struct error *error)

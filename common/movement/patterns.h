@@ -14,8 +14,9 @@ enum {
 struct terrain {
     uint64_t seed;
     struct bounds bounds;
-    double side;  /* of the square world, which begins at (0, 0) */
-    double speed; /* per second */
+    double side;    /* of the square world, which begins at (0, 0) */
+    double speed;   /* per second */
+    uint32_t group; /* how many roam together */
     struct point hot_points[HOT_POINTS];
     struct station_set *stations; /* NULL unless the movement needs them */
 };
@@ -46,6 +47,10 @@ struct motion hpa_locate(const struct terrain *terrain, struct path *path, nanos
 struct motion hpn_locate(const struct terrain *terrain, struct path *path, nanos time);
 void stations_start(const struct terrain *terrain, struct path *path, struct point from, nanos time);
 struct motion stations_locate(const struct terrain *terrain, struct path *path, nanos time);
+void roam_start(const struct terrain *terrain, struct path *path, struct point from, nanos time);
+/* After roam_start() with the group's random stream, start point and time. `own` is the member's stream. */
+void roam_take_place_in_group(const struct terrain *terrain, struct path *path, struct rng *own);
+struct motion roam_locate(const struct terrain *terrain, struct path *path, nanos time);
 struct motion still_locate(const struct terrain *terrain, struct path *path, nanos time);
 
 static inline struct point terrain_clamp(const struct terrain *terrain, struct point point)

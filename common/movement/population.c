@@ -114,8 +114,8 @@ static bool use_trace(struct population *population, const struct scenario *scen
 struct population *population_new(const struct scenario *scenario, struct error *error)
 {
     struct population *population = NEW(struct population);
-    population->terrain =
-        (struct terrain){.seed = scenario->seed, .side = scenario->world, .speed = scenario->speed};
+    population->terrain = (struct terrain){
+        .seed = scenario->seed, .side = scenario->world, .speed = scenario->speed, .group = scenario->group};
     population->move_period = scenario->move_period;
     if (!(scenario->trace ? use_trace : use_patterns)(population, scenario, error)) {
         population_free(population);
@@ -204,11 +204,17 @@ void population_start(const struct population *population, size_t stay, struct p
     const struct terrain *terrain = &population->terrain;
     const struct stay *own = &population->stays.items[stay];
     *path = (struct path){.rng = rng_stream(terrain->seed, "way", own->avatar)};
-    if (population->trace)
+    if (population->trace) {
         trace_start_path(&population->trace->visits.items[stay], path);
-    else
+    } else if (terrain->group > 1 && population->movement->start == roam_start) {
+        struct rng member = path->rng;
+        path->rng = rng_stream(terrain->seed, "group", own->avatar / terrain->group);
+        roam_start(terrain, path, population->distribution->draw(terrain, &path->rng), 0);
+        roam_take_place_in_group(terrain, path, &member);
+    } else {
         population->movement->start(terrain, path, population->distribution->draw(terrain, &path->rng),
                                     own->join);
+    }
     while (next_crowd_is_due(population, path, own->join))
         join_next_crowd(population, path, own->join);
 }

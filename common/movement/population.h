@@ -33,6 +33,13 @@ struct path {
             double lap;
         } circle;
         struct {
+            struct point lead, run; /* the lead point at `began`, and its velocity */
+            struct point slip;      /* the avatar's velocity then, less `run` */
+            struct point offset;    /* from the middle of its group */
+            nanos began, ends;      /* of this leg */
+            nanos turns;            /* when it takes a new heading */
+        } roam;
+        struct {
             const struct trace_sample *sample, *last;
         } playback;
     };

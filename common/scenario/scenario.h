@@ -43,6 +43,7 @@ struct scenario {
     double world, aoi; /* with a trace, `world` is the longer side of population_bounds() */
     char *distribution, *movement, *stations;
     double speed;   /* with a trace, its highest between two samples, which a jump makes huge */
+    uint32_t group; /* avatars that roam together */
     nanos lifetime; /* mean stay before an avatar leaves and a new one joins; 0 for no churn */
     char *trace;    /* NULL if none */
     nanos trace_start;

@@ -157,7 +157,7 @@ static void check_way(const struct population *population, size_t index, const s
 static void ways_are_continuous_and_ignore_who_asks(void **state)
 {
     (void)state;
-    const char *const movements[] = {"ccp", "hpa", "hpn", "stations", "still"};
+    const char *const movements[] = {"ccp", "hpa", "hpn", "stations", "still", "roam", "roam\ngroup=3"};
     const char *const extras[] = {
         "", "speed=0.4\nlifetime=60s\nat=20s:crowd:1,1\nat=20s:crowd:0,1\nat=50s:crowd:0.5,0.5",
         "world=0.01\nspeed=0.0001\ndistribution=clustered", "speed=0"};
