@@ -110,13 +110,104 @@ static void t1_ties_with_itself_and_loses_to_interest(void **state)
         shell_json("dve compare --sim " SMALL " --vary sync=t1,interest --seed 7 --out other --json");
     assert_string_equal(text_at(other, "winner"), "sync=interest");
     json_t *alone = shell_json("dve sim " SMALL " --sync interest --seed 9 --hold 0 --json");
-    assert_string_equal(text_at(other, "metrics.2.path"), "interserver.records");
-    assert_near(number_at(other, "variants.1.metrics.2.values.2"), number_at(alone, "interserver.records"),
+    assert_string_equal(text_at(other, "metrics.4.path"), "interserver.records");
+    assert_near(number_at(other, "variants.1.metrics.4.values.2"), number_at(alone, "interserver.records"),
                 0);
     assert_string_equal(
         shell("cd other/runs && ls -tr */[123]/summary.json | cut -d/ -f1,2 | xargs").out,
         "1-sync=t1/1 2-sync=interest/1 2-sync=interest/2 1-sync=t1/2 1-sync=t1/3 2-sync=interest/3\n");
     assert_contains(file_text(scratch_path("other/runs/1-sync=t1/1/scenario.ini")), "hold = 0");
+}
+
+static double busiest(json_t *summary)
+{
+    double most = 0;
+    for (size_t i = 0; i < json_array_size(json_at(summary, "servers")); i++)
+        most = fmax(most, number_at(summary, text_printf("servers.%zu.deliveries_per_s", i)));
+    return most;
+}
+
+#define SKEWED SMALL " --distribution skewed --sync interest"
+
+/* The busiest server's deliveries over the mean, from the rates of servers that were there throughout. */
+static double imbalance_of_rates(json_t *summary)
+{
+    const size_t count = json_array_size(json_at(summary, "servers"));
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += number_at(summary, text_printf("servers.%zu.deliveries_per_s", i));
+    return busiest(summary) * (double)count / sum;
+}
+
+static void load_is_a_cost(void **state)
+{
+    (void)state;
+    const struct outcome table = shell("dve sim " SKEWED " --alloc grid --out skewed");
+    json_t *run = parse_json(file_text(scratch_path("skewed/summary.json")));
+    assert_near(number_at(run, "load.imbalance"), imbalance_of_rates(run), 1e-5);
+    assert_true(number_at(run, "load.imbalance") > 3);
+    assert_string_equal(text_at(run, "load.busiest"), "s0");
+    assert_contains(table.out, "1 of 4 servers went over the capacity of 25; s0 had");
+    assert_contains(file_text(scratch_path("skewed/report.html")), "1 of 4 servers went over the capacity");
+
+    json_t *compared = shell_json("dve compare --sim " SKEWED " --vary alloc=bisect,grid --json");
+    assert_string_equal(text_at(compared, "winner"), "null");
+    assert_string_equal(text_at(compared, "metrics.2.best"), "alloc=bisect");
+    assert_string_equal(text_at(compared, "metrics.5.best"), "alloc=grid");
+    assert_near(number_at(compared, "variants.1.metrics.5.values.0"),
+                number_at(run, "interserver.bytes") + number_at(run, "interserver.ack_bytes") +
+                    number_at(run, "handoff.bytes"),
+                0);
+}
+
+/* All 24 avatars hear each other, so a server's deliveries follow its head count, which is known. */
+static void imbalance_compares_servers_that_serve_together(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *options;
+        double imbalance;
+    } CASES[] = {
+        {"--servers 4", 1},
+        {"--servers 4 --at 2s:kill:s1", 1},
+        {"--servers 4 --at 2s:drain:s1 --at 4s:drain:s2", 1},
+        {"--servers 4 --at 500ms:drain:s1", 1},
+        {"--servers 1 --at 3s:add-server", 1},
+        /* 12 and 12 for 3 s; then 6, 6 and 12, whose mean is 8. */
+        {"--servers 2 --at 4s:add-server", (12 * 3 + 12 * 3) / (12 * 3 + 8 * 3.0)},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        json_t *run = shell_json("dve sim --avatars 24 --aoi 2 --movement still --move-period 100ms --warmup "
+                                 "1s --duration 6s --score 0 %s --json",
+                                 CASES[i].options);
+        assert_near(number_at(run, "load.imbalance"), CASES[i].imbalance, 0.02);
+        /* Until it went, s1 had 6 avatars, each of which heard 23 others ten times a second. */
+        if (strstr(CASES[i].options, "2s:"))
+            assert_near(number_at(run, "servers.1.deliveries_per_s"), 1380, 140);
+    }
+}
+
+static void lost_work_wins_no_comparison(void **state)
+{
+    (void)state;
+    static const char *const CASES[] = {
+        "--vary loss=0,5% --metric interserver.total_bytes",
+        "--vary work=0,100ms --metric interserver.total_bytes",
+        /* Stale replicas save forwarded moves, and miss neighbours. */
+        "--sync t1 --speed 0.2 --movement hpa --aoi 0.03 --vary sync-period=500ms,1h --metric "
+        "interserver.records",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        json_t *compared = shell_json("dve compare --sim " SMALL " --move-period 500ms %s --json", CASES[i]);
+        assert_string_equal(text_at(compared, "variants.1.metrics.0.difference.verdict"), "lower");
+        assert_true(json_is_string(json_at(compared, "variants.1.metrics.0.difference.objection")));
+        assert_string_equal(text_at(compared, "winner"), "null");
+        assert_string_equal(text_at(compared, "metrics.0.best"), "null");
+    }
+    json_t *latency =
+        shell_json("dve compare --sim " SMALL
+                   " --delay 10ms --server-delay 50ms --vary loss=0,5%% --metric asr_ms.mean --json");
+    assert_string_equal(text_at(latency, "winner"), "null");
 }
 
 static void live_t1_ties_with_itself(void **state)
@@ -208,14 +299,6 @@ static void file_names_stay_text(void **state)
     assert_contains(file_text(scratch_path("names/compare.md")), "scenario==1+1\"&lt;b>\\|,.ini");
 }
 
-static double busiest(json_t *summary)
-{
-    double most = 0;
-    for (size_t i = 0; i < json_array_size(json_at(summary, "servers")); i++)
-        most = fmax(most, number_at(summary, text_printf("servers.%zu.deliveries_per_s", i)));
-    return most;
-}
-
 static void capacity_equals_an_exhaustive_scan(void **state)
 {
     (void)state;
@@ -264,6 +347,9 @@ int main(void)
         cmocka_unit_test(empty_window_meets_no_threshold),
         job_test(invalid_run_stays_a_failure_under_a_missed_threshold),
         cmocka_unit_test(t1_ties_with_itself_and_loses_to_interest),
+        cmocka_unit_test(load_is_a_cost),
+        cmocka_unit_test(imbalance_compares_servers_that_serve_together),
+        cmocka_unit_test(lost_work_wins_no_comparison),
         job_test(live_t1_ties_with_itself),
         cmocka_unit_test(evaluations_equal_gen_and_eval),
         job_test(cut_sweep_resumes_to_the_same_result),

@@ -48,11 +48,13 @@ static void add_cell(json_t *row, const json_t *metric, const json_t *measure)
     const char *verdict = field_string(measure, "difference.verdict", "");
     const double percent = fabs(field_number(measure, "difference.percent"));
     const bool lower = !strcmp(verdict, "lower"), differs = lower || !strcmp(verdict, "higher");
+    const char *doubt = field_string(measure, "difference.objection", NULL) ? ", but lost work" : "";
     json_object_set_new(cell, "detail",
-                        differs && isfinite(percent) ? page_text("%s%% %s", readable(percent).text, verdict)
-                                                     : page_text("%s", verdict));
+                        differs && isfinite(percent)
+                            ? page_text("%s%% %s%s", readable(percent).text, verdict, doubt)
+                            : page_text("%s%s", verdict, doubt));
     if (differs && json_is_true(field_at(metric, "is_cost")))
-        cell_tone(cell, lower ? TONE_GOOD : TONE_BAD);
+        cell_tone(cell, *doubt ? TONE_WARNING : lower ? TONE_GOOD : TONE_BAD);
 }
 
 static void add_table(struct page *page, const json_t *summary)

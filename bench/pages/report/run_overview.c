@@ -40,6 +40,8 @@ void run_heading(struct page *page, const char *kind, const struct scenario *sce
         page_tag(page, "distribution", "%s", scenario->distribution);
         page_tag(page, "movement", "%s", scenario->movement);
     }
+    if (scenario->bots_per_socket > 1)
+        page_tag(page, "bots-per-socket", "%u", scenario->bots_per_socket);
     page_tag(page, "move-period", "%s", units_time_text(scenario->move_period).text);
     page_tag(page, "duration", "%s", units_time_text(scenario->duration).text);
     page_tag(page, "seed", "%" G_GUINT64_FORMAT, scenario->seed);
@@ -86,6 +88,9 @@ static void add_verdict(struct page *page, const json_t *summary)
     page_remarks(page, TONE_BAD, field_at(summary, "problems"));
     if (shed)
         page_remark(page, TONE_WARNING, "Servers shed %s moves.", SHOWN(summary, "drops.shed"));
+    g_autofree char *over_capacity = results_over_capacity(summary);
+    if (over_capacity)
+        page_remark(page, TONE_WARNING, "%s.", over_capacity);
     if (json_is_true(field_at(summary, "hold.auto_held")))
         page_remark(page, TONE_WARNING,
                     "Saturated servers held records for up to %s ms, which caps their CPU%%.",
@@ -109,6 +114,10 @@ static void add_tiles(struct page *page, const json_t *summary)
     if (!json_is_true(field_at(summary, "simulated")))
         page_tile(page, "Busiest server", results_overall(summary, "cpu_percent", OVERALL_MOST), "% CPU",
                   "mean %s%%", readable(results_overall(summary, "cpu_percent", OVERALL_MEAN)).text);
+    if (field_at(summary, "load"))
+        page_tile(page, "Load imbalance", field_number(summary, "load.imbalance"), "times the mean",
+                  "%s is busiest; %s over capacity", field_string(summary, "load.busiest", "none"),
+                  SHOWN(summary, "load.servers_over_capacity"));
     page_tile(page, "Deliveries", field_number(summary, "deliveries") / seconds, "per s", "%s across servers",
               readable(field_number(summary, "interserver.deliveries") / seconds).text);
     page_tile(page, "Inter-server records", field_number(summary, "interserver.records") / seconds, "per s",

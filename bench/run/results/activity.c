@@ -67,6 +67,7 @@ struct tally {
     double cpu_peak_percent;
     int64_t rss_bytes, longest_hold, last_avatars;
     uint64_t earlier_drops;
+    nanos drained; /* when a drained server had handed off its last avatar; else NEVER */
 };
 
 static void tally_interval(struct tally *tally, struct window window, const struct sample *before,
@@ -100,7 +101,8 @@ static struct activity conclude(const struct collection *collection, const struc
         part->final.role == ROLE_SERVER ? collection_fault(collection, part->final.id) : NULL;
     const bool died = fault && fault->began < window.end && fault->began >= part->sampled.start;
     const nanos from = came_late ? part->sampled.start : window.start;
-    const nanos to = left_early || died ? nanos_min(part->sampled.end, window.end) : window.end;
+    const nanos to =
+        nanos_min(nanos_min(window.end, tally->drained), left_early || died ? part->sampled.end : NEVER);
     const double sampled = tally->time > 0 ? 1 : NAN, used = part->simulated ? NAN : sampled;
     const double time = tally->time > 0 ? tally->time : NAN;
     return (struct activity){
@@ -109,12 +111,22 @@ static struct activity conclude(const struct collection *collection, const struc
         .cpu_percent = used * 100 * tally->cpu / time,
         .cpu_peak_percent = used * fmax(tally->cpu_peak_percent, 100 * tally->cpu / time),
         .rss_bytes = used * (double)tally->rss_bytes,
-        .avatars = died || left_early ? 0 : sampled * (double)tally->last_avatars,
+        .present = {from, nanos_max(from, to)},
+        .avatars =
+            died || left_early || tally->drained < window.end ? 0 : sampled * (double)tally->last_avatars,
         .mean_avatars = tally->avatars / time,
         .hold_ms = tally->hold / 1e6 / time,
         .longest_hold_ms = sampled * nanos_to_ms(tally->longest_hold),
         .kernel_drops = part->final.total[COUNT_KERNEL_DROPS] - tally->earlier_drops,
     };
+}
+
+static nanos drain_time(const struct scenario *scenario, const struct saved_part *part)
+{
+    for (size_t i = 0; part->final.role == ROLE_SERVER && i < scenario->action_count; i++)
+        if (scenario->actions[i].action == ACTION_DRAIN && scenario->actions[i].server == part->final.id)
+            return scenario->actions[i].time;
+    return NEVER;
 }
 
 static bool survey_part(const struct collection *collection, const struct saved_part *part, FILE *series,
@@ -123,14 +135,18 @@ static bool survey_part(const struct collection *collection, const struct saved_
     struct sample_reader *reader = sample_reader_open(part->folder, part->columns, error);
     if (!reader)
         return false;
-    struct tally tally = {0};
+    const nanos drain = drain_time(collection->scenario, part);
+    struct tally tally = {.drained = NEVER};
     struct sample before;
     const struct sample *sample = NULL;
     for (uint64_t i = 0; i < part->sample_count && (sample = sample_reader_next(reader)); i++) {
         if (part->final.role == ROLE_SERVER)
             write_row(series, part->simulated, i ? &before : NULL, sample);
-        if (i)
+        /* A drained server lingers for late ACKs, and those idle seconds would thin out its rates. */
+        if (i && tally.drained == NEVER)
             tally_interval(&tally, collection->window, &before, sample);
+        if (sample->time >= drain && !sample->gauges[GAUGE_AVATARS])
+            tally.drained = nanos_min(tally.drained, sample->time);
         if (sample->time <= collection->window.start)
             tally.earlier_drops = sample->total[COUNT_KERNEL_DROPS];
         before = *sample;

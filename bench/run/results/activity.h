@@ -11,6 +11,7 @@ struct activity {
     double avatars, mean_avatars;    /* as the window ends, and over time */
     double hold_ms, longest_hold_ms; /* mean over time, and the most */
     uint64_t kernel_drops;           /* since the window began: a drop has no planned time */
+    struct window present;           /* what `seconds` is the length of; empty if it was never there */
 };
 
 /* Writes series.csv, and fills one activity for each part. */

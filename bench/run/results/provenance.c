@@ -50,11 +50,12 @@ void provenance_add(json_t *summary, const struct collection *collection)
 {
     const struct scenario *scenario = collection->scenario;
     json_object_set_new(summary, "scenario",
-                        json_pack("{si si si so so ss}", "servers", (int)scenario->servers, "avatars",
+                        json_pack("{si si si so so ss si}", "servers", (int)scenario->servers, "avatars",
                                   (int)scenario->avatars, "capacity", (int)scenario->capacity, "sync",
                                   json_text(scenario->sync), "alloc",
                                   json_text(scenario->partition ? "partition" : scenario->alloc), "transport",
-                                  scenario->transport == TRANSPORT_TCP ? "tcp" : "udp"));
+                                  scenario->transport == TRANSPORT_TCP ? "tcp" : "udp", "bots_per_socket",
+                                  (int)scenario->bots_per_socket));
     json_object_set_new(summary, "hosts", hosts_json(collection));
     if (collection->request->out)
         json_object_set_new(summary, "inputs", inputs_json(collection));

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "bench/run/results/figures.h"
+#include "bench/run/results/load.h"
 #include "bench/run/results/provenance.h"
 #include "bench/run/verdict/verdict.h"
 
@@ -102,6 +103,10 @@ static void add_mesh(json_t *summary, const struct collection *collection)
                   sum_json(collection, ROLE_SERVER, COUNT_MESH_ACK_BYTES), "moves",
                   sum_json(collection, ROLE_SERVER, COUNT_FORWARDED_MOVES), "deliveries",
                   sum_json(collection, ROLE_SERVER, COUNT_CROSS_DELIVERIES)));
+    set(json_object_get(summary, "interserver"), "total_bytes",
+        count_json(sum(collection, ROLE_SERVER, COUNT_MESH_BYTES) +
+                   sum(collection, ROLE_SERVER, COUNT_MESH_ACK_BYTES) +
+                   sum(collection, ROLE_SERVER, COUNT_HANDOFF_BYTES)));
     set(summary, "handoff",
         json_pack("{so so so so}", "time_ms", timing_json(&collection->merged->timings[TIMING_HANDOFF]),
                   "moves_lost", sum_json(collection, ROLE_BOTS, COUNT_MOVES_LOST_IN_HANDOFF), "aborted",
@@ -281,6 +286,7 @@ json_t *summary_build(const struct collection *collection, const struct findings
     json_object_set(summary, "prediction", findings->prediction);
     set(summary, "faults", faults_json(collection));
     add_daemons(summary, collection, findings->activities);
+    set(summary, "load", load_json(collection, findings->activities));
     if (collection->scenario->dis_listen)
         set(summary, "dis", dis_json(collection));
     set(summary, "clock_error_ms",

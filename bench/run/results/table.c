@@ -53,22 +53,23 @@ double results_overall(const json_t *summary, const char *path, enum overall ove
     if (overall == OVERALL_OWN)
         return field_number(summary, path);
     const json_t *servers = field_at(summary, "servers");
-    double sum = 0, most = NAN, known = 0;
+    double sum = 0, most = NAN, weights = 0;
     for (size_t i = 0; i < json_array_size(servers); i++) {
         const json_t *server = json_array_get(servers, i);
         const double value = field_number(server, path);
         if (isnan(value))
             continue;
-        /* A rate counts for the share of the window that its server was there. */
-        const bool is_rate = g_str_has_suffix(path, "_per_s");
-        sum += is_rate ? value * field_number(server, "seconds") / field_number(summary, "window.seconds")
-                       : value;
+        /* In a mean, or a sum of rates, a server counts for the share of the window that it was there. */
+        const double share =
+            fmax(field_number(server, "seconds") / field_number(summary, "window.seconds"), 0);
+        const double weight = overall == OVERALL_MEAN || g_str_has_suffix(path, "_per_s") ? share : 1;
+        sum += weight * value;
+        weights += weight;
         most = fmax(most, value);
-        known++;
     }
-    if (overall == OVERALL_MOST || known == 0)
+    if (overall == OVERALL_MOST || weights == 0)
         return most;
-    return overall == OVERALL_SUM ? sum : sum / known;
+    return overall == OVERALL_SUM ? sum : sum / weights;
 }
 
 static void print_servers(const json_t *summary, FILE *out)
@@ -88,6 +89,28 @@ static void print_servers(const json_t *summary, FILE *out)
                         .text);
     }
     fputs("\n\n", out);
+}
+
+char *results_over_capacity(const json_t *summary)
+{
+    const double count = field_number(summary, "load.servers_over_capacity");
+    if (!(count > 0))
+        return NULL;
+    const json_t *servers = field_at(summary, "servers"), *fullest = NULL;
+    for (size_t i = 0; i < json_array_size(servers); i++)
+        if (field_number(json_array_get(servers, i), "peak_avatars") >
+            fmax(field_number(fullest, "peak_avatars"), 0))
+            fullest = json_array_get(servers, i);
+    return g_strdup_printf("%.0f of %zu servers went over the capacity of %s; %s had %.0f avatars", count,
+                           json_array_size(servers), COUNT("scenario.capacity"), text(fullest, "id"),
+                           field_number(fullest, "peak_avatars"));
+}
+
+static void print_load(const json_t *summary, FILE *out)
+{
+    g_autofree char *over = results_over_capacity(summary);
+    fprintf(out, "Load           imbalance %s (busiest: %s); %s\n", FIGURE("load.imbalance"),
+            text(summary, "load.busiest"), over ? over : "no server went over capacity");
 }
 
 static void print_timing(const json_t *timing, const char *label, FILE *out)
@@ -180,8 +203,14 @@ static void print_events(const json_t *summary, FILE *out)
     if (field_at(summary, "dis"))
         fprintf(out, "DIS            %s entities; %s PDUs in, %s out, %s skipped\n", COUNT("dis.entities"),
                 COUNT("dis.pdus_in"), COUNT("dis.pdus_out"), COUNT("dis.skipped"));
+    if (field_number(summary, "scenario.bots_per_socket") > 1)
+        fprintf(out,
+                "Sockets        up to %s avatars share each, so bytes to clients and CPU are below those of "
+                "players with their own\n",
+                COUNT("scenario.bots_per_socket"));
     if (json_is_true(field_at(summary, "simulated")))
-        fputs("Simulated      computing takes no time here, so latencies come from delays and holds alone\n",
+        fputs("Simulated      latencies come from delays, holds and --work alone; no other computing takes "
+              "time\n",
               out);
     else
         fprintf(out, "Bots           %s%% CPU, p99 send lateness %s ms; clocks agree within %s ms\n",
@@ -202,6 +231,8 @@ void results_print(const json_t *summary, FILE *out)
             json_is_true(field_at(summary, "simulated")) ? "simulated" : "measured",
             json_is_true(field_at(summary, "interrupted")) ? ", then interrupted" : "");
     print_servers(summary, out);
+    if (field_number(summary, "load.servers_over_capacity") >= 0)
+        print_load(summary, out);
     print_traffic(summary, out);
     print_checks(summary, out);
     print_events(summary, out);

@@ -1,1 +1,1 @@
-dve_module(compare base eval gen movement output require results scenario text trials)
+dve_module(compare base eval gen movement output require results scenario text trials verdict)

@@ -31,8 +31,9 @@ static void add_difference(sheet *cells, const json_t *difference)
     add_interval(cells, difference, true);
     sheet_cell(cells, "%s%s%s", percent > 0 ? "+" : "", isnan(percent) ? "" : readable(percent).text,
                isnan(percent) ? "" : "%");
-    sheet_cell(cells, "%s",
-               isnan(field_number(difference, "mean")) ? "-" : field_string(difference, "verdict", ""));
+    sheet_cell(cells, "%s%s",
+               isnan(field_number(difference, "mean")) ? "-" : field_string(difference, "verdict", ""),
+               field_string(difference, "objection", NULL) ? ", but lost work" : "");
 }
 
 static sheet *readable_sheet(const json_t *summary)

@@ -6,6 +6,9 @@
 #include "common/stats/histogram.h"
 #include "common/text/suggest.h"
 
+/* A few missed deliveries shift it by less, and should not stand in the way of a winner. */
+#define IMBALANCE_GRAIN 0.001
+
 static double add(double a, double b)
 {
     return a + b;
@@ -31,8 +34,10 @@ static const struct usual {
     {"max:servers.cpu_peak_percent", "Server CPU, peak (%)", LIVE},
     {"asr_ms.mean", "ASR, mean (ms)", WORLD},
     {"last_ack_ms.p99", "Last ACK, p99 (ms)", WORLD},
+    {"load.imbalance", "Load imbalance", WORLD},
+    {"load.servers_over_capacity", "Servers over capacity", WORLD},
     {"interserver.records", "Inter-server records", WORLD},
-    {"interserver.bytes", "Inter-server bytes", WORLD},
+    {"interserver.total_bytes", "Inter-server bytes", WORLD},
     {"interserver.deliveries", "Inter-server deliveries", 1 << COMPARE_SIM},
     {"sync.updates_per_period", "Sync updates a period", WORLD},
     {"awareness.missed_share", "Share of deliveries missed", WORLD},
@@ -48,8 +53,8 @@ static const struct usual {
 static bool is_cost(const char *path)
 {
     return g_regex_match_simple(
-        "^(?!.*samples$)(.*(_ms|cpu_|bytes|records|missed|spurious|unserved|drops\\.).*"
-        "|cost\\.(total|avoidable))$",
+        "^(?!.*samples$)(.*(_ms|cpu_|busy_|bytes|records|missed|spurious|unserved|drops\\.).*"
+        "|cost\\.(total|avoidable)|load\\.(imbalance|servers_over_capacity))$",
         path, 0, 0);
 }
 
@@ -62,6 +67,8 @@ static bool add_metric(metrics *all, const char *name, struct error *error)
     metric->is_cost = is_cost(metric->path);
     if (g_regex_match_simple("_ms\\.p\\d+$", metric->path, 0, 0))
         metric->grain = 1.0 / (1 << HISTOGRAM_PRECISION_BITS);
+    if (!strcmp(metric->path, "load.imbalance"))
+        metric->grain = IMBALANCE_GRAIN;
     metric->title = metric->name;
     for (const struct usual *usual = USUAL; usual < USUAL + COUNT_OF(USUAL); usual++)
         if (!strcmp(usual->name, name))

@@ -8,7 +8,7 @@ struct metric {
     char *path;
     const char *title;
     const struct reduction *reduction; /* of a path through a list */
-    double grain;                      /* a percentile's bucket, as a share of it; else 0 */
+    double grain;                      /* the share of itself below which a change means nothing, or 0 */
     bool is_cost;                      /* lower is better; other metrics only describe */
 };
 

@@ -8,6 +8,8 @@
 #include "bench/support/output/fields.h"
 
 #define MEAN_CONFIDENCE 0.95
+/* Less than this share of the work is too little to explain a difference in cost. */
+#define NEGLIGIBLE_SHARE 0.001
 
 enum {
     SUMMARY_FORMAT = 1,
@@ -18,6 +20,7 @@ struct analysis {
     const variants *all;
     const metrics *chosen;
     struct samples *samples; /* by metric */
+    struct samples done;     /* the share of the offered work that each run did */
     double confidence;       /* of each difference */
 };
 
@@ -49,6 +52,38 @@ static struct samples gather(const struct analysis *analysis, const struct metri
     return samples;
 }
 
+/* Work is left undone by loss and overload, by a sync technique that misses neighbours, and in an evaluation
+ * by an allocation that serves not every client. */
+static struct samples gather_done(const struct analysis *analysis)
+{
+    const size_t count = analysis->all->count, repeats = analysis->request->repeat;
+    struct samples done = {count, repeats, g_new(double, count *repeats)};
+    for (size_t i = 0; i < count * repeats; i++) {
+        const json_t *run = analysis->all->items[i / repeats].runs->pdata[i % repeats];
+        const struct run_verdict verdict = verdict_read(run);
+        const double undone = fmax(field_number(run, "awareness.missed_share"),
+                                   field_number(run, "unserved") / field_number(run, "updates"));
+        done.values[i] = verdict.valid ? fmin(verdict.done_share, 1 - undone) : NAN;
+    }
+    return done;
+}
+
+/* Why a lower figure would not show that `variant` is better than `other`; NULL if it would. */
+static const char *objection(const struct analysis *analysis, size_t metric, size_t variant, size_t other)
+{
+    const GPtrArray *runs = analysis->all->items[variant].runs;
+    for (guint i = 0; i < runs->len; i++) {
+        const char *text =
+            runs->pdata[i] ? verdict_objection(runs->pdata[i], analysis->chosen->items[metric].path) : NULL;
+        if (text)
+            return text;
+    }
+    /* Variants under the same emulated loss differ by chance, seldom by over two standard errors. */
+    const struct estimate gap = contrast_of(&analysis->done, other, variant, MEAN_CONFIDENCE).difference;
+    const double noise = 2 * gap.deviation / sqrt((double)gap.count);
+    return gap.mean > fmax(NEGLIGIBLE_SHARE, noise) ? "it did less of the work that was offered" : NULL;
+}
+
 static json_t *number(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();
@@ -69,6 +104,9 @@ static json_t *difference_json(const struct analysis *analysis, size_t metric, s
     json_object_set_new(difference, "percent",
                         number(100 * contrast.difference.mean / fabs(contrast.reference)));
     json_object_set_new(difference, "verdict", json_string(FINDING_NAMES[contrast.finding]));
+    const bool seems_better = analysis->chosen->items[metric].is_cost && contrast.finding == FINDING_LOWER;
+    const char *doubt = seems_better ? objection(analysis, metric, variant, 0) : NULL;
+    json_object_set_new(difference, "objection", doubt ? json_string(doubt) : json_null());
     return difference;
 }
 
@@ -102,6 +140,23 @@ static json_t *run_json(const struct analysis *analysis, size_t index, unsigned 
                      field_at(run, "notes"));
 }
 
+/* Why a cost does not count for it, though it is lower there than its rival: the baseline or, for the
+ * baseline, any other. */
+static const char *first_objection(const struct analysis *analysis, size_t variant)
+{
+    const size_t rivals = variant ? 1 : analysis->all->count;
+    for (size_t metric = 0; metric < analysis->chosen->count; metric++)
+        for (size_t other = 0; analysis->chosen->items[metric].is_cost && other < rivals; other++) {
+            const bool is_lower =
+                contrast_of(&analysis->samples[metric], variant, other, analysis->confidence).finding ==
+                FINDING_LOWER;
+            const char *text = is_lower ? objection(analysis, metric, variant, other) : NULL;
+            if (text)
+                return text;
+        }
+    return NULL;
+}
+
 static json_t *variant_json(const struct analysis *analysis, size_t index)
 {
     const struct variant *variant = &analysis->all->items[index];
@@ -116,9 +171,12 @@ static json_t *variant_json(const struct analysis *analysis, size_t index)
     }
     for (size_t metric = 0; metric < analysis->chosen->count; metric++)
         json_array_append_new(measures, measure_json(analysis, metric, index));
+    const struct estimate done =
+        estimate_of(&analysis->done.values[index * analysis->done.repeats], analysis->done.repeats);
     json_t *document =
-        json_pack("{ss sO sI so so}", "name", variant->name, "options", variant->options, "valid_runs",
-                  (json_int_t)json_array_size(valid), "metrics", measures, "runs", runs);
+        json_pack("{ss sO sI so ss? so so}", "name", variant->name, "options", variant->options, "valid_runs",
+                  (json_int_t)json_array_size(valid), "done_share", number(done.mean), "objection",
+                  first_objection(analysis, index), "metrics", measures, "runs", runs);
     requirements_record(&analysis->request->required, valid, document);
     return document;
 }
@@ -127,14 +185,18 @@ static json_t *metric_json(const struct analysis *analysis, size_t index)
 {
     const struct metric *metric = &analysis->chosen->items[index];
     const char *lowest = NULL;
-    for (size_t i = 0; !lowest && i < analysis->all->count; i++)
-        if (contrast_is_lowest(&analysis->samples[index], i, analysis->confidence))
-            lowest = analysis->all->items[i].name;
+    for (size_t i = 0; !lowest && i < analysis->all->count; i++) {
+        bool is_best = contrast_is_lowest(&analysis->samples[index], i, analysis->confidence);
+        for (size_t other = 0; is_best && other < analysis->all->count; other++)
+            is_best = !objection(analysis, index, i, other);
+        lowest = is_best ? analysis->all->items[i].name : NULL;
+    }
     return json_pack("{ss ss sb ss?}", "path", metric->name, "title", metric->title, "is_cost",
                      metric->is_cost, "best", metric->is_cost ? lowest : NULL);
 }
 
-/* Detectably lower in some cost, and in none higher or without a figure that the other has. */
+/* Detectably lower in some cost, and not by losing work. In none is it higher, even if more runs would be
+ * needed to prove that, or without a figure that the other has. */
 static bool beats(const struct analysis *analysis, size_t variant, size_t other)
 {
     bool better = false;
@@ -142,12 +204,13 @@ static bool beats(const struct analysis *analysis, size_t variant, size_t other)
         const struct samples *samples = &analysis->samples[i];
         if (!analysis->chosen->items[i].is_cost)
             continue;
-        const enum finding finding = contrast_of(samples, variant, other, analysis->confidence).finding;
+        const struct contrast contrast = contrast_of(samples, variant, other, analysis->confidence);
         const size_t own = estimate_of(&samples->values[variant * samples->repeats], samples->repeats).count;
         const size_t rival = estimate_of(&samples->values[other * samples->repeats], samples->repeats).count;
-        if (finding == FINDING_HIGHER || (!own && rival))
+        const bool seems_higher = contrast.finding == FINDING_UNPROVEN && contrast.difference.mean > 0;
+        if (contrast.finding == FINDING_HIGHER || seems_higher || (!own && rival))
             return false;
-        better |= finding == FINDING_LOWER;
+        better |= contrast.finding == FINDING_LOWER && !objection(analysis, i, variant, other);
     }
     return better;
 }
@@ -208,10 +271,12 @@ json_t *compare_summary(const struct compare_request *request, const variants *a
     struct analysis analysis = {request, all, chosen, samples};
     for (size_t i = 0; i < chosen->count; i++)
         samples[i] = gather(&analysis, &chosen->items[i]);
+    analysis.done = gather_done(&analysis);
     analysis.confidence = contrast_confidence(samples, chosen->count, request->confidence);
     json_t *summary = assemble(&analysis);
     compare_add_verdict(summary);
     for (size_t i = 0; i < chosen->count; i++)
         g_free(samples[i].values);
+    g_free(analysis.done.values);
     return summary;
 }

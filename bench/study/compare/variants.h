@@ -1,6 +1,7 @@
 /* Every combination of the varied values, each resolved and checked. The first is the baseline. */
 #pragma once
 
+#include "bench/run/verdict/verdict.h"
 #include "bench/study/compare/compare.h"
 
 struct variant {
@@ -21,8 +22,7 @@ void variants_clear(variants *all);
 /* A document with the keys that its runs' summaries will have. */
 json_t *variant_outline(const struct compare_request *request, const struct variant *variant);
 
-/* An evaluation has no way to be invalid. */
 static inline bool run_is_valid(const json_t *summary)
 {
-    return summary && !json_is_false(json_object_get(summary, "valid"));
+    return verdict_read(summary).valid;
 }

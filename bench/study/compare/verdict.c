@@ -90,6 +90,11 @@ static void describe_caveats(const json_t *summary, const json_t *variant, json_
         json_array_append_new(sentences, json_sprintf("%s: %zu of %zu runs were invalid, and are left out.",
                                                       name, runs - valid, runs));
     describe_notes(variant, sentences);
+    if (field_string(variant, "objection", NULL))
+        json_array_append_new(sentences,
+                              json_sprintf("%s is not better for being lower: %s (%s%% done).", name,
+                                           field_string(variant, "objection", ""),
+                                           readable(100 * field_number(variant, "done_share")).text));
     json_array_foreach (field_at(variant, "metrics"), index, item)
         if (valid && isnan(field_number(item, "mean")))
             json_array_append_new(
@@ -117,7 +122,7 @@ static json_t *overall_sentence(const json_t *summary, enum finding most)
         return json_string("No winner: no detectable difference from the baseline.");
     return json_sprintf(
         "No winner: no variant%s is detectably better than each of the others without being worse "
-        "in some cost.",
+        "in some cost or losing work.",
         field_at(summary, "passed") ? " that meets the requirements" : "");
 }
 

@@ -1,0 +1,116 @@
+/* A server's work is the deliveries that it makes. The window is cut into stretches, within which no server
+ * comes or goes, and the imbalance is the busiest server's work in each over the mean in each, both summed.
+ * So a server is compared only with those that served beside it, and a short stretch counts for little. */
+#include "bench/run/results/load.h"
+
+#include <math.h>
+
+#include "bench/run/results/figures.h"
+
+struct stretch {
+    nanos end;
+    double most, sum; /* of the servers' deliveries */
+    unsigned servers;
+};
+
+typedef ARRAY(struct stretch) stretches;
+
+static bool serves(const struct saved_part *part, const struct activity *activity)
+{
+    return part->final.role == ROLE_SERVER && activity->present.start < activity->present.end;
+}
+
+static int compare_ends(const void *one, const void *other)
+{
+    const nanos a = ((const struct stretch *)one)->end, b = ((const struct stretch *)other)->end;
+    return (a > b) - (a < b);
+}
+
+static stretches cut_window(const struct collection *collection, const struct activity *activities)
+{
+    stretches all = {0};
+    ARRAY_PUSH(all) = (struct stretch){collection->window.end};
+    for (size_t i = 0; i < collection->parts.count; i++) {
+        if (!serves(collection->parts.items[i], &activities[i]))
+            continue;
+        if (activities[i].present.start > collection->window.start)
+            ARRAY_PUSH(all) = (struct stretch){activities[i].present.start};
+        if (activities[i].present.end < collection->window.end)
+            ARRAY_PUSH(all) = (struct stretch){activities[i].present.end};
+    }
+    qsort(all.items, all.count, sizeof *all.items, compare_ends);
+    return all;
+}
+
+static void add_work(struct stretch *stretch, double deliveries)
+{
+    stretch->most = fmax(stretch->most, deliveries);
+    stretch->sum += deliveries;
+    stretch->servers++;
+}
+
+/* Splits one server's deliveries among the stretches that it served in, by its samples. */
+static bool add_server(stretches *all, const struct saved_part *part, struct window present)
+{
+    struct error error;
+    struct sample_reader *reader = sample_reader_open(part->folder, part->columns, &error);
+    if (!reader)
+        return false;
+    const double total = (double)part->final.measured[COUNT_SERVER_DELIVERIES];
+    double earlier_count = 0, later_count = 0, placed = 0;
+    nanos earlier = present.start, later = present.start;
+    struct stretch *stretch = all->items;
+    while (stretch->end <= present.start)
+        stretch++;
+    for (; stretch->end < present.end; stretch++) {
+        while (later < stretch->end) {
+            const struct sample *sample = sample_reader_next(reader);
+            earlier = later;
+            earlier_count = later_count;
+            later = sample ? nanos_max(sample->time, earlier) : present.end;
+            later_count = sample ? (double)sample->measured[COUNT_SERVER_DELIVERIES] : total;
+        }
+        const double share = (double)(stretch->end - earlier) / (double)(later - earlier);
+        const double so_far = earlier_count + share * (later_count - earlier_count);
+        add_work(stretch, so_far - placed);
+        placed = so_far;
+    }
+    add_work(stretch, total - placed);
+    return sample_reader_close(reader, &error);
+}
+
+static double imbalance(const struct collection *collection, const struct activity *activities)
+{
+    stretches all = cut_window(collection, activities);
+    bool known = true;
+    for (size_t i = 0; known && i < collection->parts.count; i++)
+        if (serves(collection->parts.items[i], &activities[i]))
+            known = add_server(&all, collection->parts.items[i], activities[i].present);
+    double busiest = 0, mean = 0;
+    for (size_t i = 0; i < all.count; i++) {
+        busiest += all.items[i].most;
+        mean += all.items[i].sum / MAX(all.items[i].servers, 1);
+    }
+    free(all.items);
+    return known && mean > 0 ? busiest / mean : NAN;
+}
+
+json_t *load_json(const struct collection *collection, const struct activity *activities)
+{
+    const struct saved_part *busiest = NULL;
+    uint64_t most = 0;
+    double over_capacity = collection_count(collection, ROLE_SERVER) ? 0 : NAN;
+    for (size_t i = 0; i < collection->parts.count; i++) {
+        const struct saved_part *part = collection->parts.items[i];
+        if (part->final.role != ROLE_SERVER)
+            continue;
+        over_capacity += part->final.gauges[GAUGE_PEAK_AVATARS] > collection->scenario->capacity;
+        if (part->final.measured[COUNT_SERVER_DELIVERIES] > most) {
+            most = part->final.measured[COUNT_SERVER_DELIVERIES];
+            busiest = part;
+        }
+    }
+    return json_pack("{so so so}", "imbalance", figure_json(imbalance(collection, activities)), "busiest",
+                     busiest ? json_string(part_name(busiest).text) : json_null(), "servers_over_capacity",
+                     count_json(over_capacity));
+}
