@@ -11,11 +11,11 @@ enum {
     CONGESTED_BACKLOG = 16 << 20,
 };
 
-static void send_sync(struct sync_host *host, uint32_t id, const struct sync_record *record, nanos planned)
+static void send_sync(struct sync_host *host, uint32_t id, uint32_t kind, const void *record, nanos planned)
 {
     struct server *server = CONTAINER_OF(host, struct server, host);
     struct peer *peer = server->peers[id];
-    const enum sync_purpose purpose = server->technique->kinds[record->kind].purpose;
+    const enum sync_purpose purpose = server->technique->kinds[kind].purpose;
     /* Updates and requests come again next period; anything else changes state for good. */
     if (peer->congested && purpose != SYNC_IS_OTHER) {
         server_count(server, COUNT_SEND_DROPS, planned, 1);
@@ -26,7 +26,7 @@ static void send_sync(struct sync_host *host, uint32_t id, const struct sync_rec
     if (outlet->full_chunks >= CHUNKS_OF_A_BURST)
         outlet_flush(&server->to_peers, outlet, server->now);
     uint8_t *start = outlet_reserve(&server->to_peers, outlet, SYNC_RECORD_LIMIT);
-    outlet->at = sync_record_put(start, server->technique, record);
+    outlet->at = sync_record_put(start, server->technique, kind, record);
     outlet_post(&server->to_peers, outlet, URGENCY_NOW, server->now);
     server_count(server, COUNT_MESH_RECORDS, planned, 1);
     server_count(server, COUNT_MESH_BYTES, planned, (size_t)(outlet->at - start));
@@ -141,7 +141,7 @@ static void take_sync(struct server *server, struct peer *peer, struct cursor *c
         return;
     if (server->technique->kinds[record.kind].purpose == SYNC_IS_UPDATE)
         server_work(server);
-    server->technique->receive(server->sync, peer->id, &record);
+    server->technique->receive(server->sync, peer->id, record.kind, record.members);
 }
 
 static void take_message(struct server *server, struct peer *peer, struct cursor *cursor,

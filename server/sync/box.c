@@ -7,9 +7,13 @@ enum {
     NO_BOX,
 };
 
+struct box {
+    struct point min, max;
+};
+
 static const struct sync_kind KINDS[] = {
-    [BOX] = {SYNC_POSITION | SYNC_CORNER, SYNC_IS_UPDATE},
-    [NO_BOX] = {0},
+    [BOX] = {{SYNC_FIELD(struct box, min), SYNC_FIELD(struct box, max)}, SYNC_IS_UPDATE},
+    [NO_BOX] = {.purpose = SYNC_IS_OTHER},
 };
 
 static const struct param PARAMS[] = {
@@ -20,7 +24,8 @@ static const struct param PARAMS[] = {
 struct boxes {
     struct sync sync;
     nanos period, next;
-    struct sync_record latest[SERVER_LIMIT];
+    bool has_box[SERVER_LIMIT];
+    struct box latest[SERVER_LIMIT];
 };
 
 static struct sync *create(struct sync_host *host, struct error *error)
@@ -31,8 +36,6 @@ static struct sync *create(struct sync_host *host, struct error *error)
     struct boxes *boxes = NEW(struct boxes);
     boxes->sync.host = host;
     boxes->period = period;
-    for (size_t peer = 0; peer < SERVER_LIMIT; peer++)
-        boxes->latest[peer].kind = NO_BOX;
     return &boxes->sync;
 }
 
@@ -41,45 +44,44 @@ static void destroy(struct sync *sync)
     free(sync);
 }
 
-static struct sync_record own_box(const struct sync_host *host)
+static void publish_box(struct sync *sync)
 {
-    struct sync_record box = {NO_BOX, .position = {INFINITY, INFINITY}, .corner = {-INFINITY, -INFINITY}};
-    for (size_t slot = 0; slot < host->residents.count; slot++) {
-        const struct point at = host->residents.items[slot].position;
-        if (!host->residents.items[slot].present)
-            continue;
-        box.kind = BOX;
-        box.position = (struct point){fmin(box.position.x, at.x), fmin(box.position.y, at.y)};
-        box.corner = (struct point){fmax(box.corner.x, at.x), fmax(box.corner.y, at.y)};
-    }
-    return box;
+    const struct sync_host *host = sync->host;
+    struct bounds around = EMPTY_BOUNDS;
+    for (size_t slot = 0; slot < host->residents.count; slot++)
+        if (host->residents.items[slot].present)
+            bounds_include(&around, host->residents.items[slot].position);
+    sync_broadcast(sync, around.min.x <= around.max.x ? BOX : NO_BOX, &(struct box){around.min, around.max});
 }
 
 static nanos advance(struct sync *sync)
 {
     struct boxes *boxes = (struct boxes *)sync;
     if (sync->host->now >= boxes->next) {
-        const struct sync_record box = own_box(sync->host);
-        sync_broadcast(sync, &box);
+        publish_box(sync);
         boxes->next = (sync->host->now / boxes->period + 1) * boxes->period;
     }
     return boxes->next;
 }
 
-static void receive(struct sync *sync, uint32_t peer, const struct sync_record *record)
+static void receive(struct sync *sync, uint32_t peer, uint32_t kind, const void *record)
 {
-    ((struct boxes *)sync)->latest[peer] = *record;
+    struct boxes *boxes = (struct boxes *)sync;
+    boxes->has_box[peer] = kind == BOX;
+    boxes->latest[peer] = *(const struct box *)record;
 }
 
 static void route(struct sync *sync, const struct move *move, struct route *route)
 {
     const struct sync_host *host = sync->host;
+    const struct boxes *boxes = (struct boxes *)sync;
     for (size_t i = 0; i < host->peers.count; i++) {
-        const struct sync_record *box = &((struct boxes *)sync)->latest[host->peers.items[i]];
-        const struct point nearest = {fmin(fmax(move->position.x, box->position.x), box->corner.x),
-                                      fmin(fmax(move->position.y, box->position.y), box->corner.y)};
-        if (box->kind == BOX && point_within(nearest, move->position, host->scenario->aoi))
-            route_add(route, host->peers.items[i]);
+        const uint32_t peer = host->peers.items[i];
+        const struct box *box = &boxes->latest[peer];
+        const struct point nearest = {fmin(fmax(move->position.x, box->min.x), box->max.x),
+                                      fmin(fmax(move->position.y, box->min.y), box->max.y)};
+        if (boxes->has_box[peer] && point_within(nearest, move->position, host->scenario->aoi))
+            route_add(route, peer);
     }
 }
 

@@ -1,63 +1,55 @@
 #include "server/sync/codec.h"
 
-static unsigned value_count(unsigned fields)
+#include <assert.h>
+
+/* The kind, and one value for each number. */
+static unsigned value_count(const struct sync_field *fields)
 {
-    return 1U + (unsigned)__builtin_popcount(fields) + !!(fields & SYNC_POSITION) + !!(fields & SYNC_CORNER);
+    unsigned count = 1;
+    for (size_t i = 0; i < SYNC_FIELD_LIMIT && fields[i].type; i++)
+        count += fields[i].type == SYNC_POINT ? 2 : 1;
+    return count;
 }
 
-static uint8_t *put_point(uint8_t *at, struct point point)
+uint8_t *sync_record_put(uint8_t *at, const struct technique *technique, uint32_t kind, const void *record)
 {
-    return put_f64(put_f64(at, point.x), point.y);
-}
-
-uint8_t *sync_record_put(uint8_t *at, const struct technique *technique, const struct sync_record *record)
-{
-    const unsigned fields = technique->kinds[record->kind].fields;
+    assert(kind < technique->kind_count);
+    const struct sync_field *fields = technique->kinds[kind].fields;
     at = put_record(at, RECORD_SYNC, value_count(fields));
-    *at++ = (uint8_t)record->kind;
-    if (fields & SYNC_AVATAR)
-        at = put_u32(at, record->avatar);
-    if (fields & SYNC_EPOCH)
-        at = put_u32(at, record->epoch);
-    if (fields & SYNC_TIME)
-        at = put_u64(at, (uint64_t)nanos_max(record->time, 0));
-    if (fields & SYNC_POSITION)
-        at = put_point(at, record->position);
-    if (fields & SYNC_CORNER)
-        at = put_point(at, record->corner);
-    if (fields & SYNC_TILE)
-        at = put_u64(at, record->tile);
-    if (fields & SYNC_BITS)
-        at = put_u64(at, record->bits);
+    *at++ = (uint8_t)kind;
+    for (size_t i = 0; i < SYNC_FIELD_LIMIT && fields[i].type; i++) {
+        const void *member = (const char *)record + fields[i].offset;
+        const struct point *point = member;
+        if (fields[i].type == SYNC_U32)
+            at = put_u32(at, *(const uint32_t *)member);
+        else if (fields[i].type == SYNC_U64)
+            at = put_u64(at, *(const uint64_t *)member);
+        else if (fields[i].type == SYNC_TIME)
+            at = put_u64(at, (uint64_t)nanos_max(*(const nanos *)member, 0));
+        else
+            at = put_f64(put_f64(at, point->x), point->y);
+    }
     return at;
-}
-
-static struct point read_point(struct cursor *cursor)
-{
-    const double x = cursor_real(cursor);
-    return (struct point){x, cursor_real(cursor)};
 }
 
 bool sync_record_read(struct cursor *cursor, struct record opened, const struct technique *technique,
                       struct sync_record *record)
 {
     *record = (struct sync_record){.kind = (uint32_t)cursor_uint(cursor, technique->kind_count - 1)};
-    const unsigned fields = technique->kinds[record->kind].fields;
+    const struct sync_field *fields = technique->kinds[record->kind].fields;
     if (opened.fields != value_count(fields))
         return cursor_fail(cursor);
-    if (fields & SYNC_AVATAR)
-        record->avatar = cursor_u32(cursor);
-    if (fields & SYNC_EPOCH)
-        record->epoch = cursor_u32(cursor);
-    if (fields & SYNC_TIME)
-        record->time = (nanos)cursor_uint(cursor, WIRE_TIME_LIMIT);
-    if (fields & SYNC_POSITION)
-        record->position = read_point(cursor);
-    if (fields & SYNC_CORNER)
-        record->corner = read_point(cursor);
-    if (fields & SYNC_TILE)
-        record->tile = cursor_uint(cursor, UINT64_MAX);
-    if (fields & SYNC_BITS)
-        record->bits = cursor_uint(cursor, UINT64_MAX);
+    for (size_t i = 0; i < SYNC_FIELD_LIMIT && fields[i].type; i++) {
+        void *member = record->members + fields[i].offset;
+        if (fields[i].type == SYNC_U32) {
+            memcpy(member, &(uint32_t){cursor_u32(cursor)}, sizeof(uint32_t));
+        } else if (fields[i].type == SYNC_POINT) {
+            const double x = cursor_real(cursor), y = cursor_real(cursor);
+            memcpy(member, &(struct point){x, y}, sizeof(struct point));
+        } else {
+            const uint64_t most = fields[i].type == SYNC_TIME ? WIRE_TIME_LIMIT : UINT64_MAX;
+            memcpy(member, &(uint64_t){cursor_uint(cursor, most)}, sizeof(uint64_t));
+        }
+    }
     return !cursor->failed;
 }

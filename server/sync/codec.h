@@ -1,13 +1,19 @@
-/* Sync records on the wire: [SYNC, kind, the kind's fields in the order of enum sync_field]. */
+/* Sync records on the wire: [SYNC, kind, the kind's fields], where a point is two numbers. */
 #pragma once
 
 #include "server/sync/technique.h"
 
 enum {
-    SYNC_RECORD_LIMIT = 3 + 2 * U32_SIZE + 7 * U64_SIZE,
+    SYNC_RECORD_LIMIT = 3 + SYNC_FIELD_LIMIT * 2 * U64_SIZE,
 };
 
-uint8_t *sync_record_put(uint8_t *at, const struct technique *technique, const struct sync_record *record);
+/* A record as it was read. */
+struct sync_record {
+    uint32_t kind;
+    _Alignas(max_align_t) char members[SYNC_STRUCT_LIMIT]; /* the technique's struct */
+};
+
+uint8_t *sync_record_put(uint8_t *at, const struct technique *technique, uint32_t kind, const void *record);
 /* Reads the record that record_next() opened. */
 bool sync_record_read(struct cursor *cursor, struct record opened, const struct technique *technique,
                       struct sync_record *record);

@@ -89,8 +89,7 @@ void coverage_clear(struct coverage *coverage)
 static void tell(const struct coverage *coverage, const struct tile *tile, uint32_t peer, uint64_t cells)
 {
     struct sync_host *host = coverage->sync->host;
-    host->send(host, peer, &(struct sync_record){coverage->level, .tile = tile->key, .bits = cells},
-               host->now);
+    host->send(host, peer, coverage->level, &(struct tile_bits){tile->key, cells}, host->now);
 }
 
 static void set_entered(struct coverage *coverage, struct tile *tile, bool entered)
@@ -98,8 +97,7 @@ static void set_entered(struct coverage *coverage, struct tile *tile, bool enter
     tile->entered = entered;
     tile->sent.count = 0;
     coverage->entered = entered ? coverage->entered + 1 : coverage->entered - 1;
-    sync_broadcast(coverage->sync, &(struct sync_record){coverage->level, .tile = tile->key,
-                                                         .bits = entered ? ALL_CELLS : 0});
+    sync_broadcast(coverage->sync, coverage->level, &(struct tile_bits){tile->key, entered ? ALL_CELLS : 0});
 }
 
 bool coverage_add(struct coverage *coverage, struct tile_bits cells, size_t most_tiles)

@@ -15,7 +15,9 @@ enum {
     COARSE_SHARE = 4, /* each level but the first has this many times fewer */
 };
 
-static const struct sync_kind KINDS[TILE_LEVELS] = {[0 ... TILE_LEVELS - 1] = {SYNC_TILE | SYNC_BITS}};
+/* A record's kind is its level. */
+static const struct sync_kind KINDS[TILE_LEVELS] = {
+    [0 ... TILE_LEVELS - 1] = {{SYNC_FIELD(struct tile_bits, tile), SYNC_FIELD(struct tile_bits, bits)}}};
 
 static const struct param PARAMS[] = {
     {"interest-cells", "6", "cells across one AOI radius"},
@@ -146,10 +148,9 @@ static void heard(struct sync *sync, uint32_t peer, const struct move *move)
         coverage_heard(&interest->levels[level], peer, cell);
 }
 
-static void receive(struct sync *sync, uint32_t peer, const struct sync_record *record)
+static void receive(struct sync *sync, uint32_t peer, uint32_t kind, const void *record)
 {
-    coverage_receive(use_level((struct interest *)sync, record->kind), peer,
-                     (struct tile_bits){record->tile, record->bits});
+    coverage_receive(use_level((struct interest *)sync, kind), peer, *(const struct tile_bits *)record);
 }
 
 static void peer_up(struct sync *sync, uint32_t peer)

@@ -5,11 +5,13 @@ enum {
     REPLICAS_PER_SAMPLE = 64,
 };
 
+#define FIELD(member) SYNC_FIELD(struct replica_record, member)
+
 const struct sync_kind REPLICA_RECORDS[REPLICA_KINDS] = {
-    [REPLICA_JOIN] = {SYNC_AVATAR | SYNC_EPOCH | SYNC_TIME | SYNC_POSITION},
-    [REPLICA_LEAVE] = {SYNC_AVATAR | SYNC_EPOCH},
-    [REPLICA_UPDATE] = {SYNC_AVATAR | SYNC_TIME | SYNC_POSITION, SYNC_IS_UPDATE},
-    [REPLICA_REQUEST] = {SYNC_AVATAR | SYNC_TIME, SYNC_IS_REQUEST},
+    [REPLICA_JOIN] = {{FIELD(avatar), FIELD(epoch), FIELD(time), FIELD(position)}},
+    [REPLICA_LEAVE] = {{FIELD(avatar), FIELD(epoch)}},
+    [REPLICA_UPDATE] = {{FIELD(avatar), FIELD(time), FIELD(position)}, SYNC_IS_UPDATE},
+    [REPLICA_REQUEST] = {{FIELD(avatar), FIELD(time)}, SYNC_IS_REQUEST},
 };
 
 struct replicas *replicas_new(struct sync_host *host, enum pacing usual)
@@ -31,9 +33,9 @@ void replicas_destroy(struct sync *sync)
     free(replicas);
 }
 
-struct sync_record resident_record(const struct resident *resident, enum replica_kind kind)
+struct replica_record resident_record(const struct resident *resident)
 {
-    return (struct sync_record){kind, resident->avatar, resident->epoch, resident->time, resident->position};
+    return (struct replica_record){resident->avatar, resident->epoch, resident->time, resident->position};
 }
 
 static void forget(struct replicas *replicas, uint32_t slot)
@@ -61,7 +63,7 @@ static void refresh(struct replicas *replicas, uint32_t slot, nanos time, struct
     grid_put(replicas->grid, slot, position);
 }
 
-static void learn(struct replicas *replicas, uint32_t owner, const struct sync_record *news)
+static void learn(struct replicas *replicas, uint32_t owner, const struct replica_record *news)
 {
     uint32_t slot = slots_find(&replicas->slots, news->avatar);
     if (slot == NO_SLOT) {
@@ -91,14 +93,15 @@ void replicas_route(struct sync *sync, const struct move *move, struct route *ro
     }
 }
 
-void replicas_receive(struct sync *sync, uint32_t peer, const struct sync_record *record)
+void replicas_receive(struct sync *sync, uint32_t peer, uint32_t kind, const void *members)
 {
+    const struct replica_record *record = members;
     struct replicas *replicas = (struct replicas *)sync;
-    if (record->kind == REPLICA_JOIN) {
+    if (kind == REPLICA_JOIN) {
         learn(replicas, peer, record);
-    } else if (record->kind == REPLICA_LEAVE) {
+    } else if (kind == REPLICA_LEAVE) {
         forget_up_to(replicas, record->avatar, record->epoch);
-    } else if (record->kind == REPLICA_UPDATE) {
+    } else if (kind == REPLICA_UPDATE) {
         const uint32_t slot = slots_find(&replicas->slots, record->avatar);
         if (slot != NO_SLOT)
             refresh(replicas, slot, record->time, record->position);
@@ -107,22 +110,22 @@ void replicas_receive(struct sync *sync, uint32_t peer, const struct sync_record
 
 void replicas_arrived(struct sync *sync, uint32_t slot, bool by_handoff)
 {
-    const struct sync_record join = resident_record(&sync->host->residents.items[slot], REPLICA_JOIN);
+    const struct replica_record join = resident_record(&sync->host->residents.items[slot]);
     forget_up_to((struct replicas *)sync, join.avatar, join.epoch);
     if (!by_handoff)
-        sync_broadcast(sync, &join);
+        sync_broadcast(sync, REPLICA_JOIN, &join);
 }
 
 /* Also after a handoff, where it changes nothing unless this server's join was overtaken by all the rest. */
 void replicas_departed(struct sync *sync, uint32_t slot)
 {
-    const struct sync_record leave = resident_record(&sync->host->residents.items[slot], REPLICA_LEAVE);
-    sync_broadcast(sync, &leave);
+    const struct replica_record leave = resident_record(&sync->host->residents.items[slot]);
+    sync_broadcast(sync, REPLICA_LEAVE, &leave);
 }
 
 void replicas_claimed(struct sync *sync, uint32_t peer, const struct resident *avatar)
 {
-    const struct sync_record join = resident_record(avatar, REPLICA_JOIN);
+    const struct replica_record join = resident_record(avatar);
     learn((struct replicas *)sync, peer, &join);
 }
 
@@ -141,9 +144,9 @@ void replicas_peer_up(struct sync *sync, uint32_t peer)
 {
     struct sync_host *host = sync->host;
     for (size_t slot = 0; slot < host->residents.count; slot++) {
-        const struct sync_record join = resident_record(&host->residents.items[slot], REPLICA_JOIN);
+        const struct replica_record join = resident_record(&host->residents.items[slot]);
         if (host->residents.items[slot].present)
-            host->send(host, peer, &join, host->now);
+            host->send(host, peer, REPLICA_JOIN, &join, host->now);
     }
 }
 

@@ -14,6 +14,12 @@ enum replica_kind {
     REPLICA_KINDS,
 };
 
+struct replica_record {
+    uint32_t avatar, epoch;
+    nanos time;
+    struct point position;
+};
+
 extern const struct sync_kind REPLICA_RECORDS[REPLICA_KINDS];
 
 struct replica {
@@ -39,7 +45,7 @@ struct replicas *replicas_new(struct sync_host *host, enum pacing usual);
 /* Each serves as the technique's hook of that name. */
 void replicas_destroy(struct sync *sync);
 void replicas_route(struct sync *sync, const struct move *move, struct route *route);
-void replicas_receive(struct sync *sync, uint32_t peer, const struct sync_record *record);
+void replicas_receive(struct sync *sync, uint32_t peer, uint32_t kind, const void *members);
 void replicas_arrived(struct sync *sync, uint32_t slot, bool by_handoff);
 void replicas_departed(struct sync *sync, uint32_t slot);
 void replicas_claimed(struct sync *sync, uint32_t peer, const struct resident *avatar);
@@ -50,4 +56,4 @@ void replicas_peer_down(struct sync *sync, uint32_t peer);
 /* The rest of an `advance` hook, once the pacer has no more turns. */
 nanos replicas_advance(struct replicas *replicas);
 
-struct sync_record resident_record(const struct resident *resident, enum replica_kind kind);
+struct replica_record resident_record(const struct resident *resident);

@@ -26,10 +26,10 @@ static nanos advance(struct sync *sync)
     uint32_t slot;
     while ((slot = pacer_next(&replicas->pacer, host->now)) != NO_SLOT) {
         const struct resident *resident = &host->residents.items[slot];
-        const struct sync_record update = resident_record(resident, REPLICA_UPDATE);
+        const struct replica_record update = resident_record(resident);
         const nanos planned = pacer_time(&replicas->pacer);
         for (size_t i = 0; resident->owned && i < host->peers.count; i++)
-            host->send(host, host->peers.items[i], &update, planned);
+            host->send(host, host->peers.items[i], REPLICA_UPDATE, &update, planned);
     }
     return replicas_advance(replicas);
 }

@@ -25,25 +25,26 @@ static nanos advance(struct sync *sync)
         const struct replica *replica = &replicas->table.items[slot];
         const nanos planned = pacer_time(&replicas->pacer);
         if (counter_of(replica, host->scenario->tick, planned) > host->scenario->maxtick)
-            host->send(host, replica->owner,
-                       &(struct sync_record){REPLICA_REQUEST, replica->avatar, .time = planned}, planned);
+            host->send(host, replica->owner, REPLICA_REQUEST,
+                       &(struct replica_record){replica->avatar, .time = planned}, planned);
     }
     return replicas_advance(replicas);
 }
 
-static void receive(struct sync *sync, uint32_t peer, const struct sync_record *record)
+static void receive(struct sync *sync, uint32_t peer, uint32_t kind, const void *members)
 {
+    const struct replica_record *record = members;
     struct sync_host *host = sync->host;
-    if (record->kind != REPLICA_REQUEST) {
-        replicas_receive(sync, peer, record);
+    if (kind != REPLICA_REQUEST) {
+        replicas_receive(sync, peer, kind, record);
         return;
     }
     const uint32_t slot = idmap_get(host->slot_of, record->avatar);
     if (slot == NO_SLOT || !host->residents.items[slot].present)
         return;
     /* The answer counts in its request's period. */
-    const struct sync_record update = resident_record(&host->residents.items[slot], REPLICA_UPDATE);
-    host->send(host, peer, &update, record->time);
+    const struct replica_record update = resident_record(&host->residents.items[slot]);
+    host->send(host, peer, REPLICA_UPDATE, &update, record->time);
 }
 
 const struct technique TECHNIQUE_T2 = {

@@ -44,9 +44,9 @@ bool technique_takes_param(const struct technique *technique, const char *settin
     return false;
 }
 
-void sync_broadcast(struct sync *sync, const struct sync_record *record)
+void sync_broadcast(struct sync *sync, uint32_t kind, const void *record)
 {
     struct sync_host *host = sync->host;
     for (size_t i = 0; i < host->peers.count; i++)
-        host->send(host, host->peers.items[i], record, host->now);
+        host->send(host, host->peers.items[i], kind, record, host->now);
 }

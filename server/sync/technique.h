@@ -17,23 +17,29 @@ struct resident {
     bool owned;   /* false while a handoff brings it here or takes it away */
 };
 
-/* A record carries only the fields that its kind lists. */
-enum sync_field {
-    SYNC_AVATAR = 1 << 0,
-    SYNC_EPOCH = 1 << 1,
-    SYNC_TIME = 1 << 2,
-    SYNC_POSITION = 1 << 3,
-    SYNC_CORNER = 1 << 4,
-    SYNC_TILE = 1 << 5,
-    SYNC_BITS = 1 << 6,
+enum sync_type {
+    SYNC_END,
+    SYNC_U32,
+    SYNC_U64,
+    SYNC_TIME, /* a run time; one before the start arrives as 0 */
+    SYNC_POINT,
 };
 
-struct sync_record {
-    uint32_t kind; /* an index into the technique's `kinds` */
-    uint32_t avatar, epoch;
-    nanos time;
-    struct point position, corner;
-    uint64_t tile, bits;
+/* A technique's records are structs of its own. Each kind lists the members that go on the wire, in order. */
+struct sync_field {
+    enum sync_type type;
+    size_t offset;
+};
+
+// clang-format off
+#define SYNC_FIELD(record, member) \
+    {_Generic(((record *)0)->member, uint32_t: SYNC_U32, uint64_t: SYNC_U64, nanos: SYNC_TIME, \
+              struct point: SYNC_POINT), offsetof(record, member)}
+// clang-format on
+
+enum {
+    SYNC_FIELD_LIMIT = 6,
+    SYNC_STRUCT_LIMIT = SYNC_FIELD_LIMIT * sizeof(struct point), /* bytes of a record's struct */
 };
 
 /* Every record counts as inter-server traffic; these also count as the paper's updates or requests. */
@@ -44,7 +50,7 @@ enum sync_purpose {
 };
 
 struct sync_kind {
-    unsigned fields;
+    struct sync_field fields[SYNC_FIELD_LIMIT];
     enum sync_purpose purpose;
 };
 
@@ -57,8 +63,8 @@ struct sync_host {
     ARRAY(struct resident) residents; /* by slot */
     const struct idmap *slot_of;      /* by avatar */
 
-    /* `planned` is the time that the record counts under. */
-    void (*send)(struct sync_host *host, uint32_t peer, const struct sync_record *record, nanos planned);
+    /* `kind` is an index into the technique's `kinds`. `planned` is the time that the record counts under. */
+    void (*send)(struct sync_host *host, uint32_t peer, uint32_t kind, const void *record, nanos planned);
 };
 
 /* The servers that want a move. */
@@ -88,10 +94,12 @@ struct technique {
     const struct sync_kind *kinds;
     size_t kind_count;
 
+    /* Checks its own options and params. NULL if they do not suit it. */
     struct sync *(*create)(struct sync_host *host, struct error *error);
     void (*destroy)(struct sync *sync);
     void (*route)(struct sync *sync, const struct move *move, struct route *route);
-    void (*receive)(struct sync *sync, uint32_t peer, const struct sync_record *record);
+    /* Members that the kind does not list are zero. */
+    void (*receive)(struct sync *sync, uint32_t peer, uint32_t kind, const void *record);
 
     /* A resident came. After one that came by handoff, each peer's `claimed` is called. */
     void (*arrived)(struct sync *sync, uint32_t slot, bool by_handoff);
@@ -115,4 +123,4 @@ bool technique_check(const struct scenario *scenario, struct error *error);
 bool technique_takes_param(const struct technique *technique, const char *setting);
 
 /* Sends a record to every peer, counted under the present time. */
-void sync_broadcast(struct sync *sync, const struct sync_record *record);
+void sync_broadcast(struct sync *sync, uint32_t kind, const void *record);
