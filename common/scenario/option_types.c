@@ -105,6 +105,11 @@ FORMATTER(format_hold)
     add_text(texts, FIELD(nanos) == HOLD_AUTO ? "auto" : units_time_text(FIELD(nanos)).text);
 }
 
+FORMATTER(format_tick)
+{
+    add_text(texts, FIELD(nanos) ? units_time_text(FIELD(nanos)).text : "auto");
+}
+
 PARSER(parse_trace_start)
 {
     FIELD(nanos) = TRACE_START_PEAK;
@@ -272,6 +277,7 @@ const struct option_type NUMBER_OPTION = {.parse = parse_number, .format = forma
 const struct option_type SHARE_OPTION = {.parse = parse_share, .format = format_share};
 const struct option_type TIME_OPTION = {.parse = parse_time, .format = format_time};
 const struct option_type HOLD_OPTION = {.parse = parse_hold, .format = format_hold};
+const struct option_type TICK_OPTION = {.parse = parse_time, .format = format_tick};
 const struct option_type TRACE_START_OPTION = {.parse = parse_trace_start, .format = format_time};
 const struct option_type SWITCH_OPTION = {parse_switch, format_switch, .is_switch = true};
 const struct option_type CHOICE_OPTION = {.parse = parse_choice, .format = format_choice};

@@ -57,7 +57,7 @@ const struct scenario_option SCENARIO_OPTIONS[] = {
      .fallback = "t2"},
     {"sync-period", "TIME", &TIME_OPTION, FIELD(sync_period), "T, the period of t1 and t2",
      .fallback = "5s", .min = MILLISECOND, .max = 24 * HOUR},
-    {"tick", "TIME", &TIME_OPTION, FIELD(tick), "Tc, the step of t2's counters",
+    {"tick", "TIME", &TICK_OPTION, FIELD(tick), "Tc, the step of t2's counters",
      .automatic = "0.75 x sync-period / maxtick", .min = 1, .max = 24 * HOUR},
     {"maxtick", "N", &COUNT_OPTION, FIELD(maxtick), "MAXTICK, the count above which t2 requests an update",
      .fallback = "5", .min = 1, .max = 10000},

@@ -2,7 +2,6 @@
 #include "common/scenario/settings.h"
 
 #include "common/base/limits.h"
-#include "common/text/units.h"
 
 enum {
     SCORED_MOVES = 25000,
@@ -80,19 +79,6 @@ static double default_score(const struct scenario *scenario, double mean_avatars
     return g_ascii_strtod(g_ascii_formatd(rounded, sizeof rounded, "%.3g", SCORED_MOVES / planned), NULL);
 }
 
-static bool check_t2(const struct scenario *scenario, struct error *error)
-{
-    const nanos silence = scenario->tick * scenario->maxtick;
-    if (strcmp(scenario->sync, "t2") != 0 ||
-        (silence < scenario->sync_period && scenario->sync_period < 2 * silence))
-        return true;
-    return error_input(error,
-                       "t2 needs Tc x MAXTICK < T < 2 x Tc x MAXTICK, but tick x maxtick is %s x %u = %s and "
-                       "sync-period is %s; --tick auto picks a tick that fits",
-                       units_time_text(scenario->tick).text, scenario->maxtick, units_time_text(silence).text,
-                       units_time_text(scenario->sync_period).text);
-}
-
 static bool check_churn(const struct scenario *scenario, struct error *error)
 {
     if (!scenario->lifetime)
@@ -158,8 +144,6 @@ bool scenario_complete(struct scenario *scenario, const scenario_draft *draft, d
     if (!draft_setting(draft, "capacity"))
         scenario->capacity =
             MAX(1, (scenario->avatars * 5 + scenario->servers * 4 - 1) / (scenario->servers * 4));
-    if (!draft_setting(draft, "tick"))
-        scenario->tick = scenario->sync_period * 3 / (4 * (nanos)scenario->maxtick);
     if (!draft_setting(draft, "score"))
         scenario->score = default_score(scenario, mean_avatars);
 
@@ -167,5 +151,5 @@ bool scenario_complete(struct scenario *scenario, const scenario_draft *draft, d
         return error_input(error, "trace-start is 'peak', which a resolved scenario cannot have");
     if (!check_churn(scenario, error))
         return draft_blame(draft, "lifetime", error);
-    return check_t2(scenario, error) && scenario_check_server_actions(scenario, error);
+    return scenario_check_server_actions(scenario, error);
 }

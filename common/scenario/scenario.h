@@ -53,7 +53,8 @@ struct scenario {
     nanos work;
 
     char *sync;
-    nanos sync_period, tick;
+    nanos sync_period;
+    nanos tick; /* 0 for the technique's own */
     uint32_t maxtick;
     enum pacing pacing;
 

@@ -36,6 +36,7 @@ static nanos advance(struct sync *sync)
 
 const struct technique TECHNIQUE_T1 = {
     .name = "t1",
+    .options = (const char *const[]){"sync-period", "pacing", NULL},
     .params = (const struct param[]){{0}},
     .kinds = REPLICA_RECORDS,
     .kind_count = REPLICA_KINDS,

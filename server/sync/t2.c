@@ -2,9 +2,26 @@
  * moves have not passed through it lately. */
 #include "server/sync/replicas.h"
 
+#include "common/text/units.h"
+
+/* Tc. By default MAXTICK ticks take three quarters of T, in the middle of what the paper's rule allows. */
+static nanos tick_of(const struct scenario *scenario)
+{
+    return scenario->tick ? scenario->tick : scenario->sync_period * 3 / (4 * (nanos)scenario->maxtick);
+}
+
 static struct sync *create(struct sync_host *host, struct error *error)
 {
-    (void)error;
+    const struct scenario *scenario = host->scenario;
+    const nanos tick = tick_of(scenario), silence = tick * scenario->maxtick;
+    if (silence >= scenario->sync_period || scenario->sync_period >= 2 * silence) {
+        error_set(error, STATUS_BAD_INPUT,
+                  "t2 needs Tc x MAXTICK < T < 2 x Tc x MAXTICK, but tick x maxtick is %s x %u = %s and "
+                  "sync-period is %s; --tick auto picks a tick that fits",
+                  units_time_text(tick).text, scenario->maxtick, units_time_text(silence).text,
+                  units_time_text(scenario->sync_period).text);
+        return NULL;
+    }
     struct replicas *replicas = replicas_new(host, PACING_SPREAD);
     replicas->paces_replicas = true;
     return &replicas->sync;
@@ -20,11 +37,12 @@ static nanos advance(struct sync *sync)
 {
     struct replicas *replicas = (struct replicas *)sync;
     struct sync_host *host = sync->host;
+    const nanos tick = tick_of(host->scenario);
     uint32_t slot;
     while ((slot = pacer_next(&replicas->pacer, host->now)) != NO_SLOT) {
         const struct replica *replica = &replicas->table.items[slot];
         const nanos planned = pacer_time(&replicas->pacer);
-        if (counter_of(replica, host->scenario->tick, planned) > host->scenario->maxtick)
+        if (counter_of(replica, tick, planned) > host->scenario->maxtick)
             host->send(host, replica->owner, REPLICA_REQUEST,
                        &(struct replica_record){replica->avatar, .time = planned}, planned);
     }
@@ -49,6 +67,7 @@ static void receive(struct sync *sync, uint32_t peer, uint32_t kind, const void 
 
 const struct technique TECHNIQUE_T2 = {
     .name = "t2",
+    .options = (const char *const[]){"sync-period", "pacing", "tick", "maxtick", NULL},
     .params = (const struct param[]){{0}},
     .kinds = REPLICA_RECORDS,
     .kind_count = REPLICA_KINDS,

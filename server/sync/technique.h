@@ -90,6 +90,8 @@ struct sync {
 /* The hooks from `arrived` on may be NULL. */
 struct technique {
     const char *name;
+    const char *const
+        *options; /* those of the scenario's sync options that it reads; ends with NULL, or is NULL */
     const struct param *params; /* ends with a NULL name */
     const struct sync_kind *kinds;
     size_t kind_count;

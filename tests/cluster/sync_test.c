@@ -115,6 +115,7 @@ static void model_run(struct model *model, const struct world *world)
 {
     const struct scenario *scenario = model->scenario = world->scenario;
     const nanos end = scenario_window(scenario).end;
+    const nanos tick = scenario->tick ? scenario->tick : 750 * MILLISECOND;
     g_auto(tracks) all = tracks_of(world);
     ARRAY(struct model_step) steps = {0};
     for (uint32_t i = 0; i < MODEL_AVATARS; i++) {
@@ -124,7 +125,7 @@ static void model_run(struct model *model, const struct world *world)
             model->replica[server][i] = model->truth[i] = waypoints[0].position;
         for (size_t move = 1; move < all.items[i].waypoints.count; move++)
             ARRAY_PUSH(steps) = (struct model_step){waypoints[move].time, MOVE, i, waypoints[move].position};
-        for (nanos time = scenario->tick; time < end; time += scenario->tick)
+        for (nanos time = tick; time < end; time += tick)
             ARRAY_PUSH(steps) = (struct model_step){time, TICK, i};
         for (nanos time = first_turn(scenario, i); time < end; time += scenario->sync_period)
             ARRAY_PUSH(steps) = (struct model_step){time, TURN, i};

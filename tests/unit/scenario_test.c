@@ -9,6 +9,7 @@
 #include "common/scenario/params.h"
 #include "common/text/flags.h"
 #include "common/text/units.h"
+#include "server/sync/technique.h"
 #include "tests/support/testing.h"
 
 static struct error error;
@@ -99,12 +100,11 @@ static void defaults_follow_other_options(void **state)
     const struct scenario *s = command("");
     assert_true(s->servers == 4 && s->avatars == 400 && s->capacity == 125 && s->seed == 1);
     assert_true(s->duration == 20 * SECOND && s->warmup == 5 * SECOND && s->move_period == 2 * SECOND);
-    assert_true(s->tick == 750 * MILLISECOND && s->hold == HOLD_AUTO && s->pacing == PACING_DEFAULT);
+    assert_true(s->tick == 0 && s->hold == HOLD_AUTO && s->pacing == PACING_DEFAULT);
     assert_true(s->aoi == 0.11 && s->speed == 0.005 && s->score == 1 && s->receive_buffer == 4 << 20);
     assert_true(!s->trace && !s->partition && !s->params[0] && !s->action_count && !s->pin);
 
     assert_int_equal(command("--avatars 10 --servers 3")->capacity, 5);
-    assert_int_equal(command("--sync-period 2s --maxtick 3")->tick, 500 * MILLISECOND);
     assert_near(command("--avatars 10000")->score, 0.25, 0);
     assert_near(command("--movement still")->speed, 0, 0);
     s = command("--stations Wells10");
@@ -287,8 +287,6 @@ static void bad_flags_name_their_cause(void **state)
         {"--move-bytes 2KiB", "to 1024 bytes"},
         {"--pin=maybe", "neither on nor off"},
         {"--param rate", "NAME=VALUE"},
-        {"--tick 1s", "Tc x MAXTICK < T < 2 x Tc x MAXTICK"},
-        {"--tick 500ms", "Tc x MAXTICK < T < 2 x Tc x MAXTICK"},
         {"--at 1s:kill:s4", "no server s4"},
         {"--at 1s:kill:s4 --at 2s:add-server", "no server s4"},
         {"--at 1s:kill:s1 --at 2s:drain:s1", "already been killed"},
@@ -314,6 +312,19 @@ static void bad_flags_name_their_cause(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++)
         expect_refusal(CASES[i][0], CASES[i][1]);
+}
+
+static void t2_checks_its_own_rule(void **state)
+{
+    (void)state;
+    static const char *const BAD[] = {"--tick 1s", "--tick 500ms"};
+    for (size_t i = 0; i < COUNT_OF(BAD); i++) {
+        assert_false(technique_check(command(BAD[i]), &error));
+        assert_int_equal(error.status, STATUS_BAD_INPUT);
+        assert_contains(error.message, "Tc x MAXTICK < T < 2 x Tc x MAXTICK");
+    }
+    assert_true(technique_check(command("--sync-period 2s --maxtick 3"), &error));
+    assert_true(technique_check(command("--sync t1 --tick 1s"), &error));
 }
 
 static void bad_files_name_their_line(void **state)
@@ -399,6 +410,7 @@ int main(void)
         cmocka_unit_test(paths_are_relative_to_their_file),
         cmocka_unit_test(inputs_are_listed_and_replaced),
         cmocka_unit_test(bad_flags_name_their_cause),
+        cmocka_unit_test(t2_checks_its_own_rule),
         cmocka_unit_test(bad_files_name_their_line),
         cmocka_unit_test(damaged_text_is_refused_or_stable),
         cmocka_unit_test(docs_list_the_options_of_the_code),
