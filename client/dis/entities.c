@@ -105,6 +105,8 @@ bool entities_take(struct gateway *gateway, const struct entity_state *state, na
     entity = view_hear(&gateway->entities, key_of(state), now);
     entity->version = state->version;
     entity->exercise = state->exercise;
+    const bool may_be_quiet = state->version >= 7 && move.velocity.x == 0 && move.velocity.y == 0;
+    entity->stays_until = now + (may_be_quiet ? DIS_STATIONARY_TIMEOUT : DIS_TIMEOUT);
     move.avatar = entity->avatar;
     guest_move(&gateway->guest, &move, state->reckoned, now);
     return true;
@@ -113,7 +115,11 @@ bool entities_take(struct gateway *gateway, const struct entity_state *state, na
 nanos entities_advance(struct gateway *gateway, nanos now)
 {
     const struct entity *silent;
-    while ((silent = view_lapsed(&gateway->entities, now)))
-        entities_remove(gateway, silent, now);
+    while ((silent = view_lapsed(&gateway->entities, now))) {
+        if (now < silent->stays_until)
+            view_hear(&gateway->entities, silent->entry.key, now);
+        else
+            entities_remove(gateway, silent, now);
+    }
     return view_deadline(&gateway->entities);
 }

@@ -7,6 +7,9 @@
 
 #define DIS_HEARTBEAT (5 * SECOND)
 #define DIS_TIMEOUT (12 * SECOND)
+/* Version 7 lets an entity at rest report once a minute (HBT_STATIONARY), and the timeout is 2.4 times that.
+ */
+#define DIS_STATIONARY_TIMEOUT (144 * SECOND)
 
 enum {
     ENTITY_STATE_SIZE = 144, /* without variable parameters */

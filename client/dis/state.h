@@ -15,6 +15,7 @@ struct entity {
     struct view_entry entry;
     uint32_t avatar;
     uint8_t version, exercise;
+    nanos stays_until; /* without another PDU */
 };
 
 /* Each is said once. */

@@ -94,6 +94,30 @@ static uint64_t counted(const struct exercise *exercise, enum counter counter)
     return exercise->visitor.process.core->measures.counters.total[counter];
 }
 
+static void version_7_entities_at_rest_may_report_once_a_minute(void **state)
+{
+    (void)state;
+    struct exercise *exercise = exercise_new(ADDRESSES "duration=5min");
+    struct entity_state parked = entity_at(exercise, 1, 20, 30), driving = entity_at(exercise, 2, 500, 500);
+    parked.version = driving.version = 7;
+    driving.velocity = (struct vector){0, 1, 0};
+    announce(exercise, parked);
+    announce(exercise, driving);
+    world_run_for(exercise->world, 60 * SECOND);
+    announce(exercise, parked);
+    world_run_for(exercise->world, 150 * SECOND);
+    assert_int_equal(counted(exercise, COUNT_DIS_ENTITIES), 2);
+    const double stays[] = {60 + 144, 12};
+    for (uint32_t i = 0; i < 2; i++) {
+        struct event created, destroyed;
+        assert_int_equal(world_logged(exercise->world, EVENT_CLIENT_CREATE, FIRST_AVATAR + i, &created), 1);
+        assert_int_equal(world_logged(exercise->world, EVENT_CLIENT_DESTROY, FIRST_AVATAR + i, &destroyed),
+                         1);
+        assert_near(nanos_to_seconds(destroyed.time - created.time), stays[i], 0.01);
+    }
+    exercise_free(exercise);
+}
+
 static void entities_stay_between_heartbeats_and_then_time_out(void **state)
 {
     (void)state;
@@ -173,6 +197,7 @@ static void each_move_goes_out_once_for_each_exercise_and_never_comes_back(void 
         struct entity_state entity = entity_at(exercise, i, 30 * i, 500);
         entity.exercise = 1 + i % 2;
         entity.version = 5 + 2 * (i % 2);
+        entity.velocity.y = 1; /* so that both versions time out alike */
         announce(exercise, entity);
     }
     world_run_for(exercise->world, PERIOD);
@@ -261,6 +286,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(entities_stay_between_heartbeats_and_then_time_out),
+        cmocka_unit_test(version_7_entities_at_rest_may_report_once_a_minute),
         cmocka_unit_test(entities_are_dead_reckoned_as_they_ask),
         cmocka_unit_test(each_move_goes_out_once_for_each_exercise_and_never_comes_back),
         cmocka_unit_test(rare_moves_are_repeated_before_dis_times_out),
