@@ -57,7 +57,7 @@ void attachments_take_assign(struct client *client, const struct message *assign
     else
         release(client, &avatar->serving, now);
     *(avatar->serving.link ? &avatar->other : &avatar->serving) =
-        (struct attachment){client_links_take(client, assign), false, assign->epoch};
+        (struct attachment){client_links_take(client, assign, now), false, assign->epoch};
     put_raw(avatar->token, assign->bytes);
     avatar->give_up = now + 4 * client->rules.patience;
     remind_again_later(client, avatar, now);

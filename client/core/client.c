@@ -98,6 +98,8 @@ static void take_from_main(struct uplink *uplink, const struct message *message,
         attachments_take_assign(client, message, now);
         if (client_slot(client, message->avatar) != NO_SLOT)
             finish_parting(client, client_slot(client, message->avatar), now);
+    } else if (message->type == RECORD_ALIVE) {
+        client_links_take_alive(client, message, now);
     } else if (has_rules) {
         if (message->type != RECORD_REFUSED || take_refusal(client, message->avatar, now))
             client->handlers.told(client, message, now);
@@ -108,18 +110,27 @@ static bool take_from_server(struct client *client, struct client_link *link, st
 {
     struct cursor cursor = cursor_over(packet);
     struct link_head head;
-    if (packet.size > PACKET_LIMIT || !link_head_read(&cursor, &head) || head.key != link->outlet.head.key ||
+    /* Only an answer shows that the link works both ways; a delivery does not. */
+    struct watch *watch = &client->servers.items[link->server]->watch;
+    if (!link_head_read(&cursor, &head)) {
+        const bool is_echo = probe_is(packet, RECORD_ECHO, client->core.measures.run);
+        watch->heard = is_echo ? now : watch->heard;
+        return is_echo;
+    }
+    if (packet.size > PACKET_LIMIT || head.key != link->outlet.head.key ||
         !replay_accept(&link->replay, head.number))
         return false;
     struct record record;
     struct message message;
     while (record_next(&cursor, &record)) {
-        if (record_is(record, RECORD_DELIVER, DELIVER_FIELDS))
+        if (record_is(record, RECORD_DELIVER, DELIVER_FIELDS)) {
             client_moves_take_deliveries(client, link, &cursor, now);
-        else if (record_is(record, RECORD_ACK, ACK_FIELDS))
+        } else if (record_is(record, RECORD_ACK, ACK_FIELDS)) {
+            watch->heard = now;
             client_moves_take_acks(client, &cursor, now);
-        else if (message_read(&cursor, record, &message))
+        } else if (message_read(&cursor, record, &message)) {
             attachments_take_reply(client, link, &message, now);
+        }
     }
     return !cursor.failed;
 }
@@ -155,6 +166,9 @@ nanos client_advance(struct core *core, nanos now, struct load load)
     while (agenda_next(&client->partings) <= now)
         finish_parting(client, (uint32_t)(uintptr_t)agenda_take(&client->partings), now);
     nanos next = nanos_min(agenda_next(&client->partings), attachments_advance(client, now));
+    /* An outside client's network is its own affair, and cannot make a run invalid. */
+    if (core->measures.role == ROLE_BOTS)
+        next = nanos_min(next, client_links_watch(client, now));
     next = nanos_min(next, outbox_advance(&client->outbox, now));
     return nanos_min(next, uplink_advance(&client->uplink, now));
 }
@@ -173,7 +187,6 @@ void client_init(struct client *client, enum role role, struct client_handlers h
     client->avatars_per_link = 1;
     uplink_init(&client->uplink, &client->core, driver, main_address, secret, take_from_main);
     outbox_init(&client->outbox, OUTBOX_LINKS, &client->core, driver);
-    list_init(&client->full_links);
     list_init(&client->idle_links);
 }
 

@@ -28,6 +28,7 @@ struct client_handlers {
 };
 
 struct client_avatar;
+struct client_server;
 
 /* Embed it, and wrap whichever of core.calls need more. */
 struct client {
@@ -41,8 +42,9 @@ struct client {
     ARRAY(struct client_avatar) avatars;
     struct agenda retries, partings; /* slots */
     struct outbox outbox;
-    ARRAY(struct list *) links_with_room; /* by server */
-    struct list full_links, idle_links;
+    ARRAY(struct client_server *) servers; /* by id; NULL for one that it has never used */
+    struct list idle_links;
+    nanos next_watch;
     struct tickets pending;
 };
 

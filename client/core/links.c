@@ -1,15 +1,24 @@
 /* Sockets to region servers. Avatars on one server share a link until it is full. */
 #include "client/core/state.h"
 
-static struct list *links_with_room(struct client *client, uint32_t server)
+static struct client_server *server_of(struct client *client, uint32_t id)
 {
-    ARRAY_COVER(client->links_with_room, server);
-    struct list **list = &client->links_with_room.items[server];
-    if (!*list) {
-        *list = NEW(struct list);
-        list_init(*list);
+    ARRAY_COVER(client->servers, id);
+    struct client_server **server = &client->servers.items[id];
+    if (!*server) {
+        *server = NEW(struct client_server);
+        list_init(&(*server)->links_with_room);
+        list_init(&(*server)->full_links);
     }
-    return *list;
+    return *server;
+}
+
+/* NULL if no avatar uses that server. */
+static struct client_link *any_link(const struct client_server *server)
+{
+    struct list *node = list_first(&server->full_links);
+    node = node ? node : list_first(&server->links_with_room);
+    return node ? CONTAINER_OF(node, struct client_link, node) : NULL;
 }
 
 static struct client_link *link_new(struct client *client, const struct message *assign)
@@ -25,15 +34,18 @@ static struct client_link *link_new(struct client *client, const struct message 
     return link;
 }
 
-struct client_link *client_links_take(struct client *client, const struct message *assign)
+struct client_link *client_links_take(struct client *client, const struct message *assign, nanos now)
 {
-    struct list *with_room = links_with_room(client, assign->server), *first = list_first(with_room);
+    struct client_server *server = server_of(client, assign->server);
+    if (!any_link(server))
+        server->watch.heard = now;
+    struct list *first = list_first(&server->links_with_room);
     struct client_link *link =
         first ? CONTAINER_OF(first, struct client_link, node) : link_new(client, assign);
     if (++link->avatars >= client->avatars_per_link)
-        list_append(&client->full_links, &link->node);
+        list_append(&server->full_links, &link->node);
     else if (!first)
-        list_append(with_room, &link->node);
+        list_append(&server->links_with_room, &link->node);
     return link;
 }
 
@@ -45,7 +57,7 @@ void client_links_give_back(struct client *client, struct client_link *link, nan
     if (!--link->avatars)
         list_append(&client->idle_links, &link->node);
     else if (link->outlet.channel != NO_CHANNEL)
-        list_append(links_with_room(client, link->server), &link->node);
+        list_append(&server_of(client, link->server)->links_with_room, &link->node);
 }
 
 static void link_free(struct client *client, struct list *node)
@@ -74,20 +86,53 @@ bool client_links_await_farewell(const struct client *client)
     return false;
 }
 
+nanos client_links_watch(struct client *client, nanos now)
+{
+    if (now < client->next_watch)
+        return client->next_watch;
+    for (uint32_t id = 0; id < client->servers.count; id++) {
+        struct client_server *server = client->servers.items[id];
+        const struct client_link *link = server ? any_link(server) : NULL;
+        if (!link)
+            continue;
+        const enum watch_step step = watch_next_step(&server->watch, client->servers.count, now);
+        if (step != WATCH_WAIT)
+            probe_send(client->outbox.driver, link->outlet.channel, NULL, RECORD_PROBE,
+                       client->core.measures.run);
+        if (step == WATCH_PROBE_AND_INQUIRE)
+            uplink_send(&client->uplink, &(struct message){RECORD_INQUIRY, .server = id});
+    }
+    return client->next_watch = now + WATCH_INTERVAL;
+}
+
+void client_links_take_alive(struct client *client, const struct message *alive, nanos now)
+{
+    if (alive->server == NO_SERVER)
+        return;
+    struct watch *watch = &server_of(client, alive->server)->watch;
+    const uint32_t drops = alive->count + (uint32_t)client->core.measures.counters.total[COUNT_KERNEL_DROPS];
+    if (watch_take_answer(watch, drops, !alive->clean, now))
+        uplink_send(&client->uplink,
+                    &(struct message){RECORD_CUT, .server = alive->server, .time = now - watch->heard});
+}
+
 static void free_all(struct client *client, struct list *links)
 {
-    while (links && list_first(links))
+    while (list_first(links))
         link_free(client, links->next);
 }
 
 void client_links_clear(struct client *client)
 {
-    free_all(client, &client->full_links);
     free_all(client, &client->idle_links);
-    for (size_t server = 0; server < client->links_with_room.count; server++) {
-        free_all(client, client->links_with_room.items[server]);
-        free(client->links_with_room.items[server]);
+    for (size_t id = 0; id < client->servers.count; id++) {
+        struct client_server *server = client->servers.items[id];
+        if (!server)
+            continue;
+        free_all(client, &server->full_links);
+        free_all(client, &server->links_with_room);
+        free(server);
     }
-    free(client->links_with_room.items);
+    free(client->servers.items);
     outbox_clear(&client->outbox);
 }

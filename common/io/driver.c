@@ -86,15 +86,16 @@ static nanos thread_cpu_time(void)
 }
 
 /* By CPU time, not the wall clock: a server that shares its core must still do all of its work. */
-static void driver_work(struct driver *driver, nanos duration)
+static nanos driver_work(struct driver *driver, nanos duration)
 {
     struct io *io = io_of(driver);
     io->work_owed += duration;
     if (io->work_owed <= 0)
-        return;
-    const nanos end = thread_cpu_time() + io->work_owed;
+        return 0;
+    const nanos began = io_now(io), end = thread_cpu_time() + io->work_owed;
     while (io->work_owed > 0)
         io->work_owed = end - thread_cpu_time();
+    return io_now(io) - began;
 }
 
 const struct driver IO_DRIVER = {driver_connect, driver_own,       driver_send,   driver_backlog,

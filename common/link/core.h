@@ -48,8 +48,8 @@ struct driver {
     size_t (*size_port)(struct driver *driver, size_t size);
     /* Unguessable bytes. */
     void (*random)(struct driver *driver, void *bytes, size_t size);
-    /* Spends CPU time. */
-    void (*work)(struct driver *driver, nanos duration);
+    /* Spends CPU time, and returns how long that took: longer, on a shared core. */
+    nanos (*work)(struct driver *driver, nanos duration);
 };
 
 enum core_state {

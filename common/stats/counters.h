@@ -29,6 +29,7 @@
     X(FORWARDED_MOVES, forwarded_moves, "moves sent to other servers") \
     X(SYNC_UPDATES, sync_updates, "positions sent by the sync technique") \
     X(SYNC_REQUESTS, sync_requests, "positions asked for by the sync technique") \
+    X(SYNC_SHED, sync_shed, "positions from other servers that an overloaded server dropped") \
     X(MESH_RECORDS, mesh_records, "forwarded moves and sync records sent to other servers") \
     X(MESH_BYTES, mesh_bytes, "their bytes") \
     X(MESH_ACK_BYTES, mesh_ack_bytes, "bytes of ACKs and recipient counts sent to other servers") \
@@ -37,6 +38,7 @@
     X(OUTSIDE_JOINS, outside_joins, "those of them that belong to outside clients or the DIS gateway") \
     X(LEAVES, leaves, "avatars that left") \
     X(MIGRATIONS, migrations, "assignments of an avatar that had a server") \
+    X(STAND_INS, stand_ins, "assignments to the emptiest server, for want of the strategy's word") \
     X(HANDOFFS_ABORTED, handoffs_aborted, "handoffs cut short by a leave, a dead server or a silent client") \
     X(BAD_PACKETS, bad_packets, "packets refused as malformed, unauthenticated or replayed") \
     X(SEND_DROPS, send_drops, "packets dropped because a send queue was full or its link had failed") \

@@ -16,7 +16,7 @@ enum role {
 
 /* X(CONSTANT, name in files, meaning) */
 #define GAUGES(X) \
-    X(AVATARS, avatars, "avatars that a server owns, or a bots process drives") \
+    X(AVATARS, avatars, "avatars assigned to a server, or that a bots process drives") \
     X(PEAK_AVATARS, peak_avatars, "the most assigned to a server at once in the measured window") \
     X(PEAK_OWNED, peak_owned, "the most that a server owned at once in the measured window") \
     X(REPLICAS, replicas, "remote avatars that a server tracks") \

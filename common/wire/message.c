@@ -45,6 +45,9 @@ static const struct field LAYOUTS[RECORD_TYPES][MOST_FIELDS + 1] = {
     [RECORD_CLAIM] = {AVATAR, EPOCH, PREVIOUS, TIME, XY, BYTES},
     [RECORD_MARK] = {AVATAR, EPOCH},
 
+    [RECORD_PROBE] = {FIELD(U32, run)},
+    [RECORD_ECHO] = {FIELD(U32, run)},
+
     [RECORD_HELLO] = {FIELD(U32, version), FIELD(U32, role), SERVER, BYTES},
     [RECORD_CHALLENGE] = {FIELD(U32, version), BYTES},
     [RECORD_PROOF] = {BYTES},
@@ -77,6 +80,11 @@ static const struct field LAYOUTS[RECORD_TYPES][MOST_FIELDS + 1] = {
     [RECORD_SERVER_EMPTY] = {SERVER},
     [RECORD_DIGESTS] = {TIME},
     [RECORD_POSITION] = {AVATAR, XY, FIELD(U32, count)},
+    [RECORD_ASSIGNED] = {FIELD(U32, count)},
+
+    [RECORD_INQUIRY] = {FIELD(U32, role), FIELD(U32, id), SERVER},
+    [RECORD_ALIVE] = {FIELD(U32, role), FIELD(U32, id), SERVER, FIELD(U32, count), FIELD(FLAG, clean)},
+    [RECORD_CUT] = {SERVER, TIME},
 
     [RECORD_STRATEGY] = {TEXT},
     [RECORD_PLACE] = {AVATAR, SERVER},

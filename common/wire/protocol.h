@@ -33,6 +33,10 @@ enum record_type {
     RECORD_CLAIM = 15,
     RECORD_MARK = 16,
 
+    /* To a region server from a peer or the bots, and back. */
+    RECORD_PROBE = 17,
+    RECORD_ECHO = 18,
+
     /* The handshake. */
     RECORD_HELLO = 20,
     RECORD_CHALLENGE = 21,
@@ -72,6 +76,12 @@ enum record_type {
     RECORD_DIE = 60,
     RECORD_PEAK = 61,
     RECORD_SERVER_EMPTY = 62,
+    RECORD_ASSIGNED = 63,
+
+    /* Main server and a region server or the bots, about a silent link. */
+    RECORD_INQUIRY = 65,
+    RECORD_ALIVE = 66,
+    RECORD_CUT = 67,
 
     /* Main server and its planner. */
     RECORD_STRATEGY = 70,

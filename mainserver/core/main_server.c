@@ -4,6 +4,7 @@
 #define NOTICE_TIME (100 * MILLISECOND)
 #define ROLL_CALL_INTERVAL (100 * MILLISECOND)
 #define FAREWELL_PATIENCE (3 * SECOND)
+#define HANDOFF_PATIENCES 10 /* each of a handoff's steps can wait seconds at an overloaded server */
 
 static struct main_server *main_at(struct core *core, nanos now)
 {
@@ -15,6 +16,7 @@ static struct main_server *main_at(struct core *core, nanos now)
 
 static void stop_everybody(struct main_server *main)
 {
+    planning_judge_stand_ins(main);
     main->phase = PHASE_STOPPING;
     main->stop_deadline = main->now + FAREWELL_PATIENCE;
     members_tell(main, ROLE_SERVER, &(struct message){RECORD_STOP});
@@ -38,7 +40,7 @@ void main_server_stop(struct core *core, nanos now)
     end_early(main_at(core, now));
 }
 
-void main_abandon(struct main_server *main, const char *format, ...)
+void main_abandon(struct main_server *main, enum problem_cause cause, const char *format, ...)
 {
     if (main->phase == PHASE_STOPPING)
         return;
@@ -46,7 +48,7 @@ void main_abandon(struct main_server *main, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *reason = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    measures_add_problem(&main->core.measures, PROBLEM_PROCESS, "%s", reason);
+    measures_add_problem(&main->core.measures, cause, "%s", reason);
     if (!main->core.error.status)
         error_set(&main->core.error, STATUS_FAILED, "%s", reason);
     end_early(main);
@@ -107,6 +109,7 @@ static bool has_drained(const struct main_server *main)
 {
     const nanos since_end = main->run_time - main->run_end;
     return since_end >= NOTICE_TIME + 2 * main->scenario->server_delay && !count_bots(main, false) &&
+           !planning_is_awaited(main) &&
            (since_end >= scenario_patience(main->scenario) || ownership_is_settled(main));
 }
 
@@ -141,11 +144,30 @@ static void next_phase(struct main_server *main)
         main->core.state = main->core.error.status ? CORE_FAILED : CORE_FINISHED;
 }
 
+/* A dead server, a cut or a silent client ends a handoff much sooner. This is for whatever else may not. */
+static void end_stuck_handoffs(struct main_server *main)
+{
+    const nanos patience = scenario_patience(main->scenario);
+    if (main->run_time < main->next_handoff_check)
+        return;
+    main->next_handoff_check = main->run_time + patience;
+    const uint32_t count = ownership_abort_handoffs(main, main->run_time - HANDOFF_PATIENCES * patience);
+    if (count)
+        measures_add_problem(
+            &main->core.measures, PROBLEM_CUT_LINK, "%u handoffs were given up at %.1f s, after over %.0f s",
+            count, nanos_to_seconds(main->run_time), nanos_to_seconds(HANDOFF_PATIENCES * patience));
+}
+
 static nanos advance(struct core *core, nanos now, struct load load)
 {
     (void)load;
     struct main_server *main = main_at(core, now);
     if (now >= main->next_roll_call) {
+        if (main->phase == PHASE_RUNNING || main->phase == PHASE_DRAINING) {
+            /* The main server's own stall is not the planner's. */
+            planning_watch(main, nanos_min(now - main->advanced, 2 * ROLL_CALL_INTERVAL));
+            end_stuck_handoffs(main);
+        }
         members_roll_call(main);
         regions_advance(main);
         avatars_forget_departures(main);
@@ -157,9 +179,9 @@ static nanos advance(struct core *core, nanos now, struct load load)
         next = nanos_min(actions_advance(main), main->run_end);
     if (main->phase >= PHASE_PLACING && main->phase <= PHASE_DRAINING)
         next = nanos_min(next, planning_advance(main));
-    if (window_holds(core->measures.counters.window, main->run_time))
-        regions_note_peaks(main);
-    else if (main->run_time < core->measures.counters.window.start)
+    if (main->phase != PHASE_STOPPING)
+        regions_tell_counts(main);
+    if (main->run_time < core->measures.counters.window.start)
         next = nanos_min(next, core->measures.counters.window.start);
     core->measures.gauges[GAUGE_AVATARS] = (int64_t)slots_count(&main->slots);
     outbox_advance(&main->outbox, now);
@@ -178,7 +200,7 @@ static void closed(struct core *core, void *owner, const char *cause, nanos now)
 {
     struct main_server *main = main_at(core, now);
     if (owner == core)
-        main_abandon(main, "the allocation strategy's process ended unexpectedly");
+        main_abandon(main, PROBLEM_STRATEGY, "the allocation strategy's process ended unexpectedly");
     else
         member_lost(main, owner, cause);
 }
@@ -201,6 +223,7 @@ static void destroy(struct core *core)
     slots_clear(&main->slots);
     free(main->avatars.items);
     g_hash_table_unref(main->departures);
+    g_hash_table_unref(main->cuts);
     free(main->homeless.items);
     free(main->planning.moved.items);
     free(main->planning.placed.items);
@@ -224,6 +247,7 @@ struct core *main_server_new(const struct main_settings *settings, struct driver
     main->core.measures.run = run | 1;
     main->planning.positions_due = NEVER;
     main->departures = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    main->cuts = g_hash_table_new(NULL, NULL);
     list_init(&main->members);
     outbox_init(&main->outbox, OUTBOX_SESSIONS, &main->core, driver);
     return &main->core;

@@ -38,7 +38,7 @@ void member_lost(struct main_server *main, struct member *member, const char *ca
     if (member->role == ROLE_SERVER)
         region_lost(main, member->id, member->heard, cause);
     if (member->role == ROLE_BOTS && !member->done)
-        main_abandon(main, "bots process %u was lost: %s", member->id, cause);
+        main_abandon(main, PROBLEM_PROCESS, "bots process %u was lost: %s", member->id, cause);
     if (member->role == ROLE_BOTS || member->role == ROLE_CLIENT)
         avatars_lose_client(main, member);
     member_free(main, member);
@@ -120,8 +120,11 @@ static void take(struct main_server *main, struct member *member, const struct m
     else if (member->role == ROLE_MAIN || main->phase == PHASE_STOPPING)
         return;
     else if (message->type == RECORD_FAILED && member->role != ROLE_CLIENT)
-        main_abandon(main, "%s%u failed: %.*s", member->role == ROLE_SERVER ? "server s" : "bots process ",
-                     member->id, (int)message->text.size, (const char *)message->text.data);
+        main_abandon(main, PROBLEM_PROCESS, "%s%u failed: %.*s",
+                     member->role == ROLE_SERVER ? "server s" : "bots process ", member->id,
+                     (int)message->text.size, (const char *)message->text.data);
+    else if (message->type == RECORD_INQUIRY || message->type == RECORD_ALIVE || message->type == RECORD_CUT)
+        cuts_take(main, member, message);
     else if (member->role == ROLE_SERVER)
         region_take(main, member->id, message);
     else

@@ -23,7 +23,7 @@ void ownership_set_served(struct main_server *main, struct avatar *avatar, bool 
             continue;
         avatar->faults &= ~bit;
         if (!--main->stranded[i % 64])
-            fault->recovered = main->run_time;
+            fault->recovered = nanos_max(main->run_time, 0);
     }
 }
 
@@ -74,10 +74,10 @@ static void wait_for_planner(struct main_server *main, struct avatar *avatar)
 {
     if (avatar->homeless)
         return;
-    if (!main->homeless.count)
-        main->homeless_since = main->run_time;
     avatar->homeless = true;
-    ARRAY_PUSH(main->homeless) = (uint32_t)(avatar - main->avatars.items);
+    const uint64_t next_decision = main->planning.decisions + main->planning.deciding + 1;
+    ARRAY_PUSH(main->homeless) =
+        (struct homeless){(uint32_t)(avatar - main->avatars.items), next_decision, main->run_time};
 }
 
 static uint32_t destination(const struct main_server *main, const struct avatar *avatar)
@@ -152,20 +152,29 @@ static uint32_t emptiest_region(const struct main_server *main)
     return best;
 }
 
-void ownership_house_homeless(struct main_server *main)
+void ownership_house_homeless(struct main_server *main, nanos since)
 {
-    const size_t count = main->homeless.count;
-    for (size_t i = 0; i < count; i++) {
-        struct avatar *avatar = &main->avatars.items[main->homeless.items[i]];
+    struct planning *planning = &main->planning;
+    size_t housed = 0;
+    for (; housed < main->homeless.count && main->homeless.items[housed].since <= since; housed++) {
+        const struct homeless homeless = main->homeless.items[housed];
+        struct avatar *avatar = &main->avatars.items[homeless.slot];
         avatar->homeless = false;
         if (!avatar->client || destination(main, avatar) != NO_SERVER)
             continue;
         /* With no server at all, the next one to come up looks at every avatar. */
         avatar->stopgap_server = emptiest_region(main);
-        if (avatar->stopgap_server != NO_SERVER)
-            ownership_pursue(main, avatar);
+        if (avatar->stopgap_server == NO_SERVER)
+            continue;
+        main_count(main, COUNT_STAND_INS, nanos_max(main->run_time, 0));
+        if (planning->deciding && homeless.decision > planning->decisions)
+            planning->stand_ins[homeless.decision > planning->decisions + 1]++;
+        ownership_pursue(main, avatar);
     }
-    main->homeless.count = 0;
+    main->homeless.count -= housed;
+    if (housed)
+        memmove(main->homeless.items, main->homeless.items + housed,
+                main->homeless.count * sizeof(struct homeless));
 }
 
 void ownership_revoke(struct main_server *main, struct avatar *avatar, bool gently)
@@ -182,6 +191,29 @@ void ownership_revoke(struct main_server *main, struct avatar *avatar, bool gent
     if (avatar->handoff_began != NEVER)
         main_count(main, COUNT_HANDOFFS_ABORTED, avatar->handoff_began);
     avatar->handoff_began = NEVER;
+}
+
+uint32_t ownership_abort_handoffs(struct main_server *main, nanos before)
+{
+    uint32_t count = 0;
+    for (size_t slot = 0; slot < main->avatars.count; slot++) {
+        struct avatar *avatar = &main->avatars.items[slot];
+        if (!avatar->exists || avatar->handoff_began >= before)
+            continue;
+        ownership_revoke(main, avatar, false);
+        ownership_set_served(main, avatar, false);
+        count++;
+    }
+    return count;
+}
+
+/* Under heavy emulated loss, a server's few avatars can all fail to attach by chance. */
+static bool is_unreachable(const struct main_server *main, const struct region *region)
+{
+    const struct scenario *scenario = main->scenario;
+    const bool may_be_chance =
+        scenario->transport == TRANSPORT_UDP && scenario->loss > 0 && scenario->loss < 1;
+    return !region->has_served && (region->is_cut_from_bots || !may_be_chance);
 }
 
 /* Returns whether that leaves the avatar without service. */
@@ -225,9 +257,9 @@ void ownership_take(struct main_server *main, uint32_t server, const struct mess
         ownership_set_served(main, avatar, true);
     } else if (message->type == RECORD_RELEASED) {
         if (lose_holding(main, avatar, holding, message->clean) && main->phase == PHASE_PLACING &&
-            !region->has_served)
-            main_abandon(main, "no avatar could reach server s%u at %s over %s", server, region->address,
-                         main->scenario->transport == TRANSPORT_UDP ? "UDP" : "TCP");
+            is_unreachable(main, region))
+            main_abandon(main, PROBLEM_CUT_LINK, "no avatar could reach server s%u at %s over %s", server,
+                         region->address, main->scenario->transport == TRANSPORT_UDP ? "UDP" : "TCP");
     }
     ownership_pursue(main, avatar);
 }

@@ -7,6 +7,13 @@
 /* Servers send their digests together; this gathers them into one instant. */
 #define DIGEST_GATHERING (20 * MILLISECOND)
 
+/* A decision is overdue after a quarter of the window, within these bounds. */
+#define LEAST_DECISION_LIMIT (2 * SECOND)
+#define MOST_DECISION_LIMIT SILENCE_LIMIT
+/* Of the avatars' time. A misplaced avatar has nearly all its traffic cross between servers, where a few
+ * hundredths is usual, so even this share shows. */
+#define STAND_IN_LIMIT 0.002
+
 static void send_to_planner(struct main_server *main, const struct message *message)
 {
     outlet_send(&main->outbox, &main->planning.outlet, message);
@@ -85,13 +92,16 @@ static void take(struct main_server *main, const struct message *message)
         pursue_placed(main);
         planning->deciding = planning->answer_is_stale = false;
         planning->next = message->time;
+        planning->decisions++;
+        planning->stand_ins[0] = planning->has_news ? planning->stand_ins[1] : 0;
+        planning->stand_ins[1] = 0;
         if (!planning->has_news)
-            ownership_house_homeless(main);
+            ownership_house_homeless(main, NEVER);
     } else if (message->type == RECORD_DIGESTS) {
         planning->digest_interval = message->time;
         members_tell(main, ROLE_SERVER, message);
     } else if (message->type == RECORD_FAILED) {
-        main_abandon(main, "the allocation failed: %.*s", (int)message->text.size,
+        main_abandon(main, PROBLEM_STRATEGY, "the allocation failed: %.*s", (int)message->text.size,
                      (const char *)message->text.data);
     }
 }
@@ -130,12 +140,56 @@ nanos planning_advance(struct main_server *main)
         send_to_planner(main, &(struct message){RECORD_DECIDE, .time = planning->time});
         planning->deciding = true;
         planning->has_news = false;
+        planning->asked = nanos_max(main->run_time, 0);
+        planning->waited = 0;
     }
     /* An avatar whose last stay had yet to end may have missed the answer that was meant for it. */
-    const bool overdue =
-        main->phase >= PHASE_RUNNING && main->run_time >= main->homeless_since + PLANNER_PATIENCE;
-    if (!planning->deciding || overdue)
-        ownership_house_homeless(main);
+    if (!planning->deciding)
+        ownership_house_homeless(main, NEVER);
+    else if (main->phase >= PHASE_RUNNING)
+        ownership_house_homeless(main, main->run_time - PLANNER_PATIENCE);
     return nanos_min(planning->deciding ? NEVER : nanos_min(planning->next, planning->positions_due),
-                     main->homeless.count ? main->homeless_since + PLANNER_PATIENCE : NEVER);
+                     main->homeless.count ? main->homeless.items[0].since + PLANNER_PATIENCE : NEVER);
+}
+
+static nanos decision_limit(const struct main_server *main)
+{
+    return nanos_min(nanos_max(main->scenario->duration / 4, LEAST_DECISION_LIMIT), MOST_DECISION_LIMIT);
+}
+
+bool planning_is_awaited(const struct main_server *main)
+{
+    const struct planning *planning = &main->planning;
+    return planning->deciding && planning->asked < main->run_end && planning->waited < decision_limit(main);
+}
+
+void planning_watch(struct main_server *main, nanos elapsed)
+{
+    struct planning *planning = &main->planning;
+    const struct window window = main->core.measures.counters.window;
+    if (window_holds(window, main->run_time)) {
+        const double seconds = nanos_to_seconds(elapsed);
+        planning->stand_in_seconds += (planning->stand_ins[0] + planning->stand_ins[1]) * seconds;
+        planning->avatar_seconds += (double)slots_count(&main->slots) * seconds;
+    }
+    if (!planning->deciding || planning->asked >= main->run_end)
+        return;
+    planning->waited += elapsed;
+    if (planning->waited >= decision_limit(main) && main->run_time >= window.start)
+        measures_add_problem(
+            &main->core.measures, PROBLEM_STRATEGY,
+            "the strategy was asked for a decision at %.1f s, and had made none %.1f s later: "
+            "it is stopped, in a loop, or too slow for this world",
+            nanos_to_seconds(planning->asked), nanos_to_seconds(decision_limit(main)));
+}
+
+void planning_judge_stand_ins(struct main_server *main)
+{
+    const struct planning *planning = &main->planning;
+    if (planning->stand_in_seconds > STAND_IN_LIMIT * planning->avatar_seconds)
+        measures_add_problem(
+            &main->core.measures, PROBLEM_STRATEGY,
+            "the strategy fell behind, so avatars spent %.1f%% of their time on the emptiest "
+            "server in place of its choice; give it a core of its own, or fewer joins",
+            100 * fmin(planning->stand_in_seconds / planning->avatar_seconds, 1));
 }

@@ -1,8 +1,6 @@
 /* Region servers coming and going. An id is used once in a run. */
 #include "mainserver/core/state.h"
 
-/* A server that loses a peer has most often just seen it die, a moment before the main server does. */
-#define CUT_PATIENCE SECOND
 #define LAST_ACKS_PATIENCE (500 * MILLISECOND)
 
 uint32_t regions_in_state(const struct main_server *main, enum region_state state)
@@ -89,21 +87,6 @@ static void note_ready(struct main_server *main, uint32_t id)
     activate_when_safe(main, id);
 }
 
-/* The later id goes, which is the one that was calling if they never met. */
-static void note_cut(struct main_server *main, uint32_t reporter, uint32_t lost)
-{
-    if (lost >= main->regions_end || !main->regions[lost].member ||
-        main->regions[lost].state >= REGION_DRAINED)
-        return;
-    const bool reporter_goes = main->regions[reporter].state == REGION_JOINING ||
-                               (main->regions[lost].state != REGION_JOINING && reporter > lost);
-    struct region *region = &main->regions[reporter_goes ? reporter : lost];
-    if (region->state >= REGION_DRAINED)
-        return;
-    region->cut_from = reporter_goes ? lost : reporter;
-    region->deadline = main->now + CUT_PATIENCE;
-}
-
 void region_take(struct main_server *main, uint32_t id, const struct message *message)
 {
     const struct region *region = &main->regions[id];
@@ -114,7 +97,7 @@ void region_take(struct main_server *main, uint32_t id, const struct message *me
     else if (message->type == RECORD_READY && region->address && region->state == REGION_JOINING)
         note_ready(main, id);
     else if (message->type == RECORD_SERVER_DOWN)
-        note_cut(main, id, message->server);
+        cuts_note_broken(main, id, message->server);
     else if (message->type == RECORD_POSITION)
         planning_note_position(main, message);
     else
@@ -153,40 +136,29 @@ void region_lost(struct main_server *main, uint32_t id, nanos last_heard, const 
     const bool planned = region->killed != NEVER;
     retire(main, id, planned);
     if (main->phase < PHASE_RUNNING) {
-        main_abandon(main, "server s%u was lost before the start: %s", id, cause);
+        main_abandon(main, PROBLEM_PROCESS, "server s%u was lost before the start: %s", id, cause);
         return;
     }
     if (was == REGION_ACTIVE || was == REGION_DRAINING)
         log_destroyed(main, id);
     if (was == REGION_ACTIVE)
         planning_tell(main, &(struct message){RECORD_SERVER_DOWN, .server = id});
-    const nanos began = planned ? region->killed : last_heard - main->core.measures.zero;
-    ownership_lose_server(main, id, (struct fault){id, 0, planned, began, main->run_time, NEVER});
+    const nanos began = nanos_max(planned ? region->killed : last_heard - main->core.measures.zero, 0);
+    ownership_lose_server(main, id,
+                          (struct fault){id, 0, planned, began, nanos_max(main->run_time, 0), NEVER});
 }
 
-static void expel_if_cut(struct main_server *main, uint32_t id)
+/* What the servers own does not add up while handoffs are under way: an avatar may have left one and not yet
+ * reached the next, and in a swap the newcomers are in before the leavers are out. */
+void regions_tell_counts(struct main_server *main)
 {
-    const struct region *region = &main->regions[id], *other = &main->regions[region->cut_from];
-    if (other->state >= REGION_DRAINED || other->member->expelled)
-        return;
-    struct error reason;
-    error_set(&reason, STATUS_FAILED, "server s%u at %s has no connection to s%u at %s", id, region->address,
-              region->cut_from, other->address);
-    if (main->phase < PHASE_RUNNING) {
-        main_abandon(main, "%s", reason.message);
-        return;
-    }
-    measures_add_problem(&main->core.measures, PROBLEM_CUT_LINK, "%s", reason.message);
-    member_expel(main, region->member, reason.message);
-}
-
-/* A server's own count would include the moment in a swap when the newcomers are in and the leavers not yet
- * out. */
-void regions_note_peaks(struct main_server *main)
-{
+    const bool in_window = window_holds(main->core.measures.counters.window, main->run_time);
     for (uint32_t id = 0; id < main->regions_end; id++) {
         struct region *region = &main->regions[id];
-        if (region->assigned <= region->peak_assigned)
+        if (region->assigned != region->assigned_told)
+            region_send(main, id, &(struct message){RECORD_ASSIGNED, .count = region->assigned});
+        region->assigned_told = region->assigned;
+        if (!in_window || region->assigned <= region->peak_assigned)
             continue;
         region->peak_assigned = region->assigned;
         region_send(main, id, &(struct message){RECORD_PEAK, .count = region->assigned});
@@ -213,7 +185,7 @@ void regions_advance(struct main_server *main)
             region_send(main, id, &(struct message){RECORD_STOP});
             retire(main, id, true);
         } else {
-            expel_if_cut(main, id);
+            cuts_expel(main, id);
         }
     }
 }

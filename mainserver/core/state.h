@@ -3,6 +3,7 @@
  *   main_server.c  the core's entry points, and the phases of a run
  *   members.c      the sessions of servers, bots and clients
  *   regions.c      region servers coming and going
+ *   cuts.c         links that are cut while both ends run
  *   avatars.c      joins and leaves
  *   ownership.c    bringing each avatar to the server that it should be on
  *   planning.c     the conversation with the planner
@@ -50,7 +51,8 @@ struct region {
     uint32_t ready_epoch; /* the first issued after it reached its peers; 0 until then */
     uint32_t holdings;
     uint32_t assigned, peak_assigned; /* as the allocation logfile has it */
-    bool has_served;
+    uint32_t assigned_told;           /* to the server */
+    bool has_served, is_cut_from_bots;
     nanos created, logged; /* the times of the first and last log lines that name it */
     nanos killed;          /* by an action; else NEVER */
     nanos deadline;        /* to stop a drained one, or to expel a cut-off one; else NEVER */
@@ -91,6 +93,13 @@ struct avatar {
     nanos logged; /* the time of the last log line that names it */
 };
 
+/* An avatar that waits for the planner's word. */
+struct homeless {
+    uint32_t slot;
+    uint64_t decision; /* the number of the one that will place it */
+    nanos since;
+};
+
 struct planning {
     struct outlet outlet;
     bool deciding, has_news;
@@ -100,6 +109,11 @@ struct planning {
     ARRAY(uint32_t) moved; /* slots */
     nanos positions_due;
     ARRAY(uint32_t) placed; /* slots, in the decision that is arriving */
+
+    uint64_t decisions;    /* that have been answered */
+    nanos asked, waited;   /* for the decision under way: when, and how long the main server has run since */
+    uint32_t stand_ins[2]; /* avatars on the emptiest server until that decision, and until the next */
+    double stand_in_seconds, avatar_seconds; /* summed over avatars, in the window */
 };
 
 struct main_server {
@@ -109,7 +123,7 @@ struct main_server {
     char *scenario_text;
     struct outbox outbox;
     nanos now, run_time;
-    nanos advanced, next_roll_call;
+    nanos advanced, next_roll_call, next_handoff_check;
 
     enum phase phase;
     nanos run_end, stop_deadline;
@@ -118,15 +132,15 @@ struct main_server {
     uint32_t clients_seen;
     struct region regions[SERVER_LIMIT];
     uint32_t regions_end; /* all from here on are unused */
+    GHashTable *cuts;     /* the pairs whose cut is among the problems */
 
     struct slots slots;
     ARRAY(struct avatar) avatars;
     GHashTable *departures;     /* from each id that has left lately to the time of its last log line */
     nanos departures_forgotten; /* those before this time */
     uint32_t last_epoch, unserved;
-    ARRAY(uint32_t) homeless; /* slots of avatars that wait for the planner's word */
-    nanos homeless_since;
-    uint32_t stranded[64]; /* avatars by fault, as in `faults` */
+    ARRAY(struct homeless) homeless; /* the longest waiting first */
+    uint32_t stranded[64];           /* avatars by fault, as in `faults` */
 
     struct planning planning;
     size_t actions_taken; /* of the scenario's */
@@ -153,7 +167,8 @@ static inline bool region_is_active(const struct main_server *main, uint32_t id)
 }
 
 /* main_server.c: ends the run as invalid, keeping what was measured. */
-void main_abandon(struct main_server *main, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void main_abandon(struct main_server *main, enum problem_cause cause, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 /* members.c */
 void members_receive(struct main_server *main, const struct packet *packet);
@@ -174,9 +189,16 @@ void region_send(struct main_server *main, uint32_t id, const struct message *me
 void region_announce(struct main_server *main, uint32_t id);
 void region_drain(struct main_server *main, uint32_t id);
 void region_lost(struct main_server *main, uint32_t id, nanos last_heard, const char *cause);
-void regions_note_peaks(struct main_server *main);
+void regions_tell_counts(struct main_server *main);
 void regions_advance(struct main_server *main);
 uint32_t regions_in_state(const struct main_server *main, enum region_state state);
+
+/* cuts.c */
+/* An INQUIRY, ALIVE or CUT. */
+void cuts_take(struct main_server *main, const struct member *member, const struct message *message);
+/* Sets a deadline for one of two servers that have lost each other for good; cuts_expel() is for then. */
+void cuts_note_broken(struct main_server *main, uint32_t reporter, uint32_t lost);
+void cuts_expel(struct main_server *main, uint32_t id);
 
 /* avatars.c */
 struct avatar *avatar_find(const struct main_server *main, uint32_t id);
@@ -198,7 +220,10 @@ void ownership_lose_server(struct main_server *main, uint32_t server, struct fau
 /* No avatar is between servers, unless there is none to go to. */
 bool ownership_is_settled(const struct main_server *main);
 void ownership_unassign(struct main_server *main, struct avatar *avatar);
-void ownership_house_homeless(struct main_server *main);
+/* Gives the emptiest server to those that have waited since that run time or longer; NEVER is for all. */
+void ownership_house_homeless(struct main_server *main, nanos since);
+/* Aborts the handoffs that began before that run time, and returns how many. */
+uint32_t ownership_abort_handoffs(struct main_server *main, nanos before);
 void ownership_set_served(struct main_server *main, struct avatar *avatar, bool served);
 
 /* planning.c */
@@ -206,6 +231,11 @@ void planning_begin(struct main_server *main, const char *strategy);
 void planning_tell(struct main_server *main, const struct message *message);
 void planning_note_position(struct main_server *main, const struct message *position);
 void planning_receive(struct main_server *main, const struct packet *packet);
+/* Call it regularly, with how long the main server has run since the last call. */
+void planning_watch(struct main_server *main, nanos elapsed);
+/* A decision that was asked for in the window is under way, and is not overdue yet. */
+bool planning_is_awaited(const struct main_server *main);
+void planning_judge_stand_ins(struct main_server *main);
 /* Returns the run time at which it has more to do. */
 nanos planning_advance(struct main_server *main);
 

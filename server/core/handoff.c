@@ -4,14 +4,9 @@
  * server stops being the owner when the claim arrives, and the new one starts at the old one's mark. */
 #include "server/core/state.h"
 
-static struct peer *peer_if_up(const struct server *server, uint32_t id)
-{
-    return id < SERVER_LIMIT && server->peers[id] && server->peers[id]->up ? server->peers[id] : NULL;
-}
-
 static void send_to_peer(struct server *server, uint32_t id, const struct message *message)
 {
-    struct peer *peer = peer_if_up(server, id);
+    struct peer *peer = mesh_peer_if_up(server, id);
     if (peer)
         server_count(server, COUNT_HANDOFF_BYTES, server->host.now,
                      outlet_send(&server->to_peers, &peer->session.outlet, message));
@@ -47,7 +42,7 @@ static void end_if_nothing_is_awaited(struct server *server, uint32_t slot)
 {
     const struct tenure *tenure = &server->tenures.items[slot];
     /* The old owner's mark will never come, and only the main server can tell whether it has let go. */
-    if (tenure->state == TENURE_INCOMING && !peer_if_up(server, tenure->previous)) {
+    if (tenure->state == TENURE_INCOMING && !mesh_peer_if_up(server, tenure->previous)) {
         resident_release(server, slot, false);
         return;
     }

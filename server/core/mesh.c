@@ -65,6 +65,11 @@ static bool id_is_new(const struct server *server, uint32_t id)
            !server_set_has(&server->gone, id);
 }
 
+struct peer *mesh_peer_if_up(const struct server *server, uint32_t id)
+{
+    return id < SERVER_LIMIT && server->peers[id] && server->peers[id]->up ? server->peers[id] : NULL;
+}
+
 void mesh_call(struct server *server, uint32_t id, const char *address)
 {
     if (!id_is_new(server, id))
@@ -129,6 +134,7 @@ static bool shake_hands(struct server *server, struct peer *peer, const struct p
         server->peers[peer->id] = peer;
     }
     peer->up = true;
+    peer->watch = (struct watch){.heard = server->now, .delay = server->scenario->server_delay};
     ARRAY_PUSH(server->host.peers) = peer->id;
     SYNC_NOTIFY(server, peer_up, peer->id);
     return true;
@@ -139,9 +145,21 @@ static void take_sync(struct server *server, struct peer *peer, struct cursor *c
     struct sync_record record;
     if (!sync_record_read(cursor, opened, server->technique, &record))
         return;
-    if (server->technique->kinds[record.kind].purpose == SYNC_IS_UPDATE)
+    if (server->technique->kinds[record.kind].purpose == SYNC_IS_UPDATE) {
+        if (overload_sheds_all(&server->overload, server->now)) {
+            server_count(server, COUNT_SYNC_SHED, server->host.now, 1);
+            return;
+        }
         server_work(server);
+    }
     server->technique->receive(server->sync, peer->id, record.kind, record.members);
+}
+
+void mesh_echo(struct server *server, uint32_t id)
+{
+    struct peer *peer = mesh_peer_if_up(server, id);
+    if (peer)
+        outlet_send(&server->to_peers, &peer->session.outlet, &(struct message){RECORD_ECHO});
 }
 
 static void take_message(struct server *server, struct peer *peer, struct cursor *cursor,
@@ -154,7 +172,9 @@ static void take_message(struct server *server, struct peer *peer, struct cursor
         handoff_take_claim(server, peer, &message);
     else if (message.type == RECORD_MARK)
         handoff_take_mark(server, peer, &message);
-    else
+    else if (message.type == RECORD_PROBE)
+        mesh_echo(server, peer->id);
+    else if (message.type != RECORD_ECHO)
         cursor_fail(cursor);
 }
 
@@ -171,6 +191,8 @@ bool mesh_receive(struct server *server, const struct packet *packet)
             mesh_closed(server, peer);
         return trusted;
     }
+    /* TCP carries nothing for long unless both directions work. */
+    peer->watch.heard = server->now;
     struct cursor cursor = cursor_over(packet->bytes);
     struct record record;
     while (record_next(&cursor, &record)) {
@@ -194,7 +216,39 @@ static void give_up_calls(struct server *server)
             mesh_closed(server, server->peers[id]);
 }
 
-void mesh_advance(struct server *server)
+static void watch_peers(struct server *server)
+{
+    server->next_watch = server->now + WATCH_INTERVAL;
+    for (size_t i = 0; i < server->host.peers.count; i++) {
+        struct peer *peer = server->peers[server->host.peers.items[i]];
+        const enum watch_step step = watch_next_step(&peer->watch, server->host.peers.count, server->now);
+        if (step != WATCH_WAIT)
+            outlet_send(&server->to_peers, &peer->session.outlet, &(struct message){RECORD_PROBE});
+        if (step == WATCH_PROBE_AND_INQUIRE)
+            uplink_send(&server->uplink, &(struct message){RECORD_INQUIRY, .server = peer->id});
+    }
+}
+
+/* A peer sends an ECHO with each answer, so its own queue and drops do not matter. */
+void mesh_take_alive(struct server *server, const struct message *alive)
+{
+    struct peer *peer = mesh_peer_if_up(server, alive->server);
+    if (peer && watch_take_answer(&peer->watch, 0, false, server->now))
+        uplink_send(&server->uplink, &(struct message){RECORD_CUT, .server = peer->id,
+                                                       .time = server->now - peer->watch.heard});
+}
+
+static void check_congestion(struct server *server)
+{
+    server->next_congestion_check = server->now + CONGESTION_CHECK_INTERVAL;
+    for (size_t i = 0; i < server->host.peers.count; i++) {
+        struct peer *peer = server->peers[server->host.peers.items[i]];
+        peer->congested =
+            server->driver->backlog(server->driver, peer->session.outlet.channel) > CONGESTED_BACKLOG;
+    }
+}
+
+nanos mesh_advance(struct server *server)
 {
     if (server->calls_pending && server->now >= server->calls_deadline)
         give_up_calls(server);
@@ -203,14 +257,11 @@ void mesh_advance(struct server *server)
         handoffs_send_owed_marks(server);
         uplink_send(&server->uplink, &(struct message){RECORD_READY});
     }
-    if (server->now < server->next_congestion_check)
-        return;
-    server->next_congestion_check = server->now + CONGESTION_CHECK_INTERVAL;
-    for (size_t i = 0; i < server->host.peers.count; i++) {
-        struct peer *peer = server->peers[server->host.peers.items[i]];
-        peer->congested =
-            server->driver->backlog(server->driver, peer->session.outlet.channel) > CONGESTED_BACKLOG;
-    }
+    if (server->now >= server->next_congestion_check)
+        check_congestion(server);
+    if (server->now >= server->next_watch)
+        watch_peers(server);
+    return server->host.peers.count ? server->next_watch : NEVER;
 }
 
 void mesh_clear(struct server *server)

@@ -9,6 +9,8 @@
 #define STEP (10 * MILLISECOND)
 /* A sync burst, or a pause of the process, leaves a queue that drains sooner than this, and loses nothing. */
 #define GRACE SECOND
+/* One packet can hold seconds of work, and `load` is not measured meanwhile. */
+#define LONG_PASS (100 * MILLISECOND)
 
 enum {
     STRAINED_STEPS_TO_HOLD = 5,
@@ -24,6 +26,11 @@ void overload_init(struct overload *overload, const struct scenario *scenario)
         .round_trip = 3 * client_delay + 2 * scenario->server_delay,
         .behind_since = {NEVER, NEVER},
     };
+}
+
+bool overload_is_saturated(const struct overload *overload)
+{
+    return overload->load.busy >= SATURATED || overload->worked > LONG_PASS;
 }
 
 bool overload_sheds_stale(struct overload *overload, enum move_source source, nanos age, nanos now)
@@ -42,6 +49,7 @@ bool overload_sheds_stale(struct overload *overload, enum move_source source, na
 void overload_advance(struct overload *overload, struct load load, nanos now)
 {
     overload->load = load;
+    overload->worked = 0;
     if (!overload->adapts || now < overload->next_step)
         return;
     const nanos elapsed = now - overload->next_step + STEP;

@@ -60,7 +60,7 @@ void resident_report(struct server *server, uint32_t slot, enum record_type type
 void resident_set_state(struct server *server, uint32_t slot, enum tenure_state state)
 {
     struct resident *resident = &server->host.residents.items[slot];
-    server->core.measures.gauges[GAUGE_AVATARS] += (state == TENURE_OWNED) - resident->owned;
+    server->owned += (uint32_t)((state == TENURE_OWNED) - resident->owned);
     resident->owned = state == TENURE_OWNED;
     server->tenures.items[slot].state = state;
 }

@@ -43,6 +43,18 @@ static bool set_up(struct server *server, const struct message *welcome, struct 
     return true;
 }
 
+/* The asker has heard nothing from here for a while; common/link/watch.h says what it makes of this. */
+static void answer_inquiry(struct server *server, const struct message *inquiry)
+{
+    if (inquiry->role == ROLE_SERVER)
+        mesh_echo(server, inquiry->id);
+    struct message alive = *inquiry;
+    alive.type = RECORD_ALIVE;
+    alive.count = (uint32_t)server->core.measures.counters.total[COUNT_KERNEL_DROPS];
+    alive.clean = !overload_is_saturated(&server->overload);
+    uplink_send(&server->uplink, &alive);
+}
+
 static void take_order(struct server *server, const struct message *message)
 {
     char *address = NULL;
@@ -74,6 +86,15 @@ static void take_order(struct server *server, const struct message *message)
     case RECORD_PEAK:
         server->core.measures.gauges[GAUGE_PEAK_AVATARS] = message->count;
         break;
+    case RECORD_ASSIGNED:
+        server->core.measures.gauges[GAUGE_AVATARS] = message->count;
+        break;
+    case RECORD_INQUIRY:
+        answer_inquiry(server, message);
+        break;
+    case RECORD_ALIVE:
+        mesh_take_alive(server, message);
+        break;
     case RECORD_DIE:
         server->core.state = CORE_KILLED;
         break;
@@ -101,8 +122,12 @@ static bool take_from_others(struct server *server, const struct packet *packet)
         return mesh_receive(server, packet);
     struct cursor cursor = cursor_over(packet->bytes);
     struct link_head head;
-    if (!link_head_read(&cursor, &head))
-        return !kind && !packet->from && mesh_receive(server, packet);
+    if (!link_head_read(&cursor, &head)) {
+        if (!probe_is(packet->bytes, RECORD_PROBE, server->core.measures.run))
+            return !kind && !packet->from && mesh_receive(server, packet);
+        probe_send(server->driver, packet->channel, packet->from, RECORD_ECHO, server->core.measures.run);
+        return true;
+    }
     if (!holds_lease(server, server->now)) {
         server_count(server, COUNT_SEND_DROPS, server->host.now, 1);
         return true;
@@ -114,10 +139,12 @@ static void receive(struct core *core, const struct packet *packet, nanos now)
 {
     struct server *server = server_of(core);
     set_time(server, now);
-    if (packet->owner == &server->uplink)
+    if (packet->owner == &server->uplink) {
         uplink_receive(&server->uplink, packet, now);
-    else if (!server->scenario || !take_from_others(server, packet))
+        server->overload.lease_half_gone = server->uplink.lease_end - LEASE / 2;
+    } else if (!server->scenario || !take_from_others(server, packet)) {
         core_count(core, COUNT_BAD_PACKETS, now, 1);
+    }
 }
 
 static void closed(struct core *core, void *owner, const char *cause, nanos now)
@@ -150,9 +177,9 @@ static nanos advance_sync(struct server *server)
 static void update_gauges(struct server *server)
 {
     int64_t *gauges = server->core.measures.gauges;
-    if (gauges[GAUGE_AVATARS] > gauges[GAUGE_PEAK_OWNED] &&
+    if (server->owned > gauges[GAUGE_PEAK_OWNED] &&
         window_holds(server->core.measures.counters.window, server->host.now))
-        gauges[GAUGE_PEAK_OWNED] = gauges[GAUGE_AVATARS];
+        gauges[GAUGE_PEAK_OWNED] = server->owned;
     gauges[GAUGE_HOLD] = server->overload.hold;
     gauges[GAUGE_LONGEST_HOLD] = nanos_max(gauges[GAUGE_LONGEST_HOLD], server->overload.hold);
 }
@@ -168,8 +195,8 @@ static nanos advance(struct core *core, nanos now, struct load load)
         core->input_interval = input_interval_for(server->overload.hold);
         moves_expire(server);
         server_links_advance(server);
-        mesh_advance(server);
-        next = residents_advance(server);
+        next = mesh_advance(server);
+        next = nanos_min(next, residents_advance(server));
         next = nanos_min(next, advance_sync(server));
         next = nanos_min(next, outbox_advance(&server->to_peers, now));
         next = nanos_min(next, outbox_advance(&server->to_clients, now));

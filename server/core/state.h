@@ -14,6 +14,7 @@
 #include "common/link/replay.h"
 #include "common/link/tickets.h"
 #include "common/link/uplink.h"
+#include "common/link/watch.h"
 #include "common/log/downsample.h"
 #include "common/world/grid.h"
 #include "server/core/overload.h"
@@ -46,6 +47,7 @@ struct peer {
     bool up;
     bool congested; /* it is not reading, so moves and sync records for it are dropped */
     struct session session;
+    struct watch watch;
     struct list node;
 };
 
@@ -119,6 +121,7 @@ struct server {
     struct slots slots; /* by avatar (its latest stay), for host.residents and the tenures */
     ARRAY(struct tenure) tenures;
     uint32_t last_epoch; /* of an adoption */
+    uint32_t owned;      /* residents */
     struct grid *grid;
     struct agenda releases; /* slots, by deadline */
     nanos digest_interval, next_digest;
@@ -137,7 +140,7 @@ struct server {
     nanos calls_deadline;
     bool knows_peers, ready;
     ARRAY(struct owed_mark) owed_marks;
-    nanos next_congestion_check;
+    nanos next_congestion_check, next_watch;
 
     const struct technique *technique;
     struct sync *sync;
@@ -180,12 +183,12 @@ static inline void server_count(struct server *server, enum counter counter, nan
 
 static inline void server_work(struct server *server)
 {
-    const nanos work = server->scenario->work;
-    if (!work)
+    if (!server->scenario->work)
         return;
-    server->driver->work(server->driver, work);
-    server->now += work;
-    server->host.now += work;
+    const nanos elapsed = server->driver->work(server->driver, server->scenario->work);
+    server->now += elapsed;
+    server->host.now += elapsed;
+    server->overload.worked += elapsed;
 }
 
 /* links.c; each `receive` is false for a bad packet. */
@@ -198,11 +201,15 @@ void server_links_clear(struct server *server);
 
 /* mesh.c */
 void mesh_init(struct server *server);
+struct peer *mesh_peer_if_up(const struct server *server, uint32_t id);
 void mesh_call(struct server *server, uint32_t id, const char *address);
 bool mesh_receive(struct server *server, const struct packet *packet);
 void mesh_closed(struct server *server, struct peer *peer);
 void mesh_remove(struct server *server, uint32_t id);
-void mesh_advance(struct server *server);
+void mesh_echo(struct server *server, uint32_t id);
+void mesh_take_alive(struct server *server, const struct message *alive);
+/* Returns when it next has work. */
+nanos mesh_advance(struct server *server);
 void mesh_clear(struct server *server);
 
 /* moves.c; each reads the record that record_next() opened, and may go on to others of its kind. */

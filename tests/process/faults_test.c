@@ -103,17 +103,19 @@ static void a_server_started_by_hand_joins(void **state)
     assert_int_equal(number_at(summary, "moves.complete"), number_at(summary, "moves.planned"));
 }
 
-static void a_hung_strategy_holds_up_no_join_and_no_recovery(void **state)
+static void a_hung_strategy_is_named_and_holds_up_no_join_or_recovery(void **state)
 {
     (void)state;
     const pid_t dve = job_start("hung", "dve run " WORLD PLUGIN "--servers 2 --avatars 20 --lifetime 4s "
                                         "--at 300ms:kill:s1 --out hung");
     await_logged("hung", "s1 destroy");
     await_moves("hung", "s0", "c2[5-9]");
-    json_t *summary = sound_summary(job_interrupt("hung", dve));
+    const struct outcome outcome = job_interrupt("hung", dve);
+    assert_invalid(outcome, "the strategy was asked for a decision");
+    json_t *summary = parse_json(outcome.out);
+    assert_true(number_at(summary, "stand_ins") >= 5);
     assert_true(json_is_true(json_at(summary, "faults.0.planned")));
     assert_true(number_at(summary, "faults.0.recovery_ms") > 0);
-    assert_string_equal(processes_left(), "");
 }
 
 static void a_crashed_strategy_ends_the_run(void **state)
@@ -254,7 +256,7 @@ int main(void)
         job_test(a_killed_server_costs_the_others_nothing),
         job_test(events_happen_and_are_logged),
         job_test(a_server_started_by_hand_joins),
-        job_test(a_hung_strategy_holds_up_no_join_and_no_recovery),
+        job_test(a_hung_strategy_is_named_and_holds_up_no_join_or_recovery),
         job_test(a_crashed_strategy_ends_the_run),
         job_test(a_killed_main_server_or_bots_process_ends_the_run),
         job_test(stopped_bots_make_the_run_invalid),

@@ -129,6 +129,10 @@ static bool check_partition(const struct scenario *scenario, const struct popula
 
 bool scenario_check(const struct scenario *scenario, struct error *error)
 {
+    if (scenario->loss >= 1 && scenario->transport == TRANSPORT_UDP)
+        return error_input(error,
+                           "a `loss` of 1 is 100%%, so no avatar could reach its server; for one packet in "
+                           "a hundred, write 1%%");
     struct population *population = population_new(scenario, error);
     if (!population)
         return false;

@@ -69,6 +69,7 @@ static void add_moves(json_t *summary, const struct collection *collection)
     set(summary, "outside_avatars", total_json(collection, COUNT_OUTSIDE_JOINS));
     set(summary, "leaves", sum_json(collection, ROLE_MAIN, COUNT_LEAVES));
     set(summary, "migrations", sum_json(collection, ROLE_MAIN, COUNT_MIGRATIONS));
+    set(summary, "stand_ins", sum_json(collection, ROLE_MAIN, COUNT_STAND_INS));
 }
 
 /* NAN if the servers may have counted more periods than the window is known to hold. */
@@ -97,6 +98,7 @@ static void add_mesh(json_t *summary, const struct collection *collection)
                   per_period_json(collection, sum(collection, ROLE_SERVER, COUNT_SYNC_REQUESTS)), "periods",
                   count_json(whole_periods(collection)), "replica_age_ms",
                   timing_json(&collection->merged->timings[TIMING_REPLICA_AGE])));
+    set(json_object_get(summary, "sync"), "shed", sum_json(collection, ROLE_SERVER, COUNT_SYNC_SHED));
     set(summary, "interserver",
         json_pack("{so so so so so}", "records", sum_json(collection, ROLE_SERVER, COUNT_MESH_RECORDS),
                   "bytes", sum_json(collection, ROLE_SERVER, COUNT_MESH_BYTES), "ack_bytes",

@@ -159,11 +159,12 @@ static void driver_random(struct driver *driver, void *bytes, size_t size)
         ((uint8_t *)bytes)[i] = (uint8_t)rng_next(&((struct node *)driver)->rng);
 }
 
-static void driver_work(struct driver *driver, nanos duration)
+static nanos driver_work(struct driver *driver, nanos duration)
 {
     struct node *node = (struct node *)driver;
     node->worked += duration;
     node_pause(node, duration);
+    return duration;
 }
 
 const struct driver SIMULATED_DRIVER = {driver_connect, driver_own,       driver_send,   driver_backlog,
