@@ -67,7 +67,7 @@ static void take_step(struct bots *bots, struct step step, nanos run_time)
                                step.time,
                                motion.position,
                                velocity_within_limits(motion.velocity),
-                               {PAYLOAD, bots->scenario->move_bytes}});
+                               {PAYLOAD, bot->move_bytes}});
     /* Logged here, so that the state log has the move whatever the network and the servers make of it. */
     downsample_update(log, bots->settings.journal, bots->scenario->log_resolution, bot->avatar, step.time,
                       motion.position);
@@ -116,7 +116,9 @@ static bool set_up(struct bots *bots, const struct message *welcome, struct erro
         take_step(bots, step, 0);
     /* The moves that an overloaded server sheds wait out their patience, which must not make the bots late.
      */
-    tickets_expect(&bots->client.pending, slots_count(&bots->client.slots), scenario->move_period,
+    const size_t avatars =
+        scenario->ramp ? scenario->avatars / welcome->count : slots_count(&bots->client.slots);
+    tickets_expect(&bots->client.pending, avatars, scenario_extremes(scenario).mean_period,
                    bots->client.rules.patience);
     uplink_send(&bots->client.uplink, &(struct message){RECORD_JOINED_ALL});
     return true;
@@ -138,7 +140,7 @@ static void told(struct client *client, const struct message *message, nanos now
             measures_add_problem(&client->core.measures, PROBLEM_BOTS,
                                  "the bots heard of a crowd action after its time");
         population_add_crowd(bots->schedule.population, nanos_max(message->time, bots->reached + 1),
-                             message->position);
+                             (struct crowd){message->position, .share = 1});
     }
 }
 

@@ -7,10 +7,21 @@
 
 /* One avatar id, over all its stays. */
 struct bot {
-    struct path path;
     nanos phase;
     uint32_t avatar;
     uint32_t slot; /* the caller's */
+    uint32_t move_bytes;
+    uint32_t lane;
+    struct path path;
+};
+
+/* The bots that have one move period. They take their turns in the order of their phases. */
+struct lane {
+    nanos period;
+    size_t first, end; /* its bots */
+    nanos due;         /* its next move, or NEVER, which is */
+    uint64_t round;    /* in this period, */
+    size_t turn;       /* by this bot */
 };
 
 enum step_kind {
@@ -30,16 +41,14 @@ struct step {
 struct schedule {
     struct population *population;
     const struct stay *stays;
-    nanos period;
-    ARRAY(struct bot) bots;  /* by phase, so that moves walk through memory in order */
+    ARRAY(struct lane) lanes;
+    ARRAY(struct bot) bots;  /* by lane and phase, so that moves walk through memory in order */
     ARRAY(uint64_t) present; /* a bit for each bot */
     struct idmap bot_of;
     ARRAY(uint32_t) stays_left; /* by bot */
     ARRAY(size_t) joins;        /* stays, by time */
     size_t joined;
     struct agenda leaves;
-    uint64_t round; /* the next move is in this period, */
-    size_t turn;    /* at or after this bot */
 };
 
 /* Takes the avatars whose id is `share` modulo `shares`. */

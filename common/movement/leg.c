@@ -12,22 +12,21 @@ void leg_start(const struct terrain *terrain, struct path *path, struct point fr
     path->leg.arrival = time;
 }
 
-void leg_head_for(struct path *path, struct point goal, double speed, nanos deadline)
+void leg_head_for(struct leg *leg, struct point goal, double speed, nanos deadline)
 {
-    const struct point from = path->leg.goal;
-    const nanos allowed = nanos_min(deadline - path->leg.arrival, LONGEST_LEG);
+    const struct point from = leg->goal;
+    const nanos allowed = nanos_min(deadline - leg->arrival, LONGEST_LEG);
     const double distance = sqrt(point_distance_squared(from, goal));
     if (speed == 0 || (distance == 0 && deadline != NEVER)) {
-        path->leg.velocity = (struct point){0, 0};
-        path->leg.arrival += allowed;
+        leg->velocity = (struct point){0, 0};
+        leg->arrival += allowed;
         return;
     }
     const double needed = fmax(ceil(distance / speed * 1e9), SHORTEST_LEG);
     const struct point velocity = {(goal.x - from.x) / needed * 1e9, (goal.y - from.y) / needed * 1e9};
     const double seconds = nanos_to_seconds(allowed);
     const bool arrives = needed <= (double)allowed;
-    path->leg.velocity = velocity;
-    path->leg.goal =
-        arrives ? goal : (struct point){from.x + velocity.x * seconds, from.y + velocity.y * seconds};
-    path->leg.arrival += arrives ? (nanos)needed : allowed;
+    leg->velocity = velocity;
+    leg->goal = arrives ? goal : (struct point){from.x + velocity.x * seconds, from.y + velocity.y * seconds};
+    leg->arrival += arrives ? (nanos)needed : allowed;
 }

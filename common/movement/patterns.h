@@ -10,7 +10,7 @@ enum {
 
 #define HOT_POINT_DEVIATION 0.1 /* of the goals around one */
 
-/* What all avatars share. */
+/* What all avatars of a class share. */
 struct terrain {
     uint64_t seed;
     struct bounds bounds;
@@ -33,6 +33,15 @@ struct movement {
     void (*start)(const struct terrain *terrain, struct path *path, struct point from, nanos time);
     struct motion (*locate)(const struct terrain *terrain, struct path *path, nanos time);
 };
+
+/* Where the avatars of a class go while no crowd has them. */
+struct way {
+    struct terrain terrain;
+    const struct movement *movement; /* NULL with a trace */
+    nanos trace_start;
+};
+
+struct motion way_locate(const struct way *way, struct path *path, nanos time);
 
 const struct distribution *distribution_find(const char *name, struct error *error);
 const struct movement *movement_find(const char *name, struct error *error);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/rng.h"
-#include "common/scenario/scenario.h"
+#include "common/scenario/classes.h"
 
 struct population;
 struct trace_sample;
@@ -19,14 +19,37 @@ struct motion {
     struct point velocity; /* per second */
 };
 
+struct leg {
+    struct point goal, velocity;
+    nanos arrival; /* at `goal` */
+};
+
+enum detour_stage {
+    DETOUR_CROWDING,
+    DETOUR_RETURNING,
+    DETOUR_REJOINING, /* this leg ends on the avatar's own way */
+};
+
+/* To a crowd and back. */
+struct detour {
+    struct leg leg;
+    struct rng rng;
+    uint32_t crowd;
+    enum detour_stage stage;
+};
+
 /* How far one stay has got along its way. Plain data that the caller keeps wherever suits its cache. */
 struct path {
+    uint32_t changes; /* how many beginnings and ends of crowds it has passed */
+    uint16_t class_index;
+    bool is_diverted; /* it is on `detour` */
+    struct rng rng;
     union { /* private to the movement that is being followed */
         struct {
-            struct point goal, velocity;
-            nanos arrival;   /* at `goal` */
+            struct leg leg;
             nanos departure; /* from `station` */
-        } leg;
+            uint32_t station;
+        };
         struct {
             struct point start, spoke; /* `spoke` leads from the centre to `start` */
             nanos began;
@@ -43,9 +66,9 @@ struct path {
             const struct trace_sample *sample, *last;
         } playback;
     };
-    struct rng rng;
-    uint32_t station;
-    uint32_t crowds; /* how many crowd actions have begun */
+    uint32_t avatar;
+    uint32_t party; /* its group's rank in its class, or its own if it goes alone */
+    struct detour detour;
 };
 
 /* Reads the scenario's trace or stations file, if it has one. Keeps no pointer to the scenario. */
@@ -58,7 +81,7 @@ struct bounds population_bounds(const struct population *population);
 /* No stay covers more than this in a second, crowd actions included; INFINITY if a trace has jumps. */
 double population_top_speed(const struct population *population);
 
-/* In [0, move period). An avatar's move number n is planned at phase + n * period, if within a stay. */
+/* In [0, its move period). An avatar's move number n is planned at phase + n * period, if within a stay. */
 nanos population_phase(const struct population *population, uint32_t avatar);
 
 void population_start(const struct population *population, size_t stay, struct path *path);
@@ -66,4 +89,4 @@ void population_start(const struct population *population, size_t stay, struct p
 struct motion population_locate(const struct population *population, struct path *path, nanos time);
 
 /* A crowd action that the scenario did not have. No path may have passed `time` yet. */
-void population_add_crowd(struct population *population, nanos time, struct point goal);
+void population_add_crowd(struct population *population, nanos time, struct crowd crowd);

@@ -34,6 +34,22 @@ static bool check_inputs(const struct scenario *scenario, struct error *error)
     return true;
 }
 
+/* A class with a movement and no speed has the scenario's speed if that was given, or else the movement's. */
+static bool resolve_class(struct avatar_class *class, const struct scenario *scenario, bool has_speed,
+                          struct error *error)
+{
+    if (!(class->given & class_key_bit("movement")))
+        return true;
+    const struct movement *movement = movement_find(class->values->movement, error);
+    if (!movement)
+        return error_context(error, "class %s", class->name);
+    if (!(class->given & class_key_bit("speed")) && (!has_speed || scenario->speed == 0)) {
+        class->values->speed = movement->speed;
+        class->given |= class_key_bit("speed");
+    }
+    return true;
+}
+
 static bool survey_patterns(struct scenario *scenario, const scenario_draft *draft, struct survey *survey,
                             struct error *error)
 {
@@ -47,7 +63,17 @@ static bool survey_patterns(struct scenario *scenario, const scenario_draft *dra
     const struct setting *speed = draft_setting(draft, "speed");
     if (!speed || (scenario->speed == 0 && draft_overrules(draft, "movement", speed)))
         scenario->speed = movement->speed;
-    if (strcmp(movement->name, "stations") != 0)
+    for (uint32_t i = 0; i < scenario->class_count; i++)
+        if (!resolve_class(&scenario->classes[i], scenario, speed, error))
+            return false;
+    const struct setting *group = draft_setting(draft, "group");
+    if (scenario->group > 1 && !scenario_has_movement(scenario, "roam")) {
+        if (!draft_overrules(draft, "movement", group) && !draft_overrules(draft, "class", group))
+            return error_input(error, "%s: only avatars that roam go in groups; add --movement roam",
+                               group->origin);
+        scenario->group = 1;
+    }
+    if (!scenario_has_movement(scenario, "stations"))
         return true;
     struct station_set *stations = station_set_load(scenario->stations, scenario->world, error);
     const bool is_sound = stations;
@@ -115,7 +141,7 @@ static bool check_action(const struct scenario *scenario, const struct timed_act
                          struct bounds world, bool may_be_late, struct error *error)
 {
     const nanos end = scenario->warmup + scenario->duration;
-    const struct point goal = action->point;
+    const struct point goal = action->crowd.centre;
     if (action->time > end && !may_be_late)
         return error_input(error, "this would never happen, since the run ends at %s",
                            units_time_text(end).text);

@@ -4,6 +4,8 @@
 #include <glib.h>
 
 #include "common/base/limits.h"
+#include "common/scenario/options.h"
+#include "common/text/numbers.h"
 #include "common/text/suggest.h"
 #include "common/text/units.h"
 
@@ -33,6 +35,59 @@ static bool parse_server(const char *text, uint32_t *server, struct error *error
     return true;
 }
 
+static bool parse_crowd_key(const char *text, struct crowd *crowd, unsigned *given, struct error *error)
+{
+    static const char *const KEYS[] = {"share", "radius", "speed", "for"};
+    g_auto(GStrv) halves = g_strsplit(text, "=", 2);
+    if (g_strv_length(halves) < 2)
+        return error_input(error, "'%s' is not of the form KEY=VALUE, as in crowd:0.5,0.5:share=10%%:for=30s",
+                           text);
+    const char *const *key = FIND_ROW(KEYS, "key", g_strstrip(halves[0]), error);
+    if (!key)
+        return false;
+    if (*given >> (key - KEYS) & 1)
+        return error_input(error, "%s is given twice", *key);
+    *given |= 1U << (key - KEYS);
+    const char *value = g_strstrip(halves[1]);
+    bool is_sound;
+    if (!strcmp(*key, "share"))
+        is_sound = units_parse_share(value, &crowd->share, error);
+    else if (!strcmp(*key, "for"))
+        is_sound = units_parse_time(value, &crowd->length, error) &&
+                   ((crowd->length > 0 && crowd->length <= LONGEST_RUN) ||
+                    error_input(error, "must be above 0, and at most 366 days"));
+    else
+        is_sound = units_parse_number(value, SMALLEST_LENGTH, COORDINATE_LIMIT,
+                                      strcmp(*key, "radius") ? &crowd->speed : &crowd->radius, error);
+    return is_sound || error_context(error, "%s", *key);
+}
+
+static bool parse_crowd(const char *text, struct crowd *crowd, struct error *error)
+{
+    g_auto(GStrv) fields = g_strsplit(text, ":", 0);
+    *crowd = (struct crowd){.share = 1};
+    if (!units_parse_point(g_strstrip(fields[0]), &crowd->centre, error))
+        return false;
+    unsigned given = 0;
+    for (GStrv field = fields + 1; *field; field++)
+        if (!parse_crowd_key(*field, crowd, &given, error))
+            return false;
+    return true;
+}
+
+static void append_crowd(GString *text, const struct crowd *crowd)
+{
+    g_string_append_printf(text, ":%s", units_point_text(crowd->centre).text);
+    if (crowd->share < 1)
+        g_string_append_printf(text, ":share=%s", units_share_text(crowd->share).text);
+    if (crowd->radius > 0)
+        g_string_append_printf(text, ":radius=%s", number_text(crowd->radius).text);
+    if (crowd->speed > 0)
+        g_string_append_printf(text, ":speed=%s", number_text(crowd->speed).text);
+    if (crowd->length)
+        g_string_append_printf(text, ":for=%s", units_time_text(crowd->length).text);
+}
+
 static bool parse_operand(const char *text, struct timed_action *action, struct error *error)
 {
     switch (action->action) {
@@ -40,7 +95,7 @@ static bool parse_operand(const char *text, struct timed_action *action, struct 
     case ACTION_DRAIN:
         return parse_server(text, &action->server, error);
     case ACTION_CROWD:
-        return units_parse_point(text, &action->point, error);
+        return parse_crowd(text, &action->crowd, error);
     case ACTION_ALLOC:
         return timed_action_set_strategy(action, text, error);
     case ACTION_ADD_SERVER:
@@ -75,7 +130,7 @@ char *timed_action_to_text(const struct timed_action *action)
     if (action->action == ACTION_KILL || action->action == ACTION_DRAIN)
         g_string_append_printf(text, ":s%u", action->server);
     else if (action->action == ACTION_CROWD)
-        g_string_append_printf(text, ":%s", units_point_text(action->point).text);
+        append_crowd(text, &action->crowd);
     else if (action->action == ACTION_ALLOC)
         g_string_append_printf(text, ":%s", action->strategy);
     return g_string_free(text, FALSE);

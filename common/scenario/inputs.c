@@ -1,5 +1,6 @@
 #include "common/scenario/inputs.h"
 
+#include "common/scenario/classes.h"
 #include "common/scenario/paths.h"
 
 static const char *const ROLES[] = {
@@ -17,7 +18,7 @@ static bool map_inputs(struct scenario *scenario, path_mapper *map, void *contex
 {
     if (scenario->trace)
         replace_text(&scenario->trace, map(INPUT_TRACE, scenario->trace, context));
-    if (!strcmp(scenario->movement, "stations") && strchr(scenario->stations, '/'))
+    if (scenario_has_movement(scenario, "stations") && strchr(scenario->stations, '/'))
         replace_text(&scenario->stations, map(INPUT_STATIONS, scenario->stations, context));
     if (scenario->partition)
         replace_text(&scenario->partition, map(INPUT_PARTITION, scenario->partition, context));

@@ -94,6 +94,70 @@ FORMATTER(format_time)
     add_text(texts, units_time_text(FIELD(nanos)).text);
 }
 
+#define SPREAD(type) (*(type *)(void *)((char *)scenario + option->spread_offset))
+
+/* The bottom and top of "A..B". Both are the same for a single value. */
+static GStrv split_range(const char *text)
+{
+    const char *dots = strstr(text, "..");
+    GStrv ends = g_new0(char *, 3);
+    ends[0] = g_strstrip(dots ? g_strndup(text, (size_t)(dots - text)) : g_strdup(text));
+    ends[1] = g_strstrip(g_strdup(dots ? dots + 2 : text));
+    return ends;
+}
+
+static bool check_range(const char *text, GStrv ends, struct error *error)
+{
+    /* "1...5ms" could end in 5ms or in .5ms. */
+    return !strstr(text, "..") || (*ends[0] && *ends[1] && !strstr(text, "...") && !strstr(ends[1], "..")) ||
+           error_input(error, "'%s' is not a range of the form LOW..HIGH", text);
+}
+
+static bool refuse_falling_range(const char *text, struct error *error)
+{
+    return error_input(error, "the range %s must have its lower end first", text);
+}
+
+static void add_range(GPtrArray *texts, const char *bottom, const char *top)
+{
+    g_ptr_array_add(texts, strcmp(bottom, top) ? g_strconcat(bottom, "..", top, NULL) : g_strdup(top));
+}
+
+PARSER(parse_time_range)
+{
+    g_auto(GStrv) ends = split_range(text);
+    if (!check_range(text, ends, error) || !parse_time(option, ends[0], scenario, error))
+        return false;
+    const nanos bottom = FIELD(nanos);
+    if (!parse_time(option, ends[1], scenario, error))
+        return false;
+    SPREAD(nanos) = FIELD(nanos) - bottom;
+    return FIELD(nanos) >= bottom || refuse_falling_range(text, error);
+}
+
+FORMATTER(format_time_range)
+{
+    add_range(texts, units_time_text(FIELD(nanos) - SPREAD(nanos)).text, units_time_text(FIELD(nanos)).text);
+}
+
+PARSER(parse_bytes_range)
+{
+    g_auto(GStrv) ends = split_range(text);
+    if (!check_range(text, ends, error) || !parse_bytes(option, ends[0], scenario, error))
+        return false;
+    const uint32_t bottom = FIELD(uint32_t);
+    if (!parse_bytes(option, ends[1], scenario, error))
+        return false;
+    SPREAD(uint32_t) = FIELD(uint32_t) - bottom;
+    return FIELD(uint32_t) >= bottom || refuse_falling_range(text, error);
+}
+
+FORMATTER(format_bytes_range)
+{
+    add_range(texts, units_bytes_text(FIELD(uint32_t) - SPREAD(uint32_t)).text,
+              units_bytes_text(FIELD(uint32_t)).text);
+}
+
 PARSER(parse_hold)
 {
     FIELD(nanos) = HOLD_AUTO;
@@ -125,14 +189,19 @@ static bool find_word(const char *const *words, const char *text, unsigned *inde
     return word;
 }
 
-PARSER(parse_switch)
+bool option_parse_switch(const char *text, bool *on, struct error *error)
 {
     static const char *const WORDS[] = {"off", "on", "no", "yes", "false", "true", "0", "1", NULL};
     unsigned index;
     if (!find_word(WORDS, text, &index, error))
         return error_input(error, "'%s' is neither on nor off", text);
-    FIELD(bool) = index % 2;
+    *on = index % 2;
     return true;
+}
+
+PARSER(parse_switch)
+{
+    return option_parse_switch(text, &FIELD(bool), error);
 }
 
 FORMATTER(format_switch)
@@ -276,6 +345,8 @@ const struct option_type BYTES_OPTION = {.parse = parse_bytes, .format = format_
 const struct option_type NUMBER_OPTION = {.parse = parse_number, .format = format_number};
 const struct option_type SHARE_OPTION = {.parse = parse_share, .format = format_share};
 const struct option_type TIME_OPTION = {.parse = parse_time, .format = format_time};
+const struct option_type TIME_RANGE_OPTION = {.parse = parse_time_range, .format = format_time_range};
+const struct option_type BYTES_RANGE_OPTION = {.parse = parse_bytes_range, .format = format_bytes_range};
 const struct option_type HOLD_OPTION = {.parse = parse_hold, .format = format_hold};
 const struct option_type TICK_OPTION = {.parse = parse_time, .format = format_tick};
 const struct option_type TRACE_START_OPTION = {.parse = parse_trace_start, .format = format_time};

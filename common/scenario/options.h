@@ -32,6 +32,7 @@ struct option_type {
 extern const struct option_type COUNT_OPTION, SEED_OPTION, BYTES_OPTION, NUMBER_OPTION, SHARE_OPTION,
     TIME_OPTION, HOLD_OPTION, TICK_OPTION, TRACE_START_OPTION, SWITCH_OPTION, CHOICE_OPTION, NAME_OPTION,
     FILE_OPTION, STRATEGY_OPTION, ADDRESS_OPTION, ORIGIN_OPTION, PARAM_OPTION, ACTION_OPTION;
+extern const struct option_type TIME_RANGE_OPTION, BYTES_RANGE_OPTION, CLASS_OPTION;
 
 struct scenario_option {
     const char *name, *placeholder;
@@ -43,6 +44,7 @@ struct scenario_option {
     const char *automatic; /* describes a default that follows other options, and which "auto" asks for */
     double min, max;       /* times are in nanoseconds */
     const char *const *choices; /* ends with NULL; for a FILE_OPTION, the names that are not files */
+    size_t spread_offset;       /* for a range: of the field with its top less its bottom */
 
     const char *needs;       /* an option without which this one means nothing */
     const char *replaced_by; /* an option that takes this one's place */
@@ -57,6 +59,8 @@ const struct scenario_option *option_find(const char *name, struct error *error)
 
 /* True for the word, "auto" or "none", that takes back what was given for the option before. */
 bool option_is_reset(const struct scenario_option *option, const char *text);
+
+bool option_parse_switch(const char *text, bool *on, struct error *error);
 
 /* For people; NULL if the option has none. */
 const char *option_default_text(const struct scenario_option *option);

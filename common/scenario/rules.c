@@ -2,6 +2,7 @@
 #include "common/scenario/settings.h"
 
 #include "common/base/limits.h"
+#include "common/scenario/classes.h"
 
 enum {
     SCORED_MOVES = 25000,
@@ -63,7 +64,14 @@ struct scenario *scenario_assemble(const scenario_draft *draft, struct error *er
             scenario_free(scenario);
             return NULL;
         }
-    if (!scenario->trace && draft_given(draft, "stations") && !draft_given(draft, "movement")) {
+    if (!classes_complete(scenario, draft, error)) {
+        scenario_free(scenario);
+        return NULL;
+    }
+    if (!draft_given(draft, "warmup"))
+        scenario->warmup = nanos_min(scenario->warmup + scenario->ramp, LONGEST_RUN);
+    if (!scenario->trace && draft_given(draft, "stations") && !draft_given(draft, "movement") &&
+        !scenario_has_movement(scenario, "stations")) {
         g_free(scenario->movement);
         scenario->movement = g_strdup("stations");
     }
@@ -72,7 +80,8 @@ struct scenario *scenario_assemble(const scenario_draft *draft, struct error *er
 
 static double default_score(const struct scenario *scenario, double mean_avatars)
 {
-    const double planned = mean_avatars * (double)scenario->duration / (double)scenario->move_period;
+    const double planned =
+        mean_avatars * (double)scenario->duration / (double)scenario_extremes(scenario).mean_period;
     if (planned <= SCORED_MOVES)
         return 1;
     char rounded[G_ASCII_DTOSTR_BUF_SIZE];

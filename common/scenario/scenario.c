@@ -1,5 +1,6 @@
 #include "common/scenario/scenario.h"
 
+#include "common/scenario/classes.h"
 #include "common/scenario/ini.h"
 #include "common/scenario/settings.h"
 
@@ -31,6 +32,9 @@ struct scenario *scenario_copy(const struct scenario *scenario)
         *texts[i] = g_strdup(*texts[i]);
     copy->params = g_strdupv(scenario->params);
     copy->actions = g_memdup2(scenario->actions, scenario->action_count * sizeof *scenario->actions);
+    copy->classes = g_memdup2(scenario->classes, scenario->class_count * sizeof *scenario->classes);
+    for (uint32_t i = 0; i < copy->class_count; i++)
+        copy->classes[i].values = scenario_copy(copy->classes[i].values);
     return copy;
 }
 
@@ -43,6 +47,9 @@ void scenario_free(struct scenario *scenario)
         g_free(*texts[i]);
     g_strfreev(scenario->params);
     g_free(scenario->actions);
+    for (uint32_t i = 0; i < scenario->class_count; i++)
+        scenario_free(scenario->classes[i].values);
+    g_free(scenario->classes);
     g_free(scenario);
 }
 

@@ -23,18 +23,30 @@ enum action {
     ACTION_KILL, /* server */
     ACTION_ADD_SERVER,
     ACTION_DRAIN, /* server */
-    ACTION_CROWD, /* point */
+    ACTION_CROWD, /* crowd */
     ACTION_ALLOC, /* strategy */
+};
+
+struct crowd {
+    struct point centre;
+    double share;  /* of the avatars */
+    double radius; /* 0 for a tenth of the world's side */
+    double speed;  /* 0 for each avatar's own */
+    nanos length;  /* 0 if it never ends */
 };
 
 struct timed_action {
     nanos time;
     enum action action;
     uint32_t server;
-    struct point point;
+    struct crowd crowd;
     char strategy[256];
 };
 
+struct avatar_class;
+
+/* Classes may give avatars other values than these; classes.h tells each avatar's own. Where an option is a
+ * range, its field has the top, and the bottom is a `_spread` below. */
 struct scenario {
     uint32_t servers, avatars, capacity; /* with a trace, `avatars` is the most at once during the run */
     nanos duration, warmup;
@@ -45,11 +57,14 @@ struct scenario {
     double speed;   /* with a trace, its highest between two samples, which a jump makes huge */
     uint32_t group; /* avatars that roam together */
     nanos lifetime; /* mean stay before an avatar leaves and a new one joins; 0 for no churn */
-    char *trace;    /* NULL if none */
+    nanos ramp;
+    char *trace; /* NULL if none */
     nanos trace_start;
 
     nanos move_period;
-    uint32_t move_bytes;
+    uint32_t move_bytes, move_bytes_spread;
+    struct avatar_class *classes;
+    uint32_t class_count;
     nanos work;
 
     char *sync;
@@ -66,7 +81,7 @@ struct scenario {
     nanos hold; /* or HOLD_AUTO */
     uint32_t bots_per_socket;
     uint32_t receive_buffer; /* bytes asked for each server's datagram socket */
-    nanos delay, jitter, server_delay;
+    nanos delay, delay_spread, jitter, server_delay;
     double loss;
 
     nanos log_resolution;

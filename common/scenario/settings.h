@@ -39,6 +39,8 @@ bool draft_blame(const scenario_draft *draft, const char *name, struct error *er
 struct scenario *scenario_new(void);
 /* That, with the settings applied. Refuses options that conflict. */
 struct scenario *scenario_assemble(const scenario_draft *draft, struct error *error);
+/* Checks the classes against each other and against the other options. */
+bool classes_complete(struct scenario *scenario, const scenario_draft *draft, struct error *error);
 /* Sets the defaults that follow other options, and checks the rules between options. */
 bool scenario_complete(struct scenario *scenario, const scenario_draft *draft, double mean_avatars,
                        struct error *error);

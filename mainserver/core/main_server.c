@@ -66,7 +66,7 @@ bool main_server_act(struct core *core, struct timed_action *action, nanos now, 
         return false;
     if (action->action == ACTION_CROWD)
         members_tell(main, ROLE_BOTS,
-                     &(struct message){RECORD_CROWD, .time = action->time, .position = action->point});
+                     &(struct message){RECORD_CROWD, .time = action->time, .position = action->crowd.centre});
     g_autofree char *text = timed_action_to_text(action);
     ARRAY_PUSH(core->measures.actions) = memory_text(text, strlen(text));
     return true;

@@ -160,7 +160,9 @@ static void ways_are_continuous_and_ignore_who_asks(void **state)
     const char *const movements[] = {"ccp", "hpa", "hpn", "stations", "still", "roam", "roam\ngroup=3"};
     const char *const extras[] = {
         "", "speed=0.4\nlifetime=60s\nat=20s:crowd:1,1\nat=20s:crowd:0,1\nat=50s:crowd:0.5,0.5",
-        "world=0.01\nspeed=0.0001\ndistribution=clustered", "speed=0"};
+        "world=0.01\nspeed=0.0001\ndistribution=clustered", "speed=0",
+        "speed=0.05\nlifetime=50s\nramp=9s\nclass=a share=50% speed=0.1\nat=5s:crowd:1,1:for=20s:share=50%\n"
+        "at=10s:crowd:0,1:for=2s\nat=12500ms:crowd:0,0:for=100ms\nat=50s:crowd:0.5,0.5:for=9s:speed=0.2"};
     for (size_t i = 0; i < COUNT_OF(movements) * COUNT_OF(extras); i++) {
         const struct population *population =
             populate(text_printf("avatars=8\nduration=100s\nmovement=%s\n%s", movements[i / COUNT_OF(extras)],
@@ -241,7 +243,7 @@ static void crowds_gather_and_stay(void **state)
     const struct point goal = {0.9, 0.3}, before = place_at(populate("movement=still"), 5, 10);
     const struct point planned = place_at(populate("movement=still\nat=10s:crowd:0.9,0.3"), 5, 20);
     struct population *population = populate("movement=still");
-    population_add_crowd(population, 10 * SECOND, goal);
+    population_add_crowd(population, 10 * SECOND, (struct crowd){goal, .share = 1});
     assert_near(distance(place_at(population, 5, 10), before), 0, 1e-12);
     assert_near(distance(place_at(population, 5, 20), planned), 0, 0);
     for (size_t i = 0; i < 400; i++)

@@ -10,6 +10,12 @@ struct walker {
     const struct stay *stay;
 };
 
+/* The avatars of one class that have moves still to make. */
+struct lane {
+    nanos period;
+    ARRAY(struct walker) walkers;
+};
+
 struct generator {
     struct journal journal;
     event_sink *sink;
@@ -23,7 +29,7 @@ struct generator {
     size_t stay_count, joined;
     ARRAY(struct stay) leavers; /* by the time of leaving */
     size_t left;
-    ARRAY(struct walker) walkers; /* those with moves still to make */
+    struct lane lanes[CLASS_LIMIT + 1]; /* by class */
 };
 
 static void emit(struct journal *journal, const struct event *event)
@@ -71,7 +77,12 @@ static void destroy(struct generator *generator, uint32_t avatar, nanos time)
     emit(&generator->journal, &(struct event){.time = time, .type = EVENT_CLIENT_DESTROY, .client = avatar});
 }
 
-static void create_next(struct generator *generator, nanos next_move)
+static nanos move_after(const struct lane *lane, nanos time)
+{
+    return (time / lane->period + 1) * lane->period;
+}
+
+static void create_next(struct generator *generator)
 {
     const struct stay *stay = &generator->stays[generator->joined];
     struct walker walker = {.sampler = downsample_start(stay->join), .stay = stay};
@@ -80,45 +91,49 @@ static void create_next(struct generator *generator, nanos next_move)
     emit(&generator->journal,
          &(struct event){
              .time = stay->join, .type = EVENT_CLIENT_CREATE, .client = stay->avatar, .position = position});
+    struct lane *lane = &generator->lanes[walker.path.class_index];
     if (is_one_instant(stay))
         destroy(generator, stay->avatar, stay->join);
-    else if (next_move <= stay->leave)
-        ARRAY_PUSH(generator->walkers) = walker;
+    else if (move_after(lane, stay->join) <= stay->leave)
+        ARRAY_PUSH(lane->walkers) = walker;
 }
 
 /* An avatar also moves at the instant of its leaving, as a trace's clients do. */
-static void move_all(struct generator *generator, nanos time)
+static void move_all(struct generator *generator, struct lane *lane, nanos time)
 {
     const struct scenario *scenario = generator->scenario;
     size_t kept = 0;
-    for (size_t i = 0; i < generator->walkers.count; i++) {
-        struct walker *walker = &generator->walkers.items[i];
+    for (size_t i = 0; i < lane->walkers.count; i++) {
+        struct walker *walker = &lane->walkers.items[i];
         const struct stay *stay = walker->stay;
         const struct point position = population_locate(generator->population, &walker->path, time).position;
         downsample_update(&walker->sampler, &generator->journal, scenario->log_resolution, stay->avatar, time,
                           position);
-        if (time + scenario->move_period > nanos_min(stay->leave, scenario->duration))
+        if (time + lane->period > nanos_min(stay->leave, scenario->duration))
             downsample_flush(&walker->sampler, &generator->journal, stay->avatar);
         else if (kept++ != i)
-            generator->walkers.items[kept - 1] = *walker;
+            lane->walkers.items[kept - 1] = *walker;
     }
-    generator->walkers.count = kept;
+    lane->walkers.count = kept;
 }
 
 static void play(struct generator *generator)
 {
-    const nanos period = generator->scenario->move_period;
+    struct lane *const lanes = generator->lanes, *const end = lanes + generator->scenario->class_count + 1;
     for (nanos time = 0; time <= generator->scenario->duration && !generator->has_failed;) {
-        const nanos next_move = (time / period + 1) * period;
-        if (time % period == 0)
-            move_all(generator, time);
+        for (struct lane *lane = lanes; lane < end; lane++)
+            if (time % lane->period == 0)
+                move_all(generator, lane, time);
         /* Leaves come first, since an id may be created again at once. */
         while (next_leave(generator) == time)
             destroy(generator, generator->leavers.items[generator->left++].avatar, time);
         while (next_join(generator) == time)
-            create_next(generator, next_move);
-        time = nanos_min(generator->walkers.count ? next_move : NEVER,
-                         nanos_min(next_leave(generator), next_join(generator)));
+            create_next(generator);
+        nanos next = nanos_min(next_leave(generator), next_join(generator));
+        for (const struct lane *lane = lanes; lane < end; lane++)
+            if (lane->walkers.count)
+                next = nanos_min(next, move_after(lane, time));
+        time = next;
     }
 }
 
@@ -137,10 +152,13 @@ bool generate_state(const struct scenario *scenario, event_sink *sink, void *con
                                   .scenario = scenario,
                                   .population = population};
     generator.stays = population_stays(population, &generator.stay_count);
+    for (uint32_t i = 0; i <= scenario->class_count; i++)
+        generator.lanes[i].period = class_traits(scenario, i).move_period;
     list_leavers(&generator);
     play(&generator);
     free(generator.leavers.items);
-    free(generator.walkers.items);
+    for (uint32_t i = 0; i <= scenario->class_count; i++)
+        free(generator.lanes[i].walkers.items);
     population_free(population);
     return !generator.has_failed;
 }

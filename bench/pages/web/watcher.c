@@ -94,8 +94,8 @@ static bool act(struct http_site *site, const char *text, struct error *error)
         !check_later_actions(watcher->monitor, action, error))
         return false;
     /* A scenario with a crowd outside the world would be refused. */
-    action.point.x = CLAMP(action.point.x, watcher->world.min.x, watcher->world.max.x);
-    action.point.y = CLAMP(action.point.y, watcher->world.min.y, watcher->world.max.y);
+    action.crowd.centre.x = CLAMP(action.crowd.centre.x, watcher->world.min.x, watcher->world.max.x);
+    action.crowd.centre.y = CLAMP(action.crowd.centre.y, watcher->world.min.y, watcher->world.max.y);
     if (!watcher->act)
         return error_input(error, "the world is not running");
     watcher->act(watcher, &action);

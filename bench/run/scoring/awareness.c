@@ -13,7 +13,7 @@ struct receipt {
 
 /* Each mark holds the number of the last move for which it was true. */
 struct avatar {
-    nanos phase;
+    nanos phase, period;
     uint64_t expected, racing, received;
 };
 
@@ -51,6 +51,7 @@ struct awareness *awareness_new(const struct scenario *scenario, const struct po
             slot = slots_take(&awareness->slots, stays[i].avatar);
             ARRAY_COVER(awareness->avatars, slot);
             awareness->avatars.items[slot].phase = population_phase(population, stays[i].avatar);
+            awareness->avatars.items[slot].period = avatar_traits(scenario, stays[i].avatar).move_period;
         }
         ARRAY_PUSH(awareness->avatar_of_stay) = slot;
     }
@@ -63,7 +64,8 @@ void awareness_add(struct awareness *awareness, struct delivery delivery)
     struct receipt receipt = {.mover = slots_find(&awareness->slots, delivery.mover),
                               .recipient = slots_find(&awareness->slots, delivery.recipient)};
     if (receipt.mover == NO_SLOT || receipt.recipient == NO_SLOT ||
-        __builtin_mul_overflow(delivery.sequence, scenario->move_period, &receipt.time) ||
+        __builtin_mul_overflow(delivery.sequence, awareness->avatars.items[receipt.mover].period,
+                               &receipt.time) ||
         receipt.time >= awareness->window.end)
         return;
     receipt.time += awareness->avatars.items[receipt.mover].phase;

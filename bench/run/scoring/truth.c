@@ -16,7 +16,8 @@
 /* A stay that is present in this slice. */
 struct walker {
     uint32_t stay;
-    nanos join, leave, phase;
+    nanos join, leave, phase, period;
+    bool sees;
     uint64_t asked; /* the number of the last move that it was judged for */
     nanos since;    /* when `position` was planned */
     struct point position;
@@ -67,9 +68,9 @@ struct truth *truth_new(const struct scenario *scenario, const struct population
     truth->top_speed = population_top_speed(population);
     /* Long enough that the margin, which neighbouring slices both walk, is a small part; short enough that a
      * slice's moves fit in memory. */
-    const nanos margin = 2 * race_time + scenario->move_period;
+    const nanos period = scenario_extremes(scenario).mean_period, margin = 2 * race_time + period;
     const double most_moves_each = 8 / fmax(scenario->score, 1e-3);
-    const nanos roomy = (nanos)fmin((double)scenario->move_period * most_moves_each, 1e15);
+    const nanos roomy = (nanos)fmin((double)period * most_moves_each, 1e15);
     truth->slice_length = nanos_max(3 * margin, nanos_min(travel_time(truth, truth->slack) - margin, roomy));
     return truth;
 }
@@ -85,20 +86,20 @@ void truth_free(struct truth *truth)
 }
 
 /* The number of the first move planned after `time`, were the avatar always present. */
-static int64_t move_after(const struct truth *truth, const struct walker *walker, nanos time)
+static int64_t move_after(const struct walker *walker, nanos time)
 {
-    return time < walker->phase ? 0 : (time - walker->phase) / truth->scenario->move_period + 1;
+    return time < walker->phase ? 0 : (time - walker->phase) / walker->period + 1;
 }
 
-static nanos move_time(const struct truth *truth, const struct walker *walker, int64_t number)
+static nanos move_time(const struct walker *walker, int64_t number)
 {
-    return walker->phase + number * truth->scenario->move_period;
+    return walker->phase + number * walker->period;
 }
 
 /* Brings a walker to its latest planned position at `time`, or to where it joins if that is later. */
 static void walk_to(const struct truth *truth, struct walker *walker, nanos time)
 {
-    const nanos latest = move_time(truth, walker, move_after(truth, walker, time) - 1);
+    const nanos latest = move_time(walker, move_after(walker, time) - 1);
     const nanos planned = nanos_max(walker->join, latest);
     if (planned <= walker->since)
         return;
@@ -119,11 +120,14 @@ static void renew_walkers(struct truth *truth, struct window span)
             break;
         if (stay->leave <= nanos_max(span.start, stay->join))
             continue;
+        const struct traits traits = avatar_traits(truth->scenario, stay->avatar);
         struct walker *walker = &ARRAY_PUSH(truth->walkers);
         *walker = (struct walker){.stay = (uint32_t)truth->stays_begun,
                                   .join = stay->join,
                                   .leave = stay->leave,
                                   .phase = population_phase(truth->population, stay->avatar),
+                                  .period = traits.move_period,
+                                  .sees = traits.sees,
                                   .since = -1};
         population_start(truth->population, truth->stays_begun, &walker->path);
     }
@@ -138,12 +142,14 @@ static void add_anchor(struct truth *truth, uint32_t walker, struct point positi
 static void drop_anchors(struct truth *truth, uint32_t index, struct window span)
 {
     walk_to(truth, &truth->walkers.items[index], span.start);
+    if (!truth->walkers.items[index].sees)
+        return;
     struct walker scout = truth->walkers.items[index];
     struct point anchor = scout.position;
     add_anchor(truth, index, anchor);
     for (double strayed = 0;;) {
         const nanos safe_until = scout.since + travel_time(truth, truth->slack - strayed);
-        const nanos next = move_time(truth, &scout, move_after(truth, &scout, safe_until));
+        const nanos next = move_time(&scout, move_after(&scout, safe_until));
         if (next >= nanos_min(span.end, scout.leave))
             return;
         walk_to(truth, &scout, next);
@@ -160,14 +166,14 @@ static void list_moves(struct truth *truth, uint32_t index)
 {
     const struct walker *walker = &truth->walkers.items[index];
     const uint32_t avatar = truth->stays[walker->stay].avatar;
-    const int64_t first = move_after(truth, walker, nanos_max(truth->slice.start, walker->join) - 1);
-    const int64_t end = move_after(truth, walker, nanos_min(truth->slice.end, walker->leave) - 1);
+    const int64_t first = move_after(walker, nanos_max(truth->slice.start, walker->join) - 1);
+    const int64_t end = move_after(walker, nanos_min(truth->slice.end, walker->leave) - 1);
     const uint64_t seed = truth->scenario->seed;
     const double share = truth->scenario->score;
     for (int64_t number = first; number < end; number++)
         if (move_is_scored(seed, share, avatar, (uint32_t)number))
-            ARRAY_PUSH(truth->moves) = (struct scored_move){
-                {move_time(truth, walker, number), walker->stay, (uint32_t)number}, index};
+            ARRAY_PUSH(truth->moves) =
+                (struct scored_move){{move_time(walker, number), walker->stay, (uint32_t)number}, index};
 }
 
 static int compare_moves(const void *a, const void *b)
@@ -223,7 +229,7 @@ static bool crosses(const struct truth *truth, const struct walker *walker, stru
     for (;;) {
         const double to_edge = fabs(sqrt(point_distance_squared(centre, scout.position)) - radius);
         const nanos safe_until = scout.since + travel_time(truth, fmax(0, to_edge - truth->slack * 0.05));
-        const nanos next = move_time(truth, &scout, move_after(truth, &scout, safe_until));
+        const nanos next = move_time(&scout, move_after(&scout, safe_until));
         if (next > last)
             return false;
         walk_to(truth, &scout, next);
@@ -237,7 +243,7 @@ static void judge(struct truth *truth, struct walker *walker, struct point centr
     const nanos before = time - truth->race_time - 1, last = time + truth->race_time;
     if (walker->leave <= before || walker->join > last)
         return;
-    const nanos period = truth->scenario->move_period;
+    const nanos period = walker->period;
     /* Two moves are a period apart, so most stays need no division to see that none is due. */
     const bool since_a_move = walker->since > walker->join;
     if (!since_a_move || walker->since + period <= before)
