@@ -14,6 +14,7 @@ dve_module(cli
   results
   sim
   text
+  verdict
   web
   PkgConfig::glib
   PkgConfig::jansson)

@@ -2,6 +2,7 @@
 #include "bench/cli/commands.h"
 #include "bench/cli/ending.h"
 #include "bench/run/results/results.h"
+#include "bench/run/verdict/verdict.h"
 #include "bench/support/output/folder.h"
 #include "common/scenario/inputs.h"
 
@@ -66,8 +67,7 @@ static int collect(const char *const *parts, const struct collect_flags *flags, 
     else
         results_print(summary, stdout);
     /* Never 130: it was the run that was cut short, not this command. */
-    return end_with_report(out,
-                           json_is_true(json_object_get(summary, "valid")) ? STATUS_DONE : STATUS_FAILED);
+    return end_with_report(out, verdict_read(summary).valid ? STATUS_DONE : STATUS_FAILED);
 }
 
 int command_collect(int argc, char **argv)

@@ -8,6 +8,7 @@
 #include "bench/offline/eval/summary.h"
 #include "bench/pages/report/eval_replay.h"
 #include "bench/run/results/outcome.h"
+#include "bench/run/verdict/source_run.h"
 #include "bench/study/require/require.h"
 #include "bench/support/output/fields.h"
 #include "bench/support/output/folder.h"
@@ -80,12 +81,18 @@ static bool check_requirements(requirements *required, const struct eval_setting
     return requirements_check(required, outline, error);
 }
 
-static bool judge(const requirements *required, json_t *summary, const char *folder, struct error *error)
+static bool judge(const requirements *required, json_t *source_run, json_t *summary, const char *folder,
+                  struct error *error)
 {
     json_t *several = json_object_get(summary, "allocations");
     json_auto_t *allocations = several ? json_incref(several) : json_pack("[O]", summary);
+    if (source_run) {
+        json_object_set(summary, "source_run", source_run);
+        for (size_t i = 0; i < json_array_size(several); i++)
+            json_object_set(json_array_get(several, i), "source_run", source_run);
+    }
     requirements_record(required, allocations, summary);
-    return !required->count || folder_write_json(folder, "summary.json", summary, error);
+    return (!required->count && !source_run) || folder_write_json(folder, "summary.json", summary, error);
 }
 
 static void on_signal(int number)
@@ -121,10 +128,16 @@ static int evaluate(const struct eval_flags *flags, struct eval_settings *settin
     struct event_source *source = eval_request_open(settings, &flags->options, error);
     if (!source)
         return error_report(error);
+    json_auto_t *source_run = source_run_faults((const char *const *)flags->options.paths);
+    if (source_run) {
+        FILE *out = flags->json ? stderr : stdout;
+        fprintf(out, "%s\n\n", field_string(source_run, "warning", ""));
+        fflush(out);
+    }
     g_autofree char *folder = NULL;
     json_auto_t *summary = record_with_progress(settings, source, flags->out, &folder, error);
     source_close(source);
-    if (!summary || !judge(&flags->required, summary, folder, error))
+    if (!summary || !judge(&flags->required, source_run, summary, folder, error))
         return error_report(error);
     if (flags->json) {
         print_json(summary);

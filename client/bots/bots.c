@@ -213,13 +213,17 @@ static nanos advance(struct core *core, nanos now, struct load load)
     nanos next = NEVER;
     retire_departed(bots);
     if (core->measures.started && !bots->done) {
+        stalls_note(&bots->tally.stalls, core_run_time(core, now));
         next = follow_schedule(bots, core_run_time(core, now));
         if (next >= bots->client.uplink.run_end)
             next = drain(bots, core_run_time(core, now));
         next += core->measures.zero;
     }
     core->measures.gauges[GAUGE_AVATARS] = (int64_t)slots_count(&bots->client.slots);
-    return nanos_min(next, client_advance(core, now, load));
+    next = nanos_min(next, client_advance(core, now, load));
+    if (core->measures.started)
+        bots->tally.stalls.due = next == NEVER ? NEVER : core_run_time(core, next);
+    return next;
 }
 
 static void finish(struct core *core, nanos now)

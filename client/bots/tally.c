@@ -2,7 +2,7 @@
 
 void tally_init(struct tally *tally, struct measures *measures, size_t bots)
 {
-    *tally = (struct tally){measures};
+    *tally = (struct tally){measures, .stalls.due = NEVER};
     ARRAY_COVER(tally->current, bots);
     /* Touched now, so that its page faults do not fall in the measured window. */
     for (uint32_t bot = 0; bot < bots; bot++)
@@ -44,6 +44,8 @@ void tally_add(struct tally *tally, const struct move_result *result)
     const bool alone = result->complete && !result->acks;
     if (alone)
         counters_add(counters, COUNT_MOVES_ALONE, result->time, 1);
+    if (!result->complete && !result->acks)
+        counters_add(counters, COUNT_MOVES_UNANSWERED, result->time, 1);
     if (!result->complete && result->in_handoff)
         counters_add(counters, COUNT_MOVES_LOST_IN_HANDOFF, result->time, 1);
     if (alone || !window_holds(counters->window, result->time))
@@ -52,12 +54,19 @@ void tally_add(struct tally *tally, const struct move_result *result)
     struct round_trips **trips = &tally->by_server[result->server + 1];
     if (!*trips)
         *trips = measures_round_trips(tally->measures, result->server);
-    if (!result->complete) {
-        (*trips)->last_ack.endless++;
+    (*trips)->last_ack.endless += !result->complete;
+    if (!result->acks)
+        return;
+    /* After a stall, the ACKs that waited are read before anything else runs. */
+    const nanos answered = result->time + (result->complete ? result->last_ack : result->mean_round_trip);
+    stalls_note(&tally->stalls, answered);
+    if (stalls_shaped(&tally->stalls, (struct window){result->time, answered})) {
+        histogram_add(&tally->measures->timings[TIMING_SET_ASIDE], result->mean_round_trip);
         return;
     }
     histogram_add(&(*trips)->asr, result->mean_round_trip);
-    histogram_add(&(*trips)->last_ack, result->last_ack);
+    if (result->complete)
+        histogram_add(&(*trips)->last_ack, result->last_ack);
     add_round_trip(tally, result);
 }
 

@@ -2,6 +2,7 @@
  * avatar's over its moves, and a server's over the avatars that moved through it. */
 #pragma once
 
+#include "client/bots/stalls.h"
 #include "client/core/client.h"
 
 /* One avatar's round trips through one server. */
@@ -16,6 +17,7 @@ struct tally {
     struct measures *measures;
     struct round_trips *by_server[SERVER_LIMIT + 1]; /* NO_SERVER, then from 0 */
     ARRAY(struct stint) current;                     /* by bot */
+    struct stalls stalls;                            /* the caller keeps these up */
 };
 
 /* Results are tagged with numbers below `bots`. */

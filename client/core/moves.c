@@ -1,5 +1,6 @@
 /* The move path: our moves out and their ACKs back, others' moves in and our ACKs out. */
 #include "client/core/state.h"
+#include "common/link/losses.h"
 
 static uint8_t *open_move(struct client *client, struct client_avatar *avatar, struct sent_move *sent,
                           uint32_t ticket, size_t body_size)
@@ -106,8 +107,11 @@ void client_moves_take_acks(struct client *client, struct cursor *cursor, nanos 
     struct ack ack;
     do {
         struct sent_move *sent = ack_read(&reader, &ack) ? tickets_find(&client->pending, ack.ticket) : NULL;
-        if (!sent)
+        if (!sent) {
+            if (!reader.failed)
+                losses_count_acks(&client->core, COUNT_LATE_ACKS, now, ack.ackers.count);
             continue;
+        }
         sent->acks += ack.ackers.count;
         sent->round_trip_sum += ack.ackers.count * (now - sent->planned);
         if (ack.recipients != COUNT_UNKNOWN)

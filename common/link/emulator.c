@@ -1,8 +1,5 @@
 #include "common/link/emulator.h"
 
-/* Linux's least retransmission timeout. */
-#define RETRANSMISSION (200 * MILLISECOND)
-
 struct delayed {
     channel_id channel;
     bool addressed, is_shuffled;

@@ -5,6 +5,9 @@
 #include "common/base/slots.h"
 #include "common/link/core.h"
 
+/* Linux's least retransmission timeout. */
+#define RETRANSMISSION (200 * MILLISECOND)
+
 /* A packet's delay is uniform in [delay - jitter, delay + jitter], less any part below zero. */
 struct impairment {
     nanos delay, jitter;

@@ -1,5 +1,7 @@
 #include "common/link/outbox.h"
 
+#include "common/link/losses.h"
+
 enum {
     SESSION_CHUNK_SIZE = 4096,
     MOST_SPARE_CHUNKS = 4096,
@@ -128,7 +130,7 @@ static void send_packet(struct outbox *outbox, struct outlet *outlet, struct byt
     if (!emulator_is_on(&outbox->emulator))
         outbox->driver->send(outbox->driver, outlet->channel, outlet->to, bytes);
     else if (!emulator_send(&outbox->emulator, outlet->channel, outlet->to, stream_free_at, bytes, now))
-        core_count(outbox->core, COUNT_EMULATED_DROPS, now, 1);
+        losses_count_emulated(outbox->core, bytes, now);
 }
 
 void outlet_flush(struct outbox *outbox, struct outlet *outlet, nanos now)

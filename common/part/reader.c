@@ -140,3 +140,12 @@ bool saved_part_replay_log(const struct saved_part *part, enum logfile kind, str
     log_reader_close(reader);
     return status == READ_END && check_count(part, kind, path, count, error);
 }
+
+bool saved_part_counts(const struct saved_part *part, enum counter counter)
+{
+    const size_t column = offsetof(struct sample, total) / sizeof(uint64_t) + counter;
+    for (guint stored = 0; part->columns && stored < part->columns->len; stored++)
+        if (g_array_index(part->columns, guint, stored) == column)
+            return true;
+    return false;
+}

@@ -27,6 +27,9 @@ bool saved_part_exists(const char *folder);
 struct saved_part *saved_part_read(const char *folder, struct error *error);
 void saved_part_free(struct saved_part *part);
 
+/* False if the part is of a release that lacked that counter, and so reads as 0. */
+bool saved_part_counts(const struct saved_part *part, enum counter counter);
+
 /* NULL if the part has none; release with g_free(). */
 char *saved_part_scenario(const struct saved_part *part);
 

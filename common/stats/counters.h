@@ -20,6 +20,8 @@
     X(PEER_MOVES_IN, peer_moves_in, "moves that a server took from other servers") \
     X(PEER_MOVES_SHED, peer_moves_shed, "shed moves that had come from other servers") \
     X(DELIVERIES_SHED, deliveries_shed, "the deliveries that those would have led to") \
+    X(FORWARDS_SHED, forwards_shed, "moves not sent to another server, since that was too far behind") \
+    X(LATE_ACKS, late_acks, "ACKs that came after their move had been given up") \
     X(MOVES_UNOWNED, moves_unowned, "moves dropped because their avatar was not attached to that server") \
     X(MOVES_EXPIRED, moves_expired, "moves whose ACKs a server stopped waiting for") \
     X(SERVER_DELIVERIES, server_deliveries, "moves that a server sent to avatars") \

@@ -37,6 +37,7 @@ extern const char *const GAUGE_NAMES[GAUGE_KINDS];
 /* X(CONSTANT, name in files, meaning). Each covers the measured window. */
 #define TIMINGS(X) \
     X(SEND_LATENESS, send_lateness, "bots: from a move's planned time until it was sent") \
+    X(SET_ASIDE, set_aside, "bots: the round trips that their own stalls shaped") \
     X(REPLICA_AGE, replica_age, "servers: how old a replica's position was, sampled evenly over time") \
     X(HANDOFF, handoff, "main server: from the decision until both servers had finished")
 
@@ -57,8 +58,8 @@ struct asr_mean {
 struct round_trips {
     uint32_t server; /* NO_SERVER for moves planned while their avatar had none */
     struct asr_mean mean;
-    struct histogram asr;      /* complete moves that had neighbours */
-    struct histogram last_ack; /* the same, and incomplete moves as endless samples */
+    struct histogram asr;      /* moves that got an ACK */
+    struct histogram last_ack; /* complete ones, and incomplete moves as endless samples */
 };
 
 /* A server that died, as the main server saw it. */

@@ -1,5 +1,6 @@
 /* The move path. A move goes from its client to its server, from there to the local recipients and once to
  * each interested server, and each ACK retraces those steps by their tickets. */
+#include "common/link/losses.h"
 #include "server/core/state.h"
 
 enum {
@@ -44,6 +45,7 @@ static uint16_t forward(struct server *server, const struct passage *passage)
         count++;
         if (peer->congested) {
             server_count(server, COUNT_SEND_DROPS, planned, 1);
+            server_count(server, COUNT_FORWARDS_SHED, planned, 1);
             continue;
         }
         struct outlet *outlet = &peer->session.outlet;
@@ -232,8 +234,11 @@ void moves_take_acks(struct server *server, bool from_peer, struct cursor *curso
     do {
         struct pending_move *pending =
             ack_read(&reader, &ack) ? tickets_find(&server->pending, ack.ticket) : NULL;
-        if (!pending)
+        if (!pending) {
+            if (!reader.failed)
+                losses_count_acks(&server->core, COUNT_LATE_ACKS, server->now, ack.ackers.count);
             continue;
+        }
         if (from_peer && ack.recipients != COUNT_UNKNOWN && pending->counts_awaited) {
             pending->counts_awaited--;
             pending->recipients += ack.recipients;

@@ -55,7 +55,7 @@ void overload_advance(struct overload *overload, struct load load, nanos now)
     const nanos elapsed = now - overload->next_step + STEP;
     const bool late = overload->finished_late * 20 > overload->finished;
     const bool strained =
-        (overload->finished || overload->hold) && (load.busy >= SATURATED || (late && load.busy >= 0.3));
+        (overload->has_relayed || overload->hold) && (load.busy >= SATURATED || (late && load.busy >= 0.3));
     overload->strained_steps = strained ? overload->strained_steps + 1 : 0;
     overload->usual_busy += (load.busy - overload->usual_busy) * USUAL_WEIGHT;
     /* One slow moment must not put a hold into an unloaded run's round trips, nor keep one there. */
@@ -66,5 +66,6 @@ void overload_advance(struct overload *overload, struct load load, nanos now)
         overload->hold =
             nanos_max(overload->hold - (nanos)((double)elapsed * (SATURATED - load.busy) * RELEASE_RATE), 0);
     overload->finished = overload->finished_late = 0;
+    overload->has_relayed = false;
     overload->next_step = now + STEP;
 }

@@ -21,6 +21,7 @@ struct overload {
 
     nanos next_step;
     uint32_t finished, finished_late; /* moves, since the last step */
+    bool has_relayed;                 /* any ACK since then: with loss, a crowd's moves never finish */
     uint32_t strained_steps;
     double usual_busy; /* over about ten steps */
 };
@@ -61,6 +62,7 @@ static inline bool overload_is_late(const struct overload *overload, nanos age)
 
 static inline void overload_note_finished(struct overload *overload, bool finished, bool late)
 {
+    overload->has_relayed = true;
     overload->finished += finished;
     overload->finished_late += late;
 }

@@ -90,6 +90,35 @@ static void empty_window_meets_no_threshold(void **state)
     }
 }
 
+static void an_idle_process_meets_a_limit_on_what_it_uses(void **state)
+{
+    (void)state;
+    json_t *summary = shell_json("dve run --servers 1 --avatars 0 --warmup 0 --duration 0.5s --json "
+                                 "--require 'servers.cpu_percent<=100' --require 'servers.rss_bytes<8GB'");
+    assert_true(json_is_true(json_at(summary, "passed")));
+}
+
+static void eval_passes_an_invalid_run_only_if_its_logs_are_whole(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *cause, *paths;
+        int status;
+    } CASES[] = {{"bots", "broke", 0},
+                 {"process", "broke --alloc bisect,random", 3},
+                 {"records", "broke/*.log --neighbours circle:0.1", 3}};
+    json_t *summary = shell_json("dve sim " SMALL " --out broke --json");
+    json_object_set_new(summary, "valid", json_false());
+    json_array_append_new(json_at(summary, "problems"), json_string("something broke"));
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        json_object_set_new(json_at(summary, "verdict"), "causes", json_pack("[s]", CASES[i].cause));
+        json_dump_file(summary, scratch_path("broke/summary.json"), 0);
+        const struct outcome outcome = shell("dve eval %s --require 'cost.total<1e12'", CASES[i].paths);
+        assert_true(g_str_has_prefix(outcome.out, "These logs are from an INVALID run: something broke"));
+        assert_int_equal(outcome.status, CASES[i].status);
+    }
+}
+
 static void invalid_run_stays_a_failure_under_a_missed_threshold(void **state)
 {
     (void)state;
@@ -345,6 +374,8 @@ int main(void)
         cmocka_unit_test(mistakes_are_refused_before_anything_runs),
         cmocka_unit_test(thresholds_set_the_status_and_are_saved),
         cmocka_unit_test(empty_window_meets_no_threshold),
+        job_test(an_idle_process_meets_a_limit_on_what_it_uses),
+        cmocka_unit_test(eval_passes_an_invalid_run_only_if_its_logs_are_whole),
         job_test(invalid_run_stays_a_failure_under_a_missed_threshold),
         cmocka_unit_test(t1_ties_with_itself_and_loses_to_interest),
         cmocka_unit_test(load_is_a_cost),

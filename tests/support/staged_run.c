@@ -48,6 +48,7 @@ static void stage_move(struct staged_run *run, uint32_t avatar, uint32_t sequenc
     struct staged_part *bots = &run->parts[STAGED_BOTS], *owner = &run->parts[STAGED_S0 + avatar % 2];
     put_event(owner, (struct event){time, EVENT_CLIENT_UPDATE, {{.client = avatar}}});
     counters_add(&bots->measures.counters, COUNT_MOVES_PLANNED, time, 1);
+    counters_add(&owner->measures.counters, COUNT_MOVES_IN, time, 1);
     for (uint32_t other = 0; other < AVATARS; other++) {
         if (other == avatar)
             continue;
@@ -55,6 +56,7 @@ static void stage_move(struct staged_run *run, uint32_t avatar, uint32_t sequenc
         counters_add(server, COUNT_SERVER_DELIVERIES, time, 1);
         counters_add(server, COUNT_CROSS_DELIVERIES, time, other % 2 != avatar % 2);
         counters_add(&bots->measures.counters, COUNT_DELIVERIES, time, 1);
+        counters_add(&bots->measures.counters, COUNT_ACKS, time, 1);
         files_put_delivery(&bots->files, (struct delivery){avatar, sequence, other});
     }
 }

@@ -307,7 +307,7 @@ static void diagnosis_names_what_ran_out(void **state)
         {"'valid': false, 'problems': ['the bots were late', 's1 died']", CAUSE_BROKEN},
         {"'awareness': {'missed_share': 0.0011}", CAUSE_MISSES},
         {"'acks': 8980", CAUSE_MISSES},
-        {"'awareness': null, 'moves': {'complete': 998}", CAUSE_MISSES},
+        {"'awareness': null, 'moves': {'complete': 998}", CAUSE_REQUIREMENT},
         {"'drops': {'shed': 2}, 'moves': {'complete': 998}", CAUSE_SERVER_QUEUES},
         {"'last_ack_ms': {'p99': null}", CAUSE_UNMEASURED},
         {"'last_ack_ms': {'p99': null}, 'moves': {'complete': 900}," BUSY_SERVER, CAUSE_SERVER_CPU},

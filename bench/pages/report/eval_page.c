@@ -83,6 +83,8 @@ static void add_verdict(struct page *page, const json_t *allocations)
     else
         page_verdict(page, TONE_GOOD, label, "Its avoidable cost is %s of that of %s, which comes next.",
                      readable(avoidable / field_number(next, "cost.avoidable")).text, name_of(next));
+    if (field_at(best, "source_run"))
+        page_remark(page, TONE_BAD, "%s", field_string(best, "source_run.warning", ""));
     page_tile(page, next ? "Least total cost" : "Total cost", field_number(best, "cost.total"), "",
               "loose lower bound %s", SHOWN(best, "lower_bound.total"));
     page_tile(page, "Avoidable cost", avoidable, "", "loose lower bound %s",

@@ -1,5 +1,6 @@
 #include "bench/pages/report/run.h"
 #include "bench/run/results/results.h"
+#include "bench/run/verdict/verdict.h"
 #include "common/text/units.h"
 
 static const struct column {
@@ -74,19 +75,22 @@ static char *outcome_text(const json_t *summary)
 static void add_verdict(struct page *page, const json_t *summary)
 {
     g_autofree char *outcome = outcome_text(summary);
-    const bool shed = field_number(summary, "drops.shed") > 0;
-    const bool lossy = field_number(summary, "moves.complete") < field_number(summary, "moves.planned") ||
-                       field_number(summary, "awareness.missed") > 0;
-    if (!json_is_true(field_at(summary, "valid")))
-        page_verdict(page, TONE_BAD, "Invalid run", "These figures do not measure the servers.");
+    const struct run_verdict verdict = verdict_read(summary);
+    const bool lossy = verdict.done_share < 1 || field_number(summary, "awareness.missed") > 0;
+    if (!verdict.valid)
+        page_verdict(page, TONE_BAD, "Invalid run",
+                     "These figures do not measure the servers. The cause: %s.", verdict.limit);
     else
-        page_verdict(page, shed || lossy ? TONE_WARNING : TONE_GOOD,
-                     shed    ? "Valid, overloaded"
-                     : lossy ? "Valid, with losses"
-                             : "Valid run",
+        page_verdict(page, verdict.overloaded || lossy ? TONE_WARNING : TONE_GOOD,
+                     verdict.overloaded ? "Valid, overloaded"
+                     : lossy            ? "Valid, with losses"
+                                        : "Valid run",
                      "%s", outcome);
     page_remarks(page, TONE_BAD, field_at(summary, "problems"));
-    if (shed)
+    const char *objection = verdict_objection(summary, "asr_ms.mean");
+    if (verdict.valid && objection)
+        page_remark(page, TONE_WARNING, "Latencies and costs are too low to go by: %s.", objection);
+    if (field_number(summary, "drops.shed") > 0)
         page_remark(page, TONE_WARNING, "Servers shed %s moves.", SHOWN(summary, "drops.shed"));
     g_autofree char *over_capacity = results_over_capacity(summary);
     if (over_capacity)

@@ -48,6 +48,8 @@ static json_t *write_folder(struct collection *collection, struct findings *find
     if (!findings->awareness)
         return NULL;
     findings->prediction = prediction_json(collection);
+    findings->account = account_draw_up(collection, findings->activities);
+    account_judge(&findings->account, collection);
     json_auto_t *summary = summary_build(collection, findings);
     return folder_write_json(collection->request->out, "summary.json", summary, error) ? json_incref(summary)
                                                                                        : NULL;

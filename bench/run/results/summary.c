@@ -238,8 +238,9 @@ static void add_daemons(json_t *summary, const struct collection *collection,
                   total_json(collection, COUNT_BAD_PACKETS)));
     set(summary, "servers", servers_json(collection, activities));
     set(summary, "bots",
-        json_pack("{si so}", "processes", (int)collection_count(collection, ROLE_BOTS), "lateness_ms",
-                  timing_json(&collection->merged->timings[TIMING_SEND_LATENESS])));
+        json_pack("{si so so}", "processes", (int)collection_count(collection, ROLE_BOTS), "lateness_ms",
+                  timing_json(&collection->merged->timings[TIMING_SEND_LATENESS]), "set_aside_ms",
+                  timing_json(&collection->merged->timings[TIMING_SET_ASIDE])));
     add_usage(json_object_get(summary, "bots"), &bots);
     set(summary, "main", json_object());
     add_usage(json_object_get(summary, "main"), &main);
@@ -255,15 +256,15 @@ static json_t *dis_json(const struct collection *collection)
                      total_json(collection, COUNT_DIS_SKIPPED));
 }
 
-static void add_verdict(json_t *summary, const struct collection *collection)
+static void add_verdict(json_t *summary, const struct collection *collection, const struct account *account)
 {
-    const double planned = sum(collection, ROLE_BOTS, COUNT_MOVES_PLANNED);
-    const double done_share = planned > 0 ? sum(collection, ROLE_BOTS, COUNT_MOVES_COMPLETE) / planned : 1;
-    const bool overloaded = collection_sum(collection, ROLE_SERVER, COUNT_MOVES_SHED) > 0;
-    json_t *verdict = json_pack("{sO sb sf sf}", "causes", collection->causes, "overloaded", overloaded,
-                                "done_share", done_share, "lost_share", 1 - done_share);
+    const double known = account->is_known ? 1 : NAN;
+    json_t *verdict = json_pack("{sO sb so? so?}", "causes", collection->causes, "overloaded",
+                                account->overloaded, "done_share", json_real(known * account->done_share),
+                                "lost_share", json_real(known * account->lost_share));
     set(summary, "verdict", verdict);
     set(verdict, "limit", json_pack("s?", verdict_read(summary).limit));
+    set(summary, "account", account_json(account));
 }
 
 json_t *summary_build(const struct collection *collection, const struct findings *findings)
@@ -280,9 +281,11 @@ json_t *summary_build(const struct collection *collection, const struct findings
                   collection->notes, "simulated", collection->simulated, "interrupted", interrupted, "window",
                   "start_s", nanos_to_seconds(window.start), "end_s", nanos_to_seconds(window.end), "seconds",
                   nanos_to_seconds(window.end - window.start));
-    add_verdict(summary, collection);
     add_moves(summary, collection);
+    add_verdict(summary, collection, &findings->account);
     add_round_trips(summary, findings->all_trips);
+    set(json_object_get(summary, "asr_ms"), "unanswered",
+        findings->account.is_known ? sum_json(collection, ROLE_BOTS, COUNT_MOVES_UNANSWERED) : json_null());
     add_mesh(summary, collection);
     json_object_set(summary, "awareness", findings->awareness);
     json_object_set(summary, "prediction", findings->prediction);

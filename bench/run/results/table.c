@@ -118,9 +118,30 @@ static void print_timing(const json_t *timing, const char *label, FILE *out)
     const json_t *summary = timing;
     fprintf(out, "%-14s mean %s, p50 %s, p99 %s, max %s", label, FIGURE("mean"), FIGURE("p50"), FIGURE("p99"),
             FIGURE("max"));
+    if (field_number(timing, "unanswered") > 0)
+        fprintf(out, "; %s moves got no ACK", COUNT("unanswered"));
     if (field_number(timing, "never") > 0)
         fprintf(out, "; %s moves never completed", COUNT("never"));
     fputc('\n', out);
+}
+
+/* Each leg's losses by cause, where it has any. */
+static void print_account(const json_t *account, FILE *out)
+{
+    const char *name, *cause;
+    json_t *summary, *count;
+    json_object_foreach ((json_t *)account, name, summary) {
+        size_t shown = 0;
+        json_object_foreach (summary, cause, count) {
+            if (!json_integer_value(count) || !strcmp(cause, "offered") || !strcmp(cause, "arrived"))
+                continue;
+            if (!shown++)
+                fprintf(out, "Lost           of %s %s", COUNT("offered"), name);
+            fprintf(out, "%s %s %s", shown > 1 ? "," : ":", COUNT(cause), cause);
+        }
+        if (shown)
+            fputc('\n', out);
+    }
 }
 
 static void print_traffic(const json_t *summary, FILE *out)
@@ -128,6 +149,7 @@ static void print_traffic(const json_t *summary, FILE *out)
     fprintf(out, "Moves          %s planned, %s sent, %s complete; %s deliveries, %s ACKs\n",
             COUNT("moves.planned"), COUNT("moves.sent"), COUNT("moves.complete"), COUNT("deliveries"),
             COUNT("acks"));
+    print_account(field_at(summary, "account"), out);
     print_timing(field_at(summary, "asr_ms"), "ASR ms", out);
     print_timing(field_at(summary, "last_ack_ms"), "Last ACK ms", out);
     fprintf(out, "Sync           %s updates and %s requests a period (whole periods: %s)\n",

@@ -3,6 +3,7 @@
 #include "bench/run/scoring/truth.h"
 #include "bench/support/sorter/sorter.h"
 #include "common/base/slots.h"
+#include "common/link/emulator.h"
 #include "common/stats/measures.h"
 
 /* A delivery, with the planned time of its move. Avatars are slots. */
@@ -32,7 +33,10 @@ struct awareness {
 
 nanos awareness_race_time(const struct scenario *scenario, nanos longest_hold)
 {
-    return 2 * (scenario->delay + scenario->jitter + scenario->server_delay + longest_hold) + 5 * MILLISECOND;
+    /* A stream loses nothing, but one avatar's move can overtake another's that has to be sent again. */
+    const nanos resent = scenario->transport == TRANSPORT_TCP && scenario->loss > 0 ? RETRANSMISSION : 0;
+    return 2 * (scenario->delay + scenario->jitter + scenario->server_delay + longest_hold) + resent +
+           5 * MILLISECOND;
 }
 
 struct awareness *awareness_new(const struct scenario *scenario, const struct population *population,

@@ -5,8 +5,8 @@
 
 #include "bench/support/output/fields.h"
 
-/* What may go unanswered before it counts against a figure: too little to move a 99th percentile far. */
-#define LOST_SHARE_LIMIT 0.001
+/* From this share of its time on, a server's queue has no steady length. */
+#define SATURATED 0.95
 
 static enum problem_cause cause_of(const json_t *summary, size_t index)
 {
@@ -21,7 +21,7 @@ static enum problem_cause cause_of(const json_t *summary, size_t index)
  */
 static void read_losses(const json_t *summary, struct run_verdict *verdict)
 {
-    if (field_at(summary, "verdict")) {
+    if (json_is_number(field_at(summary, "verdict.done_share"))) {
         verdict->overloaded = json_is_true(field_at(summary, "verdict.overloaded"));
         verdict->done_share = fmin(field_number(summary, "verdict.done_share"), 1);
         verdict->lost_share = fmax(field_number(summary, "verdict.lost_share"), 0);
@@ -66,7 +66,7 @@ static bool is_latency(const char *path)
 static bool is_work(const char *path)
 {
     return g_regex_match_simple(
-        "^(servers|bots)\\.(.*\\.)?(cpu_\\w+|busy_percent|\\w+_per_s)$|^interserver\\."
+        "^(servers|bots)\\.(.*\\.)?(cpu_\\w+|busy_percent|\\w+_per_s)$|^interserver\\.|_per_period$"
         "|(^|\\.)per_client\\.|^(deliveries|acks)$",
         path, 0, 0);
 }
@@ -77,22 +77,62 @@ static bool is_hidden_by_loss(const char *path)
     return g_regex_match_simple("^awareness\\.(spurious|doubled)$|^load\\.imbalance$", path, 0, 0);
 }
 
-const char *verdict_objection(const json_t *summary, const char *path)
+bool verdict_logs_are_whole(const json_t *summary)
 {
     const struct run_verdict verdict = verdict_read(summary);
-    if (!verdict.valid)
-        return "the run is invalid";
-    if (!is_latency(path) && !is_work(path) && !is_hidden_by_loss(path))
-        return NULL;
+    if (!verdict.valid && (verdict.cause == PROBLEM_PROCESS || verdict.cause == PROBLEM_RECORDS))
+        return false;
+    /* In 0.2.0 the servers logged only the moves that they took. */
+    const bool lost_moves = verdict.overloaded || field_number(summary, "drops.emulated") > 0 ||
+                            field_number(summary, "drops.server_kernel") > 0;
+    return json_is_object(field_at(summary, "account")) || !lost_moves;
+}
+
+const char *verdict_refusal(const json_t *summary)
+{
+    if (json_is_false(field_at(summary, "source_run.logs_whole")))
+        return "the run's logs are not whole";
+    return verdict_read(summary).valid ? NULL : "the run is invalid";
+}
+
+/* Of the busiest server; 0 if that was not measured. */
+static double busy_share(const json_t *summary)
+{
+    double percent = 0;
+    size_t index;
+    json_t *server;
+    json_array_foreach (field_at(summary, "servers"), index, server)
+        percent =
+            fmax(percent, fmax(field_number(server, "busy_percent"), field_number(server, "cpu_percent")));
+    return percent / 100;
+}
+
+const char *verdict_objection(const json_t *summary, const char *path)
+{
+    const char *refusal = verdict_refusal(summary);
+    if (refusal || (!is_latency(path) && !is_work(path) && !is_hidden_by_loss(path)))
+        return refusal;
+    const struct run_verdict verdict = verdict_read(summary);
     if (verdict.overloaded)
         return "overloaded servers dropped work";
     if (verdict.lost_share > LOST_SHARE_LIMIT)
         return "more went unanswered than emulated loss explains";
-    return verdict.done_share > 0 ? NULL : "no move was answered";
+    if (verdict.done_share <= 0)
+        return "no move was answered";
+    if (is_latency(path) && verdict.done_share < 1 - LOST_SHARE_LIMIT &&
+        busy_share(summary) / verdict.done_share >= SATURATED)
+        return "without the work that was lost, a server would have been saturated";
+    return NULL;
 }
 
 double verdict_markup(const json_t *summary, const char *path)
 {
     const double done_share = verdict_read(summary).done_share;
-    return is_work(path) && done_share > 0 ? 1 / done_share : 1;
+    if (done_share <= 0 || done_share >= 1)
+        return 1;
+    if (is_work(path))
+        return 1 / done_share;
+    /* The time spent in a queue grows as 1 / (1 - its load). */
+    const double busy = busy_share(summary), offered = busy / done_share;
+    return is_latency(path) && offered < SATURATED ? (1 - busy) / (1 - offered) : 1;
 }

@@ -8,6 +8,8 @@
 #include "common/stats/problems.h"
 
 #define LIMIT_OVERLOAD "overload"
+/* What may go unanswered before it counts against a figure: too little to move a 99th percentile far. */
+#define LOST_SHARE_LIMIT 0.001
 
 /* Its texts belong to the summary, or are static. */
 struct run_verdict {
@@ -23,9 +25,14 @@ struct run_verdict {
 /* A document that is not a run's summary, such as an evaluation, is valid and has lost nothing. */
 struct run_verdict verdict_read(const json_t *summary);
 
+/* Whether a run's logfiles hold all that its avatars did. They may, though the run is invalid. */
+bool verdict_logs_are_whole(const json_t *summary);
+
+/* Why no figure of this result may meet any threshold; NULL if they may. */
+const char *verdict_refusal(const json_t *summary);
 /* Why the figure at a dotted path may neither meet an upper limit nor win a comparison; NULL if it may. */
 const char *verdict_objection(const json_t *summary, const char *path);
 
-/* What to multiply that figure by before it is judged: over 1 for an amount of work, such as bytes or CPU%,
- * in a run whose losses spared the servers some. The product is no less than it would be without them. */
+/* What to multiply that figure by before it is judged: over 1 where lost work spared the servers some bytes,
+ * CPU time or queueing. It errs on the high side of what the figure would be had nothing been lost. */
 double verdict_markup(const json_t *summary, const char *path);

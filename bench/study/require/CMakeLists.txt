@@ -1,1 +1,1 @@
-dve_module(require base output text PkgConfig::glib PkgConfig::jansson)
+dve_module(require base output text verdict PkgConfig::glib PkgConfig::jansson)

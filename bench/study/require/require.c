@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "bench/run/verdict/verdict.h"
 #include "bench/support/output/fields.h"
 #include "common/text/numbers.h"
 #include "common/text/units.h"
@@ -124,11 +125,15 @@ static double badness(const struct requirement *requirement, double value)
     return (requirement->at ? 1 : -1) * fabs(value - requirement->limit);
 }
 
-/* Its counts and costs are 0 for want of any event, and would meet every upper limit. */
-static bool measured_nothing(const json_t *result)
+/* Its counts and costs are 0 for want of any event, and would meet every upper limit. What an idle process
+ * uses is a measurement all the same. */
+static bool measured_nothing(const json_t *result, const char *path)
 {
+    if (g_regex_match_simple("\\.(cpu_\\w+|busy_percent|rss_bytes)$", path, 0, 0) &&
+        field_number(result, "scenario.avatars") == 0)
+        return false;
     for (size_t i = 0; i < json_array_size(result); i++)
-        if (measured_nothing(json_array_get(result, i)))
+        if (measured_nothing(json_array_get(result, i), path))
             return true;
     const bool is_idle_run =
         field_number(result, "moves.planned") == 0 && !(field_number(result, "outside_avatars") > 0);
@@ -138,9 +143,32 @@ static bool measured_nothing(const json_t *result)
     return is_idle_run || is_idle_evaluation;
 }
 
+/* Lost work lowers figures, so it can help only a limit that a low figure meets. */
+static void weigh_losses(const struct requirement *requirement, const json_t *result, struct verdict *verdict)
+{
+    for (size_t i = 0; i < json_array_size(result); i++)
+        weigh_losses(requirement, json_array_get(result, i), verdict);
+    if (json_is_array(result) || verdict->objection)
+        return;
+    if (requirement->above) {
+        verdict->objection = verdict_refusal(result);
+        return;
+    }
+    verdict->objection = verdict_objection(result, requirement->path);
+    if (requirement->below)
+        verdict->markup = fmax(verdict->markup, verdict_markup(result, requirement->path));
+}
+
+static bool is_within(const struct requirement *requirement, double value)
+{
+    return (requirement->below && value < requirement->limit) ||
+           (requirement->at && value == requirement->limit) ||
+           (requirement->above && value > requirement->limit);
+}
+
 struct verdict requirement_judge(const struct requirement *requirement, const json_t *result)
 {
-    if (measured_nothing(result))
+    if (measured_nothing(result, requirement->path))
         return (struct verdict){.worst.value = NAN, .is_empty = true};
     g_autoptr(GArray) readings = readings_at(result, requirement->path);
     struct reading worst = g_array_index(readings, struct reading, 0);
@@ -149,17 +177,24 @@ struct verdict requirement_judge(const struct requirement *requirement, const js
         if (badness(requirement, reading.value) > badness(requirement, worst.value))
             worst = reading;
     }
-    const bool met = (requirement->below && worst.value < requirement->limit) ||
-                     (requirement->at && worst.value == requirement->limit) ||
-                     (requirement->above && worst.value > requirement->limit);
-    return (struct verdict){.met = met, .worst = worst};
+    struct verdict verdict = {.worst = worst};
+    /* A figure that misses as it stands needs no other reason. */
+    if (!is_within(requirement, worst.value))
+        return verdict;
+    weigh_losses(requirement, result, &verdict);
+    verdict.met = !verdict.objection && is_within(requirement, worst.value * fmax(verdict.markup, 1));
+    return verdict;
 }
 
 json_t *requirement_json(const struct requirement *requirement, struct verdict verdict)
 {
-    return json_pack("{ss ss sf sb so? ss? sb}", "rule", requirement->rule, "path", requirement->path,
+    g_autofree char *objection = g_strdup(verdict.objection);
+    if (!objection && !verdict.met && verdict.markup > 1)
+        objection = g_strdup_printf("it may be %.6g without the work that was lost",
+                                    verdict.worst.value * verdict.markup);
+    return json_pack("{ss ss sf sb so? ss? sb ss?}", "rule", requirement->rule, "path", requirement->path,
                      "limit", requirement->limit, "met", verdict.met, "value", json_real(verdict.worst.value),
-                     "where", verdict.worst.where, "empty_window", verdict.is_empty);
+                     "where", verdict.worst.where, "empty_window", verdict.is_empty, "objection", objection);
 }
 
 bool requirements_record(const requirements *all, const json_t *result, json_t *target)
@@ -180,14 +215,16 @@ bool requirements_record(const requirements *all, const json_t *result, json_t *
 
 char *verdict_text(const json_t *verdict)
 {
-    const char *where = field_string(verdict, "where", NULL);
+    const char *where = field_string(verdict, "where", NULL),
+               *objection = field_string(verdict, "objection", NULL);
     const double value = field_number(verdict, "value");
     const char *absence =
         json_is_true(field_at(verdict, "empty_window")) ? "nothing happened in the measured window" : "null";
     g_autofree char *figure = isnan(value) ? g_strdup(absence) : g_strdup_printf("%.10g", value);
-    return g_strdup_printf("%s is %s: %s%s%s", field_string(verdict, "rule", ""),
+    return g_strdup_printf("%s is %s: %s%s%s%s%s", field_string(verdict, "rule", ""),
                            json_is_true(field_at(verdict, "met")) ? "met" : "missed", figure,
-                           where ? " on " : "", where ? where : "");
+                           where ? " on " : "", where ? where : "", objection ? ", but " : "",
+                           objection ? objection : "");
 }
 
 void requirements_print(const json_t *document, FILE *out)

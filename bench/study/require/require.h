@@ -26,7 +26,9 @@ bool requirements_check(const requirements *all, const json_t *outline, struct e
 
 struct verdict {
     bool met;
-    bool is_empty;        /* a run had no move in its window, or an evaluation nothing to charge; never met */
+    bool is_empty; /* a run had no move in its window, or an evaluation nothing to charge; never met */
+    const char *objection; /* why lost work or an invalid run keeps the figure from counting; else NULL */
+    double markup; /* the factor by which lost work may have lowered it, and by which it was judged; or 0 */
     struct reading worst; /* the reading that is farthest over the limit, or else nearest to it */
 };
 

@@ -1,0 +1,39 @@
+#include "bench/run/verdict/source_run.h"
+
+#include <glib.h>
+
+#include "bench/run/verdict/verdict.h"
+#include "bench/support/output/fields.h"
+
+/* NULL unless the path is a run folder, or one of the logfiles that a run left in its folder. */
+static json_t *summary_beside(const char *path)
+{
+    const bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
+    if (!is_folder &&
+        !g_regex_match_simple("(^|/)(state|architecture|allocation)\\.log(\\.gz)?$", path, 0, 0))
+        return NULL;
+    g_autofree char *folder = is_folder ? g_strdup(path) : g_path_get_dirname(path);
+    g_autofree char *file = g_build_filename(folder, "summary.json", NULL);
+    json_auto_t *summary = json_load_file(file, 0, NULL);
+    return field_at(summary, "moves") ? json_incref(summary) : NULL;
+}
+
+json_t *source_run_faults(const char *const *paths)
+{
+    json_t *faults = NULL;
+    for (; paths && *paths && !json_is_false(field_at(faults, "logs_whole")); paths++) {
+        json_auto_t *summary = summary_beside(*paths);
+        const struct run_verdict verdict = verdict_read(summary);
+        const bool whole = verdict_logs_are_whole(summary);
+        if (!summary || (verdict.valid && whole))
+            continue;
+        g_autofree char *warning = g_strdup_printf(
+            "These logs are from %s: %s. %s",
+            verdict.valid ? "a run of an earlier release" : "an INVALID run",
+            verdict.valid ? "it did not log the moves that it lost" : verdict.problem,
+            whole ? "They are whole all the same." : "They are not whole, so the costs may be too low.");
+        json_decref(faults);
+        faults = json_pack("{sb sb ss}", "valid", verdict.valid, "logs_whole", whole, "warning", warning);
+    }
+    return faults;
+}
