@@ -26,11 +26,11 @@ static uint32_t link_slot_of(uint64_t label)
 void deliveries_label(struct server *server, uint32_t slot)
 {
     struct tenure *tenure = &server->tenures.items[slot];
-    const bool is_present = server->host.residents.items[slot].present;
+    const bool sees = server->host.residents.items[slot].sees;
     server->deliveries.checked -= tenure->is_checked;
-    tenure->is_checked = is_present && (tenure->is_newcomer || tenure->switched);
+    tenure->is_checked = sees && (tenure->is_newcomer || tenure->switched);
     server->deliveries.checked += tenure->is_checked;
-    if (is_present)
+    if (sees)
         grid_label(server->grid, slot, tenure->is_checked ? CHECK | slot : plain_label(server, slot));
 }
 

@@ -2,6 +2,7 @@
  * CLAIM, and each peer answers both with a MARK, in the same stream as its moves. The old server delivers a
  * peer's moves up to its mark and the new one after it, so each move reaches the avatar exactly once. The old
  * server stops being the owner when the claim arrives, and the new one starts at the old one's mark. */
+#include "common/scenario/classes.h"
 #include "server/core/state.h"
 
 static void send_to_peer(struct server *server, uint32_t id, const struct message *message)
@@ -96,8 +97,9 @@ static uint32_t find_outgoing(const struct server *server, const struct message 
 void handoff_take_claim(struct server *server, struct peer *peer, const struct message *claim)
 {
     const struct message mark = {RECORD_MARK, .avatar = claim->avatar, .epoch = claim->epoch};
-    SYNC_NOTIFY(server, claimed, peer->id,
-                &(struct resident){claim->avatar, claim->epoch, claim->time, claim->position});
+    if (avatar_traits(server->scenario, claim->avatar).sees)
+        SYNC_NOTIFY(server, claimed, peer->id,
+                    &(struct resident){claim->avatar, claim->epoch, claim->time, claim->position});
     send_to_peer(server, peer->id, &mark);
     if (server->ready)
         send_to_peer(server, claim->previous, &mark);

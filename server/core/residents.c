@@ -2,6 +2,7 @@
  * A stay that has ended still takes the moves that are on their way, even if its id has joined again. */
 #include <sodium.h>
 
+#include "common/scenario/classes.h"
 #include "server/core/state.h"
 
 /* How long to wait for a client's word that it has stopped sending moves here, beyond emulated delays. */
@@ -84,8 +85,8 @@ void resident_adopt(struct server *server, const struct message *adopt)
                                                   .previous = adopt->previous,
                                                   .earlier = earlier};
     put_raw(server->tenures.items[slot].token, adopt->bytes);
-    tickets_expect(&server->pending, slots_count(&server->slots), server->scenario->move_period,
-                   USUAL_LONGEST_WAIT);
+    tickets_expect(&server->pending, slots_count(&server->slots),
+                   scenario_extremes(server->scenario).mean_period, USUAL_LONGEST_WAIT);
     set_deadline(server, slot, 2 * server->pending.patience);
     resident_report(server, slot, RECORD_ADOPTED);
 }
@@ -107,6 +108,8 @@ void resident_place(struct server *server, uint32_t slot, const struct move *mov
     resident->time = move->time;
     resident->position = move->position;
     resident->velocity = move->velocity;
+    if (!resident->sees)
+        return;
     grid_put(server->grid, slot, move->position);
     deliveries_note_time(server, slot, move->time);
     SYNC_NOTIFY(server, moved, slot);
@@ -133,9 +136,12 @@ static void settle_in(struct server *server, uint32_t slot, const struct message
     resident->time = attach->time;
     resident->position = attach->position;
     resident_set_state(server, slot, by_handoff ? TENURE_INCOMING : TENURE_OWNED);
-    grid_put(server->grid, slot, attach->position);
-    deliveries_label(server, slot);
-    SYNC_NOTIFY(server, arrived, slot, by_handoff);
+    resident->sees = avatar_traits(server->scenario, resident->avatar).sees;
+    if (resident->sees) {
+        grid_put(server->grid, slot, attach->position);
+        deliveries_label(server, slot);
+        SYNC_NOTIFY(server, arrived, slot, by_handoff);
+    }
     if (by_handoff)
         handoff_claim(server, slot);
     else
@@ -173,8 +179,9 @@ static void withdraw(struct server *server, uint32_t slot)
     resident_set_state(server, slot, TENURE_LEAVING);
     if (!server->host.residents.items[slot].present)
         return;
-    SYNC_NOTIFY(server, departed, slot);
-    server->host.residents.items[slot].present = false;
+    if (server->host.residents.items[slot].sees)
+        SYNC_NOTIFY(server, departed, slot);
+    server->host.residents.items[slot].present = server->host.residents.items[slot].sees = false;
     grid_remove(server->grid, slot);
     deliveries_label(server, slot);
 }

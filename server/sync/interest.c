@@ -3,6 +3,7 @@
  *
  * Every peer stores every claimed tile. So a server has only so many on each level, and claims what does not
  * fit as one cell of the next: avatars that keep reaching new places cost needless moves, but no memory. */
+#include "common/scenario/classes.h"
 #include "server/sync/coverage.h"
 
 #define PROCESSING_TIME (5 * MILLISECOND)
@@ -29,13 +30,14 @@ static const struct param PARAMS[] = {
 struct anchor {
     struct point centre;
     double margin;
+    double lead_seconds; /* until the peers can hear of its next position */
 };
 
 struct interest {
     struct sync sync;
     struct coverage levels[TILE_LEVELS];
     size_t depth; /* later levels have never been used */
-    double cell_size, lead_seconds;
+    double cell_size;
     size_t tile_factor;           /* how many times more tiles fine cells may have */
     ARRAY(struct anchor) anchors; /* by resident slot */
     nanos sweep_interval, next_sweep;
@@ -57,10 +59,8 @@ static struct sync *create(struct sync_host *host, struct error *error)
     interest->tile_factor = (size_t)ceil(pow(cells / USUAL_CELLS, 2));
     /* Avatars that outrun the radius at each step would claim new tiles with every move. A trace's speed may
      * be a jump's. */
-    const double step = scenario->trace ? 0 : scenario->speed * nanos_to_seconds(scenario->move_period);
+    const double step = scenario->trace ? 0 : scenario_extremes(scenario).longest_step;
     interest->cell_size = fmax(fmax(scenario->aoi / cells, step - scenario->aoi), 1e-100);
-    interest->lead_seconds = nanos_to_seconds(scenario->move_period + scenario->delay + scenario->jitter +
-                                              2 * scenario->server_delay + PROCESSING_TIME);
     interest->next_sweep = interest->sweep_interval = sweep;
     return &interest->sync;
 }
@@ -99,12 +99,10 @@ static void cover_anchor(struct interest *interest, size_t slot)
 
 /* The least circle around the way that the avatar goes until the peers can hear of its next position. A jump
  * in a trace has any velocity, so the way is cut at one radius. */
-static struct anchor way_ahead(const struct interest *interest, const struct resident *resident,
-                               double radius)
+static struct anchor way_ahead(const struct resident *resident, double lead_seconds, double radius)
 {
     const double speed = sqrt(point_distance_squared(resident->velocity, (struct point){0}));
-    const double seconds =
-        (speed * interest->lead_seconds > radius ? radius / speed : interest->lead_seconds) / 2;
+    const double seconds = (speed * lead_seconds > radius ? radius / speed : lead_seconds) / 2;
     return (struct anchor){{resident->position.x + resident->velocity.x * seconds,
                             resident->position.y + resident->velocity.y * seconds},
                            speed * seconds};
@@ -115,11 +113,12 @@ static void moved(struct sync *sync, uint32_t slot)
     struct interest *interest = (struct interest *)sync;
     struct anchor *anchor = &interest->anchors.items[slot];
     const struct anchor way =
-        way_ahead(interest, &sync->host->residents.items[slot], sync->host->scenario->aoi);
+        way_ahead(&sync->host->residents.items[slot], anchor->lead_seconds, sync->host->scenario->aoi);
     if (way.margin <= anchor->margin && point_within(anchor->centre, way.centre, anchor->margin - way.margin))
         return;
     /* A little to spare saves covering the same cells again at each small step. */
-    *anchor = (struct anchor){way.centre, fmax(way.margin, fmin(16 * way.margin, interest->cell_size / 4))};
+    anchor->centre = way.centre;
+    anchor->margin = fmax(way.margin, fmin(16 * way.margin, interest->cell_size / 4));
     cover_anchor(interest, slot);
 }
 
@@ -128,7 +127,11 @@ static void arrived(struct sync *sync, uint32_t slot, bool by_handoff)
     (void)by_handoff;
     struct interest *interest = (struct interest *)sync;
     ARRAY_COVER(interest->anchors, slot);
-    interest->anchors.items[slot].margin = -1;
+    const struct scenario *scenario = sync->host->scenario;
+    const struct traits own = avatar_traits(scenario, sync->host->residents.items[slot].avatar);
+    const nanos lead =
+        own.move_period + own.delay + own.jitter + 2 * scenario->server_delay + PROCESSING_TIME;
+    interest->anchors.items[slot] = (struct anchor){.margin = -1, .lead_seconds = nanos_to_seconds(lead)};
     moved(sync, slot);
 }
 
@@ -176,7 +179,7 @@ static nanos advance(struct sync *sync)
     for (size_t level = 0; !interest->swept && level < interest->depth; level++)
         coverage_begin_sweep(&interest->levels[level]);
     for (const size_t end = interest->swept + SWEEP_BATCH; interest->swept < end; interest->swept++)
-        if (interest->swept < host->residents.count && host->residents.items[interest->swept].present)
+        if (interest->swept < host->residents.count && host->residents.items[interest->swept].sees)
             cover_anchor(interest, interest->swept);
     if (interest->swept < host->residents.count)
         return interest->next_sweep = host->now + MILLISECOND;

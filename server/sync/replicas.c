@@ -145,7 +145,7 @@ void replicas_peer_up(struct sync *sync, uint32_t peer)
     struct sync_host *host = sync->host;
     for (size_t slot = 0; slot < host->residents.count; slot++) {
         const struct replica_record join = resident_record(&host->residents.items[slot]);
-        if (host->residents.items[slot].present)
+        if (host->residents.items[slot].sees)
             host->send(host, peer, REPLICA_JOIN, &join, host->now);
     }
 }

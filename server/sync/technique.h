@@ -14,7 +14,8 @@ struct resident {
     nanos time; /* of the position */
     struct point position, velocity;
     bool present; /* false for a free slot */
-    bool owned;   /* false while a handoff brings it here or takes it away */
+    bool sees; /* present, and not an NPC. Techniques hear of no other residents, since those need no moves */
+    bool owned; /* false while a handoff brings it here or takes it away */
 };
 
 enum sync_type {
