@@ -36,4 +36,9 @@ set_target_properties(failing PROPERTIES PREFIX "")
 target_include_directories(failing PRIVATE ${PROJECT_SOURCE_DIR}/common/alloc/include)
 add_dependencies(process.faults failing)
 
+add_library(stock_kernel MODULE support/plugins/stock_kernel.c)
+set_target_properties(stock_kernel PROPERTIES PREFIX "")
+add_dependencies(process.lan stock_kernel)
+add_dependencies(process.kernel stock_kernel)
+
 add_subdirectory(fuzz)

@@ -4,6 +4,7 @@ dve_module(cli
   compare
   eval
   papers
+  part
   gen
   import
   interrupts

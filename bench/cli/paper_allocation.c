@@ -5,6 +5,7 @@
 #include "bench/support/output/folder.h"
 #include "bench/support/progress/progress.h"
 #include "common/alloc/allocator.h"
+#include "common/part/cores.h"
 
 struct options {
     char **allocs, **params, **contestants;
@@ -50,7 +51,7 @@ static bool parse(int argc, char **argv, struct options *options, struct error *
 static bool read_settings(const struct options *options, struct paper_allocation_settings *settings,
                           struct error *error)
 {
-    uint64_t most_clients = UINT32_MAX, jobs = g_get_num_processors();
+    uint64_t most_clients = UINT32_MAX, jobs = cores_usable();
     *settings = (struct paper_allocation_settings){
         .contestants = options->contestants, .params = options->params, .seed = 1};
     if (!args_count("--seed", options->seed, 0, INT64_MAX, &settings->seed, error) ||

@@ -6,6 +6,7 @@
 #include "bench/support/interrupts/interrupts.h"
 #include "bench/support/output/folder.h"
 #include "common/base/memory.h"
+#include "common/part/cores.h"
 
 enum {
     SHORT_SEEDS = 20,
@@ -105,7 +106,7 @@ static bool read_settings(const struct options *options, scenario_draft *draft,
         if (options->passed[i] && !draft_set(draft, PASSED[i].name, options->passed[i], error))
             return false;
     uint64_t seeds = options->full ? PAPER_RUNS : SHORT_SEEDS, runs = options->full ? PAPER_RUNS : 1;
-    uint64_t jobs = g_get_num_processors();
+    uint64_t jobs = cores_usable();
     if ((options->pin && !draft_set(draft, "pin", "on", error)) ||
         !args_count("--seeds", options->seeds, 1, MOST_RUNS, &seeds, error) ||
         !args_count("--runs", options->runs, 1, MOST_RUNS, &runs, error) ||

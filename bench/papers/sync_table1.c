@@ -5,6 +5,7 @@
 #include "bench/run/sim/census.h"
 #include "bench/support/progress/progress.h"
 #include "common/base/memory.h"
+#include "common/part/cores.h"
 
 enum measure {
     UPDATES,
@@ -195,5 +196,5 @@ double paper_sync_simulated_seconds(const struct paper_sync_settings *settings)
     double simulations = 0;
     for (size_t i = 0; i < SYNC_CASE_COUNT; i++)
         simulations += sync_case_is_wanted(settings, &SYNC_CASES[i]) * techniques->len * settings->seeds;
-    return simulations * seconds_each * pace / MIN(settings->jobs, g_get_num_processors());
+    return simulations * seconds_each * pace / MIN(settings->jobs, cores_usable());
 }

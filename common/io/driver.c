@@ -68,8 +68,8 @@ static void driver_close(struct driver *driver, channel_id channel)
 
 static size_t driver_size_port(struct driver *driver, size_t size)
 {
-    struct socket *port = io_of(driver)->port;
-    return port ? datagram_size_buffers(port, size) : 0;
+    struct io *io = io_of(driver);
+    return io->port_count ? port_make_room(io, size) : 0;
 }
 
 static void driver_random(struct driver *driver, void *bytes, size_t size)

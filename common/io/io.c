@@ -34,6 +34,9 @@ void io_stop_waiting(struct io *io)
         return;
     const nanos now = io_now(io);
     io->waited += now - io->waiting_since;
+    /* With input left unread, the loop did not wait: it only looked. */
+    if (!io->had_unread)
+        io->busy_since += now - io->waiting_since;
     io->waiting_since = NEVER;
     io->woke = io->advanced = now;
 }
@@ -41,13 +44,26 @@ void io_stop_waiting(struct io *io)
 static void measure_load(struct io *io, nanos now)
 {
     const bool is_due = now - io->load_since >= LOAD_INTERVAL;
-    if (io->port && (is_due || io->load.backlog > WATCHED_BACKLOG))
-        io->load.backlog = datagram_inspect(io->port);
+    if (io->port_count && (is_due || io->load.backlog > WATCHED_BACKLOG))
+        port_inspect(io);
     if (!is_due)
         return;
     io->load.busy = 1 - (double)io->waited / (double)(now - io->load_since);
     io->load_since = now;
     io->waited = 0;
+}
+
+/* Brings the core's measures up to date, for the observer to sample. */
+static void count_pass(struct io *io, nanos now)
+{
+    struct core *core = io->core;
+    core_count(core, COUNT_BUSY_TIME, now, (uint64_t)(now - io->busy_since));
+    io->busy_since = now;
+    core_count(core, COUNT_DATAGRAMS_IN, now, io->uncounted.in);
+    core_count(core, COUNT_DATAGRAMS_OUT, now, io->uncounted.out);
+    core_count(core, COUNT_DATAGRAMS_IN_RUNS, now, io->uncounted.in_runs);
+    memset(&io->uncounted, 0, sizeof io->uncounted);
+    core->measures.gauges[GAUGE_RUN_REFUSAL] = io->run_refusal;
 }
 
 static struct timespec monotonic_time(const struct io *io, nanos time)
@@ -71,12 +87,14 @@ static nanos advance(struct io *io)
     io_stop_waiting(io);
     const nanos now = io_now(io);
     measure_load(io, now);
+    link_queue_watch(io, now);
     nanos deadline = strangers_expire(io, now);
     sockets_report_broken(io, now);
     if (io->core->state == CORE_RUNNING)
         deadline = nanos_min(deadline, io->core->calls.advance(io->core, now, io->load));
     streams_flush(io);
     datagrams_flush(io);
+    count_pass(io, now);
     if (io->observer)
         deadline = nanos_min(deadline, io->observer(io->observer_context, now));
     io->advanced = io_now(io);
@@ -113,6 +131,7 @@ static void on_before_wait(uv_prepare_t *handle)
         const struct timespec time = monotonic_time(io, next_look);
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL);
     }
+    io->had_unread = io->has_unread;
     io->has_unread = false;
 }
 
@@ -140,6 +159,7 @@ struct io *io_new(uv_loop_t *loop, struct error *error)
         .alarm_time = NEVER,
         .open_handles = 2,
         .waiting_since = NEVER,
+        .link_queue.queued_since = NEVER,
     };
     list_init(&io->broken);
     list_init(&io->silent.sockets);

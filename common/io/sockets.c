@@ -1,6 +1,7 @@
 /* The table of sockets, of either kind: how each comes, fails and goes. */
 #include "common/io/sockets.h"
 
+#include <linux/sock_diag.h>
 #include <unistd.h>
 
 enum {
@@ -66,6 +67,18 @@ bool socket_is_usable(const struct socket *socket)
     return socket && socket->id != NO_CHANNEL && !socket->failure;
 }
 
+struct socket_memory socket_memory(const struct socket *socket)
+{
+    uint32_t memory[SK_MEMINFO_VARS] = {0};
+    socklen_t size = sizeof memory;
+    uv_os_fd_t descriptor = socket->descriptor;
+    if (socket->transport == TRANSPORT_TCP)
+        uv_fileno(&socket->handle.any, &descriptor);
+    getsockopt(descriptor, SOL_SOCKET, SO_MEMINFO, memory, &size);
+    return (struct socket_memory){memory[SK_MEMINFO_RMEM_ALLOC], memory[SK_MEMINFO_WMEM_ALLOC],
+                                  memory[SK_MEMINFO_DROPS]};
+}
+
 void socket_break(struct socket *socket, int failure)
 {
     if (!socket_is_usable(socket))
@@ -108,10 +121,8 @@ static int listen_once(struct io *io, union address *address, bool datagrams)
     int failure = stream_listen(listener, address);
     if (!failure && port)
         failure = datagram_listen(port, address);
-    if (!failure) {
-        io->port = port;
+    if (!failure)
         return 0;
-    }
     socket_close(listener);
     if (port)
         socket_close(port);

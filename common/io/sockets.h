@@ -1,8 +1,9 @@
-/* What the driver's files share: io.c (the loop), driver.c, sockets.c, streams.c, strangers.c and
- * datagrams.c. */
+/* What the driver's files share: io.c (the loop), driver.c, sockets.c, streams.c, strangers.c,
+ * link_queue.c and those of datagrams.h. */
 #pragma once
 
 #include "common/base/list.h"
+#include "common/io/buffers.h"
 #include "common/io/io.h"
 
 struct strangers {
@@ -32,6 +33,8 @@ struct socket {
     /* Datagrams. */
     int descriptor;
     bool is_port, is_wildcard, takes_runs;
+    bool is_behind;                                       /* its last read filled the batch */
+    bool has_small_receive_buffer, has_small_send_buffer; /* the kernel granted less than was asked for */
     uint64_t read_in_pass;
     sa_family_t family;
     uint32_t drops_counted;
@@ -40,6 +43,13 @@ struct socket {
 struct channel_slot {
     struct socket *socket;
     uint32_t generation;
+};
+
+struct link_queue {
+    nanos looked;
+    nanos queued_since; /* NEVER if the last look found no queue */
+    nanos counted_until;
+    size_t next_channel;
 };
 
 struct datagram_batches;
@@ -56,11 +66,12 @@ struct io {
     uv_poll_t alarm;
     int alarm_descriptor;
     nanos alarm_time, woke, advanced;
-    bool has_unread;  /* a socket filled its batch in this pass */
-    int open_handles; /* of the two above */
-    uint64_t passes;  /* of the loop */
+    bool has_unread, had_unread; /* a socket filled its batch in this pass, or in the last */
+    int open_handles;            /* of the two above */
+    uint64_t passes;             /* of the loop */
 
     nanos waiting_since, waited, load_since; /* waiting_since is NEVER while at work */
+    nanos busy_since;                        /* all the time since then was busy, and is not yet counted */
     struct load load;
     nanos work_owed; /* negative after overshooting */
 
@@ -68,7 +79,18 @@ struct io {
     ARRAY(uint32_t) spare_channels;
     struct list broken;               /* failed sockets that the core has yet to hear of */
     struct strangers silent, greeted; /* before and after the first step of a handshake */
-    struct socket *port;
+
+    /* The datagram port has several sockets if one is granted too little room. */
+    struct socket *port[PORT_SOCKET_LIMIT];
+    size_t port_count, port_sender; /* the index of the one that sends */
+    size_t port_room;               /* the usable size asked of them together */
+    union address port_address;
+
+    enum run_refusal run_refusal;
+    struct {
+        uint64_t in, out, in_runs;
+    } uncounted; /* datagrams, which join the core's counters once in a pass */
+    struct link_queue link_queue;
 
     char *resolved_text; /* the last address that was looked up */
     union address resolved;
@@ -89,6 +111,15 @@ void socket_close(struct socket *socket);
 void socket_break(struct socket *socket, int failure);
 void sockets_report_broken(struct io *io, nanos now);
 bool socket_is_usable(const struct socket *socket);
+
+/* Sizes are as the kernel charges them, with its overhead. */
+struct socket_memory {
+    uint32_t unread, unsent; /* `unsent` is on its way to the card: TCP's own queue is not in it */
+    uint32_t drops;
+};
+
+struct socket_memory socket_memory(const struct socket *socket);
+
 /* Call it before a read, which is most of the work of a server that sheds. */
 void io_stop_waiting(struct io *io);
 /* Hands a packet to the core. */
@@ -115,7 +146,12 @@ int datagram_listen(struct socket *socket, const union address *address);
 int datagram_connect(struct socket *socket, const union address *address);
 void datagram_send(struct socket *socket, const struct endpoint *to, struct bytes bytes);
 void datagrams_flush(struct io *io);
-/* Returns the usable size that the kernel granted. */
-size_t datagram_size_buffers(struct socket *socket, size_t size);
-/* Counts the kernel's new drops, and returns the share of the receive buffer that is in use. */
-double datagram_inspect(struct socket *socket);
+/* Counts the kernel's new drops. */
+void datagram_inspect(struct socket *socket);
+/* The same for the port, and sets the load's backlog. */
+void port_inspect(struct io *io);
+/* Returns the usable size that the port's receive buffers have together. */
+size_t port_make_room(struct io *io, size_t size);
+
+/* Call it before a pass sends. */
+void link_queue_watch(struct io *io, nanos now);

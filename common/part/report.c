@@ -1,10 +1,11 @@
 #include "common/part/report.h"
 
 #include <glib.h>
+#include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "common/part/columns.h"
+#include "common/part/cores.h"
 #include "common/part/layout.h"
 
 json_t *json_text(const char *text)
@@ -24,15 +25,25 @@ static json_t *cpu_model(void)
     return json_text(model);
 }
 
+json_t *json_cores(double cores)
+{
+    return cores == floor(cores) ? json_integer((json_int_t)cores) : json_real(cores);
+}
+
 json_t *origin_of_this_process(bool simulated)
 {
     /* Reading /proc/cpuinfo takes milliseconds on a large machine, and a simulation opens many parts. */
     static json_t *model;
-    if (!model)
+    static double quota;
+    if (!model) {
         model = cpu_model();
-    return json_pack("{si ss sb so sO si ss}", "format", PART_FORMAT, "version", DVE_VERSION, "simulated",
-                     simulated, "host", json_text(g_get_host_name()), "cpu", model, "cores",
-                     (int)sysconf(_SC_NPROCESSORS_ONLN), "columns", COLUMN_NAMES);
+        quota = cores_quota();
+    }
+    json_t *threads = cores_allowed();
+    return json_pack("{si ss sb so sO so so so* ss}", "format", PART_FORMAT, "version", DVE_VERSION,
+                     "simulated", simulated, "host", json_text(g_get_host_name()), "cpu", model, "cores",
+                     json_cores(fmin((double)json_array_size(threads), quota)), "threads", threads,
+                     "cpu_quota", isinf(quota) ? NULL : json_real(quota), "columns", COLUMN_NAMES);
 }
 
 bool origin_read(json_t *origin, GArray **columns, struct error *error)

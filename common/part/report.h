@@ -5,7 +5,8 @@
 
 #include "common/part/sample.h"
 
-/* Has "version", "simulated", "host", "cpu" and "cores". */
+/* Has "version", "simulated", "host", "cpu" and "cores". The cores are those that the process may use: its
+ * "threads", or its "cpu_quota" if it has one that is less. */
 json_t *origin_of_this_process(bool simulated);
 /* Sets `columns` as columns_match() does. False for a part of a later format. */
 bool origin_read(json_t *origin, GArray **columns, struct error *error);
@@ -16,5 +17,7 @@ json_t *report_to_json(const struct measures *measures, struct usage usage);
 bool report_from_json(json_t *report, const GArray *known, struct measures *measures, struct sample *final,
                       struct error *error);
 
+/* A whole number, unless a quota makes it a fraction. */
+json_t *json_cores(double cores);
 /* A JSON string for text that need not be UTF-8, such as a message with a path. */
 json_t *json_text(const char *text);

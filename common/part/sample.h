@@ -30,6 +30,14 @@ _Static_assert(sizeof(struct sample) == SAMPLE_COLUMNS * sizeof(uint64_t), "ever
 
 struct sample sample_of(const struct measures *measures, nanos time, struct usage usage);
 
+/* The share of the time between two samples in which the daemon was not waiting for work. Going to sleep and
+ * waking up cost CPU time that the daemon's loop takes for waiting, so it is never less than its CPU time. */
+static inline double sample_busy_share(const struct sample *from, const struct sample *to)
+{
+    const nanos busy = (nanos)(to->total[COUNT_BUSY_TIME] - from->total[COUNT_BUSY_TIME]);
+    return (double)nanos_max(busy, to->usage.cpu - from->usage.cpu) / (double)(to->time - from->time);
+}
+
 /* `previous` begins as all zero, and becomes `sample`. A failure shows in ferror(). */
 void sample_write(FILE *file, struct sample *previous, const struct sample *sample);
 

@@ -44,7 +44,17 @@
     X(HANDOFFS_ABORTED, handoffs_aborted, "handoffs cut short by a leave, a dead server or a silent client") \
     X(BAD_PACKETS, bad_packets, "packets refused as malformed, unauthenticated or replayed") \
     X(SEND_DROPS, send_drops, "packets dropped because a send queue was full or its link had failed") \
-    X(KERNEL_DROPS, kernel_drops, "datagrams that the kernel dropped at this process's sockets") \
+    X(KERNEL_DROPS, kernel_drops, \
+      "drops of arriving datagrams at this process's sockets; a run counts once") \
+    X(SMALL_BUFFER_DROPS, small_buffer_drops, "those of them that the buffer asked for would have held") \
+    X(DATAGRAMS_IN, datagrams_in, "datagrams that a live process read") \
+    X(DATAGRAMS_OUT, datagrams_out, "datagrams that the kernel took from it") \
+    X(DATAGRAMS_IN_RUNS, datagrams_in_runs, "those of them that followed another in one run") \
+    X(SENDS_REFUSED, sends_refused, "datagrams not sent because too many were waiting for the host's link") \
+    X(SMALL_BUFFER_REFUSALS, small_buffer_refusals, "those of them at a send buffer smaller than asked for") \
+    X(LINK_FULL_TIME, link_full_ns, \
+      "time in which this process's packets stood in a lasting queue for the link") \
+    X(BUSY_TIME, busy_ns, "time in which the process was not waiting for work") \
     X(EMULATED_DROPS, emulated_drops, "packets dropped by the option `loss`") \
     X(EMULATED_MOVES, emulated_moves, "moves in the packets that an emulated link dropped") \
     X(EMULATED_DELIVERIES, emulated_deliveries, "deliveries in them") \

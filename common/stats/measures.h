@@ -23,7 +23,16 @@ enum role {
     X(HOLD, hold_ns, "how long a server now holds records") \
     X(LONGEST_HOLD, longest_hold_ns, "the longest hold so far") \
     X(CLOCK_ERROR, clock_error_ns, "bound on the error of this daemon's run clock") \
-    X(RECEIVE_BUFFER, receive_buffer_bytes, "usable size of a server's datagram buffer, as granted")
+    X(RECEIVE_BUFFER, receive_buffer_bytes, "usable size of a server's datagram buffer, as granted") \
+    X(RUN_REFUSAL, run_refusal, "why datagrams are not sent in runs: an enum run_refusal")
+
+/* Why a process sends each datagram by itself. Parts hold these numbers. */
+enum run_refusal {
+    RUNS_NOT_REFUSED,
+    RUNS_REFUSED_BY_KERNEL,
+    RUNS_REFUSED_BY_MTU,
+    RUNS_REFUSED_BY_DEVICE,
+};
 
 enum gauge {
 #define X(constant, name, meaning) GAUGE_##constant,

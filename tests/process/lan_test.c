@@ -4,6 +4,9 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "common/part/cores.h"
+#include "tests/support/stock_kernel.h"
+
 #define WORLD "--servers 4 --aoi 0.3 --move-period 100ms --log-resolution 0 --warmup 0 --json "
 #define STILL WORLD PATIENT "--avatars 60 --movement still --duration 500ms "
 #define ENDLESS WORLD PATIENT "--avatars 40 --duration 10min "
@@ -73,7 +76,7 @@ static void many_daemons_share_one_connection(void **state)
     scratch_file("two", "h1\nh2\n");
     const struct outcome outcome = shell("dve run " STILL "--servers 12 --hosts two");
     assert_int_equal(json_array_size(json_at(sound_summary(outcome), "servers")), 12);
-    if (g_get_num_processors() < 12)
+    if (cores_usable() < 12)
         assert_contains(outcome.err, "h1 has more busy processes");
 }
 
@@ -138,6 +141,90 @@ static void listen_binds_only_what_it_names(void **state)
     const struct outcome foreign = shell("dve run " STILL "--listen 10.77.0.2:7000");
     assert_int_not_equal(foreign.status, 0);
     assert_contains(foreign.err, "cannot listen on 10.77.0.2:7000");
+}
+
+#define PAIR PATIENT "--hosts pair --servers 1 --movement still --move-period 100ms --warmup 500ms --json "
+/* About 9 Mbit/s leave the server. */
+#define TALKATIVE PAIR "--avatars 100 --move-bytes 250 --aoi 0.12 --hold 10ms --duration 1s "
+
+/* Stands for the speed of h1's card, with a queue of that many bytes. */
+static void limit_link(const char *rate, unsigned queue)
+{
+    scratch_file("pair", "h1 servers\nh2 main bots\n");
+    assert_int_equal(
+        shell("tc -netns h1 qdisc replace dev eth0 root tbf rate %s burst 16kb limit %u", rate, queue).status,
+        0);
+}
+
+static int restore_link(void **state)
+{
+    shell("tc -netns h1 qdisc del dev eth0 root");
+    return jobs_clean_up(state);
+}
+
+static json_t *assert_invalid_for(struct outcome outcome, const char *cause, const char *text)
+{
+    json_t *summary = parse_json(outcome.out);
+    assert_int_equal(outcome.status, 1);
+    assert_contains(summary_problems(summary), text);
+    assert_string_equal(json_string_value(json_at(summary, "verdict.causes.0")), cause);
+    return summary;
+}
+
+static void a_full_link_is_named(void **state)
+{
+    (void)state;
+    limit_link("100mbit", 1000000);
+    assert_int_equal(number_at(sound_summary(shell("dve run " TALKATIVE)), "drops.unsent"), 0);
+
+    limit_link("3mbit", 30000);
+    json_t *summary =
+        assert_invalid_for(shell("dve run " TALKATIVE), "full link", "link of host h1 was full");
+    assert_true(number_at(summary, "drops.unsent") > 0);
+    assert_int_equal(number_at(summary, "drops.server_kernel"), 0);
+    assert_null(strstr(summary_problems(summary), "host h2"));
+}
+
+/* No send fails over TCP: it only waits. */
+static void a_full_link_is_named_over_tcp(void **state)
+{
+    (void)state;
+    limit_link("4mbit", 200000);
+    assert_invalid_for(shell("dve run " TALKATIVE "--transport tcp"), "full link",
+                       "link of host h1 was full");
+}
+
+static void losses_at_a_small_buffer_name_the_setting(void **state)
+{
+    (void)state;
+    scratch_file("pair", "h1 servers\nh2 main bots\n");
+    scratch_file("stock", "#!/bin/sh\n" STOCK_KERNEL "exec \"" DVE_BUILD_DIR "/bin/dve\" \"$@\"\n");
+    assert_int_equal(shell("install -D stock \"$DVE_LAN/stock/dve\"").status, 0);
+    /* One shared socket reaches only one of the server's, which holds a third of a second of its moves. */
+    job_start("small", "dve run " PAIR
+                       "--remote-bin \"$DVE_LAN/stock\" --avatars 100 --aoi 0.000001 --move-bytes 1024 "
+                       "--bots-per-socket 100 --warmup 0 --duration 2500ms --out small");
+    await_run_time("small", 0);
+    const pid_t server = process_find("dve-server", NULL);
+    kill(server, SIGSTOP);
+    g_usleep(500 * G_TIME_SPAN_MILLISECOND);
+    kill(server, SIGCONT);
+    json_t *summary = assert_invalid_for(job_wait("small"), "small buffer", "net.core.rmem_max=4194304");
+    assert_contains(summary_problems(summary), "host h1");
+    assert_int_equal(number_at(summary, "drops.shed"), 0);
+    assert_true(json_is_false(json_at(summary, "verdict.overloaded")));
+}
+
+static void a_small_mtu_works_and_says_so(void **state)
+{
+    (void)state;
+    scratch_file("pair", "h1 servers\nh2 main bots\n");
+    assert_int_equal(shell("ip -netns h1 route add 10.77.0.2 dev eth0 mtu 1100").status, 0);
+    const struct outcome outcome = shell("dve run " TALKATIVE "--bots-per-socket 100");
+    shell("ip -netns h1 route del 10.77.0.2");
+    json_t *summary = sound_summary(outcome);
+    assert_int_equal(number_at(summary, "moves.complete"), number_at(summary, "moves.sent"));
+    assert_contains(outcome.out, "host h1 fell back to sending datagrams one by one, since its MTU");
 }
 
 /* 0 if the run ended before both servers had logged a move. */
@@ -281,6 +368,10 @@ int main(int argc, char **argv)
         job_test(by_hand_a_server_listens_where_others_reach_it),
         job_test(a_search_goes_on_below_what_the_hosts_refuse),
         job_test(listen_binds_only_what_it_names),
+        cmocka_unit_test_teardown(a_full_link_is_named, restore_link),
+        cmocka_unit_test_teardown(a_full_link_is_named_over_tcp, restore_link),
+        job_test(losses_at_a_small_buffer_name_the_setting),
+        job_test(a_small_mtu_works_and_says_so),
         job_test(a_killed_ssh_loses_its_host),
         job_test(a_killed_launcher_leaves_parts_here_and_nothing_there),
         job_test(a_cut_link_to_the_main_host_keeps_its_part),

@@ -18,7 +18,7 @@ skip() {
 }
 
 enter_namespaces() {
-    local needed=(ip sshd ssh ssh-keygen unshare nsenter) program
+    local needed=(ip tc sshd ssh ssh-keygen unshare nsenter) program
     [[ $1 == --slurm ]] && needed+=(munged slurmctld slurmd srun)
     ((EUID == 0)) || skip "hosts in network namespaces need root"
     for program in "${needed[@]}"; do

@@ -7,7 +7,8 @@
 #include "common/io/io.h"
 #include "tests/support/puppet.h"
 
-static int next_send_failure;
+static int send_failure, failing_sends;
+static bool refuses_runs;
 static size_t last_send_size;
 
 int recvmmsg(int fd, struct mmsghdr *vmessages, unsigned vlen, int flags, struct timespec *tmo)
@@ -19,8 +20,10 @@ int recvmmsg(int fd, struct mmsghdr *vmessages, unsigned vlen, int flags, struct
 int sendmmsg(int fd, struct mmsghdr *vmessages, unsigned vlen, int flags)
 {
     last_send_size = vmessages->msg_hdr.msg_iov->iov_len;
-    errno = next_send_failure;
-    next_send_failure = 0;
+    errno = failing_sends ? send_failure : 0;
+    failing_sends -= failing_sends > 0;
+    if (refuses_runs && last_send_size > PACKET_LIMIT)
+        errno = EIO;
     return errno ? -1 : (int)syscall(SYS_sendmmsg, fd, vmessages, vlen, flags);
 }
 
@@ -96,17 +99,60 @@ static void reading_counts_as_work(void **state)
     assert_true(echo->busiest >= 0.9);
 }
 
+/* However often the answer is tried. */
+static void call_with_failure(struct echo *echo, int failure)
+{
+    send_failure = failure;
+    failing_sends = 100;
+    call(echo);
+    failing_sends = 0;
+}
+
+static void failed_sends_are_not_receive_drops(void **state)
+{
+    struct echo *echo = *state;
+    const uint64_t *counts = echo->core.measures.counters.total;
+    call_with_failure(echo, EAGAIN);
+    call_with_failure(echo, ENOBUFS);
+    call(echo);
+    assert_int_equal(counts[COUNT_SENDS_REFUSED], 4);
+    assert_int_equal(counts[COUNT_DATAGRAMS_OUT], 2);
+    assert_int_equal(counts[COUNT_DATAGRAMS_IN], 3);
+    assert_int_equal(counts[COUNT_KERNEL_DROPS] + counts[COUNT_SEND_DROPS], 0);
+}
+
+/* The answer to the one that has gone comes back as an ICMP error, at the port that both share. */
+static void a_client_that_has_gone_costs_the_others_nothing(void **state)
+{
+    struct echo *echo = *state;
+    union address port;
+    socklen_t size = sizeof port;
+    assert_int_equal(getpeername(echo->caller, &port.any, &size), 0);
+    for (int round = 0; round < 5; round++) {
+        const int gone = call_port(address_parts(&port).port, TRANSPORT_UDP);
+        packet_send(gone, text_bytes("goodbye"));
+        close(gone);
+        packet_send(echo->caller, text_bytes("hello"));
+        while (echo->received < 2 * (round + 1))
+            uv_run(&echo->loop, UV_RUN_ONCE);
+        io_advance(echo->io);
+        for (int i = 0; i < 2; i++)
+            assert_int_equal(packet_receive(echo->caller).size, PACKET_LIMIT);
+    }
+    assert_int_equal(echo->core.measures.counters.total[COUNT_SEND_DROPS], 0);
+}
+
 static void runs_are_given_up_only_where_they_are_refused(void **state)
 {
     struct echo *echo = *state;
     const uint64_t *counts = echo->core.measures.counters.total;
-    next_send_failure = EHOSTUNREACH;
-    call(echo);
+    call_with_failure(echo, EHOSTUNREACH);
     assert_int_equal(counts[COUNT_SEND_DROPS], 2);
 
-    next_send_failure = EIO;
+    refuses_runs = true;
     call(echo);
-    assert_int_equal(last_send_size, 2 * PACKET_LIMIT);
+    assert_int_equal(echo->core.measures.gauges[GAUGE_RUN_REFUSAL], RUNS_REFUSED_BY_DEVICE);
+    refuses_runs = false;
     call(echo);
     assert_int_equal(last_send_size, PACKET_LIMIT);
     assert_int_equal(counts[COUNT_SEND_DROPS], 2);
@@ -118,6 +164,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(reading_counts_as_work, open_echo, close_echo),
+        cmocka_unit_test_setup_teardown(failed_sends_are_not_receive_drops, open_echo, close_echo),
+        cmocka_unit_test_setup_teardown(a_client_that_has_gone_costs_the_others_nothing, open_echo,
+                                        close_echo),
         cmocka_unit_test_setup_teardown(runs_are_given_up_only_where_they_are_refused, open_echo, close_echo),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -98,6 +98,8 @@ static const char *place(const char *hosts_text, const char *cores, uint64_t des
     for (guint i = 0; i < hosts->len; i++) {
         struct host *host = hosts->pdata[i];
         host->descriptor_limit = descriptors;
+        g_auto(GStrv) threads = g_strsplit_set(cores, " ,", -1);
+        host->usable_cores = g_strv_length(threads);
         for (char **list = lists; *list; list++)
             g_ptr_array_add(host->cores, g_strdup(*list));
     }

@@ -27,12 +27,14 @@ static bool read_heading(struct lines *lines, const char *const *names, struct h
     for (heading->count = 0; titles[heading->count]; heading->count++)
         heading->places[heading->count] = UNWANTED;
     for (int place = 0; names[place]; place++) {
+        const bool is_optional = *names[place] == '?';
         size_t column = 0;
-        while (titles[column] && strcmp(titles[column], names[place]) != 0)
+        while (titles[column] && strcmp(titles[column], names[place] + is_optional) != 0)
             column++;
-        if (!titles[column])
+        if (titles[column])
+            heading->places[column] = place;
+        else if (!is_optional)
             return lines_error(lines, error, "there is no column %s", names[place]);
-        heading->places[column] = place;
     }
     return true;
 }
@@ -62,6 +64,8 @@ bool columns_read(const char *folder, const char *file, const char *const *names
     struct heading heading;
     struct line line;
     double values[COLUMN_LIMIT];
+    for (size_t i = 0; i < COLUMN_LIMIT; i++)
+        values[i] = NAN;
     enum read_status status = read_heading(lines, names, &heading, error) ? READ_OK : READ_FAILED;
     while (status == READ_OK && (status = lines_next(lines, &line, error)) == READ_OK) {
         if (parse_row(line.text, &heading, values)) {

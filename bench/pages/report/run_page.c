@@ -12,13 +12,9 @@
 
 /* The measures, in their order, and then where each row belongs. */
 static const char *const SERIES_COLUMNS[] = {
-    "cpu_percent",  "avatars",
-    "moves",        "shed",
-    "deliveries",   "interserver_deliveries",
-    "sync_updates", "sync_requests",
-    "records",      "bytes",
-    "ack_bytes",    "time_s",
-    "server",       NULL,
+    "cpu_percent",  "?busy_percent", "avatars", "moves", "shed",      "deliveries", "interserver_deliveries",
+    "sync_updates", "sync_requests", "records", "bytes", "ack_bytes", "time_s",     "server",
+    NULL,
 };
 
 struct series_reader {

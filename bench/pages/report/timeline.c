@@ -185,6 +185,12 @@ static void draw_load(const struct timeline *timeline, const struct scenario *sc
                         (struct figure){"cpu", "CPU of each server", .y = {"CPU", "% of one core"}}, 0);
         add_each_server(&drawing, ACTIVITY_CPU);
     }
+    if (timeline->seen[ACTIVITY_BUSY]) {
+        drawing =
+            begin(timeline, scenario, page,
+                  (struct figure){"busy", "How busy each server was", .y = {"Busy", "% of the time"}}, 0);
+        add_each_server(&drawing, ACTIVITY_BUSY);
+    }
     drawing = begin(timeline, scenario, page,
                     (struct figure){"avatars", "Avatars on each server", .y = {"Avatars"}}, 0);
     add_each_server(&drawing, ACTIVITY_AVATARS);

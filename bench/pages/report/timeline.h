@@ -5,7 +5,8 @@
 #include "common/scenario/scenario.h"
 
 enum activity_measure {
-    ACTIVITY_CPU, /* per cent; NAN in a simulation */
+    ACTIVITY_CPU,  /* per cent; NAN in a simulation */
+    ACTIVITY_BUSY, /* per cent; NAN in a simulation without `work` */
     ACTIVITY_AVATARS,
     ACTIVITY_FIRST_RATE, /* the rest are per second */
     ACTIVITY_MOVES = ACTIVITY_FIRST_RATE,

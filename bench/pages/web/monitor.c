@@ -53,6 +53,9 @@ struct stretch reading_stretch(const struct reading *reading, bool simulated)
         simulated || latest->time <= earlier->time
             ? NAN
             : 100 * (double)(latest->usage.cpu - earlier->usage.cpu) / (double)(latest->time - earlier->time);
+    stretch.values[ACTIVITY_BUSY] = latest->total[COUNT_BUSY_TIME] && latest->time > earlier->time
+                                        ? 100 * fmin(sample_busy_share(earlier, latest), 1)
+                                        : NAN;
     stretch.values[ACTIVITY_AVATARS] = (double)latest->gauges[GAUGE_AVATARS];
     for (size_t measure = ACTIVITY_FIRST_RATE; measure < ACTIVITY_MEASURES; measure++)
         stretch.values[measure] = reading_rate(reading, COUNTERS_BY_MEASURE[measure]);

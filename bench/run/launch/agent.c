@@ -12,6 +12,7 @@
 #include "bench/support/output/tree.h"
 #include "common/base/descriptors.h"
 #include "common/base/memory.h"
+#include "common/part/cores.h"
 
 enum {
     FIRST_PATIENCE = 60 * 1000 / AGENT_TICK_MS,
@@ -203,8 +204,9 @@ static void say_hello(struct agent *agent)
     json_object_set_new(versions, "dve", json_string(DVE_VERSION));
     /* A login script may have printed half a line. */
     writer_line(agent->output, "");
-    writer_message(agent->output, "{ss so so sI ss}", "type", "hello", "versions", versions, "cores",
-                   machine_cores(), "descriptors", (json_int_t)descriptors_raise_limit(), "connection",
+    writer_message(agent->output, "{ss so so si sI ss}", "type", "hello", "versions", versions, "cores",
+                   machine_cores(), "usable_cores", (int)cores_usable(), "descriptors",
+                   (json_int_t)descriptors_raise_limit(), "connection",
                    connection && g_str_is_ascii(connection) ? connection : "");
 }
 

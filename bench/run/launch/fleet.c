@@ -62,6 +62,7 @@ static void take_hello(struct link *link, const json_t *hello)
     const json_t *cores = json_object_get(hello, "cores");
     for (size_t i = 0; json_is_string(json_array_get(cores, i)); i++)
         g_ptr_array_add(link->host->cores, g_strdup(json_string_value(json_array_get(cores, i))));
+    link->host->usable_cores = (uint32_t)field_integer(hello, "usable_cores");
     link->host->descriptor_limit = (uint64_t)field_integer(hello, "descriptors");
     /* CLIENT_ADDRESS CLIENT_PORT SERVER_ADDRESS SERVER_PORT */
     g_auto(GStrv) ends = g_strsplit(field_string(hello, "connection", ""), " ", -1);

@@ -43,15 +43,6 @@ struct host *hosts_find(const GPtrArray *hosts, const char *name)
     return NULL;
 }
 
-uint32_t host_threads(const struct host *host)
-{
-    uint32_t count = 0;
-    for (guint i = 0; i < host->cores->len; i++)
-        for (const char *thread = host->cores->pdata[i]; thread; thread = strchr(thread + 1, ','))
-            count++;
-    return count;
-}
-
 static bool is_word_of(const char *text, const char *characters)
 {
     return *text && *text != '-' && !text[strspn(text, characters)];

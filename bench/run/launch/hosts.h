@@ -19,7 +19,8 @@ struct host {
     uint32_t fixed_servers; /* or else up to this many, before the others get any */
 
     /* What its agent reported. */
-    GPtrArray *cores; /* each a list of the hardware threads that we may use: "0,4" */
+    GPtrArray *cores;      /* each a list of the hardware threads that we may use: "0,4" */
+    uint32_t usable_cores; /* those threads, or fewer under a CPU quota */
     uint64_t descriptor_limit;
 };
 
@@ -27,8 +28,6 @@ struct host {
 GPtrArray *hosts_new(void);
 struct host *hosts_add(GPtrArray *hosts, const char *name);
 struct host *hosts_find(const GPtrArray *hosts, const char *name);
-
-uint32_t host_threads(const struct host *host);
 
 /* Adds at least one host, or fails. Lines that name the same host add up. */
 bool hosts_read(GPtrArray *hosts, const char *path, struct error *error);

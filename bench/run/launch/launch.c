@@ -67,7 +67,7 @@ static void note_crowded_hosts(struct launch *launch)
     for (unsigned i = 0; i < launch->fleet.count; i++) {
         const struct host *host = launch->fleet.links[i].host;
         const struct share *share = &launch->placement.shares[i];
-        const uint32_t threads = host_threads(host);
+        const uint32_t threads = host->usable_cores;
         if (share->servers + share->bots > threads)
             remarks_note(&launch->remarks,
                          "%s has more busy processes (%u for servers, %u for bots) than cores (%u), so under "

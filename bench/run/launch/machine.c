@@ -6,6 +6,7 @@
 #include <uv.h>
 
 #include "common/io/address.h"
+#include "common/part/cores.h"
 
 char *machine_program_folder(void)
 {
@@ -30,13 +31,10 @@ static size_t first_sibling(size_t cpu)
 
 json_t *machine_cores(void)
 {
-    cpu_set_t allowed;
-    CPU_ZERO(&allowed);
-    sched_getaffinity(0, sizeof allowed, &allowed);
+    json_auto_t *allowed = cores_allowed();
     GString *threads[CPU_SETSIZE] = {0};
-    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-        if (!CPU_ISSET(cpu, &allowed))
-            continue;
+    for (size_t i = 0; i < json_array_size(allowed); i++) {
+        const size_t cpu = (size_t)json_integer_value(json_array_get(allowed, i));
         GString **core = &threads[first_sibling(cpu)];
         *core = *core ? g_string_append_c(*core, ',') : g_string_new("");
         g_string_append_printf(*core, "%zu", cpu);

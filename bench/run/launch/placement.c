@@ -1,10 +1,15 @@
 #include "bench/run/launch/placement.h"
 
+#include <math.h>
+
 #include "bench/run/check/check.h"
+#include "common/io/buffers.h"
 
 enum {
     AVATARS_WORTH_A_PROCESS = 250,
-    OTHER_DESCRIPTORS = 64, /* that a daemon needs beside its sockets */
+    OTHER_DESCRIPTORS =
+        24, /* that any process needs for its loop, its files and a moment's look at one more */
+    PIPES_TO_A_DAEMON = 3,
 };
 
 static struct host *host_at(const struct placement *placement, unsigned index)
@@ -129,41 +134,67 @@ bool placement_deal(struct placement *placement, GPtrArray *hosts, const struct 
 
 static uint32_t avatar_sockets(const struct scenario *scenario)
 {
-    return divide_up(scenario->avatars, scenario->bots_per_socket);
+    const uint32_t in_use = divide_up(scenario->avatars, scenario->bots_per_socket);
+    if (!scenario->lifetime || scenario->bots_per_socket > 1)
+        return in_use;
+    /* An avatar's own socket stays open for a while after it has left, for its last ACKs. */
+    const nanos lingering = nanos_min(scenario_patience(scenario), scenario_window(scenario).end);
+    return (uint32_t)fmin(ceil(in_use * (1 + (double)lingering / (double)scenario->lifetime)), UINT32_MAX);
 }
 
-/* A quarter is kept back: shares are not exactly even, and a handoff over TCP takes a second connection. */
+/* A quarter is kept back: shares are not exactly even, and a handoff takes a second socket. */
 static uint64_t sockets_that_fit(const struct host *host)
 {
-    return MAX(host->descriptor_limit, OTHER_DESCRIPTORS + 2) * 3 / 4 - OTHER_DESCRIPTORS * 3 / 4;
+    return (MAX(host->descriptor_limit, OTHER_DESCRIPTORS + 2) - OTHER_DESCRIPTORS) * 3 / 4;
 }
 
-static bool refuse_descriptors(const struct host *host, const char *who, uint32_t sockets,
-                               const char *way_out, struct error *error)
+/* `needed` is beside those that any process needs. */
+static bool check_descriptors(const struct host *host, const char *who, uint64_t needed, const char *way_out,
+                              struct error *error)
 {
-    return error_input(error,
-                       "%s would need about %u sockets, too many for the limit of %" G_GUINT64_FORMAT
+    return needed + OTHER_DESCRIPTORS <= host->descriptor_limit ||
+           error_input(error,
+                       "%s would need about %" G_GUINT64_FORMAT
+                       " open files, over the limit of %" G_GUINT64_FORMAT
                        " open files on %s; raise the hard limit (ulimit -Hn), or use %s",
-                       who, sockets, host->descriptor_limit, host->name, way_out);
+                       who, needed + OTHER_DESCRIPTORS, host->descriptor_limit, host->name, way_out);
 }
 
 static bool check_server_descriptors(const struct placement *placement, const struct scenario *scenario,
                                      struct error *error)
 {
-    if (scenario->transport != TRANSPORT_TCP)
-        return true;
-    const uint32_t sockets = divide_up(avatar_sockets(scenario), scenario->servers);
+    const bool is_tcp = scenario->transport == TRANSPORT_TCP;
+    const uint64_t sockets = PORT_SOCKET_LIMIT + scenario->servers +
+                             (is_tcp ? divide_up(avatar_sockets(scenario), scenario->servers) : 0);
+    const char *way_out = is_tcp ? "more servers, --bots-per-socket or --transport udp" : "fewer servers";
     for (unsigned i = 0; i < placement->hosts->len; i++)
         if (placement->shares[i].servers &&
-            sockets + OTHER_DESCRIPTORS > host_at(placement, i)->descriptor_limit)
-            return refuse_descriptors(host_at(placement, i), "each server", sockets,
-                                      "more servers, --bots-per-socket or --transport udp", error);
+            !check_descriptors(host_at(placement, i), "each server", sockets, way_out, error))
+            return false;
     return true;
+}
+
+/* A low limit asks for many bots processes, and those who look after them are under the same limit. */
+static bool check_supervisor_descriptors(const struct placement *placement, const struct scenario *scenario,
+                                         struct error *error)
+{
+    const char *way_out = placement->bots > scenario->servers
+                              ? "--bots-per-socket, so that fewer bots processes will do"
+                              : "fewer servers, or more hosts";
+    for (unsigned i = 0; i < placement->hosts->len; i++) {
+        const uint64_t daemons =
+            placement->shares[i].servers + placement->shares[i].bots + (i == placement->main_host);
+        g_autofree char *who = g_strdup_printf("starting %" G_GUINT64_FORMAT " processes", daemons);
+        if (!check_descriptors(host_at(placement, i), who, daemons * PIPES_TO_A_DAEMON, way_out, error))
+            return false;
+    }
+    return check_descriptors(host_at(placement, placement->main_host), "the main server",
+                             scenario->servers + placement->bots, way_out, error);
 }
 
 static uint32_t spare_cores(const struct placement *placement, unsigned index)
 {
-    const uint32_t cores = host_threads(host_at(placement, index)),
+    const uint32_t cores = host_at(placement, index)->usable_cores,
                    servers = placement->shares[index].servers;
     return cores > servers ? cores - servers : 1;
 }
@@ -201,10 +232,10 @@ static bool place_bots(struct placement *placement, const struct scenario *scena
     const uint32_t useful = MAX(bots_hosts, MIN(cores, scenario->avatars / AVATARS_WORTH_A_PROCESS));
     const uint32_t chosen = MAX(MIN(useful, sockets), divide_up(sockets, sockets_that_fit(tightest)));
     placement->bots = CLAMP(wanted ? wanted : chosen, 1, BOTS_PROCESS_LIMIT);
-    const uint32_t each = divide_up(sockets, placement->bots);
-    if (each + OTHER_DESCRIPTORS > tightest->descriptor_limit)
-        return refuse_descriptors(tightest, "each bots process", each,
-                                  "more --bots-processes or --bots-per-socket", error);
+    if (!check_descriptors(tightest, "each bots process", divide_up(sockets, placement->bots),
+                           wanted ? "more --bots-processes or --bots-per-socket" : "--bots-per-socket",
+                           error))
+        return false;
     for (uint32_t i = 0; i < placement->bots; i++)
         placement->shares[next_bots_host(placement)].bots++;
     return true;
@@ -226,10 +257,11 @@ static bool pin_host(struct placement *placement, unsigned index, struct error *
     struct share *share = &placement->shares[index];
     const uint32_t needed = share->servers + (share->bots > 0);
     g_auto(GStrv) cores = pinnable_cores(host_at(placement, index), needed);
-    if (g_strv_length(cores) < needed)
-        return error_input(error, "pin needs %u cores on %s (one for each of %u servers%s), but it has %u",
+    const uint32_t usable = host_at(placement, index)->usable_cores;
+    if (usable < needed)
+        return error_input(error, "pin needs %u cores on %s (one for each of %u servers%s), but may use %u",
                            needed, host_at(placement, index)->name, share->servers,
-                           share->bots ? ", and one for the bots" : "", g_strv_length(cores));
+                           share->bots ? ", and one for the bots" : "", usable);
     share->own_cores = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < placement->servers->len; i++) {
         struct server_seat *seat = &g_array_index(placement->servers, struct server_seat, i);
@@ -247,7 +279,8 @@ bool placement_fit(struct placement *placement, const struct scenario *scenario,
                    struct error *error)
 {
     if (!check_server_descriptors(placement, scenario, error) ||
-        !place_bots(placement, scenario, wanted, error))
+        !place_bots(placement, scenario, wanted, error) ||
+        !check_supervisor_descriptors(placement, scenario, error))
         return false;
     for (unsigned i = 0; scenario->pin && i < placement->hosts->len; i++)
         if (!pin_host(placement, i, error))

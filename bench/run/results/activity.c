@@ -30,7 +30,7 @@ static void write_header(FILE *series)
     fputs("time_s,server,cpu_percent,rss_bytes,avatars,replicas,hold_ms", series);
     for (size_t i = 0; i < COUNT_OF(COUNT_COLUMNS); i++)
         fprintf(series, ",%s", COUNT_COLUMNS[i].name);
-    fputc('\n', series);
+    fputs(",busy_percent\n", series);
 }
 
 static double cpu_percent_between(const struct sample *from, const struct sample *to)
@@ -38,10 +38,19 @@ static double cpu_percent_between(const struct sample *from, const struct sample
     return 100.0 * (double)(to->usage.cpu - from->usage.cpu) / (double)(to->time - from->time);
 }
 
-/* `before` is NULL for a server's first sample. */
-static void write_row(FILE *series, bool simulated, const struct sample *before, const struct sample *sample)
+/* A simulated server is busy only with its `work`, and the parts of 0.2.0 did not count the time. */
+static bool knows_busy_time(const struct collection *collection, const struct saved_part *part)
 {
-    char row[(COUNT_OF(COUNT_COLUMNS) + 7) * (NUMBER_TEXT_SIZE + 2)];
+    return (!part->simulated || collection->scenario->work) &&
+           strstr(json_string_value(json_object_get(part->origin, "columns")),
+                  COUNTER_NAMES[COUNT_BUSY_TIME]);
+}
+
+/* `before` is NULL for a server's first sample. */
+static void write_row(FILE *series, bool simulated, bool knows_busy, const struct sample *before,
+                      const struct sample *sample)
+{
+    char row[(COUNT_OF(COUNT_COLUMNS) + 8) * (NUMBER_TEXT_SIZE + 2)];
     char *out = seconds_write(row, (sample->time + MILLISECOND / 2) / MILLISECOND * MILLISECOND);
     out = stpcpy(unsigned_write(stpcpy(out, ",s"), sample->id), ",");
     if (!simulated && before && sample->time - before->time >= SHORTEST_CPU_INTERVAL)
@@ -57,16 +66,19 @@ static void write_row(FILE *series, bool simulated, const struct sample *before,
         out =
             unsigned_write(stpcpy(out, ","), sample->total[counter] - (before ? before->total[counter] : 0));
     }
+    *out++ = ',';
+    if (knows_busy && before && sample->time - before->time >= SHORTEST_CPU_INTERVAL)
+        out = number_write(out, round(fmin(sample_busy_share(before, sample), 1) * 10000) / 100);
     *out++ = '\n';
     fwrite(row, 1, (size_t)(out - row), series);
 }
 
 /* Sums over the intervals between samples, each weighed by its nanoseconds within the window. */
 struct tally {
-    double time, cpu, avatars, hold;
+    double time, cpu, busy, avatars, hold;
     double cpu_peak_percent;
     int64_t rss_bytes, longest_hold, last_avatars;
-    uint64_t earlier_drops;
+    uint64_t earlier_drops, earlier_small_buffer_drops;
     nanos drained; /* when a drained server had handed off its last avatar; else NEVER */
 };
 
@@ -79,6 +91,7 @@ static void tally_interval(struct tally *tally, struct window window, const stru
     const double cpu_percent = cpu_percent_between(before, sample);
     tally->time += (double)within;
     tally->cpu += cpu_percent / 100 * (double)within;
+    tally->busy += sample_busy_share(before, sample) * (double)within;
     tally->avatars += (double)before->gauges[GAUGE_AVATARS] * (double)within;
     tally->hold += (double)sample->gauges[GAUGE_HOLD] * (double)within;
     if (within >= SHORTEST_CPU_INTERVAL)
@@ -110,6 +123,7 @@ static struct activity conclude(const struct collection *collection, const struc
         .cpu_seconds = used * tally->cpu / 1e9,
         .cpu_percent = used * 100 * tally->cpu / time,
         .cpu_peak_percent = used * fmax(tally->cpu_peak_percent, 100 * tally->cpu / time),
+        .busy_percent = (knows_busy_time(collection, part) ? 100 : NAN) * fmin(tally->busy, time) / time,
         .rss_bytes = used * (double)tally->rss_bytes,
         .present = {from, nanos_max(from, to)},
         .avatars =
@@ -118,6 +132,7 @@ static struct activity conclude(const struct collection *collection, const struc
         .hold_ms = tally->hold / 1e6 / time,
         .longest_hold_ms = sampled * nanos_to_ms(tally->longest_hold),
         .kernel_drops = part->final.total[COUNT_KERNEL_DROPS] - tally->earlier_drops,
+        .lacked_buffer = part->final.total[COUNT_SMALL_BUFFER_DROPS] > tally->earlier_small_buffer_drops,
     };
 }
 
@@ -137,18 +152,21 @@ static bool survey_part(const struct collection *collection, const struct saved_
         return false;
     const nanos drain = drain_time(collection->scenario, part);
     struct tally tally = {.drained = NEVER};
+    const bool knows_busy = knows_busy_time(collection, part);
     struct sample before;
     const struct sample *sample = NULL;
     for (uint64_t i = 0; i < part->sample_count && (sample = sample_reader_next(reader)); i++) {
         if (part->final.role == ROLE_SERVER)
-            write_row(series, part->simulated, i ? &before : NULL, sample);
+            write_row(series, part->simulated, knows_busy, i ? &before : NULL, sample);
         /* A drained server lingers for late ACKs, and those idle seconds would thin out its rates. */
         if (i && tally.drained == NEVER)
             tally_interval(&tally, collection->window, &before, sample);
         if (sample->time >= drain && !sample->gauges[GAUGE_AVATARS])
             tally.drained = nanos_min(tally.drained, sample->time);
-        if (sample->time <= collection->window.start)
+        if (sample->time <= collection->window.start) {
             tally.earlier_drops = sample->total[COUNT_KERNEL_DROPS];
+            tally.earlier_small_buffer_drops = sample->total[COUNT_SMALL_BUFFER_DROPS];
+        }
         before = *sample;
     }
     *activity = conclude(collection, part, &tally);

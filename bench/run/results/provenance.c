@@ -1,5 +1,9 @@
 #include "bench/run/results/provenance.h"
 
+#include <math.h>
+#include <sched.h>
+
+#include "bench/support/output/fields.h"
 #include "bench/support/output/folder.h"
 #include "common/part/report.h"
 #include "common/scenario/inputs.h"
@@ -17,6 +21,25 @@ static json_t *find_host(json_t *hosts, const json_t *origin)
     return host;
 }
 
+/* With `pin` each daemon has only some of the host's threads, so count those of all together. */
+static void count_cores(json_t *host, const struct collection *collection)
+{
+    cpu_set_t threads;
+    CPU_ZERO(&threads);
+    double quota = INFINITY;
+    for (size_t i = 0; i < collection->parts.count; i++) {
+        const json_t *origin = collection->parts.items[i]->origin, *own = field_at(origin, "threads");
+        if (!json_equal(field_at(origin, "host"), field_at(host, "name")))
+            continue;
+        quota = fmin(quota, field_number(origin, "cpu_quota"));
+        for (size_t k = 0; k < json_array_size(own); k++)
+            CPU_SET((size_t)json_integer_value(json_array_get(own, k)), &threads);
+    }
+    /* The parts of 0.2.0 list no threads. */
+    if (CPU_COUNT(&threads))
+        json_object_set_new(host, "cores", json_cores(fmin(CPU_COUNT(&threads), quota)));
+}
+
 static json_t *hosts_json(const struct collection *collection)
 {
     json_t *hosts = json_array();
@@ -25,6 +48,8 @@ static json_t *hosts_json(const struct collection *collection)
         json_array_append_new(json_object_get(find_host(hosts, part->origin), "daemons"),
                               json_string(part_name(part).text));
     }
+    for (size_t i = 0; i < json_array_size(hosts); i++)
+        count_cores(json_array_get(hosts, i), collection);
     return hosts;
 }
 

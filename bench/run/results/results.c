@@ -2,6 +2,7 @@
 
 #include "bench/run/results/figures.h"
 #include "bench/run/results/logs.h"
+#include "bench/run/results/network.h"
 #include "bench/run/results/prediction.h"
 #include "bench/run/results/scoring.h"
 #include "bench/run/results/summary.h"
@@ -43,6 +44,7 @@ static json_t *write_folder(struct collection *collection, struct findings *find
         !activity_survey(collection, findings->activities, error) ||
         !write_distributions(collection, findings->all_trips, error))
         return NULL;
+    network_count_drops(collection, findings->activities);
     validity_judge(collection, findings->activities);
     findings->awareness = scoring_awareness(collection, error);
     if (!findings->awareness)

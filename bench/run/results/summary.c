@@ -138,10 +138,11 @@ static void add_usage(json_t *object, const struct activity *activity)
     set(object, "cpu_percent", figure_json(activity->cpu_percent));
     set(object, "cpu_peak_percent", figure_json(activity->cpu_peak_percent));
     set(object, "cpu_seconds", figure_json(activity->cpu_seconds));
+    set(object, "busy_percent", figure_json(activity->busy_percent));
     set(object, "rss_bytes", count_json(activity->rss_bytes));
 }
 
-static const struct activity UNKNOWN = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, 0};
+static const struct activity UNKNOWN = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, 0};
 
 /* `part` is NULL if it is missing; what the bots measured of that server is known even so. */
 static json_t *server_json(const struct collection *collection, uint32_t id, const struct saved_part *part,
@@ -176,6 +177,7 @@ static json_t *server_json(const struct collection *collection, uint32_t id, con
     set(server, "longest_hold_ms", figure_json(activity->longest_hold_ms));
     set(server, "shed", count_json(known * (double) final->measured[COUNT_MOVES_SHED]));
     set(server, "kernel_drops", count_json(known * (double)activity->kernel_drops));
+    set(server, "unsent", count_json(known * (double) final->measured[COUNT_SENDS_REFUSED]));
     const int64_t buffer = final->gauges[GAUGE_RECEIVE_BUFFER];
     set(server, "receive_buffer_bytes", count_json(buffer ? (double)buffer : NAN));
     add_round_trips(server, measures_round_trips(collection->merged, id));
@@ -209,6 +211,7 @@ static struct activity combine(const struct collection *collection, const struct
             continue;
         all.cpu_percent = fmax(all.cpu_percent, one->cpu_percent);
         all.cpu_peak_percent = fmax(all.cpu_peak_percent, one->cpu_peak_percent);
+        all.busy_percent = fmax(all.busy_percent, one->busy_percent);
         all.longest_hold_ms = fmax(all.longest_hold_ms, one->longest_hold_ms);
         all.cpu_seconds =
             isnan(all.cpu_seconds) ? one->cpu_seconds : all.cpu_seconds + fmax(one->cpu_seconds, 0);
@@ -236,6 +239,7 @@ static void add_daemons(json_t *summary, const struct collection *collection,
                   sum_of_all_json(collection, COUNT_SEND_DROPS), "emulated",
                   sum_of_all_json(collection, COUNT_EMULATED_DROPS), "bad_packets",
                   total_json(collection, COUNT_BAD_PACKETS)));
+    set(json_object_get(summary, "drops"), "unsent", sum_of_all_json(collection, COUNT_SENDS_REFUSED));
     set(summary, "servers", servers_json(collection, activities));
     set(summary, "bots",
         json_pack("{si so so}", "processes", (int)collection_count(collection, ROLE_BOTS), "lateness_ms",

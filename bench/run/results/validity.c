@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "bench/run/results/network.h"
 #include "common/text/numbers.h"
 
 #define LATENESS_LIMIT (10 * MILLISECOND)
@@ -74,7 +75,8 @@ static void judge_bots(struct collection *collection, const struct activity *act
                                "the bots were late: they never sent %" PRIu64 " of %" PRIu64 " moves",
                                lateness->endless, planned);
     for (size_t i = 0; i < collection->parts.count; i++)
-        if (collection->parts.items[i]->final.role == ROLE_BOTS && activities[i].kernel_drops)
+        if (collection->parts.items[i]->final.role == ROLE_BOTS && activities[i].kernel_drops &&
+            !activities[i].lacked_buffer)
             collection_add_problem(collection, PROBLEM_BOTS,
                                    "the bots' own sockets dropped %" PRIu64
                                    " datagrams in %s; give them more cores or less load",
@@ -157,6 +159,7 @@ void validity_judge(struct collection *collection, const struct activity *activi
                                "nothing was measured: the run ended before its warm-up of %s s did",
                                seconds_text(collection->window.start).text);
     judge_faults(collection);
+    network_judge(collection, activities);
     for (size_t i = 0; i < collection->parts.count; i++)
         judge_part(collection, collection->parts.items[i]);
     if (collection->started)

@@ -163,6 +163,7 @@ static nanos driver_work(struct driver *driver, nanos duration)
 {
     struct node *node = (struct node *)driver;
     node->worked += duration;
+    core_count(node->core, COUNT_BUSY_TIME, node_now(node), (uint64_t)duration);
     node_pause(node, duration);
     return duration;
 }
