@@ -32,6 +32,13 @@ static void link_free(struct server *server, struct link *link)
     free(link);
 }
 
+static void begin_idling(struct server *server, struct link *link)
+{
+    link->idle_since = server->now;
+    link->tickets_end = server->pending.next;
+    list_append(&server->idle_links, &link->idle);
+}
+
 static bool comes_from(const struct link *link, const struct packet *packet)
 {
     if (!packet->from)
@@ -39,7 +46,7 @@ static bool comes_from(const struct link *link, const struct packet *packet)
     return link->outlet.to && !memcmp(packet->from, &link->endpoint, sizeof link->endpoint);
 }
 
-/* Reads on to the first ATTACH that proves an avatar's right to be here. */
+/* Reads on to the first ATTACH that proves an avatar's right to be here, or to have been. */
 static struct link *admit(struct server *server, const struct packet *packet, struct link_head head,
                           struct cursor *cursor)
 {
@@ -51,6 +58,11 @@ static struct link *admit(struct server *server, const struct packet *packet, st
         if (slot != NO_SLOT && !server->tenures.items[slot].link) {
             struct link *link = link_new(server, packet, head);
             resident_attach(server, slot, link, &attach);
+            return link;
+        }
+        if (resident_take_unused_token(server, &attach)) {
+            struct link *link = link_new(server, packet, head);
+            begin_idling(server, link);
             return link;
         }
     }
@@ -96,11 +108,8 @@ bool server_links_receive(struct server *server, const struct packet *packet, st
 
 void link_drop_avatar(struct server *server, struct link *link)
 {
-    if (--link->avatars)
-        return;
-    link->idle_since = server->now;
-    link->tickets_end = server->pending.next;
-    list_append(&server->idle_links, &link->idle);
+    if (!--link->avatars)
+        begin_idling(server, link);
 }
 
 void link_closed(struct server *server, struct link *link)

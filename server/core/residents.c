@@ -100,6 +100,32 @@ uint32_t resident_authenticate(const struct server *server, const struct message
     return slot;
 }
 
+static uint64_t token_key(const uint8_t *token)
+{
+    return load_u64(token);
+}
+
+static bool forget_token(struct server *server, uint64_t key)
+{
+    const bool is_known = slots_find(&server->unused_tokens, key) != NO_SLOT;
+    if (is_known)
+        slots_release(&server->unused_tokens, key);
+    return is_known;
+}
+
+/* Its ATTACH may be on the way, and must not be taken for a forgery. A client repeats one for this long. */
+static void remember_unused_token(struct server *server, const uint8_t *token)
+{
+    slots_take(&server->unused_tokens, token_key(token));
+    agenda_add(&server->token_expiries, server->now + 4 * server->pending.patience,
+               (void *)(uintptr_t)token_key(token));
+}
+
+bool resident_take_unused_token(struct server *server, const struct message *attach)
+{
+    return attach->bytes.size == TOKEN_SIZE && forget_token(server, token_key(attach->bytes.data));
+}
+
 void resident_place(struct server *server, uint32_t slot, const struct move *move)
 {
     struct resident *resident = &server->host.residents.items[slot];
@@ -251,6 +277,8 @@ void resident_release(struct server *server, uint32_t slot, bool clean)
                     &(struct message){RECORD_DETACHED, .avatar = resident->avatar, .epoch = resident->epoch});
     if (link)
         link_drop_avatar(server, link);
+    else
+        remember_unused_token(server, tenure->token);
     server->tenures.items[slot].link = NULL;
     tenure->deadline = NEVER;
     tenure->moves_since_digest = 0;
@@ -272,6 +300,8 @@ static void send_digest(struct server *server)
 
 nanos residents_advance(struct server *server)
 {
+    while (agenda_next(&server->token_expiries) <= server->now)
+        forget_token(server, (uintptr_t)agenda_take(&server->token_expiries));
     while (agenda_next(&server->releases) <= server->now) {
         const uint32_t slot = (uint32_t)(uintptr_t)agenda_take(&server->releases);
         if (server->tenures.items[slot].deadline <= server->now)

@@ -130,6 +130,12 @@ static bool take_from_others(struct server *server, const struct packet *packet)
     }
     if (!holds_lease(server, server->now)) {
         server_count(server, COUNT_SEND_DROPS, server->host.now, 1);
+        if (window_holds(server->core.measures.counters.window, server->host.now))
+            measures_add_problem(
+                &server->core.measures, PROBLEM_PROCESS,
+                "a stall or a cut kept it from the main server for over %.0f s, so its lease "
+                "lapsed and it dropped its clients' packets",
+                nanos_to_seconds(LEASE));
         return true;
     }
     return packet->bytes.size <= PACKET_LIMIT && server_links_receive(server, packet, head, &cursor);
@@ -231,6 +237,8 @@ static void destroy(struct core *core)
     slots_clear(&server->slots);
     grid_free(server->grid);
     agenda_clear(&server->releases);
+    slots_clear(&server->unused_tokens);
+    agenda_clear(&server->token_expiries);
     tickets_clear(&server->pending);
     scenario_free(server->scenario);
     measures_clear(&core->measures);

@@ -123,7 +123,9 @@ struct server {
     uint32_t last_epoch; /* of an adoption */
     uint32_t owned;      /* residents */
     struct grid *grid;
-    struct agenda releases; /* slots, by deadline */
+    struct agenda releases;     /* slots, by deadline */
+    struct slots unused_tokens; /* by token_key(): of stays that ended lately, before their client attached */
+    struct agenda token_expiries;
     nanos digest_interval, next_digest;
 
     struct outbox to_clients;
@@ -234,6 +236,8 @@ void resident_adopt(struct server *server, const struct message *adopt);
 void resident_drop(struct server *server, const struct message *drop);
 /* The slot of the avatar whose token an ATTACH has, or NO_SLOT. */
 uint32_t resident_authenticate(const struct server *server, const struct message *attach);
+/* True, once, for an ATTACH that has come too late for its stay. */
+bool resident_take_unused_token(struct server *server, const struct message *attach);
 void resident_attach(struct server *server, uint32_t slot, struct link *link, const struct message *attach);
 void resident_detach(struct server *server, struct link *link, const struct message *detach);
 void resident_place(struct server *server, uint32_t slot, const struct move *move);

@@ -87,7 +87,7 @@ static struct process *random_server(const struct world *world, struct rng *rng)
 static void misbehave(struct world *world, struct rng *rng)
 {
     struct process *server = random_server(world, rng), *other = random_server(world, rng);
-    const uint64_t choice = rng_below(rng, 7);
+    const uint64_t choice = rng_below(rng, 8);
     if (!server || choice == 0) {
         world_act(world, "add-server");
     } else if (choice == 1) {
@@ -101,6 +101,8 @@ static void misbehave(struct world *world, struct rng *rng)
         node_cut(server->node, other->node);
     } else if (choice == 6) {
         node_cut(server->node, cluster_find(world->cluster, "bots0")->node);
+    } else if (choice == 7 && other && other != server) {
+        node_block(server->node, other->node);
     }
 }
 
@@ -123,6 +125,8 @@ static void try_seed(uint64_t seed, uint64_t *migrations, uint64_t *faults)
     assert_one_owner_each(world);
     assert_no_delivery_doubled(world);
     assert_log_is_consistent(world);
+    if (world->totals[COUNT_BAD_PACKETS])
+        fail_msg("%s: %ju bad packets", options, (uintmax_t)world->totals[COUNT_BAD_PACKETS]);
     *migrations += world->counts[COUNT_MIGRATIONS];
     *faults += world->main.faults.count;
 }

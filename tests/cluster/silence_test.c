@@ -141,6 +141,23 @@ static void an_overloaded_server_can_be_cut_off_too(void **state)
     assert_one_problem(&world->main, PROBLEM_CUT_LINK, "bots process 0", "server s1");
 }
 
+static void a_cut_from_the_main_server_is_named_if_the_lease_lapses(void **state)
+{
+    (void)state;
+    for (nanos length = 3 * SECOND; length < 5 * SECOND; length += 1500 * MILLISECOND) {
+        g_autoptr(test_world) world = world_new("avatars=20 move-period=200ms warmup=0 duration=8s", 1, 0);
+        world_run_until(world, SECOND);
+        change_link(world, "main", "s1", BOTH, node_block);
+        world_run_until(world, SECOND + length);
+        change_link(world, "main", "s1", BOTH, node_unblock);
+        world_run_until(world, 7 * SECOND);
+        const size_t problems = cluster_find(world->cluster, "s1")->core->measures.problems.count;
+        world_run_until(world, NEVER);
+        assert_int_equal(problems, length > 4 * SECOND);
+        assert_int_equal(problems, world->counts[COUNT_MOVES_COMPLETE] < world->counts[COUNT_MOVES_PLANNED]);
+    }
+}
+
 static void loss_stalls_and_overload_are_neither_cuts_nor_deaths(void **state)
 {
     (void)state;
@@ -166,10 +183,15 @@ static void loss_stalls_and_overload_are_neither_cuts_nor_deaths(void **state)
         /* On top of overload, a stall could rightly cost a server its lease. */
         if (!*choices[7])
             node_pause(node_named(world, PICK(&rng, "s1", "bots0", "main")), 3 * SECOND);
+        world_run_until(world, 15 * SECOND);
+        for (size_t i = 0; i < world->cluster->processes.count; i++) {
+            const struct core *core = world->cluster->processes.items[i]->core;
+            if (core && core->measures.problems.count)
+                fail_msg("seed %ju, %s: %s", (uintmax_t)seed, chosen, core->measures.problems.items[0].text);
+        }
         world_run_until(world, NEVER);
         if (world->main.problems.count || world->main.faults.count)
-            fail_msg("seed %ju, %s: %s", (uintmax_t)seed, chosen,
-                     world->main.problems.count ? world->main.problems.items[0].text : "a server was lost");
+            fail_msg("seed %ju, %s: a problem or a lost server", (uintmax_t)seed, chosen);
         shed += world->counts[COUNT_MOVES_SHED];
         sync_shed += world->counts[COUNT_SYNC_SHED];
     }
@@ -245,6 +267,20 @@ static void stand_ins_are_counted_and_many_make_the_run_invalid(void **state)
     }
 }
 
+static void heavy_loss_is_no_unreachable_server_but_a_cut_is(void **state)
+{
+    (void)state;
+    for (int is_cut = 0; is_cut < 2; is_cut++) {
+        g_autoptr(test_world) world = world_new("avatars=4 servers=4 loss=99.5% warmup=0 duration=1s", 1, 0);
+        if (is_cut)
+            change_link(world, "bots0", "s3", FORTH, node_block);
+        world_run_until(world, NEVER);
+        assert_int_equal(world->main.started, !is_cut);
+        if (is_cut)
+            assert_one_problem(&world->main, PROBLEM_CUT_LINK, "no avatar could reach", "s3");
+    }
+}
+
 static void the_servers_avatars_add_up_throughout_slow_handoffs(void **state)
 {
     (void)state;
@@ -273,10 +309,12 @@ int main(void)
         cmocka_unit_test(a_cut_between_the_bots_and_a_server_names_both),
         cmocka_unit_test(a_drain_toward_a_server_that_the_bots_cannot_reach_ends),
         cmocka_unit_test(an_overloaded_server_can_be_cut_off_too),
+        cmocka_unit_test(a_cut_from_the_main_server_is_named_if_the_lease_lapses),
         cmocka_unit_test(loss_stalls_and_overload_are_neither_cuts_nor_deaths),
         cmocka_unit_test(sync_updates_beyond_capacity_are_shed_and_nobody_dies),
         cmocka_unit_test(a_stopped_planner_is_named_and_a_slow_moment_is_not),
         cmocka_unit_test(stand_ins_are_counted_and_many_make_the_run_invalid),
+        cmocka_unit_test(heavy_loss_is_no_unreachable_server_but_a_cut_is),
         cmocka_unit_test(the_servers_avatars_add_up_throughout_slow_handoffs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -118,6 +118,25 @@ static void a_hung_strategy_is_named_and_holds_up_no_join_or_recovery(void **sta
     assert_true(number_at(summary, "faults.0.recovery_ms") > 0);
 }
 
+/* Each server is sent 20 s of sync updates at once, and more moves than it can take. */
+static void overloaded_servers_are_neither_dead_nor_cut_off(void **state)
+{
+    (void)state;
+    json_t *summary =
+        sound_summary(shell("dve run " WORLD "--servers 2 --avatars 200 --aoi 0.05 --move-period 1s "
+                            "--sync t1 --work 200ms --duration 5500ms --out swamped"));
+    assert_true(number_at(summary, "sync.shed") > 100 && number_at(summary, "drops.shed") > 100);
+    assert_int_equal(json_array_size(json_at(summary, "faults")), 0);
+}
+
+static void total_loss_is_refused(void **state)
+{
+    (void)state;
+    const struct outcome outcome = shell("dve sim --loss 1");
+    assert_int_equal(outcome.status, 2);
+    assert_contains(outcome.err, "write 1%");
+}
+
 static void a_crashed_strategy_ends_the_run(void **state)
 {
     (void)state;
@@ -257,6 +276,8 @@ int main(void)
         job_test(events_happen_and_are_logged),
         job_test(a_server_started_by_hand_joins),
         job_test(a_hung_strategy_is_named_and_holds_up_no_join_or_recovery),
+        job_test(overloaded_servers_are_neither_dead_nor_cut_off),
+        job_test(total_loss_is_refused),
         job_test(a_crashed_strategy_ends_the_run),
         job_test(a_killed_main_server_or_bots_process_ends_the_run),
         job_test(stopped_bots_make_the_run_invalid),
