@@ -11,15 +11,18 @@
 
 /* Each is read as a file name, so that bytes outside the locale's character set pass unchanged. */
 struct arguments {
-    char *output, *format, *columns, *decimal, *time_unit, *gap, *sample_period;
+    char *output, *format, *columns, *decimal, *date_order, *coordinates, *origin, *time_unit, *gap,
+        *sample_period;
     char **where, **merge;
     gboolean json;
 };
 
 static void free_arguments(struct arguments *arguments)
 {
-    char *texts[] = {arguments->output,    arguments->format, arguments->columns,      arguments->decimal,
-                     arguments->time_unit, arguments->gap,    arguments->sample_period};
+    char *texts[] = {arguments->output,        arguments->format,     arguments->columns,
+                     arguments->decimal,       arguments->time_unit,  arguments->gap,
+                     arguments->sample_period, arguments->date_order, arguments->coordinates,
+                     arguments->origin};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(arguments->where);
@@ -31,7 +34,7 @@ static bool parse_arguments(int *argc, char ***argv, struct arguments *arguments
     const GOptionArg text = G_OPTION_ARG_FILENAME, texts = G_OPTION_ARG_FILENAME_ARRAY;
     const GOptionEntry entries[] = {
         {"output", 'o', 0, text, &arguments->output, "The logfile to write; it must not exist", "STATE.log"},
-        {"format", 0, 0, text, &arguments->format, "table, ns2, bonnmotion or one, if the file does not tell",
+        {"format", 0, 0, text, &arguments->format, "table, wide, gpx, fcd, ns2, sumo-ns2, bonnmotion or one",
          "NAME"},
         {"columns", 0, 0, text, &arguments->columns,
          "Columns by name or number from 1, for time, id, x, y, date and event", "ROLE=COLUMN,..."},
@@ -44,21 +47,28 @@ static bool parse_arguments(int *argc, char ***argv, struct arguments *arguments
          "TIME"},
         {"decimal", 0, 0, text, &arguments->decimal, "The decimal mark, if 1,234 could be read two ways",
          "point|comma"},
+        {"date-order", 0, 0, text, &arguments->date_order, "The order in dates such as 01/02/2024",
+         "dmy|mdy|ymd"},
+        {"coordinates", 0, 0, text, &arguments->coordinates, "Whether x and y are longitude and latitude",
+         "degrees|plane"},
+        {"origin", 0, 0, text, &arguments->origin, "Where (0, 0) is on Earth (default: the trace's middle)",
+         "LAT,LON"},
         {"sample-period", 0, 0, text, &arguments->sample_period,
          "For ns-2 and BonnMotion paths (default: 1s)", "TIME"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &arguments->json, "Print the summary as JSON", NULL},
         {0},
     };
-    g_autoptr(GOptionContext) context =
-        args_new("import", "FILE -o STATE.log",
-                 "Turns a movement trace into a client state logfile, for `dve run --trace` and `dve eval`.\n"
-                 "It reads tables, ns-2 scripts, BonnMotion and the ONE's external movement, plain or gzip.",
-                 "dve import walk.txt -o walk.log --columns time=1,id=2,x=3,y=4 --time-unit 40ms");
+    g_autoptr(GOptionContext) context = args_new(
+        "import", "FILE... -o STATE.log",
+        "Turns a movement trace into a client state logfile, for `dve run --trace` and `dve eval`.\n"
+        "It reads long and wide tables, GPX, SUMO's FCD, ns-2 scripts, BonnMotion and the ONE's\n"
+        "external movement, plain or gzip. With several tables and no id column, each file is a client.",
+        "dve import walk.txt -o walk.log --columns time=1,id=2,x=3,y=4 --time-unit 40ms");
     g_option_context_add_main_entries(context, entries, NULL);
     if (!flags_parse(context, argc, argv, error))
         return false;
-    if (*argc != 2 || !arguments->output || !*arguments->output)
-        return error_input(error, "name one trace and the logfile to write: dve import FILE -o STATE.log");
+    if (*argc < 2 || !arguments->output || !*arguments->output)
+        return error_input(error, "name the trace and the logfile to write: dve import FILE... -o STATE.log");
     return true;
 }
 
@@ -73,14 +83,17 @@ static bool parse_duration(const char *option, const char *text, nanos *duration
                        units_time_text(TIME_LIMIT).text);
 }
 
-static bool make_options(const struct arguments *arguments, const char *input, struct import_options *options,
-                         struct error *error)
+static bool make_options(const struct arguments *arguments, char *const *inputs,
+                         struct import_options *options, struct error *error)
 {
-    *options = (struct import_options){.input = input,
+    *options = (struct import_options){.inputs = inputs,
                                        .output = arguments->output,
                                        .format = arguments->format,
                                        .columns = arguments->columns,
                                        .decimal = arguments->decimal,
+                                       .date_order = arguments->date_order,
+                                       .coordinates = arguments->coordinates,
+                                       .origin = arguments->origin,
                                        .where = arguments->where,
                                        .merge = arguments->merge};
     return parse_duration("time-unit", arguments->time_unit, &options->time_unit, error) &&
@@ -98,6 +111,8 @@ static void print_as_json(const struct import_summary *summary)
                   "rejoins", (json_int_t)summary->rejoins, "peak_clients", (json_int_t)summary->peak_clients,
                   "time", nanos_to_seconds(summary->start), nanos_to_seconds(summary->end), "x", bounds.min.x,
                   bounds.max.x, "y", bounds.min.y, bounds.max.y);
+    if (summary->has_origin)
+        json_object_set_new(document, "origin", json_pack("[ff]", summary->origin.x, summary->origin.y));
     print_json(document);
     json_decref(document);
 }
@@ -117,7 +132,7 @@ static void print_as_text(const struct import_summary *summary)
            summary->peak_clients);
     print_count("rejoins", summary->rejoins, "");
     print_count("samples", summary->samples, "");
-    print_count("skipped", summary->skipped, " with no position");
+    print_count("skipped", summary->skipped, " with no position, id or time");
     print_count("filtered", summary->filtered, " by --where");
     print_count("duplicates", summary->duplicates, " left out");
     printf("%-11s%s to %s s\n", "time", seconds_text(summary->start).text, seconds_text(summary->end).text);
@@ -155,7 +170,7 @@ int command_import(int argc, char **argv)
     struct import_options options;
     struct error error;
     const bool done = parse_arguments(&argc, &argv, &arguments, &error) &&
-                      make_options(&arguments, argv[1], &options, &error) &&
+                      make_options(&arguments, argv + 1, &options, &error) &&
                       import_and_print(&options, arguments.json, &error);
     free_arguments(&arguments);
     return done ? STATUS_DONE : error_report(&error);

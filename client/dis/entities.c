@@ -32,11 +32,9 @@ static uint64_t key_of(const struct entity_state *state)
            (uint64_t)state->id.application << 16 | state->id.entity;
 }
 
-/* Rounded to what is printed, about a centimetre, so that the printed origin gives the same world. */
 static void take_origin_from(struct gateway *gateway, const struct entity_state *state)
 {
-    struct place place = location_place(state->location);
-    place = (struct place){round(place.latitude * 1e7) / 1e7, round(place.longitude * 1e7) / 1e7};
+    const struct place place = place_rounded(location_place(state->location));
     gateway->plane = plane_at(place);
     gateway->has_plane = true;
     gateway_hint(gateway, HINT_ORIGIN,

@@ -1,8 +1,8 @@
 /* The Entity State PDU of IEEE 1278.1, which is laid out alike in versions 5, 6 and 7. */
 #pragma once
 
-#include "client/dis/geodesy.h"
 #include "common/base/nanos.h"
+#include "common/earth/geodesy.h"
 #include "common/wire/cursor.h"
 
 #define DIS_HEARTBEAT (5 * SECOND)

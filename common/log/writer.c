@@ -138,7 +138,7 @@ static char *write_comment(char *out, const char *comment)
     size_t length = strnlen(comment, COMMENT_LIMIT);
     while (length && (comment[length] & 0xc0) == 0x80) /* not inside a UTF-8 character */
         length--;
-    out = stpcpy(out, " # ");
+    out = stpcpy(out, "# ");
     for (size_t i = 0; i < length; i++)
         *out++ = (char)(g_ascii_iscntrl(comment[i]) ? ' ' : comment[i]);
     return out;
@@ -155,7 +155,16 @@ void log_writer_put_commented(struct log_writer *writer, const struct event *eve
     else
         out = write_plain(out, event);
     if (comment)
-        out = write_comment(out, comment);
+        out = write_comment(stpcpy(out, " "), comment);
+    *out++ = '\n';
+    writer->used = (size_t)(out - writer->buffer);
+}
+
+void log_writer_put_comment(struct log_writer *writer, const char *comment)
+{
+    if (writer->used > BUFFER_SIZE - EVENT_ROOM)
+        drain(writer);
+    char *out = write_comment(writer->buffer + writer->used, comment);
     *out++ = '\n';
     writer->used = (size_t)(out - writer->buffer);
 }

@@ -21,6 +21,8 @@ bool log_writer_close(struct log_writer *writer, struct error *error);
 void log_writer_put(struct log_writer *writer, const struct event *event);
 /* Ends the line with a comment, cut to 255 bytes and with spaces for control characters. */
 void log_writer_put_commented(struct log_writer *writer, const struct event *event, const char *comment);
+/* A line that holds only such a comment. */
+void log_writer_put_comment(struct log_writer *writer, const char *comment);
 /* A line for each cost that is not zero. */
 void log_writer_put_costs(struct log_writer *writer, nanos time, const struct costs *costs);
 

@@ -64,7 +64,8 @@ static bool import_as(const char *format, struct bytes input, nanos sample_perio
 {
     static const char *output;
     output = output ? output : scratch_path("imported.log");
-    const struct import_options options = {file_of(input), output, format, .sample_period = sample_period};
+    char *const inputs[] = {(char *)file_of(input), NULL};
+    const struct import_options options = {inputs, output, format, .sample_period = sample_period};
     struct import_summary summary;
     struct error error = {0};
     const bool imported = judged(import_trace(&options, &summary, &error), &error);
@@ -83,8 +84,25 @@ bool fuzz_table(struct bytes input)
     return import_as("table", input, 0);
 }
 
+bool fuzz_wide(struct bytes input)
+{
+    import_as("table", input, 0);
+    return import_as("wide", input, 0);
+}
+
+bool fuzz_gpx(struct bytes input)
+{
+    return import_as("gpx", input, 0);
+}
+
+bool fuzz_fcd(struct bytes input)
+{
+    return import_as("fcd", input, 0);
+}
+
 bool fuzz_ns2(struct bytes input)
 {
+    import_as("sumo-ns2", input, 0);
     return import_as("ns2", input, RARELY);
 }
 

@@ -19,11 +19,23 @@ const struct fuzz_target FUZZ_TARGETS[] = {
      {"time,id,x,y\n0,a,1.5,-2\n0.5,\"b, c\",3,4\n1,a,2,2\n90,a,,\n",
       "\xef\xbb\xbfTitle\r\n\r\nTimestamp;Player;Pos X;Pos Y;Map\r\n2020-01-02T03:04:05Z;7;1,5;2,5;m\r\n"
       "2020-01-02 04:04:06.5+01:00;7;2,5;3;m\r\n",
-      "# id\ttime\tx\ty\tz\n1\t0\t0.1\t0.2\t0\n1\t1\t0.3\t5e-1\t0\n"}},
+      "# id\ttime\tx\ty\tz\n1\t0\t0.1\t0.2\t0\n1\t1\t0.3\t5e-1\t0\n",
+      "time,lat,lon\n13/05/2024 9:00 PM,60,10\n12.5.24 21:00:01,60.1,10\n13 May 2024 21:01,60,10.1\n"}},
+    {"wide", fuzz_wide, 200,
+     {"t,x0,y0,z0,vx0,vy0,b_x,b_y\n0,1,2,0,1,1,3,4\n1,5,6,0,1,1,,\n",
+      ",,4,,9,\nFrame,Time [s],Ann,,Bo,\n1,0.04,1,2,3,4\n", "t,a,,b,\n,lat,lon,lat,lon\n0,1,2,1,2\n"}},
+    {"gpx", fuzz_gpx, 300,
+     {"<gpx><trk><name>A walk by the river and back over the bridge</name><trkseg><trkpt lat='50' lon='4'>"
+      "<time>2024-03-01T09:00:00Z</time></trkpt></trkseg><trkseg><trkpt lat='50.1' lon='4'><time>"
+      "2024-03-01T10:00:05.5+01:00</time></trkpt></trkseg></trk></gpx>"}},
+    {"fcd", fuzz_fcd, 300,
+     {"<!-- <fcd-output.geo value=\"true\"/> --><fcd-export><timestep time='0'><vehicle id='a' x='1' y='2'/>"
+      "</timestep><timestep time='1'><vehicle id='a' x='1.1' y='2'/><person id='a' x='1' y='2'/></timestep>"
+      "</fcd-export>"}},
     {"ns2", fuzz_ns2, 200,
      {"$node_(0) set X_ 1.5\n$node_(0) set Y_ 2\n$node_(0) set Z_ 0\n# note\n"
       "$ns_ at 1.0 \"$node_(0) setdest 10 20 1e-7\"\n$ns_ at 3e8 \"$node_(0) setdest 0 0 0.5\"\n"
-      "$ns_ at 4e8 \"$node_(0) set X_ 7\"\n"}},
+      "$ns_ at 4e8 \"$node_(0) set X_ 7\"\n$ns_ at 4e8 \"$node_(0) setdest 1 2 3 4\"\n"}},
     {"bonnmotion", fuzz_bonnmotion, 200,
      {"0 1 2 2e8 3 4 5e8 5.5 6\n0.0 7 8 1 7 8\n", "#3D\n0 1 2 0 10 3 4 0\n"}},
     {"one", fuzz_one, 200, {"0 10 0 100 0 100\n0 a 1 2\n0 b 3 4\n5 a 5.5 6\n10 b 7 8\n"}},

@@ -10,7 +10,7 @@ struct fuzz_target {
     /* False if the input was refused or had no effect. */
     bool (*run)(struct bytes input);
     unsigned quick_rounds;
-    const char *seeds[4]; /* valid inputs; none if random bytes are as good */
+    const char *seeds[5]; /* valid inputs; none if random bytes are as good */
 };
 
 /* Ends with a NULL name. */
@@ -42,6 +42,9 @@ bool fuzz_dis(struct bytes input);
 /* files.c */
 bool fuzz_logfile(struct bytes input);
 bool fuzz_table(struct bytes input);
+bool fuzz_wide(struct bytes input);
+bool fuzz_gpx(struct bytes input);
+bool fuzz_fcd(struct bytes input);
 bool fuzz_ns2(struct bytes input);
 bool fuzz_bonnmotion(struct bytes input);
 bool fuzz_one(struct bytes input);

@@ -157,6 +157,60 @@ static void assert_refused(struct outcome outcome, int status, const char *cause
     assert_string_equal(outcome.out, "");
 }
 
+#define TRACES_FOLDER "cd '" DVE_SOURCE_DIR "/tests/data/traces' && "
+
+static void each_kind_of_file_gives_its_trace_or_a_question(void **state)
+{
+    static const struct {
+        const char *arguments;
+        const char *question, *answer; /* NULL if the arguments are enough */
+        double clients, samples, skipped, end;
+    } CASES[] = {
+        {"degrees.csv", .clients = 3, 6, 0, 10},
+        {"degrees.csv --columns x=lng,y=lat", .clients = 3, 6, 0, 10},
+        {"late-start.tcl", "--format sumo-ns2", "--format sumo-ns2", 2, 4, 0, 51},
+        {"relative-ms.csv --columns id=participant_id", "--time-unit 1ms", "--time-unit 1ms", 2, 6, 0,
+         120.015},
+        {"row-id.csv", "--columns id=3 or id=4", "--columns id=4", 2, 5, 0, 4},
+        {"one-player-00.tsv one-player-01.tsv --columns time=1,x=2,y=3", .clients = 2, 7, 0, 3},
+        {"one-player-00.tsv", "--columns time=COLUMN,x=COLUMN,y=COLUMN", "--columns time=1,x=2,y=3", 1, 4, 0,
+         3},
+        {"wide.csv", "--time-unit", "--time-unit 33.333333ms", 2, 6, 0, 360 * 0.033333333},
+        {"wide-three-headers.csv", .clients = 3, 8, 1, 0.12},
+        {"fcd.xml", .clients = 2, 4, 0, 2},
+        {"track.gpx", .clients = 1, 2, 0, 5},
+        {"day-first.csv", .clients = 1, 3, 0, 10},
+        {"blank-id.csv --columns id=nflId", .clients = 2, 4, 2, 0.1},
+        {"steamid-name.csv --time-unit 15.625ms", .clients = 2, 4, 0, 65 / 64.0},
+    };
+    (void)state;
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        const char *command = text_printf(TRACES_FOLDER "dve import %s --json -o '%s'", CASES[i].arguments,
+                                          scratch_path(text_printf("case%zu.log", i)));
+        if (CASES[i].question)
+            assert_refused(shell("%s", command), 2, CASES[i].question);
+        json_t *summary = shell_json("%s %s", command, CASES[i].answer ? CASES[i].answer : "");
+        assert_int_equal(number_at(summary, "clients"), CASES[i].clients);
+        assert_int_equal(number_at(summary, "samples"), CASES[i].samples);
+        assert_int_equal(number_at(summary, "skipped"), CASES[i].skipped);
+        assert_near(number_at(summary, "time.1"), CASES[i].end, 1e-9);
+    }
+    g_autoptr(GArray) degrees = read_events("case0.log");
+    const struct event *ann = (struct event *)degrees->data, *east = ann + 1, *north = ann + 2;
+    assert_near(east->position.x - ann->position.x, 89.28, 0.01);
+    assert_near(north->position.y - ann->position.y, 111.41, 0.01);
+    assert_contains(file_text(scratch_path("case0.log")), "\n# origin 60.0005,10.0008\n");
+    assert_contains(file_text(scratch_path("case2.log")), "1 c0 destroy\n50 c1 create client 40 8");
+}
+
+static void an_endless_tag_is_refused(void **state)
+{
+    (void)state;
+    assert_refused(shell("{ printf '<gpx a=\"'; head -c 9000000 /dev/zero | tr '\\0' a; } | dve import "
+                         "/dev/stdin -o tag.log"),
+                   2, "longer than the limit");
+}
+
 static void nothing_is_overwritten(void **state)
 {
     (void)state;
@@ -216,6 +270,8 @@ int main(void)
         cmocka_unit_test(recorded_and_generated_traces_give_their_known_figures),
         cmocka_unit_test(both_forms_of_one_scenario_agree),
         cmocka_unit_test(a_shuffled_game_export_plays_back_exactly),
+        cmocka_unit_test(each_kind_of_file_gives_its_trace_or_a_question),
+        cmocka_unit_test(an_endless_tag_is_refused),
         cmocka_unit_test(nothing_is_overwritten),
         cmocka_unit_test(a_failure_leaves_no_file),
         cmocka_unit_test(bad_usage_names_its_cause),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/dis/geodesy.h"
+#include "common/earth/geodesy.h"
 #include "tests/support/testing.h"
 
 static inline void assert_vector_near(struct vector actual, struct vector expected, double tolerance)

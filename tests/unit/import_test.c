@@ -7,6 +7,10 @@
 
 #define HEADER "time,id,x,y\n"
 #define LIST(...) ((char *[]){__VA_ARGS__, NULL})
+#define GPX(tracks) "<gpx><trk><trkseg>" tracks "</trkseg></trk></gpx>\n"
+#define FIX(place, time) "<trkpt " place "><time>2024-03-01T09:" time "</time></trkpt>"
+#define FCD(steps) "<fcd-export>" steps "</fcd-export>\n"
+#define NODE "$node_(0) set X_ 0\n$node_(0) set Y_ 0\n"
 #define BY_NUMBER .columns = "time=1,id=2,x=3,y=4"
 
 struct example {
@@ -28,7 +32,12 @@ static const char *output_path(void)
 
 static struct result run(const char *text, struct import_options options)
 {
-    options.input = scratch_file("trace", text);
+    /* A form feed starts another file. */
+    g_auto(GStrv) texts = g_strsplit(text, "\f", 3);
+    const char *paths[4] = {scratch_file("trace", *texts ? *texts : "")};
+    for (size_t i = 1; i < g_strv_length(texts); i++)
+        paths[i] = scratch_file(text_printf("trace%zu", i + 1), texts[i]);
+    options.inputs = (char *const *)paths;
     options.output = output_path();
     unlink(options.output);
     struct import_summary summary;
@@ -78,6 +87,24 @@ static const struct example SAME_WALK[] = {
     {.text = HEADER "2024/05/01 12:00 UTC,a,1.5,-2\n20240501T120000.5Z,a,1234.25,4\n"},
     {.text = "date time id x y\n2024-02-29 23:59:59,5 a 1.5 -2\n2024-03-01 00:00:00 a 1234.25 4\n"},
     {.text = "date,time,id,x,y\n2024-12-31,23:59:59.5,a,1.5,-2\n2025-01-01,0:00:00,a,1234.25,4\n"},
+    {.text = HEADER "31/12/2024 23:59:59.5,a,1.5,-2\n01/01/2025 00:00,a,1234.25,4\n"},
+    {.text = HEADER "1/1/25 12:00 AM,a,1234.25,4\n12/31/24 11:59:59.5 PM,a,1.5,-2\n"},
+    {.text = HEADER "13/05/2024 0:00,a,1234.25,4\n12/05/2024 23:59:59.5,a,1.5,-2\n"},
+    {.text = HEADER "5/12/2024 23:59:59.5,a,1.5,-2\n5/13/2024 0:00,a,1234.25,4\n"},
+    {.text = HEADER "01/02/2024 23:59:59.5,a,1.5,-2\n02/02/2024 0:00,a,1234.25,4\n",
+     .options = {.date_order = "dmy"}},
+    {.text = HEADER "02/01/2024 23:59:59.5,a,1.5,-2\n02/02/2024 0:00,a,1234.25,4\n",
+     .options = {.date_order = "mdy"}},
+    {.text = HEADER "13 May 2024 11:59:59.5 am,a,1.5,-2\n\"Monday, May 13, 2024 12:00 PM\",a,1234.25,4\n"},
+    {.text = "date;time;id;x;y\n30-Apr-24;23:59:59,5;a;1,5;-2\n01-May-24;0:00;a;1234,25;4\n"},
+    {.text = "date time id x y\n13.5.2024 9:59:59,5 a 1,5 -2\n13.5.2024 10:00:00 a 1234,25 4\n"},
+    {.text = "t,id,player,x,y\n0,a,Al,1.5,-2\n0.5,a,Al,1234.25,4\n"},
+    {.text = "t,id,x,y,lat,lon\n0,a,1.5,-2,60,10\n0.5,a,1234.25,4,60,11\n"},
+    {.text = "t,id,lat,lng\n0,a,-2,1.5\n0.5,a,4,1234.25\n", .options = {.coordinates = "plane"}},
+    {.text = HEADER "0,a,1.5,-2\n\fy;x;id;t\n4;1234,25;a;0,5\n"},
+    {.text = "t,id,x,y,map\n0,a,1.5,-2,m\n0.5,a,1234.25,4,m\n\fmap,t,id,x,y\nn,0,b,0,0\n",
+     .options = {.where = LIST("map=m")}},
+    {.text = HEADER "0,a,1.5,-2\n0,NA,0,0\n0.5,a,1234.25,4\n", .warning = "trace:3: rows with no id"},
     {.text = HEADER "9:59:59.5,a,1.5,-2\n10:00:00,a,1234.25,4\n"},
     {.text = HEADER "1714564800.123456789,a,1.5,-2\n1714564800.623456789,a,1234.25,4\n"},
     {.text = HEADER "1714564800001,a,1.5,-2\n1714564800501,a,1234.25,4\n"},
@@ -119,9 +146,9 @@ static const struct example VISITS[] = {
      .expected = "0 c0 create client 0 0 # a\n0 c0 destroy\n2 c0 create client 2 0 # a\n2 c0 destroy\n"},
     {.text = HEADER "0,a,2,0\n0,a,1,0\n1,a,0,0\n",
      .expected = "0 c0 create client 2 0 # a\n0 c0 update 1 0\n1 c0 update 0 0\n1 c0 destroy\n",
-     .warning = "lines 2 and 3 put 'a' in two places"},
+     .warning = "line 2 and line 3 put 'a' in two places"},
     {.text = "t;id;x;y\n0;a;1.234;987\n1.000;a;1;2\n",
-     .options = {.decimal = "comma"},
+     .options = {.decimal = "comma", .time_unit = SECOND},
      .expected = "0 c0 create client 1234 987 # a\n1000 c0 update 1 2\n1000 c0 destroy\n"},
 };
 
@@ -129,6 +156,111 @@ static void clients_join_and_leave_and_never_glide(void **state)
 {
     (void)state;
     assert_imports(VISITS, G_N_ELEMENTS(VISITS), "");
+}
+
+static const char PAIR[] = "0 c0 create client 1 2 # 1\n0 c1 create client 3 4 # 2\n0 c1 destroy\n"
+                           "1 c0 update 5 6\n1 c0 destroy\n";
+#define PAIR_ROWS "0,1,2,3,4\n1,5,6,,\n"
+
+static const struct example SAME_PAIR[] = {
+    {.text = "t,x1,y1,x2,y2\n" PAIR_ROWS},
+    {.text = "Match 7\n\nTime (s),1_X (m),1_Y (m),2_X (m),2_Y (m)\n0,1,2,3,4\n1,5,6\n"},
+    {.text = "t,x,y,x,y\n" PAIR_ROWS},
+    {.text = "t,y,x,y,x\n0,2,1,4,3\n1,6,5,NaN,NaN\n"},
+    {.text = "t,x1,x2,y1,y2\n0,1,3,2,4\n1,5,,6,\n"},
+    {.text = "t,1,,2,\n,x,y,x,y\n" PAIR_ROWS},
+    {.text = "t,1,,2,\n,y,x,y,x\n0,2,1,4,3\n1,6,5,,\n"},
+    {.text = "t,x1,y1,vx1,vy1,x2,y2\n0,1,2,9,9,3,4\n1,5,6,9,9,,\n", .warning = "'vx1' and any like it"},
+    {.text = "t,x1,y1,z1,x2,y2,z2\n0,1,0,2,3,0,4\n1,5,0,6,,,\n", .options = {.columns = "y=z"}},
+    {.text = "id,t,x1,y1,x2,y2\n1,0,1,2,3,4\n2,1,5,6,,\n", .options = {.format = "wide"}},
+    {.text = FCD("<timestep time='0'><vehicle id='1' x='1' y='2'/><vehicle id='2' x='3' y='4'/></timestep>"
+                 "<timestep time='1'><vehicle id='1' x='5' y='6'/></timestep>")},
+};
+
+static void every_shape_feeds_the_same_samples(void **state)
+{
+    (void)state;
+    assert_imports(SAME_PAIR, G_N_ELEMENTS(SAME_PAIR), PAIR);
+}
+
+/* On the equator, a thousandth of a degree is 111.319491 m to the east and 110.574276 m to the north. */
+#define NORTH_EAST(id) \
+    "# origin 0,0\n0 c0 create client 111.319491 0 # " id "\n1 c0 update 0 110.574276\n1 c0 destroy\n"
+
+static const struct example SHAPES[] = {
+    {.text = "t,x,y\n0,1,2\n\f0;3;4\n",
+     .options = {.columns = "time=1,x=2,y=3", .gap = SECOND},
+     .expected =
+         "0 c0 create client 1 2 # trace\n0 c1 create client 3 4 # trace2\n0 c0 destroy\n0 c1 destroy\n"},
+    {.text = "t,x,y,hp\n0,1,2,9\n1,3,4,8\n",
+     .options = {.columns = "id=file"},
+     .expected = "0 c0 create client 1 2 # trace\n1 c0 update 3 4\n1 c0 destroy\n"},
+    {.text = "t,Ann,,Alex,\n0,1,2,3,4\n",
+     .options = {.gap = SECOND},
+     .expected = "0 c0 create client 3 4 # Alex\n0 c1 create client 1 2 # Ann\n0 c0 destroy\n0 c1 destroy\n"},
+    {.text = "t,annx,anny,alexx,alexy\n0,1,2,3,4\n",
+     .options = {.gap = SECOND},
+     .expected = "0 c0 create client 3 4 # alex\n0 c1 create client 1 2 # ann\n0 c0 destroy\n0 c1 destroy\n"},
+    {.text = "t,id,Latitude,Longitude\n0,a,0,0.001\n1,a,0.001,0\n",
+     .options = {.origin = "0,0"},
+     .expected = NORTH_EAST("a")},
+    {.text = "t,id,lat,lon\n0,a,0,0.001\n1,a,0.001,0\n",
+     .options = {.origin = "0,0", .columns = "x=lat,y=lon"},
+     .expected = NORTH_EAST("a")},
+    {.text = HEADER "0,a,0.001,0\n1,a,0,0.001\n",
+     .options = {.origin = "0,0", .coordinates = "degrees"},
+     .expected = NORTH_EAST("a")},
+    {.text = GPX(
+         FIX("lat='0' lon='0.001'", "00:00Z") "<trkpt lat='5' lon='5'/>" FIX("lon='0' lat='0.001'", "00:01")),
+     .options = {.origin = "0,0"},
+     .expected = NORTH_EAST("trace")},
+    {.text = "<!-- <fcd-output.geo value=\"true\"/> -->\n" FCD(
+         "<timestep time='0'><person id='a' x='0.001' y='0'/></timestep>"
+         "<timestep time='1'><person id='a' x='0' y='0.001'/></timestep>"),
+     .options = {.origin = "0,0"},
+     .expected = NORTH_EAST("person a")},
+    {.text = "t,id,lat,lon\n0,a,0,179.999\n1,a,0,-179.999\n",
+     .expected =
+         "# origin 0,180\n0 c0 create client -111.319491 0 # a\n1 c0 update 111.319491 0\n1 c0 destroy\n"},
+    {.text = GPX(FIX("lat='1' lon='2'", "00:00Z") FIX("lat='1' lon='2'", "00:01Z")
+                     FIX("lat='1' lon='2'", "01:00Z") "</trkseg><trkseg>" FIX(
+                         "lat='1' lon='2'", "01:01Z") "</trkseg></trk><trk><trkseg>" FIX("lat='1' lon='2'",
+                                                                                         "01:02Z")),
+     .expected =
+         "# origin 1,2\n0 c0 create client 0 0 # trace\n1 c0 update 0 0\n60 c0 update 0 0\n60 c0 destroy\n"
+         "61 c0 create client 0 0 # trace\n61 c0 destroy\n62 c1 create client 0 0 # trace track 2\n62 c1 "
+         "destroy\n"},
+};
+
+static void files_tracks_and_degrees_become_clients_on_a_plane(void **state)
+{
+    (void)state;
+    assert_imports(SHAPES, G_N_ELEMENTS(SHAPES), "");
+}
+
+/* Against GLib's calendar. Some day is past the 12th, anywhere in the file, and shows the order. */
+static void dates_in_any_style_give_the_same_times(void **state)
+{
+    static const char *const STYLES[] = {
+        "%d/%m/%Y %T", "%-m/%-d/%Y %-I:%M:%S %p", "%d.%m.%Y %T", "%-d %B %Y %T", "%b %-d %Y %T", "%FT%TZ"};
+    (void)state;
+    for (uint64_t seed = 0; seed < 120; seed++) {
+        struct rng rng = rng_stream(seed, "dates", 0);
+        g_autoptr(GDateTime) start =
+            g_date_time_new_utc(1950 + (int)rng_below(&rng, 100), 1 + (int)rng_below(&rng, 12), 1, 0, 0, 0);
+        const char *dated = HEADER, *counted = HEADER;
+        for (unsigned row = 0; row < 8; row++) {
+            const unsigned seconds = row == 0              ? 0
+                                     : row == 1 + seed % 7 ? 20 * 86400
+                                                           : (unsigned)rng_below(&rng, 400 * 86400);
+            g_autoptr(GDateTime) date = g_date_time_add_seconds(start, seconds);
+            g_autofree char *text = g_date_time_format(date, STYLES[seed % G_N_ELEMENTS(STYLES)]);
+            dated = text_printf("%s%s,a,%u,0\n", dated, text, row);
+            counted = text_printf("%s%u,a,%u,0\n", counted, seconds, row);
+        }
+        assert_string_equal(run(dated, (struct import_options){0}).text,
+                            run(counted, (struct import_options){.time_unit = SECOND}).text);
+    }
 }
 
 /* The names of the clients, in order, when each of `ids` has a row. */
@@ -156,7 +288,7 @@ static void clients_are_numbered_in_the_order_of_their_ids(void **state)
     assert_string_equal(names_of("\"a\n0 c9 destroy\"|b\xe2\x80\xa8z|c\xff"),
                         "a 0 c9 destroy|b   z|c\xef\xbf\xbd");
     assert_contains(run(HEADER "0,Bo,0,0\n0,bo.,0,0\n", (struct import_options){0}).warnings, "look alike");
-    assert_contains(run(HEADER "0,007,0,0\n1,7,0,0\n", (struct import_options){0}).warnings, "look alike");
+    assert_contains(run(HEADER "0,007,0,0\n0,7,0,0\n", (struct import_options){0}).warnings, "look alike");
 }
 
 static const struct example SIMULATORS[] = {
@@ -169,6 +301,12 @@ static const struct example SIMULATORS[] = {
              "$ns_ at 1 \"$node_(0) setdest 9 0 0\"\n$ns_ at 4 \"$node_(0) set Y_ 5\"\n",
      .options = {.sample_period = 2 * SECOND},
      .expected = "0 c0 create client 0 0 # 0\n2 c0 update 1 0\n4 c0 update 1 5\n4 c0 destroy\n"},
+    {.text = NODE "$node_(0) set Z_ 1\n$ns_ at 0 \"$node_(0) setdest 6 0 9 5\"\n",
+     .expected = "0 c0 create client 0 0 # 0\n1 c0 update 3 0\n2 c0 update 6 0\n2 c0 destroy\n"},
+    {.text = NODE "$ns_ at 0 \"$node_(0) setdest 6 0 3 2.0\"\n",
+     .expected = "0 c0 create client 0 0 # 0\n1 c0 update 3 0\n2 c0 update 6 0\n2 c0 destroy\n"},
+    {.text = "0 9 0 9 0 9 0 9\n0.0 0 1 2 3\n1.0 0 4 5 6\n",
+     .expected = "0 c0 create client 1 2 # 0\n1 c0 update 4 5\n1 c0 destroy\n"},
     {.text = "0 0 0 2 4 2\n0.5 7 7\n",
      .expected =
          "0 c0 create client 0 0 # 0\n0.5 c1 create client 7 7 # 1\n1 c0 update 2 1\n1 c1 update 7 7\n"
@@ -194,8 +332,9 @@ static const struct example REFUSED[] = {
     {.text = "once upon a time\n", .expected = "found no rows"},
     {.text = HEADER, .expected = "nothing to import"},
     {.text = "0 1 2 3\n", .expected = "4 columns and no header; pass --columns"},
-    {.text = "t,id,lat,lon\n0,1,2,3\n", .expected = "3 'lat', 4 'lon'; pass --columns x=COLUMN,y=COLUMN"},
-    {.text = "t,id,player,x,y\n0,1,a,2,3\n", .expected = "--columns id=2 or id=3"},
+    {.text = "t,id,a,b\n0,1,2,3\n", .expected = "3 'a', 4 'b'; pass --columns x=COLUMN,y=COLUMN"},
+    {.text = "t,id,player,x,y\n0,1,a,2,3\n1,2,a,2,3\n", .expected = "--columns id=2 or id=3"},
+    {.text = "t,id,player,x,y\n0,1,a,2,3\n1,1,b,2,3\n", .expected = "--columns id=2 or id=3"},
     {.text = "t,id,name,x,y\n0,1,a,2,3\n1,2,a,2,3\n", .expected = "may number the rows"},
     {.text = "tick,id,x,y\n0,1,2,3\n", .expected = "--time-unit"},
     {.text = "frame,time,id,x,y\n0,0,1,2,3\n", .options = {.time_unit = 1}, .expected = "could be meant for"},
@@ -219,8 +358,39 @@ static const struct example REFUSED[] = {
     {.text = "t;id;x;y\n0;a;1.5;0\n", .options = {.decimal = "comma"}, .expected = "not a number"},
     {.text = HEADER "0,7.65612E+16,0,0\n", .expected = "lost digits"},
     {.text = "id,t,x,y\na,0,1,1\na,1,1,1\nTotal,1,2,2\n", .expected = "sums up the table"},
-    {.text = HEADER "01/02/2024 10:00:00,a,0,0\n", .expected = "year first"},
-    {.text = HEADER "2023-02-29T10:00:00Z,a,0,0\n", .expected = "not ISO 8601"},
+    {.text = HEADER "01/02/2024 10:00:00,a,0,0\n", .expected = "pass --date-order dmy or mdy"},
+    {.text = HEADER "13/05/24 10:00:00,a,0,0\n", .expected = "pass --date-order dmy or ymd"},
+    {.text = HEADER "13/05/2024,a,0,0\n05/14/2024,a,0,0\n", .expected = "in different orders"},
+    {.text = HEADER "13/05/2024,a,0,0\n",
+     .options = {.date_order = "mdy"},
+     .expected = "not in the order mdy"},
+    {.text = HEADER "0,a,0,0\n16.7,a,1,0\n33.3,a,2,0\n", .expected = "--time-unit 1ms"},
+    {.text = HEADER "0,a,13.4012,52.5201\n1,a,13.4013,52.5202\n", .expected = "--coordinates degrees"},
+    {.text = "t,id,lat,lon\n0,a,0,0\n1,a,52,13\n", .expected = "too large for one plane"},
+    {.text = "t,id,lat,lon\n0,a,52,13\n", .options = {.origin = "13,52"}, .expected = "from --origin"},
+    {.text = "t,id,lat,lon\n0,a,120,13\n", .expected = "line 2 has latitude 120"},
+    {.text = "t,id,lat,x\n0,a,52,13\n", .expected = "only one of"},
+    {.text = "t,lat,lon\n0,52,13\n\ft,x,y\n0,1,2\n", .expected = "others are not"},
+    {.text = "t,who,x,y\n0,a,1,2\n1,b,1,2\n", .expected = "--columns id=COLUMN, or id=file"},
+    {.text = "t,nflId,x,y\n0,a,1,2\n\ft,nflId,x,y\n1,b,1,2\n", .expected = "--columns id=COLUMN"},
+    {.text = "t,x,y\n0,1,2\n0,3,4\n\ft,x,y\n0,1,2\n", .expected = "trace put 'trace' in two places"},
+    {.text = "t,x,y,map\n0,1,2,m\n\ft,x,y,map\n0,1,2,n\n", .expected = "--where 'map=m'"},
+    {.text = "t_ms,x,y\n0,1,2\n\ft,x,y\n0,1,2\n", .expected = "another unit"},
+    {.text = HEADER "0,a,0,0\n1,,1,0\n2,,2,0\n", .expected = "have no id, from line 3"},
+    {.text = "t,who,from_x,from_y,to_x,to_y\n0,a,1,2,3,4\n", .expected = "--format wide"},
+    {.text = "id,t,x0,y0,x1,y1\n1,0,1,2,3,4\n", .expected = "--format wide"},
+    {.text = "t,x0,y0,z0,x1,y1,z1\n0,1,2,3,4,2,60\n", .expected = "--columns y=z"},
+    {.text = "0 1 2\n1 2 3\n", .options = {.format = "bonnmotion"}, .expected = "this is a table"},
+    {.text = NODE "\f" NODE, .expected = "name only one"},
+    {.text = "<?xml version='1.0'?>\n<kml/>\n", .expected = "neither GPX nor"},
+    {.text = "<gpx><wpt lat='1' lon='2'/></gpx>", .expected = "no track point has a time"},
+    {.text = GPX(FIX("lat='1'", "00:00Z")), .expected = "not a number"},
+    {.text = GPX(FIX("lat='1' lon='2'", "00:00Z")) "\f" FCD(""), .expected = "holds <fcd-export>, not <gpx>"},
+    {.text = "<!DOCTYPE gpx [<!ENTITY a 'b'>]>\n" GPX("&a;"),
+     .expected = "trace:1: the XML's DOCTYPE declares"},
+    {.text = "<gpx>" THRICE(THRICE("<a><a><a><a>")), .expected = "nested deeper"},
+    {.text = "<fcd-export>\n<timestep time='0'><vehicle id", .expected = "trace:2: the XML is cut off"},
+    {.text = HEADER "2023-02-29T10:00:00Z,a,0,0\n", .expected = "not a date"},
     {.text = HEADER "2024-05-01T10:00:00Z,a,0,0\n2024-05-01T10:00:01,a,0,0\n", .expected = "no time zone"},
     {.text = HEADER "23:59:59,a,0,0\n00:00:00,a,0,0\n", .expected = "midnight"},
     {.text = HEADER "45413.5,a,0,0\n45413.500058,a,0,0\n", .expected = "--time-unit 24h"},
@@ -305,6 +475,8 @@ static void mutated_input_gives_a_sound_logfile_or_a_refusal(void **state)
 {
     (void)state;
     try_mutations(SAME_WALK, G_N_ELEMENTS(SAME_WALK), 1000);
+    try_mutations(SAME_PAIR, G_N_ELEMENTS(SAME_PAIR), 400);
+    try_mutations(SHAPES, G_N_ELEMENTS(SHAPES), 400);
     try_mutations(VISITS, G_N_ELEMENTS(VISITS), 300);
     try_mutations(SIMULATORS, G_N_ELEMENTS(SIMULATORS), 700);
 }
@@ -314,6 +486,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_table_reads_the_same_however_it_was_saved),
         cmocka_unit_test(clients_join_and_leave_and_never_glide),
+        cmocka_unit_test(every_shape_feeds_the_same_samples),
+        cmocka_unit_test(files_tracks_and_degrees_become_clients_on_a_plane),
+        cmocka_unit_test(dates_in_any_style_give_the_same_times),
         cmocka_unit_test(clients_are_numbered_in_the_order_of_their_ids),
         cmocka_unit_test(simulators_nodes_follow_their_paths_and_stay),
         cmocka_unit_test(bad_and_ambiguous_input_is_refused_with_its_cause),

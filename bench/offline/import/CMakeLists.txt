@@ -1,1 +1,1 @@
-dve_module(import base log progress text PkgConfig::glib ${CSV_LIBRARY})
+dve_module(import base earth log progress text PkgConfig::glib PkgConfig::expat)

@@ -8,6 +8,7 @@ enum {
     SPACE_WORDS = 4,
     LINES_TO_TELL = 8,
     WIDEST_TABLE = 30,
+    LONG_PATH_WORDS = 100 * PLANE_WORDS,
 };
 
 struct bonnmotion_reader {
@@ -20,7 +21,7 @@ struct bonnmotion_reader {
 
 static bool is_3d_mark(const char *text)
 {
-    const char *comment = input_comment(text);
+    const char *comment = line_comment(text);
     return comment && !g_ascii_strncasecmp(comment, "3D", 2) && !comment[2 + strspn(comment + 2, BLANKS)];
 }
 
@@ -38,18 +39,21 @@ static bool is_path(char **words, unsigned count)
 /* Short lines of one length could as well be a table. */
 static bool recognises(const struct input *input)
 {
+    if (is_3d_mark(input->head[0]))
+        return true;
     unsigned shortest = UINT_MAX, longest = 0;
     for (size_t i = 0; i < LINES_TO_TELL; i++) {
         g_auto(GStrv) words = input_head_words(input, i);
         if (!words)
             break;
         const unsigned count = g_strv_length(words);
-        if (!is_path(words, count))
-            return is_3d_mark(input->head.items[0].text);
+        /* The head may end in the middle of a long path. */
+        if (!is_path(words, count > LONG_PATH_WORDS ? LONG_PATH_WORDS : count))
+            return longest > LONG_PATH_WORDS;
         shortest = MIN(shortest, count);
         longest = MAX(longest, count);
     }
-    return shortest < longest || longest > WIDEST_TABLE || is_3d_mark(input->head.items[0].text);
+    return shortest < longest || longest > WIDEST_TABLE;
 }
 
 static bool parse_path(struct bonnmotion_reader *reader, char *text, struct error *error)
@@ -82,7 +86,7 @@ static bool take_line(void *context, char *text, struct error *error)
     struct bonnmotion_reader *reader = context;
     if (is_3d_mark(text))
         reader->waypoint_words = SPACE_WORDS;
-    if (input_comment(text))
+    if (line_comment(text))
         return true;
     if (!parse_path(reader, text, error))
         return false;
@@ -101,9 +105,17 @@ static bool read_bonnmotion(struct input *input, G_GNUC_UNUSED const struct impo
                             struct recording *trace, struct error *error)
 {
     struct bonnmotion_reader reader = {.trace = trace, .waypoint_words = PLANE_WORDS};
-    const bool read = input_read(input, 0, take_line, &reader, trace->summary, error);
+    const bool read = input_read(input, take_line, &reader, error);
     free(reader.words.items);
     free(reader.path.items);
+    /* Nodes that never move, as in the Static model, all start together. */
+    const struct import_summary *summary = trace->summary;
+    if (read && summary->samples == reader.nodes && summary->end > summary->start)
+        return error_input(
+            error,
+            "%s: each line has one time and position, so this is a table and not a node a line; "
+            "pass --format table --columns time=1,x=2,y=3",
+            input->path);
     return read;
 }
 

@@ -8,7 +8,7 @@ enum {
 };
 
 /* By role. */
-static const char *const ROLE_NAMES[] = {"time", "id", "x", "y", "date", "event"};
+static const char *const ROLE_NAMES[] = {"time", "x", "y", "id", "date", "event"};
 
 void columns_free(struct columns *columns)
 {
@@ -36,8 +36,9 @@ char *columns_describe(const struct columns *columns)
     return g_string_free(text, false);
 }
 
-static char *list_columns(const struct layout *layout)
+char *columns_list(const struct columns *columns)
 {
+    const struct layout *layout = columns->layout;
     if (!layout->names)
         return g_strdup_printf("the table has %zu columns and no header", layout->width);
     GString *text = g_string_new("the columns are");
@@ -76,7 +77,7 @@ bool columns_look_up(const struct columns *columns, const char *reference, size_
         count = count_named(layout, reference, true, index);
     if (count == 1)
         return true;
-    g_autofree char *list = list_columns(layout);
+    g_autofree char *list = columns_list(columns);
     return error_input(error, "there is %s column '%s'; %s", count ? "more than one" : "no", reference, list);
 }
 
@@ -103,12 +104,21 @@ static bool take_choice(struct columns *columns, char *choice, struct error *err
         return error_input(error, "expected ROLE=COLUMN, such as time=1 or id=player, not '%s'", choice);
     *reference++ = '\0';
     const char *const *name = FIND_ROW(ROLE_NAMES, "role", g_strstrip(choice), error);
-    size_t index;
-    if (!name || !columns_look_up(columns, g_strstrip(reference), &index, error))
+    if (!name)
         return false;
     const size_t role = (size_t)(name - ROLE_NAMES);
     if (columns->given[role])
         return error_input(error, "%s is given twice", *name);
+    size_t index;
+    if (!columns_look_up(columns, g_strstrip(reference), &index, error)) {
+        if (role == ROLE_ID && !strcmp(reference, "file"))
+            columns->given[role] = true;
+        else if (role == ROLE_Y && (!strcmp(reference, "y") || !strcmp(reference, "z")))
+            columns->ground_axis = *reference;
+        else
+            return false;
+        return true;
+    }
     if (role_of(columns, index) != ROLE_NONE)
         return error_input(error, "column '%s' is given twice", reference);
     columns->index[role] = index;
@@ -116,36 +126,51 @@ static bool take_choice(struct columns *columns, char *choice, struct error *err
     return true;
 }
 
-static bool find_by_heading(struct columns *columns, enum role role, struct error *error)
+static void find_by_heading(struct columns *columns, enum role role)
 {
-    size_t best = NO_COLUMN, rival = NO_COLUMN;
-    for (size_t i = columns_spare(columns, role, 0); i != NO_COLUMN;
-         i = columns_spare(columns, role, i + 1)) {
-        if (best == NO_COLUMN || columns->headings[i].rank < columns->headings[best].rank) {
+    size_t best = NO_COLUMN;
+    for (size_t i = 0; (i = columns_spare(columns, role, i)) != NO_COLUMN; i++)
+        if (best == NO_COLUMN || columns->headings[i].rank < columns->headings[best].rank)
             best = i;
-            rival = NO_COLUMN;
-        } else if (columns->headings[i].rank == columns->headings[best].rank) {
-            rival = i;
-        }
-    }
     columns->index[role] = best;
-    if (rival == NO_COLUMN || role > ROLE_Y)
-        return true;
-    return error_input(error, "both '%s' and '%s' could be the %s; pass --columns %s=%zu or %s=%zu",
-                       columns_name(columns, best).text, columns_name(columns, rival).text, ROLE_NAMES[role],
-                       ROLE_NAMES[role], best + 1, ROLE_NAMES[role], rival + 1);
 }
 
-static bool check_complete(const struct columns *columns, struct error *error)
+size_t columns_rival(const struct columns *columns, enum role role, size_t start)
+{
+    const size_t found = columns->index[role];
+    if (found == NO_COLUMN || columns->given[role])
+        return NO_COLUMN;
+    size_t i = columns_spare(columns, role, start);
+    while (i != NO_COLUMN && columns->headings[i].rank != columns->headings[found].rank)
+        i = columns_spare(columns, role, i + 1);
+    return i;
+}
+
+bool columns_ask(const struct columns *columns, enum role role, size_t rival, struct error *error)
+{
+    const size_t found = columns->index[role];
+    return error_input(error, "both '%s' and '%s' could be the %s; pass --columns %s=%zu or %s=%zu",
+                       columns_name(columns, found).text, columns_name(columns, rival).text, ROLE_NAMES[role],
+                       ROLE_NAMES[role], found + 1, ROLE_NAMES[role], rival + 1);
+}
+
+bool columns_require(const struct columns *columns, enum role last, struct error *error)
 {
     g_autoptr(GString) wanted = g_string_new(NULL);
-    for (enum role role = 0; role <= ROLE_Y; role++)
+    for (enum role role = 0; role <= last; role++) {
+        const size_t rival = columns_rival(columns, role, 0);
+        if (rival != NO_COLUMN)
+            return columns_ask(columns, role, rival, error);
         if (columns->index[role] == NO_COLUMN)
             g_string_append_printf(wanted, "%s%s=COLUMN", wanted->len ? "," : "", ROLE_NAMES[role]);
+    }
     if (!wanted->len)
         return true;
-    g_autofree char *list = list_columns(columns->layout);
-    return error_input(error, "%s; pass --columns %s, each by name or by number from 1", list, wanted->str);
+    const bool lacks_id =
+        last > ROLE_TIME && columns->index[ROLE_ID] == NO_COLUMN && !columns->given[ROLE_ID];
+    g_autofree char *list = columns_list(columns);
+    return error_input(error, "%s; pass --columns %s, each by name or by number from 1%s", list, wanted->str,
+                       lacks_id ? ", and id=COLUMN if a file holds several clients" : "");
 }
 
 bool columns_find(struct columns *columns, const struct layout *layout, const char *choice,
@@ -163,11 +188,11 @@ bool columns_find(struct columns *columns, const struct layout *layout, const ch
         if (!take_choice(columns, *next, error))
             return error_context(error, "--columns");
     for (enum role role = 0; role <= ROLE_Z; role++)
-        if (!columns->given[role] && !find_by_heading(columns, role, error))
-            return false;
+        if (!columns->given[role])
+            find_by_heading(columns, role);
     if (columns->index[ROLE_TIME] == NO_COLUMN) {
         columns->index[ROLE_TIME] = columns->index[ROLE_DATE];
         columns->index[ROLE_DATE] = NO_COLUMN;
     }
-    return check_complete(columns, error);
+    return true;
 }

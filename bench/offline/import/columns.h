@@ -10,13 +10,21 @@ struct columns {
     const struct layout *layout;
     struct heading *headings; /* of each column */
     size_t index[ROLE_Z + 1]; /* by role; NO_COLUMN for an optional one that is absent */
-    bool given[ROLE_Z + 1];   /* by the user */
+    bool given[ROLE_Z + 1];   /* by the user; an id that is given as "file" has no column */
+    char ground_axis;         /* 'y' or 'z', if the user gave y as that and no column has the name */
 };
 
 /* `choice` is the text of --columns, or NULL. Free the columns on failure too. */
 bool columns_find(struct columns *columns, const struct layout *layout, const char *choice,
                   struct error *error);
 void columns_free(struct columns *columns);
+
+/* Fails, saying what to pass, unless each role up to `last` has exactly one likeliest column. */
+bool columns_require(const struct columns *columns, enum role last, struct error *error);
+/* The next column from `start` on that is as likely for the role as the one found, or NO_COLUMN. */
+size_t columns_rival(const struct columns *columns, enum role role, size_t start);
+/* Asks which of the two has the role. False. */
+bool columns_ask(const struct columns *columns, enum role role, size_t rival, struct error *error);
 
 /* By name, in any letter case, or by number from 1. */
 bool columns_look_up(const struct columns *columns, const char *reference, size_t *index,
@@ -32,5 +40,6 @@ struct column_name {
 /* As the user can refer to it. */
 struct column_name columns_name(const struct columns *columns, size_t index);
 
-/* "time=frame, id=2, ..."; release with g_free(). */
+/* "the columns are 1 'frame', ..." and "time=frame, id=2, ..."; release with g_free(). */
+char *columns_list(const struct columns *columns);
 char *columns_describe(const struct columns *columns);

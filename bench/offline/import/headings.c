@@ -11,10 +11,11 @@
     "actor|unit|bot)"
 #define PLACE "(pos|position|loc|location|coord|coords|coordinate|world|center|centre|p)"
 #define AXIS(letter) "(" WHO "?" PLACE "{0,2}" letter PLACE "?)"
+#define DEGREES(name) "(gps|" PLACE ")?(" name ")(deg|degrees|dd)?"
 #define LABEL "(id|name|no|index)?"
 
 enum {
-    NAME_LENGTH_LIMIT = 64,
+    DEGREES_RANK = 1,
     FRAMES_RANK = 2,
 };
 
@@ -33,10 +34,12 @@ static const struct {
     {ROLE_TIME, FRAMES_RANK,
      "(sim|game|server|time)?(frame|tick|step)(s|id|no|nr|num|number|index|idx|count)?"},
     {ROLE_ID, 0, WHO "(id|guid|uuid)"},
-    {ROLE_ID, 1, "id|uid|guid|uuid|" WHO},
-    {ROLE_ID, 2, WHO "?name|nick|nickname|pid|steamid|account(id)?"},
+    {ROLE_ID, 1, "id|uid|guid|uuid|traj(ectory)?id|" WHO},
+    {ROLE_ID, 2, WHO "?name|nick|nickname|pid|participant(id)?|steamid|account(id)?"},
     {ROLE_X, 0, AXIS("x") "|easting"},
     {ROLE_Y, 0, AXIS("y") "|northing"},
+    {ROLE_X, DEGREES_RANK, DEGREES("lon|lng|long|longitude")},
+    {ROLE_Y, DEGREES_RANK, DEGREES("lat|latitude")},
     {ROLE_Z, 0, AXIS("z")},
     {ROLE_DATE, 0, "date"},
     {ROLE_EVENT, 0, "(event|action)(type|name|kind)?"},
@@ -77,6 +80,11 @@ nanos heading_time_unit(const char *text)
     return 0;
 }
 
+bool heading_is_unit(const char *text)
+{
+    return heading_time_unit(text) || is_listed(OTHER_UNITS, text) || is_listed(FRAME_UNITS, text);
+}
+
 static const GRegex *compiled_pattern(size_t index)
 {
     static GRegex *compiled[COUNT_OF(PATTERNS)];
@@ -99,6 +107,7 @@ static struct heading match(const char *name, size_t length, const char *unit)
     heading.counts_frames = is_listed(FRAME_UNITS, unit) ||
                             (heading.role == ROLE_TIME && heading.rank == FRAMES_RANK) ||
                             ((strstr(word, "frame") || strstr(word, "tick")) && !strstr(word, "time"));
+    heading.in_degrees = (heading.role == ROLE_X || heading.role == ROLE_Y) && heading.rank == DEGREES_RANK;
     heading.has_unit = *unit;
     heading.time_unit = heading_time_unit(*unit ? unit : word);
     return heading;
@@ -117,16 +126,13 @@ static const char *last_word(const char *name)
 struct heading heading_parse(const char *name)
 {
     const size_t length = strlen(name);
-    if (!length || length > NAME_LENGTH_LIMIT)
+    if (!length || length > HEADING_LENGTH_LIMIT)
         return (struct heading){.role = ROLE_NONE};
-    const char *unit = name + 1 + strcspn(name + 1, "([/");
-    if (!*unit) {
-        const char *word = last_word(name);
-        if (word > name &&
-            (heading_time_unit(word) || is_listed(OTHER_UNITS, word) || is_listed(FRAME_UNITS, word)))
-            unit = word;
-    }
-    const struct heading heading = match(name, (size_t)(unit - name), unit);
+    const char *unit = name + 1 + strcspn(name + 1, "([/"), *word = last_word(name);
+    if (!*unit && word > name && heading_is_unit(word))
+        unit = word;
+    struct heading heading = match(name, (size_t)(unit - name), unit);
+    heading.ends_in_id = !g_ascii_strcasecmp(word, "id");
     if (heading.role != ROLE_NONE || !*unit)
         return heading;
     /* What looked like a unit may belong to the name, as in "server_tick" and "position/x". */

@@ -71,7 +71,7 @@ bool ids_find(struct ids *ids, const char *id, uint32_t *index, struct error *er
         return true;
     if (strlen(id) > ID_LENGTH_LIMIT)
         return error_input(error, "the id is longer than the limit of %d bytes", ID_LENGTH_LIMIT);
-    g_autofree char *key = key_of(id, error);
+    g_autofree char *key = ids->exact ? g_strdup(id) : key_of(id, error);
     if (!key)
         return false;
     if (look_up(ids, key, index)) {

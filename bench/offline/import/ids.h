@@ -17,6 +17,7 @@ struct ids {
     ARRAY(struct id_entry) entries;
     GHashTable *indexes; /* from each spelling and key */
     GStringChunk *texts;
+    bool exact; /* each spelling is a client of its own */
 };
 
 #define NO_CLIENT UINT32_MAX

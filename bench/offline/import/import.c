@@ -1,9 +1,12 @@
 #include "bench/offline/import/import.h"
 
+#include "bench/offline/import/degrees.h"
 #include "bench/offline/import/format.h"
 #include "bench/offline/import/summary.h"
+#include "bench/offline/import/times.h"
 #include "bench/offline/import/visits.h"
 #include "bench/offline/import/waypoints.h"
+#include "bench/offline/import/xml.h"
 #include "common/text/suggest.h"
 
 /* The first is the default. */
@@ -12,10 +15,16 @@ static const struct named_format {
     const struct format *format;
 } FORMATS[] = {
     {"table", &TABLE_FORMAT},
+    {"wide", &WIDE_FORMAT},
+    {"gpx", &GPX_FORMAT},
+    {"fcd", &FCD_FORMAT},
     {"ns2", &NS2_FORMAT},
+    {"sumo-ns2", &SUMO_NS2_FORMAT},
     {"bonnmotion", &BONNMOTION_FORMAT},
     {"one", &ONE_FORMAT},
 };
+
+static const char *const COORDINATES[] = {"degrees", "plane"};
 
 static bool has_extension(const char *path, const char *extension)
 {
@@ -36,6 +45,10 @@ static const struct named_format *choose_format(const struct input *input,
     for (size_t i = 0; i < COUNT_OF(FORMATS) && !options->columns; i++)
         if (has_extension(input->path, FORMATS[i].format->extension))
             return &FORMATS[i];
+    if (xml_head_has(input, "<?xml")) {
+        error_set(error, STATUS_BAD_INPUT, "%s is XML, but neither GPX nor SUMO's --fcd-output", input->path);
+        return NULL;
+    }
     return &FORMATS[0];
 }
 
@@ -43,7 +56,8 @@ static const struct named_format *choose_format(const struct input *input,
 static bool check_options(const struct named_format *named, const struct import_options *options,
                           struct error *error)
 {
-    const bool table = named->format == &TABLE_FORMAT;
+    const bool table = named->format->is_table;
+    const enum trace_shape shape = named->format->shape;
     const struct {
         const char *name;
         bool misplaced;
@@ -53,14 +67,18 @@ static bool check_options(const struct named_format *named, const struct import_
         {"merge", options->merge && !table},
         {"decimal", options->decimal && !table},
         {"time-unit", options->time_unit && !table},
-        {"gap", options->gap && named->format->shape != SHAPE_VISITS},
-        {"sample-period", options->sample_period && named->format->shape != SHAPE_PATHS},
+        {"gap", options->gap && shape != SHAPE_VISITS && shape != SHAPE_SESSIONS},
+        {"date-order", options->date_order && !table},
+        {"coordinates", options->coordinates && (shape == SHAPE_PATHS || named->format == &GPX_FORMAT)},
+        {"sample-period", options->sample_period && shape != SHAPE_PATHS},
     };
     for (size_t i = 0; i < COUNT_OF(uses); i++)
         if (uses[i].misplaced)
-            return error_input(error, "%s: --%s does not apply to the format '%s'", options->input,
+            return error_input(error, "%s: --%s does not apply to the format '%s'", options->inputs[0],
                                uses[i].name, named->name);
-    return true;
+    return !options->inputs[1] || named->format->reads_several ||
+           error_input(error, "%s: a file in the format '%s' holds a whole trace, so name only one",
+                       options->inputs[0], named->name);
 }
 
 static bool write_events(struct recording *trace, enum trace_shape shape,
@@ -69,6 +87,8 @@ static bool write_events(struct recording *trace, enum trace_shape shape,
     switch (shape) {
     case SHAPE_VISITS:
         return visits_write(trace, options->gap, output, error);
+    case SHAPE_SESSIONS:
+        return visits_write(trace, options->gap ? options->gap : NEVER, output, error);
     case SHAPE_RESIDENTS:
         return residents_write(trace, output, error);
     default:
@@ -77,43 +97,65 @@ static bool write_events(struct recording *trace, enum trace_shape shape,
     }
 }
 
+/* The user's word counts before the file's. */
+static bool settle_coordinates(struct recording *trace, enum trace_shape shape,
+                               const struct import_options *options, struct error *error)
+{
+    if (options->coordinates) {
+        const char *const *name = FIND_ROW(COORDINATES, "kind of coordinates", options->coordinates, error);
+        if (!name)
+            return false;
+        trace->in_degrees = name == COORDINATES;
+    }
+    if (trace->in_degrees)
+        return degrees_to_metres(trace, options->origin, error);
+    if (options->origin)
+        return error_input(
+            error,
+            "--origin is for degrees; if x is the longitude and y the latitude, pass --coordinates degrees");
+    return options->coordinates || shape == SHAPE_PATHS || degrees_rule_out(trace, error);
+}
+
 static bool write_logfile(struct recording *trace, enum trace_shape shape,
                           const struct import_options *options, struct error *error)
 {
-    if (!recording_sort(trace, shape == SHAPE_PATHS ? BY_CLIENT : BY_TIME, error))
-        return error_context(error, "%s", options->input);
+    if (!recording_sort(trace, shape == SHAPE_PATHS ? BY_CLIENT : BY_TIME, error) ||
+        !times_check_seconds(trace, error) || !settle_coordinates(trace, shape, options, error))
+        return recording_blame(trace, error);
     const char *first, *second;
     if (ids_find_lookalikes(&trace->ids, &first, &second))
         summary_warn(trace->summary, "'%s' and '%s' look alike, but are taken as two clients", first, second);
     struct output output;
     const bool written =
         output_open(&output, options->output, trace, error) &&
-        (write_events(trace, shape, options, &output, error) || error_context(error, "%s", options->input)) &&
+        (write_events(trace, shape, options, &output, error) || recording_blame(trace, error)) &&
         output_commit(&output, error);
     output_close(&output);
     return written;
 }
 
-static bool convert(struct input *input, const struct import_options *options, struct recording *trace,
-                    struct error *error)
+/* NULL on failure. */
+static const struct format *read_files(const struct import_options *options, struct recording *trace,
+                                       struct error *error)
 {
-    const struct named_format *named = choose_format(input, options, error);
-    if (!named)
-        return false;
-    trace->summary->format = named->name;
-    return check_options(named, options, error) && named->format->read(input, options, trace, error) &&
-           write_logfile(trace, named->format->shape, options, error);
+    struct input input;
+    const struct named_format *named =
+        input_open(&input, options->inputs, trace, error) ? choose_format(&input, options, error) : NULL;
+    const bool read =
+        named && check_options(named, options, error) && named->format->read(&input, options, trace, error);
+    input_close(&input);
+    trace->summary->format = read ? named->name : NULL;
+    return read ? named->format : NULL;
 }
 
 bool import_trace(const struct import_options *options, struct import_summary *summary, struct error *error)
 {
-    struct input input = {0};
     struct recording trace;
     import_summary_init(summary);
     recording_init(&trace, summary);
-    const bool done = output_check(options->output, error) && input_open(&input, options->input, error) &&
-                      convert(&input, options, &trace, error);
-    input_close(&input);
+    const struct format *format =
+        output_check(options->output, error) ? read_files(options, &trace, error) : NULL;
+    const bool done = format && write_logfile(&trace, format->shape, options, error);
     recording_free(&trace);
     return done;
 }

@@ -1,74 +1,93 @@
 #include "bench/offline/import/input.h"
 
+#include <inttypes.h>
+
 #include "bench/offline/import/summary.h"
 #include "bench/support/progress/progress.h"
 
 enum {
     LINE_LENGTH_LIMIT = 64 * 1024 * 1024, /* BonnMotion has a node's whole path on one line */
     LINE_COUNT_LIMIT = 2000000000,
-    HEAD_LINES = 1000,
-    HEAD_BYTES = 1024 * 1024,
-    PROGRESS_LINES = 4096,
+    PROGRESS_STEPS = 4096,
     AMPLE_DECIMALS = 9,
 };
 
-static enum read_status next_line(struct input *input, struct input_line *next, struct error *error)
+static bool is_blank(const char *text)
 {
-    struct line line;
-    enum read_status status;
-    while ((status = lines_next(input->lines, &line, error)) == READ_OK) {
-        const uint64_t number = lines_number(input->lines);
-        if (number > LINE_COUNT_LIMIT) {
-            lines_error(input->lines, error, "the file is past the limit of %d lines", LINE_COUNT_LIMIT);
-            return READ_FAILED;
-        }
-        *next = (struct input_line){line.text, (uint32_t)number, line.unended};
-        if (line.text[strspn(line.text, BLANKS)])
-            break;
-    }
-    return status;
+    return !text[strspn(text, BLANKS)];
 }
 
-bool input_open(struct input *input, const char *path, struct error *error)
+static bool open_file(struct input *input, struct error *error)
 {
-    *input = (struct input){.path = path, .lines = lines_open(path, LINE_LENGTH_LIMIT, error)};
-    if (!input->lines)
+    input->path = input->paths[input->index];
+    input->lines = lines_open(input->path, LINE_LENGTH_LIMIT, error);
+    input->head = input->lines ? lines_head(input->lines, error) : NULL;
+    if (!input->head)
         return false;
-    for (size_t bytes = 0; input->head.count < HEAD_LINES && bytes < HEAD_BYTES;) {
-        struct input_line line;
-        const enum read_status status = next_line(input, &line, error);
-        if (status == READ_END)
-            break;
-        if (status != READ_OK)
-            return false;
-        bytes += strlen(line.text);
-        line.text = g_strdup(line.text);
-        ARRAY_PUSH(input->head) = line;
+    recording_begin_file(input->trace, input->path);
+    for (char *const *line = input->head; *line; line++)
+        if (!is_blank(*line))
+            return true;
+    return error_input(error, "%s: the file is empty", input->path);
+}
+
+bool input_open(struct input *input, char *const *paths, struct recording *trace, struct error *error)
+{
+    *input = (struct input){.trace = trace, .paths = paths, .progress = progress_new("reading")};
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (char *const *path = paths; *path; path++)
+        if (!g_hash_table_add(seen, *path))
+            return error_input(error, "%s is named twice", *path);
+    input->path_count = g_hash_table_size(seen);
+
+    g_autofree char *first_folder = g_path_get_dirname(*paths);
+    for (char *const *path = paths; *path; path++) {
+        g_autofree char *folder = g_path_get_dirname(*path);
+        input->folders_differ |= strcmp(folder, first_folder) != 0;
     }
-    return input->head.count || error_input(error, "%s: the file is empty", path);
+    return open_file(input, error);
+}
+
+enum read_status input_next_file(struct input *input, struct error *error)
+{
+    if (++input->index == input->path_count)
+        return READ_END;
+    lines_close(input->lines);
+    return open_file(input, error) ? READ_OK : READ_FAILED;
 }
 
 void input_close(struct input *input)
 {
-    for (size_t i = 0; i < input->head.count; i++)
-        g_free(input->head.items[i].text);
-    free(input->head.items);
     lines_close(input->lines);
+    progress_free(input->progress);
 }
 
-const char *input_comment(const char *text)
+const char *input_client_name(const struct input *input)
 {
-    while (*text == ' ' || *text == '\t')
-        text++;
-    return *text == '#' ? text + 1 : NULL;
+    const char *slash = strrchr(input->path, '/');
+    return slash && !input->folders_differ ? slash + 1 : input->path;
+}
+
+bool input_reach(struct input *input, uint64_t line, struct error *error)
+{
+    struct recording *trace = input->trace;
+    const uint64_t overall = trace->files.items[input->index].lines_before + line;
+    if (overall > LINE_COUNT_LIMIT)
+        return error_input(error, "the input is past the limit of %d lines", LINE_COUNT_LIMIT);
+    trace->line = (uint32_t)overall;
+    if (input->progress && ++input->steps % PROGRESS_STEPS == 0)
+        progress_update(input->progress,
+                        ((double)input->index + lines_progress(input->lines)) / (double)input->path_count,
+                        NULL);
+    return true;
 }
 
 char **input_head_words(const struct input *input, size_t index)
 {
-    for (size_t i = 0; i < input->head.count; i++) {
-        if (input_comment(input->head.items[i].text) || index--)
+    for (char *const *line = input->head; *line; line++) {
+        if (is_blank(*line) || line_comment(*line) || index--)
             continue;
-        g_autofree char *text = g_strdup(input->head.items[i].text);
+        g_autofree char *text = g_strdup(*line);
         g_autoptr(GStrvBuilder) words = g_strv_builder_new();
         char *rest;
         for (char *word = strtok_r(text, BLANKS, &rest); word; word = strtok_r(NULL, BLANKS, &rest))
@@ -78,47 +97,42 @@ char **input_head_words(const struct input *input, size_t index)
     return NULL;
 }
 
-/* A cut would have changed little or nothing. */
-static bool looks_whole(const char *text)
+bool input_looks_whole(const char *text)
 {
     const char *point = strrchr(text, '.');
     const size_t decimals = point ? strspn(point + 1, "0123456789") : 0;
     return g_str_has_suffix(text, "\"") || (decimals >= AMPLE_DECIMALS && !point[1 + decimals]);
 }
 
-static bool take_current(struct input *input, line_taker *take, void *reader, struct import_summary *summary,
-                         struct error *error)
+void input_warn_unended(const struct input *input, bool taken, const struct error *error)
 {
-    const struct input_line *line = &input->current;
-    const bool whole = !line->unended || looks_whole(line->text);
-    const bool taken = take(reader, line->text, error);
-    if (!line->unended || (taken && whole))
-        return taken || error_context(error, "%s:%u", input->path, line->number);
+    struct import_summary *summary = input->trace->summary;
+    const uint64_t line = lines_number(input->lines);
     summary->skipped += !taken;
     if (taken)
         summary_warn(summary,
-                     "%s:%u: the last line has no line end; if the file was cut off, so is its last value",
-                     input->path, line->number);
+                     "%s:%" PRIu64
+                     ": the last line has no line end; if the file was cut off, so is its last value",
+                     input->path, line);
     else
-        summary_warn(summary, "%s:%u: the last line is cut off, and was skipped (%s)", input->path,
-                     line->number, error->message);
-    return true;
+        summary_warn(summary, "%s:%" PRIu64 ": the last line is cut off, and was skipped (%s)", input->path,
+                     line, error->message);
 }
 
-bool input_read(struct input *input, size_t first, line_taker *take, void *reader,
-                struct import_summary *summary, struct error *error)
+bool input_read(struct input *input, line_taker *take, void *reader, struct error *error)
 {
-    for (size_t i = first; i < input->head.count; i++) {
-        input->current = input->head.items[i];
-        if (!take_current(input, take, reader, summary, error))
-            return false;
-    }
-    struct progress *progress = progress_new("reading");
+    struct line line;
     enum read_status status;
-    while ((status = next_line(input, &input->current, error)) == READ_OK &&
-           take_current(input, take, reader, summary, error))
-        if (progress && input->current.number % PROGRESS_LINES == 0)
-            progress_update(progress, lines_progress(input->lines), NULL);
-    progress_free(progress);
+    while ((status = lines_next(input->lines, &line, error)) == READ_OK) {
+        if (is_blank(line.text))
+            continue;
+        const uint64_t number = lines_number(input->lines);
+        const bool whole = !line.unended || input_looks_whole(line.text);
+        const bool taken = input_reach(input, number, error) && take(reader, line.text, error);
+        if (!taken && !line.unended)
+            return error_context(error, "%s:%" PRIu64, input->path, number);
+        if (!taken || !whole)
+            input_warn_unended(input, taken, error);
+    }
     return status == READ_END;
 }

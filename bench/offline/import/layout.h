@@ -1,24 +1,22 @@
-/* Works out from a table's first lines how it is laid out. */
+/* Works out from a table's first lines where its header and its rows are. */
 #pragma once
 
-#include "bench/offline/import/fields.h"
 #include "bench/offline/import/input.h"
+#include "common/text/rows.h"
 
 struct layout {
     char separator;
-    size_t width;            /* cells in a row */
-    char **names;            /* `width` of them, or NULL if there is no header */
-    char **units;            /* the same, for a row of units under the header */
-    size_t first_row;        /* index in the input's head */
-    uint32_t doubtful_title; /* a line above the rows that looks like one, or 0 */
+    size_t width;          /* cells in a row */
+    char **names;          /* `width` of them, or NULL if there is no header */
+    char **header;         /* the header line's own cells, before the line above it completes them */
+    char **units;          /* the same, for a row of units under the header */
+    size_t first_line;     /* the rows start here or later */
+    size_t doubtful_title; /* a line above the rows that looks like one, or 0 */
 };
 
 /* Free the layout on failure too. */
-bool layout_find(struct layout *layout, const struct input *input, struct error *error);
+bool layout_find(struct layout *layout, const struct input *input, char separator, struct error *error);
 void layout_free(struct layout *layout);
 
-/* Whether a line has enough cells and numbers to be a sample. */
-bool layout_is_sample(const struct fields *fields);
-
-/* "commas", "tabs" and so on. */
-const char *layout_separator_name(const struct layout *layout);
+/* Whether a row has enough cells and numbers to be a sample. */
+bool layout_is_sample(const struct row *row);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "bench/support/progress/progress.h"
+#include "common/text/units.h"
 
 enum {
     CHECK_EVENTS = 65536,
@@ -50,6 +51,11 @@ bool output_open(struct output *output, const char *path, const struct recording
              g_random_int());
     output->writer = log_writer_open(partial_path, LOGFILE_STATE, LOG_PLAIN, error);
     output->progress = progress_new("writing");
+    if (output->writer && trace->summary->has_origin) {
+        g_autofree char *comment =
+            g_strconcat("origin ", units_point_text(trace->summary->origin).text, NULL);
+        log_writer_put_comment(output->writer, comment);
+    }
     return output->writer;
 }
 

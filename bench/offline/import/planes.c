@@ -3,29 +3,45 @@
 #include "bench/offline/import/summary.h"
 #include "common/text/cells.h"
 
-static bool add_filter(struct planes *planes, const char *where, struct error *error)
+static bool bind_filter(struct planes *planes, size_t number, const struct columns *columns,
+                        const char *where, struct error *error)
 {
     const char *equals = strchr(where, '=');
     if (!equals)
         return error_input(error, "expected COLUMN=VALUE, not '%s'", where);
+    ARRAY_COVER(planes->filters, number);
+    struct watched_column *filter = &planes->filters.items[number];
     g_autofree char *column = g_strstrip(g_strndup(where, (size_t)(equals - where)));
-    struct watched_column filter = {.wanted = equals + 1 + strspn(equals + 1, BLANKS)};
-    if (!columns_look_up(planes->columns, column, &filter.index, error))
+    if (!columns_look_up(columns, column, &filter->index, error))
         return false;
-    for (size_t i = 0; i < planes->filters.count; i++)
-        if (planes->filters.items[i].index == filter.index)
+    filter->name = columns_name(columns, filter->index);
+    filter->wanted = equals + 1 + strspn(equals + 1, BLANKS);
+    for (size_t i = 0; i < number; i++)
+        if (planes->filters.items[i].index == filter->index)
             return error_input(error, "column '%s' is given twice, but a row has only one value in it",
                                column);
-    ARRAY_PUSH(planes->filters) = filter;
     return true;
 }
 
-bool planes_init(struct planes *planes, const struct columns *columns, const struct import_options *options,
+/* Columns of one name are watched together, so that files from different maps are noticed too. */
+static void bind_map(struct planes *planes, const struct columns *columns, size_t index)
+{
+    const struct column_name name = columns_name(columns, index);
+    for (size_t i = 0; i < planes->maps.count; i++) {
+        struct watched_column *map = &planes->maps.items[i];
+        if (map->index == NO_COLUMN && !g_ascii_strcasecmp(map->name.text, name.text)) {
+            map->index = index;
+            return;
+        }
+    }
+    ARRAY_PUSH(planes->maps) = (struct watched_column){index, name, columns->headings[index].role};
+}
+
+bool planes_bind(struct planes *planes, const struct columns *columns, const struct import_options *options,
                  struct error *error)
 {
-    *planes = (struct planes){.columns = columns};
-    for (char **where = options->where; where && *where; where++)
-        if (!add_filter(planes, *where, error))
+    for (size_t i = 0; options->where && options->where[i]; i++)
+        if (!bind_filter(planes, i, columns, options->where[i], error))
             return error_context(error, "--where");
     g_autofree bool *merged = g_new0(bool, columns->layout->width);
     for (char **merge = options->merge; merge && *merge; merge++) {
@@ -34,11 +50,13 @@ bool planes_init(struct planes *planes, const struct columns *columns, const str
             return error_context(error, "--merge");
         merged[index] = true;
     }
+    for (size_t i = 0; i < planes->maps.count; i++)
+        planes->maps.items[i].index = NO_COLUMN;
     for (enum role role = ROLE_MAP; role <= ROLE_LEVEL; role++)
-        for (size_t i = columns_spare(columns, role, 0); i != NO_COLUMN;
-             i = columns_spare(columns, role, i + 1))
+        for (size_t i = 0; (i = columns_spare(columns, role, i)) != NO_COLUMN; i++)
             if (!merged[i])
-                ARRAY_PUSH(planes->maps) = (struct watched_column){.index = i};
+                bind_map(planes, columns, i);
+    planes->has_map_column |= columns_spare(columns, ROLE_MAP, 0) != NO_COLUMN;
     return true;
 }
 
@@ -67,12 +85,12 @@ static void note_value(struct watched_column *column, const char *cell)
         column->values[column->value_count++] = g_strdup(cell);
 }
 
-enum verdict planes_judge(struct planes *planes, const struct fields *row)
+enum verdict planes_judge(struct planes *planes, const struct row *row)
 {
     enum verdict verdict = ROW_KEPT;
     for (size_t i = 0; i < planes->filters.count; i++) {
         struct watched_column *filter = &planes->filters.items[i];
-        const char *cell = fields_cell(row, filter->index);
+        const char *cell = row_cell(row, filter->index);
         const bool matches = cell_equals(filter->wanted, cell);
         filter->found |= matches;
         if (!filter->found)
@@ -83,10 +101,10 @@ enum verdict planes_judge(struct planes *planes, const struct fields *row)
     return verdict;
 }
 
-void planes_observe(struct planes *planes, const struct fields *row)
+void planes_observe(struct planes *planes, const struct row *row)
 {
     for (size_t i = 0; i < planes->maps.count; i++)
-        note_value(&planes->maps.items[i], fields_cell(row, planes->maps.items[i].index));
+        note_value(&planes->maps.items[i], row_cell(row, planes->maps.items[i].index));
 }
 
 static char *list_values(const struct watched_column *column)
@@ -101,12 +119,12 @@ static char *list_values(const struct watched_column *column)
 static bool check_map(const struct planes *planes, const struct watched_column *map,
                       struct import_summary *summary, struct error *error)
 {
-    const enum role role = planes->columns->headings[map->index].role;
+    const enum role role = map->role;
     if (map->value_count < 2 || (role == ROLE_LEVEL && cell_is_number(map->values[0])))
         return true;
-    const struct column_name name = columns_name(planes->columns, map->index);
+    const struct column_name name = map->name;
     g_autofree char *values = list_values(map);
-    if (role != ROLE_MAP && columns_spare(planes->columns, ROLE_MAP, 0) != NO_COLUMN) {
+    if (role != ROLE_MAP && planes->has_map_column) {
         summary_warn(summary, "column '%s' has %s, which are taken as parts of one map", name.text, values);
         return true;
     }
@@ -126,7 +144,7 @@ bool planes_check(const struct planes *planes, struct import_summary *summary, s
         g_autofree char *values = list_values(filter);
         if (!filter->found)
             return error_input(error, "--where: no row has '%s' in column '%s', which has %s", filter->wanted,
-                               columns_name(planes->columns, filter->index).text, values);
+                               filter->name.text, values);
     }
     for (size_t i = 0; i < planes->maps.count; i++)
         if (!check_map(planes, &planes->maps.items[i], summary, error))

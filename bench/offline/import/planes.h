@@ -9,7 +9,9 @@ enum {
 
 /* A column, and the first few different values seen in it. */
 struct watched_column {
-    size_t index;
+    size_t index; /* in the file at hand, or NO_COLUMN */
+    struct column_name name;
+    enum role role;
     const char *wanted; /* by --where; NULL for a map column */
     bool found;         /* the wanted value */
     char *values[VALUES_LISTED + 1];
@@ -17,12 +19,12 @@ struct watched_column {
 };
 
 struct planes {
-    const struct columns *columns;
     ARRAY(struct watched_column) filters, maps;
+    bool has_map_column;
 };
 
-/* Free the planes on failure too. */
-bool planes_init(struct planes *planes, const struct columns *columns, const struct import_options *options,
+/* For each file. The planes start out all zero; free them on failure too. */
+bool planes_bind(struct planes *planes, const struct columns *columns, const struct import_options *options,
                  struct error *error);
 void planes_free(struct planes *planes);
 
@@ -33,9 +35,9 @@ enum verdict {
 };
 
 /* By --where. */
-enum verdict planes_judge(struct planes *planes, const struct fields *row);
+enum verdict planes_judge(struct planes *planes, const struct row *row);
 /* Notes the maps of a row that became a sample. */
-void planes_observe(struct planes *planes, const struct fields *row);
+void planes_observe(struct planes *planes, const struct row *row);
 
 /* After the last row: fails if --where names a value that no row has, or if the samples lie on several maps.
  */

@@ -24,7 +24,30 @@ void recording_init(struct recording *trace, struct import_summary *summary)
 void recording_free(struct recording *trace)
 {
     free(trace->samples.items);
+    free(trace->files.items);
     ids_free(&trace->ids);
+}
+
+void recording_begin_file(struct recording *trace, const char *path)
+{
+    ARRAY_PUSH(trace->files) = (struct source_file){path, trace->line};
+}
+
+struct source_text recording_source(const struct recording *trace, const struct sample *sample)
+{
+    const struct source_file *file = &trace->files.items[trace->files.count - 1];
+    while (file->lines_before >= sample->line && file > trace->files.items)
+        file--;
+    struct source_text source;
+    g_snprintf(source.text, sizeof source.text, "line %u%s%s", sample->line - file->lines_before,
+               trace->files.count > 1 ? " of " : "", trace->files.count > 1 ? file->path : "");
+    return source;
+}
+
+bool recording_blame(const struct recording *trace, struct error *error)
+{
+    return error_context(error, "%s%s", trace->files.items[0].path,
+                         trace->files.count > 1 ? " and the other files" : "");
 }
 
 /* Unlike ARRAY_PUSH, realloc moves an array this large without copying it. */
@@ -49,6 +72,7 @@ bool recording_add(struct recording *trace, const char *id, struct sample sample
     if (!ids_find(&trace->ids, id, &client, error))
         return false;
     trace->ids.entries.items[client].placed |= sample.placed;
+    sample.line = trace->line;
     sample.client = client & CLIENT_MASK;
     trace->samples.items[trace->samples.count++] = sample;
     return true;
@@ -121,6 +145,46 @@ bool recording_sort(struct recording *trace, enum recording_order order, struct 
     trace->summary->clients = trace->ids.entries.count;
     radix_sort(trace, plan_key(trace, order));
     return true;
+}
+
+/* The lower median, found a byte at a time from the top. It overwrites the values, which are not negative. */
+static nanos median(nanos *values, size_t count)
+{
+    size_t rank = (count - 1) / 2;
+    for (int shift = 56; shift >= 0; shift -= 8) {
+        size_t counts[256] = {0}, kept = 0;
+        for (size_t i = 0; i < count; i++)
+            counts[values[i] >> shift & 0xff]++;
+        nanos byte = 0;
+        for (; rank >= counts[byte]; byte++)
+            rank -= counts[byte];
+        for (size_t i = 0; i < count; i++)
+            if ((values[i] >> shift & 0xff) == byte)
+                values[kept++] = values[i];
+        count = kept;
+    }
+    return values[0];
+}
+
+nanos recording_usual_step(const struct recording *trace)
+{
+    nanos *latest = memory_new(trace->ids.entries.count, sizeof *latest);
+    nanos *steps = memory_new(trace->samples.count, sizeof *steps);
+    size_t count = 0;
+    for (size_t client = 0; client < trace->ids.entries.count; client++)
+        latest[client] = NEVER;
+    for (size_t i = 0; i < trace->samples.count; i++) {
+        const struct sample *sample = &trace->samples.items[i];
+        if (!sample->placed)
+            continue;
+        if (sample->time > latest[sample->client])
+            steps[count++] = sample->time - latest[sample->client];
+        latest[sample->client] = sample->time;
+    }
+    const nanos step = count ? median(steps, count) : 0;
+    free(latest);
+    free(steps);
+    return step;
 }
 
 static bool parse_coordinate(const char *axis, const char *text, double *value, struct error *error)

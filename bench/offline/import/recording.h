@@ -20,17 +20,27 @@ enum sample_kind {
 struct sample {
     nanos time;
     struct point position;
-    uint32_t line;
+    uint32_t line;                 /* counted through all the files */
     uint32_t client : CLIENT_BITS; /* an index into the ids */
     uint32_t kind : 2;
     uint32_t placed : 1; /* a login or logout may have no position */
     uint32_t joins : 1, leaves : 1;
 };
 
+struct source_file {
+    const char *path;
+    uint32_t lines_before;
+};
+
 struct recording {
     ARRAY(struct sample) samples;
     struct ids ids;
     struct import_summary *summary;
+    ARRAY(struct source_file) files;
+    uint32_t line;        /* being read */
+    bool in_degrees;      /* x is the longitude and y the latitude */
+    bool seconds_assumed; /* the times are bare numbers, and nothing gave their unit */
+    bool ids_implied;     /* a table has no id column: its files or its pairs of columns are the clients */
 };
 
 enum recording_order {
@@ -41,12 +51,26 @@ enum recording_order {
 void recording_init(struct recording *trace, struct import_summary *summary);
 void recording_free(struct recording *trace);
 
-/* Sets the sample's client from `id`. */
+void recording_begin_file(struct recording *trace, const char *path);
+
+struct source_text {
+    char text[200];
+};
+
+/* "line 7", or "line 7 of FILE" if there are several. */
+struct source_text recording_source(const struct recording *trace, const struct sample *sample);
+/* Puts the input's name before an error about the whole trace. False. */
+bool recording_blame(const struct recording *trace, struct error *error);
+
+/* Sets the sample's line, and its client from `id`. */
 bool recording_add(struct recording *trace, const char *id, struct sample sample, struct error *error);
 
 /* Gives the clients their final numbers and sorts the samples, in linear time. Ties keep their order. Fails
  * if there is no position at all. */
 bool recording_sort(struct recording *trace, enum recording_order order, struct error *error);
+
+/* The median time between a client's samples, in a trace that is sorted BY_TIME; 0 if none has two times. */
+nanos recording_usual_step(const struct recording *trace);
 
 /* A position from two plain numbers. */
 bool recording_parse_position(const char *x, const char *y, struct point *position, struct error *error);

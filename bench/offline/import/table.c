@@ -1,13 +1,11 @@
-/* Tables with a row for each sample. */
+/* Tables. A row has a time and one position, or one for each client if the table is wide. */
 #include "bench/offline/import/table.h"
+
+#include <inttypes.h>
 
 #include "bench/offline/import/format.h"
 #include "common/text/numbers.h"
 #include "common/text/suggest.h"
-
-enum {
-    ROW_LINE_LIMIT = 100, /* of a row with line ends inside quotes */
-};
 
 static const struct decimal_mark {
     const char *name;
@@ -21,12 +19,13 @@ static const char *const LOGOUT_WORDS[] = {"logout",       "logoff", "loggedout"
 
 static const char *cell_of(const struct table *table, enum role role)
 {
-    return fields_cell(&table->row, table->columns.index[role]);
+    return row_cell(table->row, table->file.columns.index[role]);
 }
 
-static const char *number_of(struct table *table, enum role role, char plain[CELL_NUMBER_SIZE])
+static const char *number_in(struct table *table, size_t column, enum role role, char plain[CELL_NUMBER_SIZE])
 {
-    return cell_plain_number(&table->style, cell_of(table, role), role, table->row_line, plain);
+    return cell_plain_number(&table->style, row_cell(table->row, column), role, (uint32_t)table->row->line,
+                             plain);
 }
 
 static enum sample_kind kind_of(const struct table *table)
@@ -42,45 +41,75 @@ static enum sample_kind kind_of(const struct table *table)
     return g_strv_contains(LOGOUT_WORDS, word) ? SAMPLE_LOGOUT : SAMPLE_MOVE;
 }
 
-static bool is_filled(const char *cell)
-{
-    return *cell;
-}
-
 /* Files that were joined end to end repeat it. */
 static bool is_header(const struct table *table)
 {
-    char **names = table->layout.names;
-    const size_t *index = table->columns.index;
-    return names && !strcmp(cell_of(table, ROLE_X), names[index[ROLE_X]]) &&
-           !strcmp(cell_of(table, ROLE_Y), names[index[ROLE_Y]]) && !cell_is_number(names[index[ROLE_X]]);
+    char **header = table->file.layout.header;
+    const struct track *track = table->file.tracks.items;
+    return header && !strcmp(row_cell(table->row, track->x), header[track->x]) &&
+           !strcmp(row_cell(table->row, track->y), header[track->y]) && !cell_is_number(header[track->x]);
+}
+
+/* Where ids come first, "#17,..." may be a row, and one that starts with a spreadsheet's "#N/A" is one. */
+static bool is_comment(struct table *table)
+{
+    const struct row *row = table->row;
+    struct table_file *file = &table->file;
+    if (!row->is_comment || row_width(row) != file->layout.width || !layout_is_sample(row))
+        return row->is_comment;
+    if (g_ascii_isupper(row_cell(row, 0)[1]) && file->columns.index[ROLE_ID] != 0)
+        return false;
+    file->commented_line = file->commented_line ? file->commented_line : row->line;
+    return true;
 }
 
 /* A cell too many or too few shifts the others, so that numbers would land in the wrong column. */
 static bool check_width(const struct table *table, struct error *error)
 {
-    const size_t count = fields_count(&table->row), width = table->layout.width;
-    bool fits = count >= table->fewest_cells ||
-                (!cell_is_number(cell_of(table, ROLE_X)) && !cell_is_number(cell_of(table, ROLE_Y)));
+    const struct row *row = table->row;
+    const struct table_file *file = &table->file;
+    const struct track *track = file->tracks.items;
+    const size_t count = row_width(row), width = file->layout.width;
+    bool fits = count >= file->fewest_cells ||
+                (!cell_is_number(row_cell(row, track->x)) && !cell_is_number(row_cell(row, track->y)));
     for (size_t i = width; i < count; i++)
-        fits &= !*fields_cell(&table->row, i);
-    if (table->input->current.unended && count < table->previous_cells)
+        fits &= !*row_cell(row, i);
+    if (row->unended && count < file->previous_cells)
         fits = false;
     return fits || error_input(error, "the row has %zu cells where the table has %zu, separated by %s", count,
-                               width, layout_separator_name(&table->layout));
+                               width, separator_name(file->layout.separator));
 }
 
 static bool parse_time(struct table *table, nanos *time, struct error *error)
 {
     char plain[CELL_NUMBER_SIZE];
-    const char *cell = cell_of(table, ROLE_TIME);
+    struct table_file *file = &table->file;
+    const char *cell = cell_of(table, ROLE_TIME), *date = cell_of(table, ROLE_DATE);
     if (times_is_clock(cell))
-        return times_parse_clock(&table->times, cell_of(table, ROLE_DATE), cell, time, error);
-    const char *date = cell_of(table, ROLE_DATE);
-    if (!*table->first_date)
-        g_strlcpy(table->first_date, date, sizeof table->first_date);
-    table->dates_differ |= strncmp(table->first_date, date, sizeof table->first_date - 1) != 0;
-    return times_parse_count(&table->times, number_of(table, ROLE_TIME, plain), time, error);
+        return times_parse_clock(&table->times, date, cell, time, error);
+    if (!*file->first_date)
+        g_strlcpy(file->first_date, date, sizeof file->first_date);
+    file->dates_differ |= strncmp(file->first_date, date, sizeof file->first_date - 1) != 0;
+    return times_parse_count(&table->times,
+                             number_in(table, file->columns.index[ROLE_TIME], ROLE_TIME, plain), time, error);
+}
+
+static bool check_rivals(struct table *table, const char *id, struct error *error)
+{
+    const struct table_file *file = &table->file;
+    for (size_t i = 0; i < file->rivals.count; i++) {
+        const struct rival_id *rival = &file->rivals.items[i];
+        const char *value = row_cell(table->row, rival->index),
+                   *known = g_hash_table_lookup(rival->by_id, id);
+        if (known ? strcmp(known, value) != 0 : g_hash_table_contains(rival->ids, value))
+            return columns_ask(&file->columns, ROLE_ID, rival->index, error);
+        if (known)
+            continue;
+        char *copy = g_strdup(value);
+        g_hash_table_insert(rival->by_id, g_strdup(id), copy);
+        g_hash_table_add(rival->ids, copy);
+    }
+    return true;
 }
 
 static void widen(struct range *range, double value)
@@ -88,156 +117,158 @@ static void widen(struct range *range, double value)
     *range = (struct range){MIN(range->min, value), MAX(range->max, value)};
 }
 
-static void observe_sample(struct table *table, struct point position)
+/* For the review, which must tell the height from the ground plane. */
+static void observe_height(struct table *table, const struct track *track, double y)
 {
     char plain[CELL_NUMBER_SIZE];
     double z;
-    table->previous_cells = fields_count(&table->row);
-    planes_observe(&table->planes, &table->row);
-    if (table->columns.given[ROLE_Y] || cell_is_missing(cell_of(table, ROLE_Z)))
+    if (cell_is_missing(row_cell(table->row, track->z)) ||
+        !number_parse(number_in(table, track->z, ROLE_Z, plain), &z))
         return;
-    widen(&table->y, position.y);
-    if (number_parse(number_of(table, ROLE_Z, plain), &z))
-        widen(&table->z, z);
+    widen(&table->y, y);
+    widen(&table->z, z);
+    if (!*table->z_name.text) {
+        const struct column_name any_y = {"y"}, any_z = {"z"};
+        const bool is_wide = table->file.columns.index[ROLE_Y] == NO_COLUMN;
+        table->y_name = is_wide ? any_y : columns_name(&table->file.columns, track->y);
+        table->z_name = is_wide ? any_z : columns_name(&table->file.columns, track->z);
+    }
 }
 
-static bool add_sample(struct table *table, struct sample sample, struct error *error)
+static bool has_position(const struct table *table, const struct track *track)
+{
+    return row_width(table->row) >= table->file.fewest_cells &&
+           !cell_is_missing(row_cell(table->row, track->x)) &&
+           !cell_is_missing(row_cell(table->row, track->y));
+}
+
+static bool add_sample(struct table *table, const struct track *track, struct sample sample,
+                       struct error *error)
 {
     char x[CELL_NUMBER_SIZE], y[CELL_NUMBER_SIZE];
-    const char *id = cell_of(table, ROLE_ID);
-    if (!parse_time(table, &sample.time, error))
+    const char *id = track->client ? track->client : cell_of(table, ROLE_ID);
+    if (sample.placed &&
+        !recording_parse_position(number_in(table, track->x, ROLE_X, x),
+                                  number_in(table, track->y, ROLE_Y, y), &sample.position, error))
         return false;
-    if (!*id)
-        return error_input(error, "the row has no id");
-    if (sample.placed && !recording_parse_position(number_of(table, ROLE_X, x), number_of(table, ROLE_Y, y),
-                                                   &sample.position, error))
+    if (sample.placed && !check_rivals(table, id, error))
         return false;
-    if (!recording_add(table->trace, id, sample, error))
-        return false;
-    if (sample.placed)
-        observe_sample(table, sample.position);
-    return true;
+    if (sample.placed && track->z != NO_COLUMN)
+        observe_height(table, track, sample.position.y);
+    return recording_add(table->trace, id, sample, error);
+}
+
+/* "Nan" and "Na" are people's names too. */
+static bool is_missing_id(const char *cell)
+{
+    return cell_is_missing(cell) && strcmp(cell, "Nan") != 0 && strcmp(cell, "Na") != 0;
 }
 
 static bool take_row(struct table *table, struct error *error)
 {
+    struct table_file *file = &table->file;
     struct import_summary *summary = table->trace->summary;
-    if (is_header(table) || (!*cell_of(table, ROLE_X) && !fields_count_if(&table->row, is_filled)))
-        return true;
     if (!check_width(table, error))
         return false;
-    const bool placed = fields_count(&table->row) >= table->fewest_cells &&
-                        !cell_is_missing(cell_of(table, ROLE_X)) && !cell_is_missing(cell_of(table, ROLE_Y));
-    const enum verdict verdict = planes_judge(&table->planes, &table->row);
-    if (verdict == ROW_KEPT || (verdict == ROW_UNSAID && !placed)) {
-        const struct sample sample = {.line = table->row_line, .kind = kind_of(table) & 3U, .placed = placed};
-        if ((placed || sample.kind != SAMPLE_MOVE) && !add_sample(table, sample, error))
-            return false;
-    }
+    const struct track *tracks = file->tracks.items;
+    size_t positions = 0;
+    for (size_t i = 0; i < file->tracks.count; i++)
+        positions += has_position(table, &tracks[i]);
+
+    const enum verdict verdict = planes_judge(&table->planes, table->row);
     summary->filtered += verdict != ROW_KEPT;
-    summary->skipped += verdict == ROW_KEPT && !placed;
-    return true;
-}
-
-/* Where ids come first, "#17,..." is a row and no comment; so is one that starts with a spreadsheet's error.
- */
-static bool is_comment(struct table *table, const char *text)
-{
-    const char *comment = input_comment(text);
-    if (!comment)
-        return false;
-    fields_split(&table->row, comment);
-    if (fields_count(&table->row) != table->layout.width || !layout_is_sample(&table->row))
+    if (verdict == ROW_LEFT_OUT || (verdict == ROW_UNSAID && positions))
         return true;
-    if (g_ascii_isupper(*comment) && table->columns.index[ROLE_ID] != 0)
-        return false;
-    if (!table->commented_line)
-        table->commented_line = table->input->current.number;
-    return true;
-}
-
-static bool take_line(void *context, char *text, struct error *error)
-{
-    struct table *table = context;
-    const struct input_line *line = &table->input->current;
-    if (!table->row.open) {
-        if (is_comment(table, text))
-            return true;
-        table->row_line = line->number;
+    if (!tracks->client && is_missing_id(cell_of(table, ROLE_ID))) {
+        summary->skipped += verdict == ROW_KEPT;
+        if (positions && !file->nameless_rows++)
+            file->nameless_line = table->row->line;
+        return true;
     }
-    if (!fields_feed(&table->row, text) || line->number - table->row_line >= ROW_LINE_LIMIT)
-        return error_input(error, UNCLOSED_QUOTE, table->row_line);
-    if (table->row.open)
-        return !line->unended || error_input(error, UNCLOSED_QUOTE, table->row_line);
-    return take_row(table, error);
-}
 
-static bool choose_time_unit(struct table *table, nanos given, struct error *error)
-{
-    const struct columns *columns = &table->columns;
-    const size_t index = columns->index[ROLE_TIME];
-    const struct heading heading = columns->headings[index];
-    for (size_t i = 0; i < table->layout.width && given && !columns->given[ROLE_TIME]; i++)
-        if (columns->headings[i].role == ROLE_TIME && columns->headings[i].counts_frames && i != index)
-            return error_input(
-                error, "--time-unit could be meant for '%s' or '%s'; pass --columns time=%zu or time=%zu",
-                columns_name(columns, index).text, columns_name(columns, i).text, index + 1, i + 1);
-    nanos unit = given ? given : heading.time_unit;
-    if (!unit && table->layout.units)
-        unit = heading_time_unit(table->layout.units[index]);
-    if (!unit && heading.counts_frames)
-        return error_input(
-            error, "column '%s' counts steps; pass their length, such as --time-unit 40ms for 25 a second",
-            columns_name(columns, index).text);
-    times_init(&table->times, unit);
-    return true;
-}
-
-/* With spaces an empty cell leaves no mark, so only a full row is safe. Else unused last cells may be left
- * off. */
-static size_t count_fewest_cells(const struct table *table)
-{
-    size_t count = 0;
-    for (enum role role = 0; role <= ROLE_Z; role++)
-        if (role != ROLE_EVENT && table->columns.index[role] != NO_COLUMN)
-            count = MAX(count, table->columns.index[role] + 1);
-    return table->layout.separator == ' ' ? table->layout.width : count;
-}
-
-static bool prepare(struct table *table, const struct import_options *options, struct error *error)
-{
-    if (options->decimal) {
-        const struct decimal_mark *decimal = FIND_ROW(DECIMAL_MARKS, "decimal mark", options->decimal, error);
-        if (!decimal)
+    /* In a wide table an event names nobody. */
+    struct sample sample = {.kind = (file->tracks.count == 1 ? kind_of(table) : SAMPLE_MOVE) & 3U};
+    if ((positions || sample.kind != SAMPLE_MOVE) && !parse_time(table, &sample.time, error))
+        return false;
+    for (size_t i = 0; i < file->tracks.count; i++) {
+        sample.placed = positions == file->tracks.count || has_position(table, &tracks[i]);
+        if ((sample.placed || sample.kind != SAMPLE_MOVE) && !add_sample(table, &tracks[i], sample, error))
             return false;
-        table->style.decimal = decimal->mark;
     }
-    if (!layout_find(&table->layout, table->input, error))
-        return false;
-    fields_init(&table->row, table->layout.separator);
-    if (!columns_find(&table->columns, &table->layout, options->columns, error) ||
-        !planes_init(&table->planes, &table->columns, options, error) ||
-        !choose_time_unit(table, options->time_unit, error))
-        return error_context(error, "%s", options->input);
-    table->fewest_cells = count_fewest_cells(table);
+    summary->skipped += verdict == ROW_KEPT ? file->tracks.count - positions : 0;
+    if (positions) {
+        file->previous_cells = row_width(table->row);
+        planes_observe(&table->planes, table->row);
+    }
     return true;
 }
 
-static bool read_table(struct input *input, const struct import_options *options, struct recording *trace,
-                       struct error *error)
+static bool take_rows(struct table *table, struct rows *rows, struct error *error)
 {
-    struct table table = {
-        .input = input, .trace = trace, .y = {INFINITY, -INFINITY}, .z = {INFINITY, -INFINITY}};
-    const bool read = prepare(&table, options, error) &&
-                      input_read(input, table.layout.first_row, take_line, &table, trace->summary, error) &&
-                      number_style_check(&table.style, table.layout.separator, input->path, error) &&
-                      (table_review(&table, options, error) || error_context(error, "%s", input->path));
-    fields_free(&table.row);
-    times_free(&table.times);
-    planes_free(&table.planes);
-    columns_free(&table.columns);
-    layout_free(&table.layout);
+    struct input *input = table->input;
+    enum read_status status;
+    while ((status = rows_next(rows, &table->row, error)) == READ_OK) {
+        const struct row *row = table->row;
+        if (row->line < table->file.layout.first_line || is_comment(table) || is_header(table))
+            continue;
+        const size_t before = table->trace->samples.count;
+        const bool taken = input_reach(input, row->line, error) && take_row(table, error);
+        if (!taken && (!row->unended || table->trace->samples.count > before))
+            return error_context(error, "%s:%" PRIu64, input->path, row->line);
+        if (row->unended && !(taken && input_looks_whole(row_cell(row, row_width(row) - 1))))
+            input_warn_unended(input, taken, error);
+    }
+    return status == READ_END;
+}
+
+static bool read_file(struct table *table, char decimal, struct error *error)
+{
+    const char *path = table->input->path;
+    struct rows *rows = rows_open(table->input->lines, error);
+    if (!rows)
+        return false;
+    table->style = (struct number_style){.decimal = decimal};
+    const bool read =
+        (table_set_up(table, rows_separator(rows), error) || error_context(error, "%s", path)) &&
+        take_rows(table, rows, error) &&
+        number_style_check(&table->style, rows_separator(rows), path, error) &&
+        (table_review_file(table, error) || error_context(error, "%s", path));
+    table_clear_file(&table->file);
+    rows_close(rows);
     return read;
 }
 
-const struct format TABLE_FORMAT = {NULL, SHAPE_VISITS, NULL, read_table};
+static bool read_tables(struct table table, struct error *error)
+{
+    const char *decimal_name = table.options->decimal;
+    const struct decimal_mark *decimal = decimal_name
+                                             ? FIND_ROW(DECIMAL_MARKS, "decimal mark", decimal_name, error)
+                                             : &(struct decimal_mark){0};
+    table.y = table.z = (struct range){INFINITY, -INFINITY};
+    times_init(&table.times, table.trace);
+    enum read_status status = decimal ? READ_OK : READ_FAILED;
+    while (status == READ_OK)
+        status = read_file(&table, decimal->mark, error) ? input_next_file(table.input, error) : READ_FAILED;
+    const bool read =
+        status == READ_END && (table_review(&table, error) || recording_blame(table.trace, error));
+    times_free(&table.times);
+    planes_free(&table.planes);
+    return read;
+}
+
+static bool read_any(struct input *input, const struct import_options *options, struct recording *trace,
+                     struct error *error)
+{
+    return read_tables((struct table){input, options, trace}, error);
+}
+
+static bool read_wide(struct input *input, const struct import_options *options, struct recording *trace,
+                      struct error *error)
+{
+    return read_tables((struct table){input, options, trace, .must_be_wide = true}, error);
+}
+
+const struct format TABLE_FORMAT = {NULL,     SHAPE_VISITS,          NULL,
+                                    read_any, .reads_several = true, .is_table = true};
+const struct format WIDE_FORMAT = {NULL,      SHAPE_VISITS,          NULL,
+                                   read_wide, .reads_several = true, .is_table = true};

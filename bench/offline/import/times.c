@@ -2,44 +2,59 @@
 
 #include "bench/offline/import/summary.h"
 #include "common/text/numbers.h"
+#include "common/text/suggest.h"
 #include "common/text/units.h"
 
-#define MINUTE (60 * SECOND)
-#define HOUR (60 * MINUTE)
-#define DAY (24 * HOUR)
+#define HOUR (DAY / 24)
 /* Counts from the year 2000 on are Unix time. */
 #define UNIX_TIME_FROM (946684800 * SECOND)
 /* 2000 to 2050, as spreadsheets count days. */
 #define SERIAL_DATE_FROM (36526 * SECOND)
 #define SERIAL_DATE_TO (54789 * SECOND)
+/* Milliseconds at 64 Hz or less, taken for seconds, are this far apart or more. */
+#define LONG_STEP (15 * SECOND)
+/* A spreadsheet's days, taken for seconds, are less far apart than this if the samples are 14 minutes apart
+ * or less. */
+#define SHORT_STEP (10 * MILLISECOND)
 
 enum {
-    DATE_LENGTH = sizeof "2024-05-01" - 1,
-    MINUTE_LENGTH = sizeof "2024-05-01T12:00" - 1,
-    CLOCK_SIZE = 80,
-    MINUTES_KEPT = 1000000,
+    DATE_SIZE = 48,
+    DATES_KEPT = 100000,
 };
 
-struct minute {
-    nanos time;
-    enum time_form form;
-};
+/* By date order. */
+static const char *const ORDER_NAMES[] = {"dmy", "mdy", "ymd"};
 
 static const char *const FORM_NAMES[] = {[TIME_COUNT] = "a number",
                                          [TIME_OF_DAY] = "a time of day",
                                          [TIME_LOCAL] = "a date with no time zone",
                                          [TIME_ZONED] = "a date with a time zone"};
 
-void times_init(struct times *times, nanos unit)
+void times_init(struct times *times, struct recording *trace)
 {
-    *times = (struct times){.unit = unit ? unit : SECOND,
-                            .unit_assumed = !unit,
-                            .minutes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    *times = (struct times){.trace = trace,
+                            .unit = SECOND,
+                            .unit_assumed = true,
+                            .dates = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
 }
 
 void times_free(struct times *times)
 {
-    g_clear_pointer(&times->minutes, g_hash_table_unref);
+    free(times->runs.items);
+    g_hash_table_unref(times->dates);
+    for (size_t order = 0; order < DATE_ORDERS; order++)
+        g_free(times->ruled_out[order]);
+    g_free(times->doubtful);
+}
+
+bool times_set_unit(struct times *times, nanos unit, struct error *error)
+{
+    if (times->form == TIME_COUNT)
+        return unit == (times->unit_assumed ? 0 : times->unit) ||
+               error_input(error, "the header gives the time another unit than the first file's does");
+    times->unit = unit ? unit : SECOND;
+    times->unit_assumed = !unit;
+    return true;
 }
 
 static bool keep_form(struct times *times, enum time_form form, const char *cell, struct error *error)
@@ -83,128 +98,157 @@ bool times_parse_count(struct times *times, const char *number, nanos *time, str
             error, "the time %.60s, in units of %s, is more than %s s from 0; pass the right --time-unit",
             number, units_time_text(times->unit).text, seconds_text(TIME_LIMIT).text);
     return error_input(
-        error, "the time '%.60s' is neither a number nor ISO 8601, such as 2024-05-01T12:00:00Z", number);
+        error, "the time '%.60s' is neither a number nor a date and time, such as 2024-05-01T12:00:00Z",
+        number);
 }
 
 bool times_is_clock(const char *cell)
 {
-    const char *at = cell;
-    while (g_ascii_isdigit(*at))
-        at++;
-    return at > cell && (*at == ':' || *at == '-' || *at == '/' || *at == 'T');
+    const char *at = cell + strspn(cell, "0123456789");
+    if (*at == '.') /* 13.05.2024 has four digits at its end, and 1.234.567 has three */
+        return strchr(at, ':') || (at - cell <= 2 && strchr(at + 1, '.') && strcspn(at + 1, ".") <= 2);
+    if (*at == ' ' || at == cell) /* 13 May 2024, unlike 1 234 */
+        return g_ascii_isalpha(at[*at == ' ']) && strpbrk(at, " -") && strpbrk(at, "0123456789");
+    return *at == ':' || *at == '-' || *at == '/' || *at == 'T';
 }
 
-/* "H:MM:SS", with any number of hours. */
-static bool parse_time_of_day(char *text, nanos *time)
+static const struct date *look_up_date(struct times *times, const char *text)
 {
-    uint64_t hours, minutes;
-    nanos seconds;
-    const char *at = unsigned_scan(g_strdelimit(text, ",", '.'), &hours);
-    at = at && *at == ':' ? unsigned_scan(at + 1, &minutes) : NULL;
-    if (!at || *at != ':' || !g_ascii_isdigit(at[1]) || !seconds_parse(at + 1, &seconds) ||
-        hours >= TIME_LIMIT / HOUR || minutes >= 60 || seconds > MINUTE)
-        return false;
-    *time = (nanos)hours * HOUR + (nanos)minutes * MINUTE + seconds;
-    return true;
+    struct date date, *known = g_hash_table_lookup(times->dates, text);
+    if (known || !date_parse(text, &date))
+        return known;
+    int32_t day = NO_DAY;
+    for (size_t order = 0; order < DATE_ORDERS; order++) {
+        if (date.days[order] == NO_DAY && !times->ruled_out[order])
+            times->ruled_out[order] = g_strdup(text);
+        if (date.days[order] != NO_DAY && day != NO_DAY && date.days[order] != day && !times->doubtful)
+            times->doubtful = g_strdup(text);
+        day = date.days[order] == NO_DAY ? day : date.days[order];
+    }
+    if (g_hash_table_size(times->dates) == DATES_KEPT)
+        g_hash_table_remove_all(times->dates);
+    known = g_memdup2(&date, sizeof date);
+    g_hash_table_insert(times->dates, g_strdup(text), known);
+    return known;
 }
 
-static bool parse_iso(const char *text, struct minute *parsed)
+static void begin_run(struct times *times, const struct date *date)
+{
+    if (!times->runs.count || memcmp(&times->runs.items[times->runs.count - 1].date, date, sizeof *date) != 0)
+        ARRAY_PUSH(times->runs) = (struct date_run){(uint32_t)times->trace->samples.count, *date};
+}
+
+/* A date, a time of day, or one after the other. */
+static enum time_form parse_date_and_time(struct times *times, const char *date_cell, const char *cell,
+                                          nanos *time)
+{
+    const char *colon = strchr(cell, ':'), *clock = colon ? colon : cell + strlen(cell);
+    while (colon && clock > cell && g_ascii_isdigit(clock[-1]))
+        clock--;
+    struct time_of_day of_day = {0};
+    if (colon && !time_of_day_parse(clock, &of_day))
+        return TIME_UNSEEN;
+    *time = of_day.time;
+    if (clock == cell && !*date_cell) /* "12:30" could be minutes and seconds */
+        return of_day.has_seconds && !of_day.has_zone ? TIME_OF_DAY : TIME_UNSEEN;
+
+    char text[DATE_SIZE];
+    size_t length = clock == cell ? strlen(date_cell) : (size_t)(clock - cell);
+    if (length >= sizeof text || of_day.time > 2 * DAY)
+        return TIME_UNSEEN;
+    memcpy(text, clock == cell ? date_cell : cell, length);
+    while (length && strchr("Tt_ ", text[length - 1]))
+        length--;
+    text[length] = '\0';
+    const struct date *date = look_up_date(times, text);
+    if (!date)
+        return TIME_UNSEEN;
+    begin_run(times, date);
+    return of_day.has_zone ? TIME_ZONED : TIME_LOCAL;
+}
+
+/* The rest of ISO 8601, such as 20240501T120000Z. */
+static enum time_form parse_other_iso(struct times *times, const char *cell, nanos *time)
 {
     g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
-    g_autoptr(GDateTime) zoned = g_date_time_new_from_iso8601(text, NULL);
-    g_autoptr(GDateTime) local = zoned ? NULL : g_date_time_new_from_iso8601(text, utc);
+    g_autoptr(GDateTime) zoned = g_date_time_new_from_iso8601(cell, NULL);
+    g_autoptr(GDateTime) local = zoned ? NULL : g_date_time_new_from_iso8601(cell, utc);
     GDateTime *date = zoned ? zoned : local;
     if (!date || llabs(g_date_time_to_unix(date)) >= TIME_LIMIT / SECOND - 60)
-        return false;
-    parsed->time = g_date_time_to_unix(date) * SECOND + g_date_time_get_microsecond(date) * MICROSECOND;
-    parsed->form = zoned ? TIME_ZONED : TIME_LOCAL;
-    return true;
-}
-
-/* Rewrites "2024/05/01 12:00:07.25 UTC" as "2024-05-01 12:00:00Z", and gives the seconds that it took out. */
-static bool cut_seconds(char *text, nanos *seconds)
-{
-    char *at = text + MINUTE_LENGTH, zone[CLOCK_SIZE];
-    const char *rest = at;
-    *seconds = 0;
-    if (*at == ':') {
-        if (!g_ascii_isdigit(at[1]) || !g_ascii_isdigit(at[2]))
-            return false;
-        at[3] = (char)(at[3] == ',' ? '.' : at[3]);
-        rest = seconds_scan(at + 1, seconds);
-        if (!rest || *seconds >= MINUTE + SECOND)
-            return false;
-    }
-    rest += *rest == ' ';
-    stpcpy(zone, strcmp(rest, "UTC") && strcmp(rest, "GMT") && strcmp(rest, "z") ? rest : "Z");
-    stpcpy(stpcpy(at, ":00"), zone);
-    if (text[4] == '/' && text[7] == '/')
-        text[4] = text[7] = '-';
-    return true;
-}
-
-/* `text` has room to grow by a time of day. */
-static bool parse_date(struct times *times, char *text, struct minute *parsed)
-{
-    if (strlen(text) == DATE_LENGTH)
-        stpcpy(text + DATE_LENGTH, "T00:00");
-    if (strlen(text) < MINUTE_LENGTH || text[MINUTE_LENGTH - 3] != ':' || g_ascii_isdigit(text[4]))
-        return parse_iso(text, parsed);
-    nanos seconds;
-    if (!cut_seconds(text, &seconds))
-        return false;
-    const struct minute *known = g_hash_table_lookup(times->minutes, text);
-    if (known)
-        *parsed = *known;
-    else if (!parse_iso(text, parsed))
-        return false;
-    else if (g_hash_table_size(times->minutes) < MINUTES_KEPT)
-        g_hash_table_insert(times->minutes, g_strdup(text), g_memdup2(parsed, sizeof *parsed));
-    parsed->time += seconds;
-    return true;
+        return TIME_UNSEEN;
+    *time = g_date_time_to_unix(date) * SECOND + g_date_time_get_microsecond(date) * MICROSECOND;
+    begin_run(times, &(struct date){{0}});
+    return zoned ? TIME_ZONED : TIME_LOCAL;
 }
 
 bool times_parse_clock(struct times *times, const char *date, const char *cell, nanos *time,
                        struct error *error)
 {
-    char text[2 * CLOCK_SIZE];
-    const bool of_day = cell[1] == ':' || cell[2] == ':', dated = of_day && *date;
-    struct minute parsed = {.form = TIME_OF_DAY};
-    bool valid = strlen(cell) + (dated ? strlen(date) : 0) < CLOCK_SIZE;
-    if (valid) {
-        stpcpy(dated ? stpcpy(stpcpy(text, date), cell[1] == ':' ? " 0" : " ") : text, cell);
-        valid = of_day && !dated ? parse_time_of_day(text, &parsed.time) : parse_date(times, text, &parsed);
-    }
-    if (!valid)
-        return error_input(
-            error,
-            "the time '%.30s%s%.60s' is not ISO 8601 from 1828 to 2111; write it with the year "
-            "first, such as 2024-05-01T12:00:00Z",
-            dated ? date : "", dated ? " " : "", cell);
-    *time = parsed.time;
-    return keep_form(times, parsed.form, cell, error);
+    enum time_form form = parse_date_and_time(times, date, cell, time);
+    if (form == TIME_UNSEEN)
+        form = parse_other_iso(times, cell, time);
+    if (form == TIME_UNSEEN)
+        return error_input(error,
+                           "the time '%.30s%s%.60s' is not a date and time from 1828 to 2111, such as "
+                           "2024-05-13T12:00:00Z or 13/05/2024 12:00:00",
+                           date, *date ? " " : "", cell);
+    return keep_form(times, form == TIME_LOCAL && times->always_utc ? TIME_ZONED : form, cell, error);
 }
 
-/* Days put samples a few seconds apart at odd fractions, of a size that hardly a sampler in seconds gives. */
-static bool look_like_serial_dates(const struct recording *trace, nanos start, nanos end)
+static bool orders_agree(const struct times *times, size_t one, size_t other)
 {
-    if (start < SERIAL_DATE_FROM || end > SERIAL_DATE_TO)
-        return false;
-    nanos *latest = memory_new(trace->ids.entries.count, sizeof *latest);
-    size_t steps = 0, tiny_steps = 0;
-    for (size_t i = 0; i < trace->samples.count; i++) {
-        const struct sample *sample = &trace->samples.items[i];
-        const nanos step = latest[sample->client] ? llabs(sample->time - latest[sample->client]) : 0;
-        steps += step > 0;
-        tiny_steps += step > 0 && step < 4 * MILLISECOND;
-        latest[sample->client] = sample->time;
-    }
-    free(latest);
-    return tiny_steps * 2 > steps || (steps && end - start < 100 * MILLISECOND && start % MILLISECOND);
+    for (size_t i = 0; i < times->runs.count; i++)
+        if (times->runs.items[i].date.days[one] != times->runs.items[i].date.days[other])
+            return false;
+    return true;
 }
 
-static bool check_range(const struct times *times, const struct recording *trace, nanos start, nanos end,
-                        struct error *error)
+static bool choose_order(const struct times *times, const char *given, size_t *order, struct error *error)
+{
+    char *const *ruled_out = times->ruled_out;
+    if (given) {
+        const char *const *name = FIND_ROW(ORDER_NAMES, "date order", given, error);
+        if (!name)
+            return false;
+        *order = (size_t)(name - ORDER_NAMES);
+        return !ruled_out[*order] ||
+               error_input(error, "the date '%s' is not in the order %s", ruled_out[*order], *name);
+    }
+    g_autoptr(GString) choices = g_string_new(NULL);
+    bool in_doubt = false;
+    for (size_t candidate = 0; candidate < DATE_ORDERS; candidate++) {
+        if (ruled_out[candidate])
+            continue;
+        in_doubt |= choices->len && !orders_agree(times, *order, candidate);
+        g_string_append_printf(choices, "%s%s", choices->len ? " or " : "", ORDER_NAMES[candidate]);
+        *order = candidate;
+    }
+    if (!choices->len)
+        return error_input(error, "the dates '%s' and '%s' have day and month in different orders",
+                           ruled_out[DAY_FIRST], ruled_out[MONTH_FIRST]);
+    return !in_doubt ||
+           error_input(error, "no date shows the order of day, month and year in '%s'; pass --date-order %s",
+                       times->doubtful, choices->str);
+}
+
+static bool add_dates(const struct times *times, const char *given_order, struct error *error)
+{
+    size_t order = 0;
+    if (!times->runs.count)
+        return !given_order || error_input(error, "--date-order is for dates, but the times have none");
+    if (!choose_order(times, given_order, &order, error))
+        return false;
+    struct recording *trace = times->trace;
+    const struct date_run *run = times->runs.items, *last = run + times->runs.count - 1;
+    for (size_t i = run->first; i < trace->samples.count; i++) {
+        while (run < last && run[1].first <= i)
+            run++;
+        trace->samples.items[i].time += run->date.days[order] * DAY;
+    }
+    return true;
+}
+
+static bool check_range(const struct times *times, nanos start, nanos end, struct error *error)
 {
     if (times->form == TIME_OF_DAY && start < HOUR && end >= DAY - HOUR && end < DAY)
         return error_input(error,
@@ -218,11 +262,6 @@ static bool check_range(const struct times *times, const struct recording *trace
                            "pass --time-unit %s",
                            seconds_text(start).text, seconds_text(end).text,
                            units_time_text(times->unit).text);
-    if (look_like_serial_dates(trace, start, end))
-        return error_input(error,
-                           "times such as %s may be a spreadsheet's days; pass --time-unit 24h if they "
-                           "are, or --time-unit 1s",
-                           seconds_text(start).text);
     return true;
 }
 
@@ -236,11 +275,14 @@ static void explain_origin(const struct times *times, nanos origin, struct impor
     if (times->form == TIME_COUNT && times->unit > SECOND)
         summary_explain(summary, "time 0", "the first sample");
     else
-        summary_explain(summary, "time 0", "%s", times->form == TIME_OF_DAY ? text + DATE_LENGTH + 1 : text);
+        summary_explain(summary, "time 0", "%s", times->form == TIME_OF_DAY ? strchr(text, 'T') + 1 : text);
 }
 
-bool times_finish(const struct times *times, struct recording *trace, struct error *error)
+bool times_finish(const struct times *times, const char *date_order, struct error *error)
 {
+    struct recording *trace = times->trace;
+    if (!add_dates(times, date_order, error))
+        return false;
     nanos start = NEVER, end = -NEVER;
     for (size_t i = 0; i < trace->samples.count; i++) {
         if (trace->samples.items[i].placed) {
@@ -250,17 +292,41 @@ bool times_finish(const struct times *times, struct recording *trace, struct err
     }
     if (start > end)
         return true;
-    if (!check_range(times, trace, start, end, error))
+    if (!check_range(times, start, end, error))
         return false;
     if (times->form == TIME_COUNT && times->unit != SECOND)
         summary_explain(trace->summary, "time unit", "%s", units_time_text(times->unit).text);
-    if (times->form == TIME_COUNT && start < UNIX_TIME_FROM)
+    if (times->form == TIME_COUNT && start < UNIX_TIME_FROM) {
+        trace->seconds_assumed = times->unit_assumed;
         return true;
+    }
     if (end - start > TIME_LIMIT)
         return error_input(error, "the trace is longer than the limit of %s s",
                            seconds_text(TIME_LIMIT).text);
     for (size_t i = 0; i < trace->samples.count; i++)
         trace->samples.items[i].time -= start;
     explain_origin(times, start, trace->summary);
+    return true;
+}
+
+bool times_check_seconds(const struct recording *trace, struct error *error)
+{
+    const nanos step = trace->seconds_assumed ? recording_usual_step(trace) : 0;
+    const nanos start = trace->samples.items[0].time,
+                end = trace->samples.items[trace->samples.count - 1].time;
+    if (step >= LONG_STEP)
+        return error_input(
+            error,
+            "a client's times are usually %s apart, so they may not be seconds; pass their unit, "
+            "such as --time-unit 1ms or --time-unit 1s",
+            seconds_text(step).text);
+    if (step && step < SHORT_STEP && start >= SERIAL_DATE_FROM && end <= SERIAL_DATE_TO)
+        return error_input(error,
+                           "times such as %s may be a spreadsheet's days; pass --time-unit 24h if they "
+                           "are, or --time-unit 1s",
+                           seconds_text(start).text);
+    if (trace->seconds_assumed)
+        summary_explain(trace->summary, "time unit",
+                        "1s, since neither the header nor --time-unit gives one");
     return true;
 }

@@ -53,56 +53,17 @@ static bool settle_samples(struct recording *trace, struct error *error)
     if (!clashes.count)
         return true;
     g_autofree char *finding = g_strdup_printf(
-        "lines %u and %u put '%s' in two places at one time (%" PRIu64 " of %" PRIu64 " samples do so)",
-        clashes.first.line, clashes.second.line, trace->ids.entries.items[clashes.first.client].name,
-        clashes.count, trace->summary->samples);
-    if (clashes.count > CLASHES_TOLERATED && clashes.count * SAMPLES_PER_CLASH > trace->summary->samples)
+        "%s and %s put '%s' in two places at one time (%" PRIu64 " of %" PRIu64 " samples do so)",
+        recording_source(trace, &clashes.first).text, recording_source(trace, &clashes.second).text,
+        trace->ids.entries.items[clashes.first.client].name, clashes.count, trace->summary->samples);
+    /* With no id column, even a few show that one "client" is several. */
+    const uint64_t tolerated = trace->ids_implied ? 0 : CLASHES_TOLERATED;
+    if (clashes.count > tolerated && clashes.count * SAMPLES_PER_CLASH > trace->summary->samples)
         return error_input(
             error, "%s; choose a finer time or another id with --columns, or one run or map with --where",
             finding);
     summary_warn(trace->summary, "%s; each is kept, in the file's order", finding);
     return true;
-}
-
-/* The lower median, found a byte at a time from the top. It overwrites the values, which are not negative. */
-static nanos median(nanos *values, size_t count)
-{
-    size_t rank = (count - 1) / 2;
-    for (int shift = 56; shift >= 0; shift -= 8) {
-        size_t counts[256] = {0}, kept = 0;
-        for (size_t i = 0; i < count; i++)
-            counts[values[i] >> shift & 0xff]++;
-        nanos byte = 0;
-        for (; rank >= counts[byte]; byte++)
-            rank -= counts[byte];
-        for (size_t i = 0; i < count; i++)
-            if ((values[i] >> shift & 0xff) == byte)
-                values[kept++] = values[i];
-        count = kept;
-    }
-    return values[0];
-}
-
-/* 0 if no client is seen at two times. */
-static nanos usual_step(const struct recording *trace)
-{
-    nanos *latest = memory_new(trace->ids.entries.count, sizeof *latest);
-    nanos *steps = memory_new(trace->samples.count, sizeof *steps);
-    size_t count = 0;
-    for (size_t client = 0; client < trace->ids.entries.count; client++)
-        latest[client] = NEVER;
-    for (size_t i = 0; i < trace->samples.count; i++) {
-        const struct sample *sample = &trace->samples.items[i];
-        if (!sample->placed)
-            continue;
-        if (sample->time > latest[sample->client])
-            steps[count++] = sample->time - latest[sample->client];
-        latest[sample->client] = sample->time;
-    }
-    const nanos step = count ? median(steps, count) : 0;
-    free(latest);
-    free(steps);
-    return step;
 }
 
 /* `*latest` is the client's latest sample if it is present, and else NULL. */
@@ -167,11 +128,32 @@ static void write_samples(const struct recording *trace, struct output *output)
     summary->rejoins = joins - summary->clients;
 }
 
+/* The default gap suits clients that report about equally often. */
+static void warn_of_rare_reporters(const struct recording *trace)
+{
+    g_autofree int64_t *lone_lead =
+        g_new0(int64_t, trace->ids.entries.count); /* lone samples less the others */
+    for (size_t i = 0; i < trace->samples.count; i++) {
+        const struct sample *sample = &trace->samples.items[i];
+        if (sample->placed)
+            lone_lead[sample->client] += sample->joins && sample->leaves ? 1 : -1;
+    }
+    for (size_t client = 0; client < trace->ids.entries.count; client++) {
+        if (lone_lead[client] > 2) {
+            summary_warn(
+                trace->summary,
+                "'%s' reports so rarely that it leaves after most samples; a longer --gap keeps it present",
+                trace->ids.entries.items[client].name);
+            return;
+        }
+    }
+}
+
 bool visits_write(struct recording *trace, nanos gap, struct output *output, struct error *error)
 {
     if (!settle_samples(trace, error))
         return false;
-    const nanos step = gap ? 0 : usual_step(trace);
+    const nanos step = gap ? 0 : recording_usual_step(trace);
     if (step) {
         gap = nanos_min(step, NEVER / STEPS_IN_GAP) * STEPS_IN_GAP;
         summary_explain(trace->summary, "gap", "%s, ten times the usual step", units_time_text(gap).text);
@@ -180,6 +162,8 @@ bool visits_write(struct recording *trace, nanos gap, struct output *output, str
                      "no client is seen at two times, so nobody moves; is the id column right?");
     }
     mark_visits(trace, gap, true);
+    if (step)
+        warn_of_rare_reporters(trace);
     write_samples(trace, output);
     return true;
 }

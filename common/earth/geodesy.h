@@ -1,5 +1,5 @@
-/* Between DIS's WGS 84 geocentric axes and the world, which is the plane that touches the ellipsoid at an
- * origin: x is metres east and y metres north. */
+/* Between places on Earth, the WGS 84 geocentric axes that DIS uses, and the world, which is the plane that
+ * touches the ellipsoid at an origin: x is metres east and y metres north. */
 #pragma once
 
 #include "common/base/point.h"
@@ -42,3 +42,9 @@ struct vector vector_from_body(struct euler_angles orientation, struct vector in
 /* False deep within the Earth, where a location that was never set lies, and for what is no number. */
 bool location_is_plausible(struct vector location);
 struct place location_place(struct vector location);
+/* On the ellipsoid. */
+struct vector place_location(struct place place);
+/* In a straight line. */
+double location_distance(struct vector a, struct vector b);
+/* To seven decimals, about a centimetre, so that an origin that is printed gives the same world again. */
+struct place place_rounded(struct place place);

@@ -1,4 +1,4 @@
-#include "client/dis/geodesy.h"
+#include "common/earth/geodesy.h"
 
 #define EQUATORIAL_RADIUS 6378137.0
 #define FLATTENING (1 / 298.257223563)
@@ -15,10 +15,14 @@ static double vector_length(struct vector vector)
     return sqrt(dot(vector, vector));
 }
 
-static struct vector from_origin(const struct plane *plane, struct vector location)
+static struct vector difference(struct vector a, struct vector b)
 {
-    const struct vector origin = plane->origin;
-    return (struct vector){location.x - origin.x, location.y - origin.y, location.z - origin.z};
+    return (struct vector){a.x - b.x, a.y - b.y, a.z - b.z};
+}
+
+double location_distance(struct vector a, struct vector b)
+{
+    return vector_length(difference(a, b));
 }
 
 /* Along the normal, from the ellipsoid to the polar axis. */
@@ -27,15 +31,27 @@ static double normal_radius(double sin_latitude)
     return EQUATORIAL_RADIUS / sqrt(1 - ECCENTRICITY_SQUARED * sin_latitude * sin_latitude);
 }
 
+struct vector place_location(struct place place)
+{
+    const double latitude = place.latitude * DEGREE, longitude = place.longitude * DEGREE;
+    const double radius = normal_radius(sin(latitude)), from_axis = radius * cos(latitude);
+    return (struct vector){from_axis * cos(longitude), from_axis * sin(longitude),
+                           radius * (1 - ECCENTRICITY_SQUARED) * sin(latitude)};
+}
+
+struct place place_rounded(struct place place)
+{
+    return (struct place){round(place.latitude * 1e7) / 1e7, round(place.longitude * 1e7) / 1e7};
+}
+
 struct plane plane_at(struct place origin)
 {
     const double sin_latitude = sin(origin.latitude * DEGREE), cos_latitude = cos(origin.latitude * DEGREE);
     const double sin_longitude = sin(origin.longitude * DEGREE),
                  cos_longitude = cos(origin.longitude * DEGREE);
     const struct vector up = {cos_latitude * cos_longitude, cos_latitude * sin_longitude, sin_latitude};
-    const double radius = normal_radius(sin_latitude);
     return (struct plane){
-        .origin = {radius * up.x, radius * up.y, radius * (1 - ECCENTRICITY_SQUARED) * up.z},
+        .origin = place_location(origin),
         .east = {-sin_longitude, cos_longitude, 0},
         .north = {-sin_latitude * cos_longitude, -sin_latitude * sin_longitude, cos_latitude},
         .up = up,
@@ -49,7 +65,7 @@ struct point plane_velocity(const struct plane *plane, struct vector velocity)
 
 struct point plane_position(const struct plane *plane, struct vector location)
 {
-    return plane_velocity(plane, from_origin(plane, location));
+    return plane_velocity(plane, difference(location, plane->origin));
 }
 
 bool plane_is_opposite(const struct plane *plane, struct vector location)
