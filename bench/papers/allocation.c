@@ -50,6 +50,12 @@ static void list_strategies(const struct paper_allocation_settings *settings, st
             g_ptr_array_add(names, *name);
     trials->strategy_count = names->len;
     trials->strategies = (const char **)g_ptr_array_free(names, FALSE);
+    /* The paper's strategies have no hysteresis. The user's setting wins. */
+    g_autoptr(GStrvBuilder) params = g_strv_builder_new();
+    g_strv_builder_add(params, "hysteresis=0");
+    for (char *const *param = settings->params; param && *param; param++)
+        g_strv_builder_add(params, *param);
+    trials->params = g_strv_builder_end(params);
 }
 
 static struct eval_settings settings_for(const struct paper_allocation_settings *paper,
@@ -62,7 +68,7 @@ static struct eval_settings settings_for(const struct paper_allocation_settings 
     settings.capacity = PAPER_CAPACITY;
     settings.strategies = trials->strategies;
     settings.strategy_count = trials->strategy_count;
-    settings.params = paper->params;
+    settings.params = trials->params;
     settings.seed = paper->seed;
     settings.bounds = &ARENA;
     return settings;
@@ -80,6 +86,7 @@ bool paper_allocation_check(const struct paper_allocation_settings *settings, st
     const bool valid =
         eval_events(&lone_settings, &(struct event){.type = EVENT_CLIENT_CREATE}, 1, results, error);
     g_free(trials.strategies);
+    g_strfreev(trials.params);
     return valid;
 }
 
@@ -250,5 +257,6 @@ json_t *paper_allocation_run(const struct paper_allocation_settings *settings, s
         free(experiment.states[i].events.items);
     g_free(experiment.trials.items);
     g_free(experiment.trials.strategies);
+    g_strfreev(experiment.trials.params);
     return summary;
 }

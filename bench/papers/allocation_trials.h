@@ -41,6 +41,7 @@ struct trials {
     size_t count;
     const char **strategies;
     size_t strategy_count;
+    char **params;
 };
 
 /* A strategy's name as a JSON string; a plug-in's path need not be UTF-8. */

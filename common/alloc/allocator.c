@@ -1,5 +1,6 @@
 #include "common/alloc/allocator.h"
 
+#include <assert.h>
 #include <glib.h>
 #include <inttypes.h>
 
@@ -186,6 +187,33 @@ bool allocator_takes_param(const struct allocator *allocator, const char *name)
 bool allocator_follows_updates(const struct allocator *allocator)
 {
     return !allocator->entry.strategy->ignores_moves;
+}
+
+bool allocator_reads_work(const struct allocator *allocator)
+{
+    for (size_t i = 0; i < allocator->parts.count; i++)
+        if (allocator_reads_work(allocator->parts.items[i]))
+            return true;
+    /* In version 1 the structure ends before this member. */
+    return allocator->entry.strategy->version >= 2 && allocator->entry.strategy->reads_work;
+}
+
+void allocator_tell_work(struct allocator *allocator, uint64_t client, double work)
+{
+    const uint32_t slot = slots_find(&allocator->roster.client_slots, client);
+    assert(slot != NO_SLOT);
+    allocator->roster.client_work.items[slot] = work;
+    for (size_t i = 0; i < allocator->parts.count; i++)
+        allocator_tell_work(allocator->parts.items[i], client, work);
+}
+
+void allocator_tell_cpu(struct allocator *allocator, uint64_t server, double cpu)
+{
+    const uint32_t slot = slots_find(&allocator->roster.server_slots, server);
+    assert(slot != NO_SLOT);
+    allocator->roster.server_cpu.items[slot] = cpu;
+    for (size_t i = 0; i < allocator->parts.count; i++)
+        allocator_tell_cpu(allocator->parts.items[i], server, cpu);
 }
 
 void allocator_tell(struct allocator *allocator, const struct event *event)

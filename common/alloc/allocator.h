@@ -8,6 +8,9 @@
 #include "common/log/event.h"
 #include "common/scenario/params.h"
 
+/* A client's work is measured over at least this long, from one of its updates to another. */
+#define WORK_PERIOD SECOND
+
 struct allocator;
 
 struct allocator_settings {
@@ -35,10 +38,15 @@ void allocator_free(struct allocator *allocator);
 bool allocator_takes_param(const struct allocator *allocator, const char *name);
 /* False if the strategy never looks at updates, so that nobody need send them. */
 bool allocator_follows_updates(const struct allocator *allocator);
+/* False if it never looks at measurements, so that nobody need make them. */
+bool allocator_reads_work(const struct allocator *allocator);
 
 /* Any event that is valid after those told so far. EVENT_ASSIGN tells of a placement made by someone else;
  * the allocator's own decisions need no telling. */
 void allocator_tell(struct allocator *allocator, const struct event *event);
+/* Measurements of a client or server that is present: deliveries a second, and the share of a core. */
+void allocator_tell_work(struct allocator *allocator, uint64_t client, double work);
+void allocator_tell_cpu(struct allocator *allocator, uint64_t server, double cpu);
 
 /* Ends the instant. Fails if the strategy does, or leaves a client unassigned while a server exists. */
 bool allocator_decide(struct allocator *allocator, nanos time, struct decision *decision,

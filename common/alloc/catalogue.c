@@ -13,7 +13,8 @@ static const struct builtin {
     {&STRATEGY_RANDOM, NULL},    {&STRATEGY_BISECT, NULL},   {&STRATEGY_GRID, NULL},
     {&STRATEGY_REGIONS, "FILE"}, {&STRATEGY_CELLULAR, NULL}, {&STRATEGY_CAPPED, NULL},
     {&STRATEGY_MEDOID, NULL},    {&STRATEGY_METIS, NULL},    {&STRATEGY_REFINE, NULL},
-    {&STRATEGY_MULTI, "A+B"},
+    {&STRATEGY_KDTREE, NULL},    {&STRATEGY_HILBERT, NULL},  {&STRATEGY_VORONOI, NULL},
+    {&STRATEGY_BALANCE, NULL},   {&STRATEGY_MULTI, "A+B"},
 };
 
 static char *usage_of(const struct builtin *builtin)
@@ -35,7 +36,7 @@ static bool check_plugin(const char *path, const struct dve_strategy *strategy, 
 {
     if (!strategy)
         return error_input(error, "%s is not a strategy: it does not define dve_plugin", path);
-    if (strategy->version != DVE_STRATEGY_VERSION)
+    if (strategy->version < 1 || strategy->version > DVE_STRATEGY_VERSION)
         return error_input(error,
                            "%s was built for version %u of dve/strategy.h, and this dve has version %d", path,
                            strategy->version, DVE_STRATEGY_VERSION);

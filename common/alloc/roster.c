@@ -9,6 +9,8 @@ void roster_clear(struct roster *roster)
     free(roster->clients.items);
     free(roster->records.items);
     free(roster->servers.items);
+    free(roster->client_work.items);
+    free(roster->server_cpu.items);
     free(roster->server_order.items);
     free(roster->changed.items);
     free(roster->waiting.items);
@@ -24,6 +26,8 @@ static void publish(struct roster *roster)
     world->servers = roster->servers.items;
     world->server_slots = (uint32_t)roster->servers.count;
     world->server_count = (uint32_t)roster->server_order.count;
+    world->client_work = roster->client_work.items;
+    world->server_cpu = roster->server_cpu.items;
     world->server_order = roster->server_order.items;
 }
 
@@ -78,6 +82,8 @@ static uint32_t add_client(struct roster *roster, const struct event *event)
     const uint32_t slot = slots_take(&roster->client_slots, event->client);
     ARRAY_COVER(roster->clients, slot);
     ARRAY_COVER(roster->records, slot);
+    ARRAY_COVER(roster->client_work, slot);
+    roster->client_work.items[slot] = NAN;
     roster->clients.items[slot] =
         (struct dve_client){.id = event->client, .server = DVE_NONE, .next = DVE_NONE, .present = true};
     roster->records.items[slot].announced = DVE_NONE;
@@ -100,6 +106,8 @@ static uint32_t add_server(struct roster *roster, uint64_t id, uint32_t capacity
 {
     const uint32_t slot = slots_take(&roster->server_slots, id);
     ARRAY_COVER(roster->servers, slot);
+    ARRAY_COVER(roster->server_cpu, slot);
+    roster->server_cpu.items[slot] = NAN;
     roster->servers.items[slot] =
         (struct dve_server){.id = id, .capacity = capacity, .first = DVE_NONE, .present = true};
     size_t at = roster->server_order.count;

@@ -19,6 +19,7 @@ struct roster {
     ARRAY(struct dve_client) clients;
     ARRAY(struct client_record) records;
     ARRAY(struct dve_server) servers;
+    ARRAY(double) client_work, server_cpu;
     ARRAY(uint32_t) server_order;
     ARRAY(uint32_t) changed, waiting; /* may hold stale slots, which their readers skip */
     ARRAY(struct move) moves;

@@ -11,6 +11,22 @@ uint32_t *survey_clients(const struct dve_world *world)
     return clients;
 }
 
+uint32_t survey_clients_of(const struct dve_world *world, uint32_t server, uint32_t *clients)
+{
+    uint32_t count = 0;
+    for (uint32_t slot = world->servers[server].first; slot != DVE_NONE; slot = world->clients[slot].next)
+        clients[count++] = slot;
+    return count;
+}
+
+uint32_t *survey_servers_by_client(const struct dve_world *world)
+{
+    uint32_t *servers = memory_new(world->client_slots, sizeof *servers);
+    for (uint32_t slot = 0; slot < world->client_slots; slot++)
+        servers[slot] = world->clients[slot].server;
+    return servers;
+}
+
 uint32_t survey_roomiest(const struct dve_world *world)
 {
     uint32_t best = DVE_NONE;
@@ -56,4 +72,12 @@ struct point survey_mean(const struct dve_world *world, uint32_t server)
     for (uint32_t slot = world->servers[server].first; slot != DVE_NONE; slot = world->clients[slot].next)
         sum = (struct point){sum.x + world->clients[slot].x, sum.y + world->clients[slot].y};
     return (struct point){sum.x / world->servers[server].load, sum.y / world->servers[server].load};
+}
+
+nanos survey_interval(const struct dve_world *world)
+{
+    const nanos interval = world->duration(world, "interval");
+    if (interval < MILLISECOND || interval > SECOND * 1000000)
+        world->fail(world, "its interval must be from 1ms to 1000000s");
+    return interval;
 }

@@ -3,6 +3,7 @@
 
 #include <dve/strategy.h>
 
+#include "common/base/nanos.h"
 #include "common/base/point.h"
 
 /* Of clients on one server. */
@@ -24,6 +25,12 @@ static inline uint32_t survey_share(const struct dve_world *world)
 /* The slots of the `client_count` clients present. Release with free(). */
 uint32_t *survey_clients(const struct dve_world *world);
 
+/* Writes the slots of a server's clients, and returns their number. */
+uint32_t survey_clients_of(const struct dve_world *world, uint32_t server, uint32_t *clients);
+
+/* Each client slot's server. Release with free(). */
+uint32_t *survey_servers_by_client(const struct dve_world *world);
+
 /* The server with the most room, or else the least overfull. One must exist. */
 uint32_t survey_roomiest(const struct dve_world *world);
 
@@ -35,3 +42,6 @@ struct point survey_mean(const struct dve_world *world, uint32_t server);
 
 /* The box around the clients; EMPTY_BOUNDS if there are none. */
 struct bounds survey_bounds(const struct dve_world *world);
+
+/* Reads the parameter `interval`. */
+nanos survey_interval(const struct dve_world *world);

@@ -11,6 +11,7 @@ struct naive {
     struct costs costs;
     bool counting;
     double unavoidable;
+    double deliveries[NAIVE_IDS], busiest, mean;
     struct eval_result result;
 };
 
@@ -101,8 +102,24 @@ static void charge(struct naive *naive, enum cost_kind kind, const double quanti
     }
 }
 
+static void compare_servers(struct naive *naive)
+{
+    double most = 0, deliveries = 0, sizes = 0;
+    for (int id = 0; id < NAIVE_IDS; id++)
+        if (naive->server_exists[id]) {
+            most = MAX(most, naive->deliveries[id] / MAX(naive->capacities[id], 1));
+            deliveries += naive->deliveries[id];
+            sizes += MAX(naive->capacities[id], 1);
+            naive->deliveries[id] = 0;
+        }
+    naive->busiest += most;
+    naive->mean += sizes ? deliveries / sizes : 0;
+}
+
 static void change_architecture(struct naive *naive, const struct event *event)
 {
+    if (event->type == EVENT_SERVER_CREATE || event->type == EVENT_SERVER_DESTROY)
+        compare_servers(naive);
     if (event->type == EVENT_COST_SET)
         memcpy(naive->costs.coefficients[event->cost.kind][event->cost.unit], event->cost.coefficients,
                sizeof event->cost.coefficients);
@@ -153,6 +170,7 @@ static void charge_update(struct naive *naive, int client, uint64_t times)
             neighbours += times;
             remote += naive->server_of[other] != naive->server_of[client] ? times : 0;
             servers[naive->server_of[other]] = true;
+            naive->deliveries[naive->server_of[other]] += (double)times;
         }
     const double quantities[] = {(double)neighbours, (double)remote, (double)times * count_true(servers), 0};
     charge(naive, COST_UPDATE, quantities, (double)neighbours);
@@ -277,6 +295,8 @@ struct naive_outcome naive_eval(const GArray *events, nanos end, const struct ev
     }
     if (end % SECOND || end == settings->to)
         add_sample(&naive, (nanos)ceil((double)end / 1e9) * SECOND, samples);
+    compare_servers(&naive);
+    naive.result.imbalance = naive.busiest / naive.mean;
     naive.result.clients = count_true(naive.client_seen);
     naive.result.servers = count_true(naive.server_seen);
     naive.result.cost.avoidable = naive.result.cost.total - naive.unavoidable;

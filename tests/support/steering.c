@@ -22,6 +22,14 @@ void steering_free(struct steering *steering)
     g_free(steering);
 }
 
+const char *steering_build_plugin(const char *name, const char *headers, const char *source)
+{
+    const char *path = scratch_file("plugin.c", source);
+    assert_int_equal(
+        shell("cc -shared -fPIC -I'%s/%s' '%s' -o %s", DVE_SOURCE_DIR, headers, path, name).status, 0);
+    return scratch_path(name);
+}
+
 static void tell(struct steering *steering, struct event event)
 {
     event.time = steering->time;

@@ -28,6 +28,10 @@ struct steering {
 struct steering *steering_new(const char *strategy, const char *params, double radius, uint32_t nearest);
 void steering_free(struct steering *steering);
 
+/* Builds a plug-in from the text of its source, against the header in this folder of the project. Returns its
+ * path. */
+const char *steering_build_plugin(const char *name, const char *headers, const char *source);
+
 /* Creates the client, or moves it if it is present. */
 void steer_client(struct steering *steering, int client, double x, double y);
 void steer_client_away(struct steering *steering, int client);

@@ -77,7 +77,12 @@ static void every_strategy_survives_any_valid_events(void **state)
                                 "medoid",
                                 "metis",
                                 "refine",
+                                "kdtree",
+                                "hilbert",
+                                "voronoi",
+                                "balance",
                                 "multi:bisect+medoid+grid",
+                                "multi:kdtree+balance",
                                 "multi:capped+refine",
                                 EXAMPLE};
     for (size_t i = 0; i < COUNT_OF(strategies); i++) {
@@ -138,16 +143,13 @@ static void bad_region_files_are_explained(void **state)
 
 static const char *build_plugin(const char *name, const char *version, const char *body)
 {
-    scratch_file(
-        "plugin.c",
+    return steering_build_plugin(
+        name, "common/alloc/include",
         text_printf("#include <dve/strategy.h>\n"
                     "static int64_t decide(void *s, const struct dve_world *w, const uint32_t *c, size_t n)\n"
                     "{ %s; return DVE_NEVER; }\n"
                     "const struct dve_strategy dve_plugin = {%s, \"mine\", .decide = decide};\n",
                     body, version));
-    assert_int_equal(
-        shell("cc -shared -fPIC -I'%s/common/alloc/include' plugin.c -o %s", DVE_SOURCE_DIR, name).status, 0);
-    return scratch_path(name);
 }
 
 static void faulty_plugins_are_explained(void **state)
@@ -177,6 +179,18 @@ static void the_example_plugin_follows_its_neighbour(void **state)
     steering_free(world);
 }
 
+static void a_plugin_built_for_version_1_decides_alike(void **state)
+{
+    (void)state;
+    const char *old = steering_build_plugin("old.so", "tests/data/strategy-1",
+                                            "#include \"" DVE_SOURCE_DIR "/deploy/examples/follow.c\"\n");
+    for (uint64_t seed = 0; seed < 4; seed++)
+        assert_int_equal(run_chaos(old, seed), run_chaos(EXAMPLE, seed));
+    struct steering *world = steering_new(old, "", 1, 0);
+    assert_false(allocator_reads_work(world->allocator));
+    steering_free(world);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -184,6 +198,7 @@ int main(void)
         cmocka_unit_test(bad_names_and_params_are_explained),
         cmocka_unit_test(bad_region_files_are_explained),
         cmocka_unit_test(faulty_plugins_are_explained),
+        cmocka_unit_test(a_plugin_built_for_version_1_decides_alike),
         cmocka_unit_test(the_example_plugin_follows_its_neighbour),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,7 +7,7 @@
 
 static const char *const NEIGHBOURHOODS[] = {"circle:1", "nearest:1",  "hybrid:2:1", "circle:0", "nearest:4",
                                              "circle:2", "hybrid:5:2", "nearest:99", "circle:50"};
-static const char *const STRATEGIES[] = {"random", "bisect", "cellular", "capped", "refine"};
+static const char *const STRATEGIES[] = {"random", "bisect", "cellular", "capped", "refine", "kdtree"};
 
 enum {
     STRATEGY_COUNT = G_N_ELEMENTS(STRATEGIES),
@@ -41,6 +41,9 @@ static void assert_results_equal(const struct eval_result *actual, const struct 
     assert_int_equal(actual->migrations, expected->migrations);
     assert_int_equal(actual->deliveries, expected->deliveries);
     assert_int_equal(actual->interserver_deliveries, expected->interserver_deliveries);
+    assert_int_equal(isnan(actual->imbalance), !expected->deliveries);
+    if (expected->deliveries)
+        assert_near(actual->imbalance, expected->imbalance, 1e-9);
     assert_near(actual->cost.total, expected->cost.total, tolerance);
     assert_near(actual->cost.time, expected->cost.time, tolerance);
     assert_near(actual->cost.data, expected->cost.data, tolerance);

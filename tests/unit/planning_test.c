@@ -81,6 +81,13 @@ static double allocation_cost(const struct anneal_problem *problem, const uint32
         for (uint32_t b = 0; b < a; b++)
             cost += server_of[a] != server_of[b] ? graph_weight(problem->graph, a, b) : 0;
     }
+    for (uint32_t server = 0; problem->work && server < 3; server++) {
+        const struct work_range *range = &problem->work_ranges[server];
+        double work = 0;
+        for (uint32_t a = 0; a < FEW; a++)
+            work += server_of[a] == server ? problem->work[a] : 0;
+        cost += range->stiffness * pow(work - CLAMP(work, range->least, range->most), 2);
+    }
     return cost;
 }
 
@@ -89,13 +96,16 @@ static void annealing_finds_the_best_of_all_allocations(void **state)
     (void)state;
     const uint32_t homes[FEW] = {0, 1, 2, 0, 1, 2, 0, 1, 2};
     const struct load_range ranges[] = {{0, 4}, {0, 4}, {0, 4}};
+    const double work[FEW] = {1, 5, 2, 1, 3, 1, 1, 4, 2};
+    const struct work_range work_ranges[] = {{2, 4, 1}, {5, 7, 0.5}, {9, 10, 0.25}};
     int optimal = 0;
     for (uint64_t seed = 0; seed < 10; seed++) {
         g_autofree struct point *points = random_points(FEW, seed);
         struct graph graph;
         graph_build(&graph, &(struct dve_world){.radius = 0.4}, &(struct scene){points, 1, 0}, 1, FEW,
                     SIZE_MAX);
-        const struct anneal_problem problem = {&graph, 3, ranges, homes, {.fixed = 1.5}};
+        const struct anneal_problem problem = {
+            &graph, 3, ranges, homes, {.fixed = 1.5}, seed % 2 ? work : NULL, work_ranges};
         uint32_t server_of[FEW];
         double least = INFINITY;
         for (uint32_t code = 0; code < 19683; code++) {
@@ -105,7 +115,9 @@ static void annealing_finds_the_best_of_all_allocations(void **state)
         }
         memcpy(server_of, homes, sizeof server_of);
         const struct annealed annealed = anneal(&problem, server_of, 20000, &(struct rng){seed});
-        assert_near(annealed.cut_before, allocation_cost(&problem, homes), 1e-3);
+        assert_near(annealed.cost + annealed.gain, allocation_cost(&problem, homes), 1e-3);
+        if (!problem.work)
+            assert_near(annealed.cut_before, allocation_cost(&problem, homes), 1e-3);
         assert_near(annealed.cost, allocation_cost(&problem, server_of), 1e-3);
         optimal += allocation_cost(&problem, server_of) == least;
         graph_clear(&graph);

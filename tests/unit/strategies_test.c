@@ -159,7 +159,8 @@ static void cellular_and_capped_match_their_definition(void **state)
                  {"capped", 200, 3, 3}};
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         struct steering *world =
-            with_servers(steering_new(CASES[i].strategy, "", 0.1, 0), CASES[i].servers, CASES[i].capacity);
+            with_servers(steering_new(CASES[i].strategy, i < 2 ? "" : "hysteresis=0", 0.1, 0),
+                         CASES[i].servers, CASES[i].capacity);
         struct steered_client naive[500] = {0};
         struct point means[STEERED_SERVERS];
         for (int round = 0; round < 4; round++) {
@@ -215,6 +216,33 @@ static void borders_have_hysteresis(void **state)
             steer_decide(world, SECOND);
             assert_int_equal(world->clients[0].server, servers[step]);
         }
+        steering_free(world);
+    }
+}
+
+/* Crowds at 0 and 10 hold the border near 5, and a client steps to and fro across it before it walks on. */
+static void centres_have_hysteresis(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *strategy, *params;
+        size_t migrations;
+    } CASES[] = {{"cellular", "", 9},
+                 {"cellular", "hysteresis=auto", 1},
+                 {"capped", "", 1},
+                 {"capped", "hysteresis=0", 9},
+                 {"medoid", "", 1},
+                 {"medoid", "hysteresis=0.1", 9},
+                 {"medoid", "hysteresis=2", 0}};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        struct steering *world = with_servers(steering_new(CASES[i].strategy, CASES[i].params, 2, 0), 2, 200);
+        for (int step = 0; step < 10; step++) {
+            for (int client = 0; client < 200; client++)
+                steer_client(world, client, client % 2 * 10, 0);
+            steer_client(world, 200, step == 9 ? 5.6 : step % 2 ? 5.3 : 4.7, 0);
+            steer_decide(world, SECOND);
+        }
+        assert_int_equal(world->migrations, CASES[i].migrations);
         steering_free(world);
     }
 }
@@ -280,6 +308,7 @@ int main(void)
         cmocka_unit_test(cellular_and_capped_match_their_definition),
         cmocka_unit_test(medoid_is_not_dragged_by_a_stray),
         cmocka_unit_test(borders_have_hysteresis),
+        cmocka_unit_test(centres_have_hysteresis),
         cmocka_unit_test(multi_follows_its_comparator),
         cmocka_unit_test(planners_find_the_groups_at_their_interval),
     };

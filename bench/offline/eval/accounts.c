@@ -35,6 +35,26 @@ void accounts_set_cost(struct evaluation *eval, const struct event *event)
     }
 }
 
+void accounts_end_stretch(struct evaluation *eval)
+{
+    for (size_t i = 0; i < eval->allocation_count; i++) {
+        struct allocation *allocation = &eval->allocations[i];
+        double busiest = 0, sum = 0, sizes = 0;
+        for (size_t slot = 0; allocation->deliveries.count && slot < eval->arena.servers.count; slot++) {
+            const struct arena_server *server = &eval->arena.servers.items[slot];
+            const double size = fmax(server->capacity, 1),
+                         deliveries = (double)allocation->deliveries.items[slot];
+            busiest = fmax(busiest, deliveries / size);
+            sum += deliveries;
+            allocation->deliveries.items[slot] = 0;
+            sizes += server->present ? size : 0;
+        }
+        allocation->busiest += busiest;
+        allocation->mean += sum > 0 ? sum / sizes : 0;
+        allocation->deliveries.count = 0;
+    }
+}
+
 void accounts_assign(struct evaluation *eval, size_t allocation, uint32_t client, uint32_t server)
 {
     struct arena *arena = &eval->arena;
@@ -92,6 +112,11 @@ static void charge_update(struct evaluation *eval, uint32_t client, struct found
                 (__uint128_t)weight * count_servers(eval, placement, neighbours);
         allocation->result.deliveries += weight * neighbours.count;
         allocation->result.interserver_deliveries += weight * remote;
+        ARRAY_COVER(allocation->deliveries, eval->arena.servers.count - 1);
+        if (!remote)
+            allocation->deliveries.items[placement->server_of.items[client]] += weight * neighbours.count;
+        for (size_t k = 0; remote && k < neighbours.count; k++)
+            allocation->deliveries.items[placement->server_of.items[neighbours.slots[k]]] += weight;
     }
     bound_add_update(&eval->bound, weight, neighbours.count);
 }
@@ -208,6 +233,7 @@ void accounts_close(struct evaluation *eval, struct eval_result *results)
 {
     if (eval->next_sample != NEVER && eval->next_sample - eval->settings->sample_period < eval->now)
         take_sample(eval);
+    accounts_end_stretch(eval);
     const struct eval_figures *final = arena_final_figures(&eval->arena);
     for (size_t i = 0; i < eval->allocation_count; i++) {
         struct allocation *allocation = &eval->allocations[i];
@@ -216,6 +242,7 @@ void accounts_close(struct evaluation *eval, struct eval_result *results)
         results[i].clients = eval->seen_clients.count;
         results[i].servers = eval->seen_servers.count;
         results[i].cost = ledger_cost(&allocation->ledger, &eval->costs);
+        results[i].imbalance = allocation->mean > 0 ? allocation->busiest / allocation->mean : NAN;
         results[i].final = final[i];
         results[i].lower_bound = allocation->ledger.unavoidable + bound_value(&eval->bound);
     }

@@ -52,6 +52,7 @@ static bool start_strategies(struct evaluation *eval, struct error *error)
         eval->allocations[i].allocator = allocator_new(&strategy, error);
         if (!eval->allocations[i].allocator)
             return false;
+        eval->measures_work |= allocator_reads_work(eval->allocations[i].allocator);
     }
     for (char *const *param = settings->params; param && *param; param++)
         if (!check_param(eval, *param, error))
@@ -167,9 +168,10 @@ static void report_regions(struct evaluation *eval)
 
 static void evaluation_clear(struct evaluation *eval)
 {
-    for (size_t i = 0; i < eval->allocation_count; i++)
-        if (eval->allocations[i].allocator)
-            allocator_free(eval->allocations[i].allocator);
+    for (size_t i = 0; i < eval->allocation_count; i++) {
+        allocator_free(eval->allocations[i].allocator);
+        free(eval->allocations[i].deliveries.items);
+    }
     free(eval->allocations);
     arena_clear(&eval->arena);
     idmap_clear(&eval->seen_clients);
@@ -178,6 +180,7 @@ static void evaluation_clear(struct evaluation *eval)
         free(eval->queues[kind].items);
     free(eval->server_marks.items);
     free(eval->turns.items);
+    free(eval->meters.items);
     free(eval->movers.items);
     free(eval->leavers.items);
 }

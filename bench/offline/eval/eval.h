@@ -20,6 +20,8 @@ struct eval_cost {
 struct eval_result {
     uint64_t clients, servers, updates, unserved, assignments, migrations;
     uint64_t deliveries, interserver_deliveries;
+    double imbalance; /* the busiest server's deliveries over the mean, for their sizes; NAN if there were
+                         none */
     struct eval_cost cost;
     struct eval_figures final;
     /* No allocation that serves every client has a lower total. NAN if some client went unserved while a

@@ -11,8 +11,10 @@ struct allocation {
     struct allocator *allocator; /* NULL for the log's own assignments */
     nanos wakes;                 /* when its strategy next wants to decide */
     struct ledger ledger;
-    struct eval_result result; /* its counts so far */
-    double sampled_cost;       /* the total at the last sample */
+    struct eval_result result;  /* its counts so far */
+    double sampled_cost;        /* the total at the last sample */
+    ARRAY(uint64_t) deliveries; /* by server slot, since a server last came or went */
+    double busiest, mean;       /* deliveries for each unit of size, summed over the stretches before that */
 };
 
 struct queued_event {
@@ -24,6 +26,12 @@ struct queued_event {
 struct client_turn {
     uint64_t updates; /* with MISSING */
     bool leaving;
+};
+
+/* Deliveries to a client since one of its updates, for strategies that read work. */
+struct work_meter {
+    nanos since; /* NEVER before its first update */
+    uint64_t deliveries;
 };
 
 struct evaluation {
@@ -45,6 +53,9 @@ struct evaluation {
     ARRAY(struct client_turn) turns;                  /* by slot */
     ARRAY(uint32_t) movers, leavers;
     uint64_t joiners;
+
+    bool measures_work;
+    ARRAY(struct work_meter) meters; /* by slot */
 };
 
 /* Applies the queued events at `eval->now`. `next` is the time of the next event, or of the end. */
@@ -55,6 +66,8 @@ bool instant_wake(struct evaluation *eval, struct error *error);
 /* Starts to charge and count, if `eval->now` is within the window. */
 void accounts_open(struct evaluation *eval);
 void accounts_set_cost(struct evaluation *eval, const struct event *event);
+/* Before a server comes or goes, so that each is compared only with those that served beside it. */
+void accounts_end_stretch(struct evaluation *eval);
 /* Charges an assignment and makes it. */
 void accounts_assign(struct evaluation *eval, size_t allocation, uint32_t client, uint32_t server);
 /* Charges the movers' updates. */

@@ -27,6 +27,7 @@ static bool apply_architecture(struct evaluation *eval, const struct event *even
     } else if (event->type == EVENT_SERVER_CREATE) {
         if (slots_find(&arena->server_slots, event->server) != NO_SLOT)
             return exists_already(error, 's', event->server);
+        accounts_end_stretch(eval);
         arena_add_server(arena, event->server, event->capacity);
         if (event->capacity > eval->bound.largest_capacity)
             eval->bound.largest_capacity = event->capacity;
@@ -36,6 +37,7 @@ static bool apply_architecture(struct evaluation *eval, const struct event *even
         const uint32_t server = slots_find(&arena->server_slots, event->server);
         if (server == NO_SLOT)
             return no_such(error, 's', event->server);
+        accounts_end_stretch(eval);
         arena_remove_server(arena, server);
     }
     tell_strategies(eval, event);
@@ -56,6 +58,7 @@ static bool create_client(struct evaluation *eval, const struct event *event, ui
     if (client == NO_SLOT) {
         client = arena_add_client(&eval->arena, event->client, event->position);
         ARRAY_COVER(eval->turns, client);
+        ARRAY_COVER(eval->meters, client);
         eval->joiners++;
     } else if (eval->turns.items[client].leaving) {
         /* One id cannot be two clients, so the old one does not wait for the end of the instant. */
@@ -65,10 +68,38 @@ static bool create_client(struct evaluation *eval, const struct event *event, ui
     } else {
         return exists_already(error, 'c', event->client);
     }
+    eval->meters.items[client] = (struct work_meter){.since = NEVER};
     if (eval->charging)
         idmap_put(&eval->seen_clients, event->client, 0);
     tell_strategies(eval, event);
     return true;
+}
+
+/* At one of the client's updates, as a server does it. */
+static void read_meter(struct evaluation *eval, uint32_t client)
+{
+    struct work_meter *meter = &eval->meters.items[client];
+    if (meter->since != NEVER) {
+        if (eval->now - meter->since < WORK_PERIOD)
+            return;
+        const double work = (double)meter->deliveries / nanos_to_seconds(eval->now - meter->since);
+        for (size_t i = 0; i < eval->settings->strategy_count; i++)
+            allocator_tell_work(eval->allocations[i].allocator, eval->arena.clients.items[client].id, work);
+    }
+    *meter = (struct work_meter){.since = eval->now};
+}
+
+/* Outside the window too, so that the window changes no decision. */
+static void meter_deliveries(struct evaluation *eval)
+{
+    for (size_t i = 0; i < eval->movers.count; i++) {
+        const uint32_t mover = eval->movers.items[i];
+        if (!eval->arena.clients.items[mover].served)
+            continue;
+        const struct found found = arena_neighbours(&eval->arena, mover);
+        for (size_t k = 0; k < found.count; k++)
+            eval->meters.items[found.slots[k]].deliveries += eval->turns.items[mover].updates;
+    }
 }
 
 static bool apply_state(struct evaluation *eval, const struct event *event, struct error *error)
@@ -84,7 +115,9 @@ static bool apply_state(struct evaluation *eval, const struct event *event, stru
         ARRAY_PUSH(eval->leavers) = client;
         return true;
     }
-    if (eval->charging) {
+    if (eval->measures_work)
+        read_meter(eval, client);
+    if (eval->charging || eval->measures_work) {
         if (!eval->movers.count)
             arena_drop_checkpoint(&eval->arena);
         if (!turn->updates)
@@ -171,8 +204,10 @@ static void charge_updates(struct evaluation *eval, nanos next)
 {
     const nanos charged_for = eval->charging ? next - eval->now : -1;
     bound_begin_instant(&eval->bound, &eval->arena, &eval->costs, charged_for, eval->joiners);
-    if (eval->movers.count)
+    if (eval->charging && eval->movers.count)
         accounts_charge_updates(eval, next);
+    if (eval->measures_work)
+        meter_deliveries(eval);
     for (size_t i = 0; i < eval->movers.count; i++)
         eval->turns.items[eval->movers.items[i]].updates = 0;
     eval->movers.count = eval->joiners = 0;

@@ -48,6 +48,7 @@ json_t *eval_result_json(const struct eval_result *result)
     json_object_set_new(document, "migrations", count_json(result->migrations));
     json_object_set_new(document, "deliveries", count_json(result->deliveries));
     json_object_set_new(document, "interserver_deliveries", count_json(result->interserver_deliveries));
+    json_object_set_new(document, "load", json_pack("{so}", "imbalance", number_or_null(result->imbalance)));
     json_object_set_new(document, "cost", cost_json(&result->cost));
     json_object_set_new(document, "final", figures_json(&result->final));
     json_object_set_new(document, "lower_bound", bound_json(result));

@@ -21,6 +21,7 @@ static const struct row {
     {"avoidable cost", "cost", "avoidable"},
     {"deliveries", NULL, "deliveries"},
     {"  between servers", NULL, "interserver_deliveries"},
+    {"  busiest server / mean", "load", "imbalance"},
     {"assignments", NULL, "assignments"},
     {"  migrations", NULL, "migrations"},
     {"final interserver links", "final", "interserver_links"},

@@ -19,6 +19,7 @@ enum {
 struct part {
     uint32_t *clients;
     uint32_t load, stayers, first_load;
+    double work;
     float toll; /* of one more client having left it and another having come */
 };
 
@@ -56,6 +57,31 @@ static double part_change(const struct annealer *annealer, uint32_t server, uint
            part_cost(annealer, part, part->load, part->stayers);
 }
 
+static double work_of(const struct annealer *annealer, uint32_t client)
+{
+    return annealer->problem->work ? annealer->problem->work[client] : 0;
+}
+
+/* What a server's work would cost with `added` more. */
+static double work_cost(const struct annealer *annealer, uint32_t server, double added)
+{
+    const struct work_range *range = &annealer->problem->work_ranges[server];
+    const double work = annealer->parts[server].work + added;
+    const double excess = work > range->most    ? work - range->most
+                          : work < range->least ? range->least - work
+                                                : 0;
+    return range->stiffness * excess * excess;
+}
+
+/* The cost of shifting this much work between two servers. */
+static double work_change(const struct annealer *annealer, uint32_t from, uint32_t to, double work)
+{
+    if (!annealer->problem->work)
+        return 0;
+    return work_cost(annealer, from, -work) - work_cost(annealer, from, 0) + work_cost(annealer, to, work) -
+           work_cost(annealer, to, 0);
+}
+
 static void reprice(const struct annealer *annealer, struct part *part)
 {
     part->toll = (float)(part_cost(annealer, part, part->load, part->stayers - 0.5) -
@@ -68,6 +94,7 @@ static void add(struct annealer *annealer, uint32_t client, uint32_t server)
     annealer->server_of[client] = server;
     annealer->places[client] = part->load;
     part->clients[part->load++] = client;
+    part->work += work_of(annealer, client);
     part->stayers += annealer->problem->homes[client] == server;
     reprice(annealer, part);
 }
@@ -79,6 +106,7 @@ static void move(struct annealer *annealer, uint32_t client, uint32_t server)
     const uint32_t last = part->clients[--part->load];
     part->clients[annealer->places[client]] = last;
     annealer->places[last] = annealer->places[client];
+    part->work -= work_of(annealer, client);
     part->stayers -= annealer->problem->homes[client] == old;
     reprice(annealer, part);
     add(annealer, client, server);
@@ -91,7 +119,8 @@ static void move(struct annealer *annealer, uint32_t client, uint32_t server)
     }
 }
 
-/* The weight of links that a client would lose by going from one server to another. */
+/* The weight of links that a client would lose by going from one server to another. Moves and swaps both come
+ * through here, so this is the place for any cost of one client being on one server. */
 static float loss(const struct annealer *annealer, uint32_t client, uint32_t from, uint32_t to)
 {
     const uint32_t group = annealer->graph->group_of[client];
@@ -137,6 +166,8 @@ static void try_swap(struct annealer *annealer, uint32_t client, uint32_t target
     for (uint32_t i = 0; i < tries; i++, at = at + 1 == part->load ? 0 : at + 1) {
         const uint32_t partner = part->clients[at];
         float change = mine + half_swap(annealer, partner, target, own);
+        change +=
+            (float)work_change(annealer, own, target, work_of(annealer, client) - work_of(annealer, partner));
         if (change >= threshold)
             continue;
         change += 2 * graph_weight(annealer->graph, client, partner);
@@ -159,7 +190,8 @@ static void step(struct annealer *annealer, uint32_t client)
     const struct load_range *ranges = annealer->problem->ranges;
     if (annealer->parts[target].load < ranges[target].most && annealer->parts[own].load > ranges[own].least) {
         const double change = loss(annealer, client, own, target) + part_change(annealer, own, client, -1) +
-                              part_change(annealer, target, client, 1);
+                              part_change(annealer, target, client, 1) +
+                              work_change(annealer, own, target, work_of(annealer, client));
         if (change < threshold) {
             move(annealer, client, target);
             annealer->gain -= change;
@@ -216,10 +248,7 @@ static double usual_change(const struct annealer *annealer)
 static double cut_weight(const struct annealer *annealer)
 {
     const struct graph *graph = annealer->graph;
-    double both_ways = 0;
-    for (uint32_t group = 0; group < graph->group_count; group++)
-        for (const struct link *link = graph_begin(graph, group); link < graph_end(graph, group); link++)
-            both_ways += (double)link->weight * graph_size(graph, group) * graph_size(graph, link->group);
+    double both_ways = 2 * graph_total_weight(graph);
     for (uint32_t client = 0; client < graph->client_count; client++)
         both_ways -= pull_of(annealer, annealer->server_of[client])[graph->group_of[client]];
     return fmax(0, both_ways / 2);
@@ -268,6 +297,8 @@ struct annealed anneal(const struct anneal_problem *problem, uint32_t *server_of
     double cost = cut_before;
     for (const struct part *part = annealer.parts; part < annealer.parts + problem->server_count; part++)
         cost += part_cost(&annealer, part, part->load, part->stayers);
+    for (uint32_t i = 0; problem->work && i < problem->server_count; i++)
+        cost += work_cost(&annealer, i, 0);
     search(&annealer, steps);
     for (uint32_t i = 0; i < problem->server_count; i++)
         assert(annealer.parts[i].load <= problem->ranges[i].most);

@@ -10,6 +10,12 @@ struct move_prices {
     double crowding;            /* each pair on one server makes later moves dearer by this */
 };
 
+/* A server's work costs nothing from `least` to `most`, and outside that `stiffness` times the square of the
+ * difference. */
+struct work_range {
+    double least, most, stiffness;
+};
+
 /* Clients are numbered as in `graph`, and servers from 0. */
 struct anneal_problem {
     const struct graph *graph;
@@ -17,12 +23,14 @@ struct anneal_problem {
     const struct load_range *ranges;
     const uint32_t *homes; /* each client's server before the plan; DVE_NONE if none of these */
     struct move_prices prices;
+    const double *work; /* each client's; NULL if only head counts matter */
+    const struct work_range *work_ranges;
 };
 
 struct annealed {
     double cut_before; /* the weight of the links between servers */
     double gain;       /* net of prices */
-    double cost;       /* of the result: links and prices */
+    double cost;       /* of the result: links, prices and work out of range */
 };
 
 bool anneal_fits(const struct anneal_problem *problem, const uint32_t *server_of);

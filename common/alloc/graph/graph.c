@@ -254,3 +254,12 @@ float graph_weight(const struct graph *graph, uint32_t first, uint32_t second)
     const uint32_t from = graph->group_of[first], to = graph->group_of[second];
     return from == to ? graph->inner[from] : find_weight(graph, from, to);
 }
+
+double graph_total_weight(const struct graph *graph)
+{
+    double both_ways = 0;
+    for (uint32_t group = 0; group < graph->group_count; group++)
+        for (const struct link *link = graph_begin(graph, group); link < graph_end(graph, group); link++)
+            both_ways += (double)link->weight * graph_size(graph, group) * graph_size(graph, link->group);
+    return both_ways / 2;
+}

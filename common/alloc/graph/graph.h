@@ -51,3 +51,6 @@ static inline const struct link *graph_end(const struct graph *graph, uint32_t g
 
 /* Between two clients. */
 float graph_weight(const struct graph *graph, uint32_t first, uint32_t second);
+
+/* Over all pairs of clients. A client of a larger group counts as half a pair with itself. */
+double graph_total_weight(const struct graph *graph);

@@ -7,7 +7,6 @@
 
 enum {
     MOST_SERVERS = 128,
-    MOST_CLIENTS = 16384, /* on average, unless that leaves too few servers */
     FEWEST_SERVERS = 8,
 };
 
@@ -21,10 +20,9 @@ static struct cut_item *locate_servers(const struct dve_world *world, struct rng
         const struct point at = world->servers[server].load
                                     ? survey_mean(world, server)
                                     : survey_position(world, (uint32_t)rng_below(rng, world->client_slots));
-        const struct point turned = {at.x * cos(angle) - at.y * sin(angle),
-                                     at.x * sin(angle) + at.y * cos(angle)};
-        servers[i] = (struct cut_item){.position = turned, .id = rng_next(rng), .slot = server};
+        servers[i] = (struct cut_item){.position = at, .id = rng_next(rng), .slot = server};
     }
+    cuts_turn(servers, world->server_count, angle);
     return servers;
 }
 
@@ -51,12 +49,12 @@ static void fill(struct batch *batch, const struct dve_world *world, const struc
         }
 }
 
-struct batch *batches_form(const struct dve_world *world, const uint32_t *homes, struct rng *rng,
-                           size_t *count)
+struct batch *batches_form(const struct dve_world *world, const uint32_t *homes, uint32_t most_clients,
+                           struct rng *rng, size_t *count)
 {
     const uint32_t total = world->server_count;
     const uint32_t parts = MAX((total - 1) / MOST_SERVERS + 1,
-                               MIN(world->client_count / MOST_CLIENTS + 1, total / FEWEST_SERVERS));
+                               MIN(world->client_count / most_clients + 1, total / FEWEST_SERVERS));
     g_autofree struct cut_item *servers = locate_servers(world, rng);
     struct cuts cuts = {0};
     cuts_reset(&cuts);

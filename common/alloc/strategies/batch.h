@@ -14,10 +14,10 @@ struct batch {
     uint32_t *homes;             /* the same before this instant; DVE_NONE if that is none of these */
 };
 
-/* Every client must have a server. `homes` gives the earlier one by slot. The borders between batches differ
- * from call to call. */
-struct batch *batches_form(const struct dve_world *world, const uint32_t *homes, struct rng *rng,
-                           size_t *count);
+/* Every client must have a server. `homes` gives the earlier one by slot. A batch has `most_clients` on
+ * average, unless that leaves it too few servers. The borders between batches differ from call to call. */
+struct batch *batches_form(const struct dve_world *world, const uint32_t *homes, uint32_t most_clients,
+                           struct rng *rng, size_t *count);
 void batches_free(struct batch *batches, size_t count);
 
 /* A fresh allocation: `parts` even parts by bisection, each on the server

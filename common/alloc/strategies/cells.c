@@ -1,10 +1,11 @@
 #include "common/alloc/strategies/cells.h"
 
-struct cells *cells_new(bool capped, bool means)
+struct cells *cells_new(const struct dve_world *world, bool capped, bool means)
 {
     struct cells *cells = NEW(struct cells);
     cells->capped = capped;
     cells->means = means;
+    cells->hysteresis = hysteresis_read(world);
     return cells;
 }
 
@@ -109,9 +110,8 @@ static void place(struct cells *cells, const struct dve_world *world, uint32_t c
 {
     uint32_t server = server_to_seed(cells, world, client);
     if (server == DVE_NONE)
-        server =
-            centres_nearest(&cells->centres, world, survey_position(world, client),
-                            world->clients[client].server, cells->capped ? survey_share(world) : ANY_LOAD);
+        server = centres_choose(&cells->centres, world, client,
+                                cells->capped ? survey_share(world) : ANY_LOAD, cells->hysteresis);
     world->assign(world, client, server);
     recount(cells, world, client);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/alloc/strategies/centres.h"
+#include "common/alloc/strategies/hysteresis.h"
 
 struct cell_client {
     uint64_t joined;       /* in the order of all joins, servers' too */
@@ -20,6 +21,7 @@ struct cell {
 struct cells {
     bool capped; /* only a server below max(capacity, even share) may be joined */
     bool means;  /* each centre follows the mean of its clients; else the strategy moves it */
+    double hysteresis;
     struct centres centres;
     ARRAY(struct cell_client) clients;
     ARRAY(struct cell) servers;
@@ -27,7 +29,8 @@ struct cells {
     uint64_t joins;
 };
 
-struct cells *cells_new(bool capped, bool means);
+/* Reads HYSTERESIS_PARAM. */
+struct cells *cells_new(const struct dve_world *world, bool capped, bool means);
 
 /* These three fit struct dve_strategy, with a `struct cells` as the state. */
 void cells_destroy(void *state);

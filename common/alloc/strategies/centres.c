@@ -1,5 +1,6 @@
 #include "common/alloc/strategies/centres.h"
 
+#include "common/alloc/strategies/hysteresis.h"
 #include "common/base/idmap.h"
 #include "common/world/grid.h"
 
@@ -104,4 +105,20 @@ uint32_t centres_nearest(struct centres *centres, const struct dve_world *world,
     if (centres->placed <= MOST_SCANNED || !search_index(centres, world, &search))
         consider(centres, world, &search, world->server_order, world->server_count);
     return search.best;
+}
+
+uint32_t centres_choose(struct centres *centres, const struct dve_world *world, uint32_t client,
+                        uint32_t allowance, double hysteresis)
+{
+    const struct point point = survey_position(world, client);
+    const uint32_t own = world->clients[client].server;
+    const uint32_t nearest = centres_nearest(centres, world, point, own, allowance);
+    if (nearest == own || !centres_has(centres, own))
+        return nearest;
+    const struct point from = centres->by_server.items[own].position,
+                       to = centres->by_server.items[nearest].position;
+    const double apart = sqrt(point_distance_squared(from, to));
+    const double past_border =
+        (point_distance_squared(point, from) - point_distance_squared(point, to)) / (2 * apart);
+    return past_border > hysteresis_margin(hysteresis, apart) ? nearest : own;
 }

@@ -33,3 +33,8 @@ static inline bool centres_has(const struct centres *centres, uint32_t server)
  * below `allowance`. Ties go to `own`, then to the lower id. DVE_NONE if none of them has a centre. */
 uint32_t centres_nearest(struct centres *centres, const struct dve_world *world, struct point point,
                          uint32_t own, uint32_t allowance);
+
+/* The same for a client, which keeps its server until it is past the border between the two centres by the
+ * margin that `hysteresis` gives. */
+uint32_t centres_choose(struct centres *centres, const struct dve_world *world, uint32_t client,
+                        uint32_t allowance, double hysteresis);

@@ -9,11 +9,6 @@ struct task {
     size_t count;
 };
 
-static double coordinate(struct point point, bool along_y)
-{
-    return along_y ? point.y : point.x;
-}
-
 static int compare_items(const void *left, const void *right, void *context)
 {
     const struct cut_item *a = left, *b = right;
@@ -26,6 +21,28 @@ static int compare_items(const void *left, const void *right, void *context)
     return (a->id > b->id) - (a->id < b->id);
 }
 
+bool cuts_is_tall(const struct cut_item *items, size_t count)
+{
+    struct bounds box = EMPTY_BOUNDS;
+    for (size_t i = 0; i < count; i++)
+        bounds_include(&box, items[i].position);
+    return bounds_size(box).y > bounds_size(box).x;
+}
+
+void cuts_sort(struct cut_item *items, size_t count, bool along_y)
+{
+    qsort_r(items, count, sizeof *items, compare_items, &along_y);
+}
+
+void cuts_turn(struct cut_item *items, size_t count, double angle)
+{
+    const double cosine = cos(angle), sine = sin(angle);
+    for (size_t i = 0; i < count; i++) {
+        const struct point at = items[i].position;
+        items[i].position = (struct point){at.x * cosine - at.y * sine, at.x * sine + at.y * cosine};
+    }
+}
+
 void cuts_reset(struct cuts *cuts)
 {
     cuts->nodes.count = 0;
@@ -36,11 +53,8 @@ void cuts_reset(struct cuts *cuts)
 /* Cuts the task's node after `below` items, and returns its lower child. */
 static uint32_t cut_once(struct cuts *cuts, const struct task *task, size_t below)
 {
-    struct bounds box = EMPTY_BOUNDS;
-    for (size_t i = 0; i < task->count; i++)
-        bounds_include(&box, task->items[i].position);
-    bool along_y = bounds_size(box).y > bounds_size(box).x;
-    qsort_r(task->items, task->count, sizeof *task->items, compare_items, &along_y);
+    const bool along_y = cuts_is_tall(task->items, task->count);
+    cuts_sort(task->items, task->count, along_y);
 
     struct cut_node *node = &cuts->nodes.items[task->node];
     const double middle = (coordinate(task->items[below - 1].position, along_y) +

@@ -23,6 +23,17 @@ struct cuts {
     ARRAY(struct cut_node) nodes;
 };
 
+static inline double coordinate(struct point point, bool along_y)
+{
+    return along_y ? point.y : point.x;
+}
+
+/* Whether the items' box is higher than it is wide. */
+bool cuts_is_tall(const struct cut_item *items, size_t count);
+void cuts_sort(struct cut_item *items, size_t count, bool along_y);
+/* Rotates the items about the origin. */
+void cuts_turn(struct cut_item *items, size_t count, double angle);
+
 /* Makes the whole plane one leaf, node 0. */
 void cuts_reset(struct cuts *cuts);
 

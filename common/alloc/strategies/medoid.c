@@ -16,7 +16,7 @@ static void *medoid_create(const struct dve_world *world, const char *argument)
 {
     (void)argument;
     struct medoid *medoid = NEW(struct medoid);
-    medoid->cells = cells_new(world->number(world, "capped", 0, 1) != 0, false);
+    medoid->cells = cells_new(world, world->number(world, "capped", 0, 1) != 0, false);
     return medoid;
 }
 
@@ -112,7 +112,9 @@ const struct dve_strategy STRATEGY_MEDOID = {
     .version = DVE_STRATEGY_VERSION,
     .name = "medoid",
     .summary = "The server whose most central client is nearest (k-medoids)",
-    .params = (const struct dve_param[]){{"capped", "1", "0 lets clients join a full server"}, {0}},
+    .params = (const struct dve_param[]){{"capped", "1", "0 lets clients join a full server"},
+                                         HYSTERESIS_PARAM("auto"),
+                                         {0}},
     .create = medoid_create,
     .destroy = medoid_destroy,
     .notify = medoid_notify,

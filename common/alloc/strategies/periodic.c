@@ -15,11 +15,9 @@ struct choice {
 
 void periodic_init(struct periodic *periodic, const struct dve_world *world)
 {
-    *periodic = (struct periodic){.interval = world->duration(world, "interval"),
+    *periodic = (struct periodic){.interval = survey_interval(world),
                                   .overload = world->number(world, "overload", 1, 1e9),
                                   .nearby = kdtree_new()};
-    if (periodic->interval < MILLISECOND || periodic->interval > SECOND * 1000000)
-        world->fail(world, "its interval must be from 1ms to 1000000s");
 }
 
 void periodic_clear(struct periodic *periodic)

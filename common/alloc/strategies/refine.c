@@ -12,6 +12,7 @@
 
 enum {
     PROBES = 64, /* clients that stand for a batch */
+    BATCH_CLIENTS = 16384,
     DRAWS = 8,
     BASE_LINKS = 30000,
     LINKS_PER_CLIENT = 50,
@@ -149,8 +150,11 @@ static bool improve_batch(struct refine *refine, const struct dve_world *world, 
     g_autofree struct load_range *ranges = memory_new(batch->server_count, sizeof *ranges);
     for (uint32_t i = 0; i < batch->server_count; i++)
         ranges[i] = periodic_range(&refine->periodic, world, batch->servers[i]);
-    const struct anneal_problem problem = {&graph, batch->server_count, ranges, batch->homes,
-                                           prices_of(refine, world)};
+    const struct anneal_problem problem = {.graph = &graph,
+                                           .server_count = batch->server_count,
+                                           .ranges = ranges,
+                                           .homes = batch->homes,
+                                           .prices = prices_of(refine, world)};
     const double steps =
         refine->effort * pass->effort * (BASE_STEPS + (double)STEPS_PER_CLIENT * batch->client_count);
     struct annealed annealed = anneal(&problem, batch->server_of, (uint64_t)steps, &refine->rng);
@@ -167,15 +171,13 @@ static bool improve_batch(struct refine *refine, const struct dve_world *world, 
 static bool improve(struct refine *refine, const struct dve_world *world, const uint32_t *waiting,
                     size_t count, const struct pass *pass)
 {
-    g_autofree uint32_t *homes = memory_new(world->client_slots, sizeof *homes);
-    for (uint32_t slot = 0; slot < world->client_slots; slot++)
-        homes[slot] = world->clients[slot].server;
+    g_autofree uint32_t *homes = survey_servers_by_client(world);
     if (count == world->client_count)
         start_by_bisection(world, waiting);
     periodic_prepare(&refine->periodic, world, waiting, count);
 
     size_t batch_count;
-    struct batch *batches = batches_form(world, homes, &refine->rng, &batch_count);
+    struct batch *batches = batches_form(world, homes, BATCH_CLIENTS, &refine->rng, &batch_count);
     bool gained = false;
     for (const struct batch *batch = batches; batch < batches + batch_count; batch++)
         if (batch->server_count > 1 && batch->client_count > 1)

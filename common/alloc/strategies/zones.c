@@ -1,12 +1,9 @@
 #include "common/alloc/strategies/zones.h"
 
-#include <string.h>
-
 struct zones *zones_new(const struct dve_world *world)
 {
     struct zones *zones = NEW(struct zones);
-    const bool automatic = !strcmp(world->text(world, "hysteresis"), "auto");
-    zones->hysteresis = automatic ? -1 : world->number(world, "hysteresis", 0, COORDINATE_LIMIT);
+    zones->hysteresis = hysteresis_read(world);
     zones->stale = true;
     return zones;
 }
@@ -34,21 +31,12 @@ void zones_notify(void *state, const struct dve_world *world, enum dve_event eve
     }
 }
 
-/* With no radius to go by, a twentieth of a typical region among the clients. */
-static double usual_margin(const struct zones *zones, const struct dve_world *world)
-{
-    if (world->radius > 0)
-        return world->radius / 4;
-    const struct point size = bounds_size(survey_bounds(world));
-    return world->client_count ? fmax(size.x, size.y) / sqrt((double)zones->map.count) / 20 : 0;
-}
-
 static void refresh(struct zones *zones, const struct dve_world *world)
 {
     zones->servers.count = 0;
     for (size_t i = 0; i < zones->map.count; i++)
         ARRAY_PUSH(zones->servers) = survey_find_server(world, zones->map.items[i].server_id);
-    zones->margin = zones->hysteresis < 0 ? usual_margin(zones, world) : zones->hysteresis;
+    zones->margin = hysteresis_among(zones->hysteresis, world, zones->map.count);
     zones->stale = false;
 }
 

@@ -1,14 +1,9 @@
 /* What grid and regions share: a map of rectangles, and handoff at their borders with hysteresis. */
 #pragma once
 
+#include "common/alloc/strategies/hysteresis.h"
 #include "common/alloc/survey.h"
 #include "common/base/memory.h"
-
-#define ZONES_PARAM \
-    { \
-        "hysteresis", "auto", \
-            "How far past a border a client is handed off; auto is a quarter of the radius" \
-    }
 
 struct zone_client {
     uint32_t zone; /* where it was last found; only a hint */
@@ -19,13 +14,13 @@ struct zones {
     ARRAY(struct dve_region) map; /* set `stale` after changing it */
     ARRAY(uint32_t) servers;      /* the slot of each region's server, or DVE_NONE if that is absent */
     bool stale;
-    double hysteresis; /* negative for auto */
+    double hysteresis; /* as read */
     double margin;     /* the hysteresis in force */
     ARRAY(struct zone_client) clients;
     ARRAY(uint32_t) queue;
 };
 
-/* Reads ZONES_PARAM. */
+/* Reads HYSTERESIS_PARAM. */
 struct zones *zones_new(const struct dve_world *world);
 
 /* These four fit struct dve_strategy, with a `struct zones` as the state. */

@@ -18,7 +18,7 @@
 extern "C" {
 #endif
 
-#define DVE_STRATEGY_VERSION 1
+#define DVE_STRATEGY_VERSION 2 /* plug-ins built for version 1 load too */
 #define DVE_NONE UINT32_MAX
 #define DVE_NEVER INT64_MAX
 
@@ -34,8 +34,9 @@ struct dve_client {
 
 struct dve_server {
     uint64_t id;
-    uint32_t capacity, load;
-    uint32_t first; /* of its clients, or DVE_NONE */
+    uint32_t capacity; /* its size: the clients that it is meant for */
+    uint32_t load;     /* the clients that it has */
+    uint32_t first;    /* of its clients, or DVE_NONE */
     bool present;
 };
 
@@ -78,6 +79,10 @@ struct dve_world {
     const char *(*text)(const struct dve_world *world, const char *name);
     double (*number)(const struct dve_world *world, const char *name, double min, double max);
     int64_t (*duration)(const struct dve_world *world, const char *name);
+
+    /* Measurements, by slot, for a strategy that sets `reads_work`. Each is NaN until it is known. */
+    const double *client_work; /* deliveries to it a second, over a second or more before a recent update */
+    const double *server_cpu;  /* share of a core in use; known only in live runs */
 };
 
 enum dve_event {
@@ -116,6 +121,9 @@ struct dve_strategy {
 
     /* For a strategy that keeps a map: sets `*regions`, which stay its own, and returns their number. */
     size_t (*regions)(void *state, const struct dve_world *world, const struct dve_region **regions);
+
+    /* Asks for `client_work` and `server_cpu`. Work comes with updates, so leave `ignores_moves` unset. */
+    bool reads_work;
 };
 
 __attribute__((visibility("default"))) extern const struct dve_strategy dve_plugin;

@@ -1,0 +1,256 @@
+/* Our strategy for capacity. It keeps each server's work near its share, and within that spends least on
+ * deliveries between servers and on migrations, by annealing on a forecast of the communication graph.
+ *
+ * Costs are in seconds for which one client hears one neighbour on another server. */
+#include <glib.h>
+
+#include "common/alloc/catalogue.h"
+#include "common/alloc/graph/anneal.h"
+#include "common/alloc/graph/forecast.h"
+#include "common/alloc/graph/nearby.h"
+#include "common/alloc/strategies/batch.h"
+#include "common/alloc/strategies/division.h"
+
+enum {
+    HORIZON = 5, /* intervals */
+    BASE_LINKS = 30000,
+    LINKS_PER_CLIENT = 50,
+    BASE_STEPS = 20000,
+    STEPS_PER_CLIENT = 25,
+    DRAWS = 8,
+    LARGE_WORLD = 20000, /* clients; from here the forecast takes as few draws as it can */
+};
+
+/* A large world is planned less often than `interval`, so that the planner is mostly free to place joiners.
+ */
+#define INTERVAL_PER_CLIENT (40 * MICROSECOND)
+#define PRESENT_WEIGHT 2 /* of the links as they are, beside those of the forecast's first quarter */
+#define FADING 0.7       /* a quarter's weight, as a share of the one before */
+#define LEAST_WORK 0.5   /* of its share, so that no server is left idle */
+/* A server that is 1 / (2 * STIFFNESS) of its share beyond the tolerance sheds a client at any cost in links.
+ */
+#define STIFFNESS 60
+
+struct balance {
+    struct workload workload;
+    struct forecast *forecast;
+    double toll, effort;
+    struct rng rng;
+};
+
+static void *balance_create(const struct dve_world *world, const char *argument)
+{
+    (void)argument;
+    struct balance *balance = NEW(struct balance);
+    workload_init(&balance->workload, world);
+    balance->forecast = forecast_new(HORIZON * balance->workload.interval);
+    balance->toll = world->number(world, "toll", 0, 1e6);
+    balance->effort = world->number(world, "effort", 0, 1000);
+    balance->rng = rng_stream(world->seed, "balance", 0);
+    return balance;
+}
+
+static void balance_destroy(void *state)
+{
+    struct balance *balance = state;
+    workload_clear(&balance->workload);
+    forecast_free(balance->forecast);
+    free(balance);
+}
+
+static void balance_notify(void *state, const struct dve_world *world, enum dve_event event, uint32_t slot)
+{
+    struct balance *balance = state;
+    workload_notify(&balance->workload, world, event, slot);
+    forecast_notify(balance->forecast, world, event, slot);
+}
+
+/* With its nearest neighbour whose server has room for more work, or else on the idlest server. */
+static void place_joiner(struct workload *workload, const struct dve_world *world, uint32_t client)
+{
+    const struct found found = nearby_find(workload->nearby, world, client);
+    uint32_t best = DVE_NONE;
+    double least = INFINITY;
+    for (const uint32_t *other = found.slots; other < found.slots + found.count; other++) {
+        const uint32_t server = world->clients[*other].server;
+        const double distance =
+            point_distance_squared(survey_position(world, client), survey_position(world, *other));
+        if (server != DVE_NONE && distance < least &&
+            workload_ratio(workload, world, server) < workload->tolerance) {
+            best = server;
+            least = distance;
+        }
+    }
+    workload_assign(workload, world, client, best == DVE_NONE ? workload_idlest(workload, world) : best);
+}
+
+/* Divides clients among servers afresh, on a map that is turned at random so that each plan tries new
+ * borders. */
+static void divide(struct balance *balance, const struct dve_world *world, struct cut_item *clients,
+                   uint32_t count, const uint32_t *slots, uint32_t server_count)
+{
+    g_autofree struct cut_item *servers = workload_locate(world, slots, server_count);
+    const double angle = rng_uniform(&balance->rng) * 2 * M_PI;
+    cuts_turn(clients, count, angle);
+    cuts_turn(servers, server_count, angle);
+    division_cut(&(struct division){.servers = servers, .matches = true},
+                 (struct division_node){.count = server_count}, &balance->workload, world, clients, count);
+}
+
+static void share_out(struct balance *balance, const struct dve_world *world, const uint32_t *clients,
+                      uint32_t count, const uint32_t *servers, uint32_t server_count)
+{
+    g_autofree struct cut_item *items = cuts_items(world, clients, count);
+    divide(balance, world, items, count, servers, server_count);
+    for (uint32_t i = 0; i < count; i++)
+        workload_assign(&balance->workload, world, items[i].slot, items[i].leaf);
+}
+
+/* Annealing would fill an empty server with strays from everywhere, so it starts with a part of the busiest.
+ */
+static void seed_empty_servers(struct balance *balance, const struct dve_world *world)
+{
+    g_autofree uint32_t *clients = memory_new(world->client_count, sizeof *clients);
+    for (uint32_t i = 0; i < world->server_count; i++) {
+        if (world->servers[world->server_order[i]].load)
+            continue;
+        const uint32_t pair[] = {workload_busiest(&balance->workload, world), world->server_order[i]};
+        const uint32_t count = survey_clients_of(world, pair[0], clients);
+        if (count < 2)
+            return;
+        share_out(balance, world, clients, count, pair, 2);
+    }
+}
+
+/* Returns the seconds that the graph stands for. */
+static double foresee_graph(struct balance *balance, const struct dve_world *world, const struct batch *batch,
+                            struct graph *graph)
+{
+    const double quarter = nanos_to_seconds(HORIZON * balance->workload.interval) / QUARTERS;
+    const bool is_large = world->client_count >= LARGE_WORLD;
+    struct scene_weights weights = {.present = quarter * PRESENT_WEIGHT};
+    for (size_t moment = 0; moment < MOMENTS; moment++)
+        weights.moments[moment] = quarter * pow(FADING, (double)moment);
+    struct outlook outlook = forecast_outlook(balance->forecast, world, batch->clients, batch->client_count,
+                                              &weights, is_large ? 1 : DRAWS);
+    double seconds = 0;
+    for (size_t i = 0; i < outlook.count; i++)
+        seconds += outlook.scenes[i].weight;
+    graph_build(graph, world, outlook.scenes, outlook.count, batch->client_count,
+                BASE_LINKS + (size_t)LINKS_PER_CLIENT * batch->client_count);
+    free(outlook.positions);
+    return seconds;
+}
+
+/* By number within the batch. Release with free(). */
+static uint32_t *divide_batch(struct balance *balance, const struct dve_world *world,
+                              const struct batch *batch)
+{
+    g_autofree struct cut_item *items = cuts_items(world, batch->clients, batch->client_count);
+    g_autofree uint32_t *numbers = memory_new(world->server_slots, sizeof *numbers);
+    for (uint32_t i = 0; i < batch->server_count; i++)
+        numbers[batch->servers[i]] = i;
+    for (uint32_t i = 0; i < batch->client_count; i++)
+        items[i].id = i;
+    divide(balance, world, items, batch->client_count, batch->servers, batch->server_count);
+    uint32_t *server_of = memory_new(batch->client_count, sizeof *server_of);
+    for (uint32_t i = 0; i < batch->client_count; i++)
+        server_of[items[i].id] = numbers[items[i].leaf];
+    return server_of;
+}
+
+static void improve_batch(struct balance *balance, const struct dve_world *world, const struct batch *batch)
+{
+    struct workload *workload = &balance->workload;
+    const uint32_t count = batch->client_count;
+    struct graph graph;
+    const double seconds = foresee_graph(balance, world, batch, &graph);
+    /* What an average client's links weigh. The 1 keeps a price on moves when nobody has neighbours. */
+    const double links = 2 * graph_total_weight(&graph) / count + seconds;
+
+    g_autofree double *work = memory_new(count, sizeof *work);
+    double total = 0, shares = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        work[i] = workload->clients.items[batch->clients[i]];
+        total += work[i];
+    }
+    for (uint32_t i = 0; i < batch->server_count; i++)
+        shares += workload_share(workload, world, batch->servers[i]);
+    g_autofree struct load_range *ranges = memory_new(batch->server_count, sizeof *ranges);
+    g_autofree struct work_range *work_ranges = memory_new(batch->server_count, sizeof *work_ranges);
+    const double price = balance->toll * links / seconds;
+    for (uint32_t i = 0; i < batch->server_count; i++) {
+        const double share = workload_share(workload, world, batch->servers[i]);
+        ranges[i].most = count;
+        /* A batch that has more than its share of the work can only spread that evenly. */
+        work_ranges[i] =
+            (struct work_range){LEAST_WORK * share, fmax(workload->tolerance, total / shares) * share,
+                                STIFFNESS * (links + price) * count / total / share};
+    }
+    const struct anneal_problem problem = {
+        &graph, batch->server_count, ranges, batch->homes, {.fixed = price}, work, work_ranges};
+    const uint64_t steps = (uint64_t)(balance->effort * (BASE_STEPS + (double)STEPS_PER_CLIENT * count));
+    const double cost = anneal(&problem, batch->server_of, steps, &balance->rng).cost;
+    /* Once clients have mixed, no single move pays although a new division would. */
+    g_autofree uint32_t *fresh = divide_batch(balance, world, batch);
+    const uint32_t *best =
+        anneal(&problem, fresh, steps, &balance->rng).cost < cost ? fresh : batch->server_of;
+    for (uint32_t i = 0; i < count; i++)
+        workload_assign(workload, world, batch->clients[i], batch->servers[best[i]]);
+    graph_clear(&graph);
+}
+
+static void plan(struct balance *balance, const struct dve_world *world, const uint32_t *waiting,
+                 size_t count)
+{
+    g_autofree uint32_t *homes = survey_servers_by_client(world);
+    workload_measure(&balance->workload, world);
+    if (count == world->client_count)
+        share_out(balance, world, waiting, world->client_count, world->server_order, world->server_count);
+    else
+        for (size_t i = 0; i < count; i++)
+            place_joiner(&balance->workload, world, waiting[i]);
+    seed_empty_servers(balance, world);
+
+    size_t batch_count;
+    struct batch *batches = batches_form(world, homes, UINT32_MAX, &balance->rng, &batch_count);
+    for (const struct batch *batch = batches; batch < batches + batch_count; batch++)
+        if (batch->server_count > 1 && batch->client_count > 1)
+            improve_batch(balance, world, batch);
+    batches_free(batches, batch_count);
+    balance->workload.due =
+        nanos_max(balance->workload.due, world->time + world->client_count * INTERVAL_PER_CLIENT);
+}
+
+static int64_t balance_decide(void *state, const struct dve_world *world, const uint32_t *waiting,
+                              size_t count)
+{
+    struct balance *balance = state;
+    forecast_observe(balance->forecast, world);
+    if (workload_is_due(&balance->workload, world))
+        plan(balance, world, waiting, count);
+    else
+        for (size_t i = 0; i < count; i++)
+            place_joiner(&balance->workload, world, waiting[i]);
+    return workload_next(&balance->workload);
+}
+
+const struct dve_strategy STRATEGY_BALANCE = {
+    .version = DVE_STRATEGY_VERSION,
+    .name = "balance",
+    .summary = "Evens the servers' work, with the least traffic between them and the fewest moves",
+    .params =
+        (const struct dve_param[]){
+            {"interval", "1s", "Time between plans"},
+            {"tolerance", "1.06", "The most work on a server, as a multiple of its share"},
+            {"toll", "1.5", "The price of a move, in seconds of an average client's traffic"},
+            {"effort", "1", "Multiplies the time spent searching"},
+            {0},
+        },
+    .any_order = true,
+    .create = balance_create,
+    .destroy = balance_destroy,
+    .notify = balance_notify,
+    .decide = balance_decide,
+    .reads_work = true,
+};
