@@ -91,6 +91,8 @@ void attachments_take_reply(struct client *client, struct client_link *link, con
         lose(client, avatar, attachment, now);
     } else if (reply->type == RECORD_ATTACHED && !attachment->confirmed) {
         attachment->confirmed = true;
+        if (client->handlers.attached)
+            client->handlers.attached(client, avatar->tag, now);
         if (attachment == &avatar->serving)
             return;
         const struct attachment old = avatar->serving;

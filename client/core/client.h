@@ -18,13 +18,15 @@ struct move_result {
     nanos mean_round_trip, last_ack; /* from the planned time */
 };
 
-/* None may be NULL. Only `told` may call back into the client. */
+/* Only `attached` may be NULL. Only `told` may call back into the client. */
 struct client_handlers {
     /* WELCOME, START, END, STOP, CROWD; and REFUSED, by when that avatar has gone. */
     void (*told)(struct client *client, const struct message *message, nanos now);
     void (*delivered)(struct client *client, const struct move *move, const struct id_list *recipients,
                       nanos now);
     void (*settled)(struct client *client, const struct move_result *result);
+    /* A server has confirmed that it takes the moves of the avatar with that tag. */
+    void (*attached)(struct client *client, uint32_t tag, nanos now);
 };
 
 struct client_avatar;
