@@ -20,19 +20,24 @@ static void turn_to(struct stint *first, uint32_t server)
         other->next = first->next;
         first->next = other;
     }
-    const struct stint resumed = {server, other->moves, other->sum, first->next};
-    *other = (struct stint){first->server, first->moves, first->sum, other->next};
+    const struct stint resumed = {server, first->recipients, other->moves, other->sum, first->next};
+    *other = (struct stint){first->server, 0, first->moves, first->sum, other->next};
     *first = resumed;
 }
 
 static void add_round_trip(struct tally *tally, const struct move_result *result)
 {
     struct stint *stint = &tally->current.items[result->tag];
-    if (stint->moves && stint->server != result->server)
+    if (stint->moves > 0 && stint->server != result->server)
         turn_to(stint, result->server);
     stint->server = result->server;
-    stint->moves++;
-    stint->sum += (double)result->mean_round_trip;
+    if (result->recipients != COUNT_UNKNOWN)
+        stint->recipients = result->recipients;
+    /* ACKs are lost by the packet, such as all the near ones. Were the rest to stand for the whole move, loss
+     * would pull the mean toward the rarer kind. */
+    const double weight = result->acks < stint->recipients ? (double)result->acks / stint->recipients : 1;
+    stint->moves += weight;
+    stint->sum += weight * (double)result->mean_round_trip;
 }
 
 void tally_add(struct tally *tally, const struct move_result *result)
@@ -72,7 +77,7 @@ void tally_add(struct tally *tally, const struct move_result *result)
 
 static void add_mean(struct asr_mean *mean, const struct stint *stint)
 {
-    mean->sum += stint->sum / (double)stint->moves;
+    mean->sum += stint->sum / stint->moves;
     mean->avatars++;
 }
 
@@ -88,7 +93,7 @@ static void forget(struct stint *first)
 void tally_retire(struct tally *tally, uint32_t bot)
 {
     struct stint *first = &tally->current.items[bot], all = {0};
-    if (!first->moves)
+    if (first->moves == 0)
         return;
     for (const struct stint *stint = first; stint; stint = stint->next) {
         add_mean(&tally->by_server[stint->server + 1]->mean, stint);

@@ -8,7 +8,8 @@
 /* One avatar's round trips through one server. */
 struct stint {
     uint32_t server;
-    uint64_t moves;
+    uint32_t recipients; /* of the latest move that told of them */
+    double moves;        /* each by the share of its ACKs that came back */
     double sum;
     struct stint *next; /* through another server */
 };

@@ -14,7 +14,7 @@ struct move_result {
     uint32_t server; /* NO_SERVER if it could not be sent */
     nanos time;      /* planned, on the run clock */
     bool complete, in_handoff;
-    uint32_t acks;
+    uint32_t acks, recipients;       /* COUNT_UNKNOWN if no ACK told of those */
     nanos mean_round_trip, last_ack; /* from the planned time */
 };
 

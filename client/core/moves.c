@@ -96,6 +96,7 @@ static void settle(struct client *client, struct sent_move *sent, bool complete,
                                  .complete = complete,
                                  .in_handoff = sent->in_handoff,
                                  .acks = sent->acks,
+                                 .recipients = sent->recipients,
                                  .mean_round_trip = sent->acks ? sent->round_trip_sum / sent->acks : 0,
                                  .last_ack = complete ? now - sent->planned : NEVER,
                              });

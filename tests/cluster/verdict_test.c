@@ -156,7 +156,7 @@ static void lost_work_turns_no_miss_into_a_pass(void **state)
                    {"last_ack_ms.p50", 0.96},       {"servers.moves_per_s", 1},
                    {"servers.deliveries_per_s", 1}, {"servers.client_bytes_per_s", 1},
                    {"interserver.bytes", 1},        {"interserver.ack_bytes", 1}};
-    static const char *const WORK[] = {"0", "200us"};
+    static const char *const WORK[] = {"0", "1ms", "2500us", "4ms"};
     for (unsigned seed = 1; seed <= 12; seed++) {
         struct rng rng = rng_stream(seed, "thresholds", 0);
         const int delay = 5 + (int)rng_below(&rng, 20), server_delay = (int)rng_below(&rng, 50);
@@ -181,6 +181,16 @@ static void lost_work_turns_no_miss_into_a_pass(void **state)
             }
         }
     }
+}
+
+static void loss_leaves_the_mean_round_trip_where_it_was(void **state)
+{
+    (void)state;
+    /* Three neighbours in four are on other servers, and their ACKs share a packet. */
+    const char *world = STILL "servers=4 alloc=random delay=10ms server-delay=50ms duration=10s";
+    json_auto_t *whole = simulate(world, (struct mishap){0});
+    json_auto_t *lossy = simulate(text_printf("%s loss=0.15", world), (struct mishap){0});
+    assert_near(field_number(lossy, "asr_ms.mean"), field_number(whole, "asr_ms.mean"), 1);
 }
 
 static void a_short_cut_is_unexplained_loss(void **state)
@@ -243,6 +253,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_valid_run_accounts_for_its_work),
         cmocka_unit_test(lost_work_turns_no_miss_into_a_pass),
+        cmocka_unit_test(loss_leaves_the_mean_round_trip_where_it_was),
         cmocka_unit_test(a_short_cut_is_unexplained_loss),
         cmocka_unit_test(the_bots_own_stall_shapes_no_valid_latency),
         cmocka_unit_test(a_lossy_stream_misses_nobody),

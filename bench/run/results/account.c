@@ -5,6 +5,7 @@
 
 #include "bench/run/verdict/verdict.h"
 #include "common/part/part.h"
+#include "common/scenario/classes.h"
 #include "common/wire/records.h"
 
 #define UNEXPLAINED_LIMIT 0.01
@@ -105,7 +106,8 @@ static void settle_legs(struct account *account, const struct collection *collec
     const uint64_t planned = of_bots(collection, COUNT_MOVES_PLANNED);
     const uint64_t unattached =
         of_servers(collection, COUNT_MOVES_UNOWNED) + minus(planned, of_bots(collection, COUNT_MOVES_SENT));
-    const uint64_t moves_at_a_leave = 1 + (uint64_t)(longest_round_trip(scenario) / scenario->move_period);
+    const uint64_t moves_at_a_leave =
+        1 + (uint64_t)(longest_round_trip(scenario) / scenario_extremes(scenario).shortest_period);
     const uint64_t at_leaves =
         MIN(unattached, collection_sum(collection, ROLE_MAIN, COUNT_LEAVES) * moves_at_a_leave);
     const uint64_t shed = minus(of_servers(collection, COUNT_MOVES_SHED), peers_shed);
@@ -157,7 +159,7 @@ static void settle_legs(struct account *account, const struct collection *collec
 static void find_shares(struct account *account, const struct collection *collection)
 {
     double done = 1, kept = 1;
-    account->overloaded = of_servers(collection, COUNT_MOVES_SHED) > 0;
+    account->overloaded = of_servers(collection, COUNT_MOVES_SHED) || of_servers(collection, COUNT_SYNC_SHED);
     for (enum leg kind = 0; kind < LEG_KINDS; kind++) {
         const struct leg_account *leg = &account->legs[kind];
         uint64_t offered = leg->offered;
