@@ -1,1 +1,1 @@
-dve_module(server_core base world wire link log scenario sync)
+dve_module(server_core forward server_base)

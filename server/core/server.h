@@ -18,4 +18,4 @@ struct core *server_new(const struct server_settings *settings, struct driver *d
 void server_visit_owned(const struct core *core, nanos now, void (*visit)(void *context, uint32_t avatar),
                         void *context);
 /* How many avatars it holds in any state, but for those that have left and are about to be forgotten. */
-size_t server_resident_count(const struct core *core);
+size_t server_stay_count(const struct core *core);

@@ -48,9 +48,9 @@ static void publish_box(struct sync *sync)
 {
     const struct sync_host *host = sync->host;
     struct bounds around = EMPTY_BOUNDS;
-    for (size_t slot = 0; slot < host->residents.count; slot++)
-        if (host->residents.items[slot].sees)
-            bounds_include(&around, host->residents.items[slot].position);
+    for (size_t slot = 0; slot < host->avatars.count; slot++)
+        if (host->avatars.items[slot].sees)
+            bounds_include(&around, host->avatars.items[slot].position);
     sync_broadcast(sync, around.min.x <= around.max.x ? BOX : NO_BOX, &(struct box){around.min, around.max});
 }
 

@@ -12,7 +12,7 @@ enum {
     SWEEP_BATCH = 500, /* avatars in a millisecond, so that a sweep does not show in round trips */
     USUAL_CELLS = 6,
     LEAST_TILES = 128,
-    TILES_PER_RESIDENT = 2,
+    TILES_PER_AVATAR = 2,
     COARSE_SHARE = 4, /* each level but the first has this many times fewer */
 };
 
@@ -26,7 +26,7 @@ static const struct param PARAMS[] = {
     {0},
 };
 
-/* The circle last covered for a resident: the AOI radius plus `margin` around `centre`. */
+/* The circle last covered for an avatar: the AOI radius plus `margin` around `centre`. */
 struct anchor {
     struct point centre;
     double margin;
@@ -39,7 +39,7 @@ struct interest {
     size_t depth; /* later levels have never been used */
     double cell_size;
     size_t tile_factor;           /* how many times more tiles fine cells may have */
-    ARRAY(struct anchor) anchors; /* by resident slot */
+    ARRAY(struct anchor) anchors; /* by slot */
     nanos sweep_interval, next_sweep;
     size_t swept;
 };
@@ -84,7 +84,7 @@ static void claim(void *context, struct tile_bits cells)
 {
     struct interest *interest = context;
     const size_t most =
-        (LEAST_TILES + TILES_PER_RESIDENT * interest->sync.host->residents.count) * interest->tile_factor;
+        (LEAST_TILES + TILES_PER_AVATAR * interest->sync.host->avatars.count) * interest->tile_factor;
     for (size_t level = 0;
          !coverage_add(use_level(interest, level), cells, level ? most / COARSE_SHARE : most); level++)
         cells = tiles_coarsen(cells.tile);
@@ -99,12 +99,12 @@ static void cover_anchor(struct interest *interest, size_t slot)
 
 /* The least circle around the way that the avatar goes until the peers can hear of its next position. A jump
  * in a trace has any velocity, so the way is cut at one radius. */
-static struct anchor way_ahead(const struct resident *resident, double lead_seconds, double radius)
+static struct anchor way_ahead(const struct sync_avatar *avatar, double lead_seconds, double radius)
 {
-    const double speed = sqrt(point_distance_squared(resident->velocity, (struct point){0}));
+    const double speed = sqrt(point_distance_squared(avatar->velocity, (struct point){0}));
     const double seconds = (speed * lead_seconds > radius ? radius / speed : lead_seconds) / 2;
-    return (struct anchor){{resident->position.x + resident->velocity.x * seconds,
-                            resident->position.y + resident->velocity.y * seconds},
+    return (struct anchor){{avatar->position.x + avatar->velocity.x * seconds,
+                            avatar->position.y + avatar->velocity.y * seconds},
                            speed * seconds};
 }
 
@@ -113,7 +113,7 @@ static void moved(struct sync *sync, uint32_t slot)
     struct interest *interest = (struct interest *)sync;
     struct anchor *anchor = &interest->anchors.items[slot];
     const struct anchor way =
-        way_ahead(&sync->host->residents.items[slot], anchor->lead_seconds, sync->host->scenario->aoi);
+        way_ahead(&sync->host->avatars.items[slot], anchor->lead_seconds, sync->host->scenario->aoi);
     if (way.margin <= anchor->margin && point_within(anchor->centre, way.centre, anchor->margin - way.margin))
         return;
     /* A little to spare saves covering the same cells again at each small step. */
@@ -128,7 +128,7 @@ static void arrived(struct sync *sync, uint32_t slot, bool by_handoff)
     struct interest *interest = (struct interest *)sync;
     ARRAY_COVER(interest->anchors, slot);
     const struct scenario *scenario = sync->host->scenario;
-    const struct traits own = avatar_traits(scenario, sync->host->residents.items[slot].avatar);
+    const struct traits own = avatar_traits(scenario, sync->host->avatars.items[slot].avatar);
     const nanos lead =
         own.move_period + own.delay + own.jitter + 2 * scenario->server_delay + PROCESSING_TIME;
     interest->anchors.items[slot] = (struct anchor){.margin = -1, .lead_seconds = nanos_to_seconds(lead)};
@@ -179,9 +179,9 @@ static nanos advance(struct sync *sync)
     for (size_t level = 0; !interest->swept && level < interest->depth; level++)
         coverage_begin_sweep(&interest->levels[level]);
     for (const size_t end = interest->swept + SWEEP_BATCH; interest->swept < end; interest->swept++)
-        if (interest->swept < host->residents.count && host->residents.items[interest->swept].sees)
+        if (interest->swept < host->avatars.count && host->avatars.items[interest->swept].sees)
             cover_anchor(interest, interest->swept);
-    if (interest->swept < host->residents.count)
+    if (interest->swept < host->avatars.count)
         return interest->next_sweep = host->now + MILLISECOND;
     for (size_t level = 0; level < interest->depth; level++)
         coverage_end_sweep(&interest->levels[level]);

@@ -33,9 +33,9 @@ void replicas_destroy(struct sync *sync)
     free(replicas);
 }
 
-struct replica_record resident_record(const struct resident *resident)
+struct replica_record avatar_record(const struct sync_avatar *avatar)
 {
-    return (struct replica_record){resident->avatar, resident->epoch, resident->time, resident->position};
+    return (struct replica_record){avatar->avatar, avatar->epoch, avatar->time, avatar->position};
 }
 
 static void forget(struct replicas *replicas, uint32_t slot)
@@ -110,7 +110,7 @@ void replicas_receive(struct sync *sync, uint32_t peer, uint32_t kind, const voi
 
 void replicas_arrived(struct sync *sync, uint32_t slot, bool by_handoff)
 {
-    const struct replica_record join = resident_record(&sync->host->residents.items[slot]);
+    const struct replica_record join = avatar_record(&sync->host->avatars.items[slot]);
     forget_up_to((struct replicas *)sync, join.avatar, join.epoch);
     if (!by_handoff)
         sync_broadcast(sync, REPLICA_JOIN, &join);
@@ -119,13 +119,13 @@ void replicas_arrived(struct sync *sync, uint32_t slot, bool by_handoff)
 /* Also after a handoff, where it changes nothing unless this server's join was overtaken by all the rest. */
 void replicas_departed(struct sync *sync, uint32_t slot)
 {
-    const struct replica_record leave = resident_record(&sync->host->residents.items[slot]);
+    const struct replica_record leave = avatar_record(&sync->host->avatars.items[slot]);
     sync_broadcast(sync, REPLICA_LEAVE, &leave);
 }
 
-void replicas_claimed(struct sync *sync, uint32_t peer, const struct resident *avatar)
+void replicas_claimed(struct sync *sync, uint32_t peer, const struct sync_avatar *avatar)
 {
-    const struct replica_record join = resident_record(avatar);
+    const struct replica_record join = avatar_record(avatar);
     learn((struct replicas *)sync, peer, &join);
 }
 
@@ -143,9 +143,9 @@ void replicas_heard(struct sync *sync, uint32_t peer, const struct move *move)
 void replicas_peer_up(struct sync *sync, uint32_t peer)
 {
     struct sync_host *host = sync->host;
-    for (size_t slot = 0; slot < host->residents.count; slot++) {
-        const struct replica_record join = resident_record(&host->residents.items[slot]);
-        if (host->residents.items[slot].sees)
+    for (size_t slot = 0; slot < host->avatars.count; slot++) {
+        const struct replica_record join = avatar_record(&host->avatars.items[slot]);
+        if (host->avatars.items[slot].sees)
             host->send(host, peer, REPLICA_JOIN, &join, host->now);
     }
 }

@@ -48,7 +48,7 @@ void replicas_route(struct sync *sync, const struct move *move, struct route *ro
 void replicas_receive(struct sync *sync, uint32_t peer, uint32_t kind, const void *members);
 void replicas_arrived(struct sync *sync, uint32_t slot, bool by_handoff);
 void replicas_departed(struct sync *sync, uint32_t slot);
-void replicas_claimed(struct sync *sync, uint32_t peer, const struct resident *avatar);
+void replicas_claimed(struct sync *sync, uint32_t peer, const struct sync_avatar *avatar);
 void replicas_heard(struct sync *sync, uint32_t peer, const struct move *move);
 void replicas_peer_up(struct sync *sync, uint32_t peer);
 void replicas_peer_down(struct sync *sync, uint32_t peer);
@@ -56,4 +56,4 @@ void replicas_peer_down(struct sync *sync, uint32_t peer);
 /* The rest of an `advance` hook, once the pacer has no more turns. */
 nanos replicas_advance(struct replicas *replicas);
 
-struct replica_record resident_record(const struct resident *resident);
+struct replica_record avatar_record(const struct sync_avatar *avatar);

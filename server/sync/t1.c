@@ -9,7 +9,7 @@ static struct sync *create(struct sync_host *host, struct error *error)
 
 static void arrived(struct sync *sync, uint32_t slot, bool by_handoff)
 {
-    pacer_add(&((struct replicas *)sync)->pacer, slot, sync->host->residents.items[slot].avatar);
+    pacer_add(&((struct replicas *)sync)->pacer, slot, sync->host->avatars.items[slot].avatar);
     replicas_arrived(sync, slot, by_handoff);
 }
 
@@ -25,10 +25,10 @@ static nanos advance(struct sync *sync)
     struct sync_host *host = sync->host;
     uint32_t slot;
     while ((slot = pacer_next(&replicas->pacer, host->now)) != NO_SLOT) {
-        const struct resident *resident = &host->residents.items[slot];
-        const struct replica_record update = resident_record(resident);
+        const struct sync_avatar *avatar = &host->avatars.items[slot];
+        const struct replica_record update = avatar_record(avatar);
         const nanos planned = pacer_time(&replicas->pacer);
-        for (size_t i = 0; resident->owned && i < host->peers.count; i++)
+        for (size_t i = 0; avatar->owned && i < host->peers.count; i++)
             host->send(host, host->peers.items[i], REPLICA_UPDATE, &update, planned);
     }
     return replicas_advance(replicas);

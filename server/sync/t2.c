@@ -58,10 +58,10 @@ static void receive(struct sync *sync, uint32_t peer, uint32_t kind, const void 
         return;
     }
     const uint32_t slot = idmap_get(host->slot_of, record->avatar);
-    if (slot == NO_SLOT || !host->residents.items[slot].present)
+    if (slot == NO_SLOT || !host->avatars.items[slot].present)
         return;
     /* The answer counts in its request's period. */
-    const struct replica_record update = resident_record(&host->residents.items[slot]);
+    const struct replica_record update = avatar_record(&host->avatars.items[slot]);
     host->send(host, peer, REPLICA_UPDATE, &update, record->time);
 }
 

@@ -9,12 +9,12 @@
 #include "common/wire/records.h"
 
 /* An avatar that this server delivers to. */
-struct resident {
+struct sync_avatar {
     uint32_t avatar, epoch;
     nanos time; /* of the position */
     struct point position, velocity;
     bool present; /* false for a free slot */
-    bool sees; /* present, and not an NPC. Techniques hear of no other residents, since those need no moves */
+    bool sees;  /* present, and not an NPC. Techniques hear of no other avatars, since those need no moves */
     bool owned; /* false while a handoff brings it here or takes it away */
 };
 
@@ -60,12 +60,13 @@ struct sync_host {
     const struct scenario *scenario;
     struct measures *measures;
     nanos now;
-    ARRAY(uint32_t) peers;            /* the ids of the other servers that are up */
-    ARRAY(struct resident) residents; /* by slot */
-    const struct idmap *slot_of;      /* by avatar */
+    ARRAY(uint32_t) peers;             /* the ids of the other servers that are up */
+    ARRAY(struct sync_avatar) avatars; /* by slot */
+    const struct idmap *slot_of;       /* by avatar */
 
     /* `kind` is an index into the technique's `kinds`. `planned` is the time that the record counts under. */
     void (*send)(struct sync_host *host, uint32_t peer, uint32_t kind, const void *record, nanos planned);
+    struct mesh *mesh; /* for `send` */
 };
 
 /* The servers that want a move. */
@@ -104,12 +105,12 @@ struct technique {
     /* Members that the kind does not list are zero. */
     void (*receive)(struct sync *sync, uint32_t peer, uint32_t kind, const void *record);
 
-    /* A resident came. After one that came by handoff, each peer's `claimed` is called. */
+    /* An avatar came. After one that came by handoff, each peer's `claimed` is called. */
     void (*arrived)(struct sync *sync, uint32_t slot, bool by_handoff);
     void (*moved)(struct sync *sync, uint32_t slot);
     void (*departed)(struct sync *sync, uint32_t slot);
     /* From now on `peer` delivers this server's moves to that avatar. */
-    void (*claimed)(struct sync *sync, uint32_t peer, const struct resident *avatar);
+    void (*claimed)(struct sync *sync, uint32_t peer, const struct sync_avatar *avatar);
     /* A move came from another server. */
     void (*heard)(struct sync *sync, uint32_t peer, const struct move *move);
     void (*peer_up)(struct sync *sync, uint32_t peer);

@@ -116,7 +116,7 @@ static void a_stay_shorter_than_the_delay_is_heard(void **state)
             heard += g_array_index(world->deliveries, struct delivery, i).mover == 1;
         assert_int_equal(heard, 4);
         assert_int_equal(world->totals[COUNT_BAD_PACKETS], 0);
-        assert_int_equal(world->final_residents, 1);
+        assert_int_equal(world->final_stays, 1);
     }
 }
 

@@ -2,8 +2,10 @@
  * that the protocol allows. */
 #include <msgpack.h>
 
-#include "server/core/state.h"
-#include "tests/support/world.h"
+#include "server/base/replication.h"
+#include "server/core/server.h"
+#include "tests/support/scenarios.h"
+#include "tests/support/testing.h"
 
 #define AOI 3
 
@@ -33,7 +35,7 @@ struct expected_move {
 struct stage {
     struct driver driver;
     struct journal journal;
-    struct server *server;
+    struct server_base *server;
     struct rng rng;
     nanos now;
     uint32_t links, epoch, packets, keys_used;
@@ -73,7 +75,7 @@ static void ignore_event(struct journal *journal, const struct event *event)
 
 static void order(struct stage *stage, struct message message)
 {
-    stage->server->uplink.handle(&stage->server->uplink, &message, stage->now);
+    stage->server->host.uplink.handle(&stage->server->host.uplink, &message, stage->now);
 }
 
 static void pack_whole(struct stage *stage, uint64_t value)
@@ -108,7 +110,7 @@ static void open_packet(struct stage *stage, uint64_t key)
 
 static void send_packet(struct stage *stage)
 {
-    struct core *core = &stage->server->core;
+    struct core *core = &stage->server->host.core;
     g_autofree uint8_t *exact = g_memdup2(stage->buffer.data, stage->buffer.size);
     const struct endpoint from = {.port = 1};
     core->calls.receive(core, &(struct packet){1, NULL, &from, {exact, stage->buffer.size}}, stage->now);
@@ -284,7 +286,7 @@ static void read_packet(struct stage *stage, GBytes *packet)
 
 static void pass_time(struct stage *stage, nanos time)
 {
-    struct core *core = &stage->server->core;
+    struct core *core = &stage->server->host.core;
     core->calls.advance(core, stage->now += time, (struct load){0});
     while (stage->received.length)
         read_packet(stage, g_queue_pop_head(&stage->received));
@@ -299,10 +301,10 @@ static struct stage *stage_new(uint64_t seed, uint32_t links, const char *option
     stage->links = links;
     msgpack_packer_init(&stage->packer, &stage->buffer, msgpack_sbuffer_write);
     const struct server_settings settings = {.main_address = "", .address = "", .journal = &stage->journal};
-    struct server *server = stage->server =
-        CONTAINER_OF(server_new(&settings, &stage->driver), struct server, core);
-    server->uplink.lease_end = server->uplink.next_call = NEVER;
-    server->core.measures.started = true;
+    struct server_base *server = stage->server =
+        CONTAINER_OF(server_new(&settings, &stage->driver), struct server_base, host.core);
+    server->host.uplink.lease_end = server->host.uplink.next_call = NEVER;
+    server->host.core.measures.started = true;
     struct scenario *scenario = scenario_of(text_printf("aoi=%d %s", AOI, options));
     g_autofree char *text = scenario_to_text(scenario);
     scenario_free(scenario);
@@ -321,8 +323,8 @@ static void stage_finish(struct stage *stage)
         assert_int_equal(move->acks, move->recipients);
         g_hash_table_unref(move->due);
     }
-    assert_true(tickets_are_empty(&stage->server->pending));
-    stage->server->core.calls.destroy(&stage->server->core);
+    assert_true(tickets_are_empty(stage->server->links.pending));
+    stage->server->host.core.calls.destroy(&stage->server->host.core);
     msgpack_sbuffer_destroy(&stage->buffer);
     free(stage);
 }
@@ -350,29 +352,15 @@ static void each_move_reaches_its_neighbours_once_and_their_acks_return(void **s
             if (!rng_below(&stage->rng, 3))
                 pass_time(stage, (nanos)rng_below(&stage->rng, 100 * MILLISECOND));
         }
-        assert_true(stage->links < MOST_LINKS || stage->server->links.count < stage->keys_used);
+        assert_true(stage->links < MOST_LINKS || stage->server->links.all.count < stage->keys_used);
         stage_finish(stage);
     }
-}
-
-/* A link of 20,000 datagrams a second, each delayed by up to 200 ms. */
-static void jitter_on_a_busy_link_loses_nothing(void **state)
-{
-    (void)state;
-    g_autoptr(test_world) world =
-        world_new("servers=1 avatars=400 aoi=0.06 movement=still move-period=20ms bots-per-socket=400 "
-                  "delay=100ms jitter=100ms warmup=1s duration=200ms score=0",
-                  1, 0);
-    world_run_until(world, NEVER);
-    assert_int_equal(world->counts[COUNT_ACKS], still_deliveries(world->scenario));
-    assert_int_equal(world->counts[COUNT_MOVES_COMPLETE], world->counts[COUNT_MOVES_PLANNED]);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_move_reaches_its_neighbours_once_and_their_acks_return),
-        cmocka_unit_test(jitter_on_a_busy_link_loses_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -141,6 +141,19 @@ static void ten_times_as_long_takes_no_more_memory(void **state)
     }
 }
 
+/* A link of 20,000 datagrams a second, each delayed by up to 200 ms. */
+static void jitter_on_a_busy_link_loses_nothing(void **state)
+{
+    (void)state;
+    g_autoptr(test_world) world =
+        world_new("servers=1 avatars=400 aoi=0.06 movement=still move-period=20ms bots-per-socket=400 "
+                  "delay=100ms jitter=100ms warmup=1s duration=200ms score=0",
+                  1, 0);
+    world_run_until(world, NEVER);
+    assert_int_equal(world->counts[COUNT_ACKS], still_deliveries(world->scenario));
+    assert_int_equal(world->counts[COUNT_MOVES_COMPLETE], world->counts[COUNT_MOVES_PLANNED]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -150,6 +163,7 @@ int main(void)
         cmocka_unit_test(a_fixed_hold_bounds_the_round_trip_and_saves_datagrams),
         cmocka_unit_test(a_peer_that_stops_reading_is_sent_no_more),
         cmocka_unit_test(ten_times_as_long_takes_no_more_memory),
+        cmocka_unit_test(jitter_on_a_busy_link_loses_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

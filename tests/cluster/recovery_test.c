@@ -24,7 +24,7 @@ static bool break_handoff_at(int steps, const char *victim, const char *transpor
         assert_int_equal(world->main.faults.count, 1);
         assert_true(world->main.faults.items[0].recovered < 1100 * MILLISECOND);
     } else {
-        assert_int_equal(world->final_residents, 1);
+        assert_int_equal(world->final_stays, 1);
         assert_contains(world->main.problems.items[0].text, "bots process 0 was lost");
     }
     return !was_over;

@@ -1,27 +1,10 @@
 #include "tests/support/world.h"
 
 #include "common/base/rng.h"
-#include "common/movement/resolve.h"
 #include "server/core/server.h"
 
 #define fail_world(world, format, ...) \
     fail_msg("seed %ju: " format, (uintmax_t)(world)->scenario->seed, __VA_ARGS__)
-
-struct scenario *scenario_of(const char *options)
-{
-    g_autoptr(scenario_draft) draft = draft_new();
-    g_auto(GStrv) pairs = g_strsplit(options, " ", -1);
-    struct error error;
-    for (char **pair = pairs; *pair; pair++) {
-        g_auto(GStrv) parts = g_strsplit(*pair, "=", 2);
-        if (**pair && !draft_set(draft, parts[0], parts[1], &error))
-            fail_msg("%s", error.message);
-    }
-    struct scenario *scenario = scenario_resolve(draft, &error);
-    if (!scenario)
-        fail_msg("%s", error.message);
-    return scenario;
-}
 
 static void keep_event(struct journal *journal, const struct event *event)
 {
@@ -94,7 +77,7 @@ static void end(struct cluster_hooks *hooks, struct process *process)
     }
     if (role == ROLE_SERVER && core->state == CORE_FINISHED) {
         server_visit_owned(core, node_now(process->node), note_final_owner, world->final_owners);
-        world->final_residents += server_resident_count(core);
+        world->final_stays += server_stay_count(core);
     } else if (role != ROLE_SERVER) {
         take_measures(role == ROLE_MAIN ? &world->main : &world->bots, &core->measures);
     }
@@ -166,8 +149,8 @@ void assert_one_owner_each(const struct world *world)
             fail_world(world, "c%u ends with %u owners", stays[i].avatar, owners);
         present++;
     }
-    if (world->final_residents != present)
-        fail_world(world, "the servers end with %zu avatars, not %zu", world->final_residents, present);
+    if (world->final_stays != present)
+        fail_world(world, "the servers end with %zu avatars, not %zu", world->final_stays, present);
 }
 
 static int by_bytes(const void *a, const void *b)

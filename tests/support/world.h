@@ -4,6 +4,7 @@
 
 #include "bench/run/sim/cluster.h"
 #include "common/movement/population.h"
+#include "tests/support/scenarios.h"
 #include "tests/support/testing.h"
 
 struct world {
@@ -19,11 +20,8 @@ struct world {
     uint64_t counts[COUNTER_KINDS]; /* in the window, over the daemons that ended in order */
     uint64_t totals[COUNTER_KINDS];
     GHashTable *final_owners; /* avatar to how many servers owned it when they stopped */
-    size_t final_residents;   /* in any state */
+    size_t final_stays;       /* in any state */
 };
-
-/* `options` is NAME=VALUE pairs, separated by spaces. */
-struct scenario *scenario_of(const char *options);
 
 struct world *world_new(const char *options, uint32_t bots_processes, nanos stream_lag);
 void world_free(struct world *world);

@@ -1,4 +1,4 @@
-#include "server/core/overload.h"
+#include "server/base/overload.h"
 
 #define SATURATED 0.9
 #define NEAR_LIMIT 0.7

@@ -1,0 +1,1 @@
+dve_module(server_base base wire link log scenario sync)

@@ -1,0 +1,81 @@
+/* The streams to the other region servers, and the sync technique's traffic on them. A new server calls each
+ * one that registered before it. */
+#pragma once
+
+#include "common/link/watch.h"
+#include "server/base/host.h"
+
+struct peer {
+    enum owner_kind kind;
+    uint32_t id;
+    bool up;
+    bool congested; /* it is not reading, so moves and sync records for it are dropped */
+    struct session session;
+    struct watch watch;
+    struct list node;
+};
+
+struct server_set {
+    uint8_t bits[SERVER_LIMIT / 8];
+};
+
+struct mesh {
+    struct host *host;
+    void (*became_ready)(struct mesh *mesh);
+    void (*peer_down)(struct mesh *mesh, uint32_t id);
+
+    struct outbox outbox;
+    struct peer *peers[SERVER_LIMIT];
+    struct list all_peers;     /* those still shaking hands too */
+    struct server_set gone;    /* ids that have been and will not be again */
+    struct server_set emptied; /* drained, and about to go: a move sent there might never be answered */
+    uint32_t calls_pending;
+    nanos calls_deadline;
+    bool knows_peers;
+    bool is_ready; /* it has reached every server that was there before it */
+    nanos next_congestion_check, next_watch;
+    struct route route;
+};
+
+static inline bool server_set_has(const struct server_set *set, uint32_t id)
+{
+    return set->bits[id / 8] >> id % 8 & 1;
+}
+
+static inline void server_set_add(struct server_set *set, uint32_t id)
+{
+    set->bits[id / 8] |= (uint8_t)(1U << id % 8);
+}
+
+/* Set the two calls as well. */
+void mesh_init(struct mesh *mesh, struct host *host);
+void mesh_clear(struct mesh *mesh);
+/* Returns when it next has work. */
+nanos mesh_advance(struct mesh *mesh);
+
+/* Takes one of the main server's messages about other servers, and ignores the rest. */
+void mesh_take_order(struct mesh *mesh, const struct message *message);
+/* Takes a frame of a stream that has no owner, or whose peer is not up yet. False for a bad one. */
+bool mesh_shake_hands(struct mesh *mesh, const struct packet *packet);
+void mesh_closed(struct mesh *mesh, struct peer *peer);
+/* Reads the SYNC record that record_next() opened. */
+void mesh_take_sync(struct mesh *mesh, const struct peer *peer, struct cursor *cursor, struct record opened);
+
+struct peer *mesh_peer_if_up(const struct mesh *mesh, uint32_t id);
+/* Returns the message's size, or 0 if that peer is not up. */
+size_t mesh_send(struct mesh *mesh, uint32_t id, const struct message *message);
+
+/* The peers that the sync technique names for a move. Take them all before the next call. */
+static inline struct route *mesh_route(struct mesh *mesh, const struct move *move)
+{
+    assert(!mesh->route.count);
+    mesh->host->technique->route(mesh->host->sync, move, &mesh->route);
+    return &mesh->route;
+}
+
+static inline uint32_t route_take(struct route *route)
+{
+    const uint32_t peer = route->peers[--route->count];
+    route->chosen[peer] = false;
+    return peer;
+}

@@ -1,0 +1,1 @@
+dve_module(forward base link server_base world)
