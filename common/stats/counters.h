@@ -40,7 +40,7 @@
     X(OUTSIDE_JOINS, outside_joins, "those of them that belong to outside clients or the DIS gateway") \
     X(LEAVES, leaves, "avatars that left") \
     X(MIGRATIONS, migrations, "assignments of an avatar that had a server") \
-    X(STAND_INS, stand_ins, "assignments to the emptiest server, for want of the strategy's word") \
+    X(STAND_INS, stand_ins, "assignments that the main server made for want of the strategy's word") \
     X(HANDOFFS_ABORTED, handoffs_aborted, "handoffs cut short by a leave, a dead server or a silent client") \
     X(BAD_PACKETS, bad_packets, "packets refused as malformed, unauthenticated or replayed") \
     X(SEND_DROPS, send_drops, "packets dropped because a send queue was full or its link had failed") \

@@ -43,6 +43,7 @@ static void log_created(struct main_server *main, const struct avatar *avatar)
 static void remove_from_world(struct main_server *main, struct avatar *avatar, nanos time, bool gently)
 {
     ownership_set_served(main, avatar, true);
+    stand_in_end(main, avatar);
     avatar->client = NULL;
     avatar->moves_unreported = 0;
     ownership_unassign(main, avatar);
@@ -88,7 +89,7 @@ void avatar_join(struct main_server *main, struct member *client, const struct m
         avatar = avatar_new(main, join->avatar);
     avatar->client = client;
     avatar->position = join->position;
-    avatar->planned_server = avatar->stopgap_server = avatar->logged_server = NO_SERVER;
+    avatar->planned_server = avatar->stand_in.server = avatar->logged_server = NO_SERVER;
     /* Strictly after its destruction, or an assignment of that instant could be either stay's. */
     const nanos *departed = g_hash_table_lookup(main->departures, GUINT_TO_POINTER(avatar->id));
     avatar->logged = departed ? nanos_max(time, *departed + 1) : time;

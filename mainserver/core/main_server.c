@@ -16,7 +16,7 @@ static struct main_server *main_at(struct core *core, nanos now)
 
 static void stop_everybody(struct main_server *main)
 {
-    planning_judge_stand_ins(main);
+    stand_ins_judge(main);
     main->phase = PHASE_STOPPING;
     main->stop_deadline = main->now + FAREWELL_PATIENCE;
     members_tell(main, ROLE_SERVER, &(struct message){RECORD_STOP});
@@ -166,6 +166,7 @@ static nanos advance(struct core *core, nanos now, struct load load)
         if (main->phase == PHASE_RUNNING || main->phase == PHASE_DRAINING) {
             /* The main server's own stall is not the planner's. */
             planning_watch(main, nanos_min(now - main->advanced, 2 * ROLL_CALL_INTERVAL));
+            stand_ins_pass_time(main, now - main->advanced);
             end_stuck_handoffs(main);
         }
         members_roll_call(main);
@@ -225,6 +226,7 @@ static void destroy(struct core *core)
     g_hash_table_unref(main->departures);
     g_hash_table_unref(main->cuts);
     free(main->homeless.items);
+    free(main->stand_ins.cells);
     free(main->planning.moved.items);
     free(main->planning.placed.items);
     g_free(main->scenario_text);
@@ -248,6 +250,7 @@ struct core *main_server_new(const struct main_settings *settings, struct driver
     main->planning.positions_due = NEVER;
     main->departures = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     main->cuts = g_hash_table_new(NULL, NULL);
+    stand_ins_init(main);
     list_init(&main->members);
     outbox_init(&main->outbox, OUTBOX_SESSIONS, &main->core, driver);
     return &main->core;

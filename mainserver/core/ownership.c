@@ -76,8 +76,7 @@ static void wait_for_planner(struct main_server *main, struct avatar *avatar)
         return;
     avatar->homeless = true;
     const uint64_t next_decision = main->planning.decisions + main->planning.deciding + 1;
-    ARRAY_PUSH(main->homeless) =
-        (struct homeless){(uint32_t)(avatar - main->avatars.items), next_decision, main->run_time};
+    ARRAY_PUSH(main->homeless) = (struct homeless){avatar->id, next_decision, main->run_time};
 }
 
 static uint32_t destination(const struct main_server *main, const struct avatar *avatar)
@@ -86,7 +85,7 @@ static uint32_t destination(const struct main_server *main, const struct avatar 
         return avatar->planned_server;
     if (avatar->owner.state != HOLDING_NONE && region_is_active(main, avatar->owner.server))
         return avatar->owner.server;
-    return region_is_active(main, avatar->stopgap_server) ? avatar->stopgap_server : NO_SERVER;
+    return region_is_active(main, avatar->stand_in.server) ? avatar->stand_in.server : NO_SERVER;
 }
 
 static void complete_handoff(struct main_server *main, struct avatar *avatar)
@@ -142,34 +141,20 @@ bool ownership_is_settled(const struct main_server *main)
     return true;
 }
 
-static uint32_t emptiest_region(const struct main_server *main)
-{
-    uint32_t best = NO_SERVER;
-    for (uint32_t id = 0; id < main->regions_end; id++)
-        if (region_is_active(main, id) &&
-            (best == NO_SERVER || main->regions[id].holdings < main->regions[best].holdings))
-            best = id;
-    return best;
-}
-
 void ownership_house_homeless(struct main_server *main, nanos since)
 {
-    struct planning *planning = &main->planning;
     size_t housed = 0;
     for (; housed < main->homeless.count && main->homeless.items[housed].since <= since; housed++) {
         const struct homeless homeless = main->homeless.items[housed];
-        struct avatar *avatar = &main->avatars.items[homeless.slot];
+        struct avatar *avatar = avatar_find(main, homeless.avatar);
+        if (!avatar)
+            continue;
         avatar->homeless = false;
         if (!avatar->client || destination(main, avatar) != NO_SERVER)
             continue;
         /* With no server at all, the next one to come up looks at every avatar. */
-        avatar->stopgap_server = emptiest_region(main);
-        if (avatar->stopgap_server == NO_SERVER)
-            continue;
-        main_count(main, COUNT_STAND_INS, nanos_max(main->run_time, 0));
-        if (planning->deciding && homeless.decision > planning->decisions)
-            planning->stand_ins[homeless.decision > planning->decisions + 1]++;
-        ownership_pursue(main, avatar);
+        if (stand_in_choose(main, avatar, homeless.decision))
+            ownership_pursue(main, avatar);
     }
     main->homeless.count -= housed;
     if (housed)

@@ -2,7 +2,7 @@
  * so a slow strategy sees fewer instants instead of a growing queue. */
 #include "mainserver/core/state.h"
 
-/* After this long without the planner's word, an avatar goes to the emptiest server for the time being. */
+/* After this long without the planner's word, an avatar gets a stand-in for the time being. */
 #define PLANNER_PATIENCE (100 * MILLISECOND)
 /* Servers send their digests together; this gathers them into one instant. */
 #define DIGEST_GATHERING (20 * MILLISECOND)
@@ -10,9 +10,6 @@
 /* A decision is overdue after a quarter of the window, within these bounds. */
 #define LEAST_DECISION_LIMIT (2 * SECOND)
 #define MOST_DECISION_LIMIT SILENCE_LIMIT
-/* Of the avatars' time. A misplaced avatar has nearly all its traffic cross between servers, where a few
- * hundredths is usual, so even this share shows. */
-#define STAND_IN_LIMIT 0.002
 
 static void send_to_planner(struct main_server *main, const struct message *message)
 {
@@ -57,6 +54,7 @@ void planning_note_position(struct main_server *main, const struct message *posi
     if (!avatar->moves_unreported)
         ARRAY_PUSH(planning->moved) = (uint32_t)(avatar - main->avatars.items);
     avatar->position = position->position;
+    stand_ins_note_place(main, avatar);
     avatar->moves_unreported += position->count;
     planning->positions_due = nanos_min(planning->positions_due, main->run_time + DIGEST_GATHERING);
 }
@@ -75,9 +73,14 @@ static void pursue_placed(struct main_server *main)
     struct planning *planning = &main->planning;
     if (planning->placed.count)
         qsort(planning->placed.items, planning->placed.count, sizeof *planning->placed.items, by_slot);
-    for (size_t i = 0; i < planning->placed.count; i++)
-        if (main->avatars.items[planning->placed.items[i]].exists)
-            ownership_pursue(main, &main->avatars.items[planning->placed.items[i]]);
+    for (size_t i = 0; i < planning->placed.count; i++) {
+        struct avatar *avatar = &main->avatars.items[planning->placed.items[i]];
+        if (!avatar->exists)
+            continue;
+        stand_in_end(main, avatar);
+        stand_ins_note_place(main, avatar);
+        ownership_pursue(main, avatar);
+    }
     planning->placed.count = 0;
 }
 
@@ -93,8 +96,6 @@ static void take(struct main_server *main, const struct message *message)
         planning->deciding = planning->answer_is_stale = false;
         planning->next = message->time;
         planning->decisions++;
-        planning->stand_ins[0] = planning->has_news ? planning->stand_ins[1] : 0;
-        planning->stand_ins[1] = 0;
         if (!planning->has_news)
             ownership_house_homeless(main, NEVER);
     } else if (message->type == RECORD_DIGESTS) {
@@ -167,11 +168,6 @@ void planning_watch(struct main_server *main, nanos elapsed)
 {
     struct planning *planning = &main->planning;
     const struct window window = main->core.measures.counters.window;
-    if (window_holds(window, main->run_time)) {
-        const double seconds = nanos_to_seconds(elapsed);
-        planning->stand_in_seconds += (planning->stand_ins[0] + planning->stand_ins[1]) * seconds;
-        planning->avatar_seconds += (double)slots_count(&main->slots) * seconds;
-    }
     if (!planning->deciding || planning->asked >= main->run_end)
         return;
     planning->waited += elapsed;
@@ -181,15 +177,4 @@ void planning_watch(struct main_server *main, nanos elapsed)
             "the strategy was asked for a decision at %.1f s, and had made none %.1f s later: "
             "it is stopped, in a loop, or too slow for this world",
             nanos_to_seconds(planning->asked), nanos_to_seconds(decision_limit(main)));
-}
-
-void planning_judge_stand_ins(struct main_server *main)
-{
-    const struct planning *planning = &main->planning;
-    if (planning->stand_in_seconds > STAND_IN_LIMIT * planning->avatar_seconds)
-        measures_add_problem(
-            &main->core.measures, PROBLEM_STRATEGY,
-            "the strategy fell behind, so avatars spent %.1f%% of their time on the emptiest "
-            "server in place of its choice; give it a core of its own, or fewer joins",
-            100 * fmin(planning->stand_in_seconds / planning->avatar_seconds, 1));
 }

@@ -7,6 +7,7 @@
  *   avatars.c      joins and leaves
  *   ownership.c    bringing each avatar to the server that it should be on
  *   planning.c     the conversation with the planner
+ *   stand_ins.c    a server for an avatar while the planner is late
  *   actions.c      the `at` events */
 #pragma once
 
@@ -72,6 +73,12 @@ struct holding {
     uint32_t server, epoch;
 };
 
+struct stand_in {
+    uint32_t server;
+    uint64_t decision; /* the number of the late one that it stands in for; else 0 */
+    nanos since;
+};
+
 struct avatar {
     uint32_t id;
     bool exists;           /* false for a free slot */
@@ -79,9 +86,9 @@ struct avatar {
     struct point position;
     uint32_t moves_unreported; /* to the planner */
 
-    uint32_t planned_server; /* the planner's choice, which may not be up */
-    uint32_t stopgap_server; /* for when it is not */
-    bool homeless;           /* listed in `homeless` */
+    uint32_t planned_server;  /* the planner's choice, which may not be up */
+    struct stand_in stand_in; /* for when it is not */
+    bool homeless;            /* listed in `homeless` */
     bool served;
     struct holding owner, successor;
     uint8_t token[TOKEN_SIZE]; /* of the latest offer */
@@ -95,7 +102,7 @@ struct avatar {
 
 /* An avatar that waits for the planner's word. */
 struct homeless {
-    uint32_t slot;
+    uint32_t avatar;
     uint64_t decision; /* the number of the one that will place it */
     nanos since;
 };
@@ -110,10 +117,20 @@ struct planning {
     nanos positions_due;
     ARRAY(uint32_t) placed; /* slots, in the decision that is arriving */
 
-    uint64_t decisions;    /* that have been answered */
-    nanos asked, waited;   /* for the decision under way: when, and how long the main server has run since */
-    uint32_t stand_ins[2]; /* avatars on the emptiest server until that decision, and until the next */
-    double stand_in_seconds, avatar_seconds; /* summed over avatars, in the window */
+    uint64_t decisions;  /* that have been answered */
+    nanos asked, waited; /* for the decision under way: when, and how long the main server has run since */
+};
+
+/* The server that the planner last gave to an avatar in one square of the world. */
+struct cell {
+    uint64_t hash;
+    uint32_t server;
+};
+
+struct stand_ins {
+    struct cell *cells; /* by hash; a newer one replaces an older */
+    size_t cell_count;
+    double misplaced_seconds, avatar_seconds; /* summed over avatars, in the window */
 };
 
 struct main_server {
@@ -143,6 +160,7 @@ struct main_server {
     uint32_t stranded[64];           /* avatars by fault, as in `faults` */
 
     struct planning planning;
+    struct stand_ins stand_ins;
     size_t actions_taken; /* of the scenario's */
 };
 
@@ -220,7 +238,7 @@ void ownership_lose_server(struct main_server *main, uint32_t server, struct fau
 /* No avatar is between servers, unless there is none to go to. */
 bool ownership_is_settled(const struct main_server *main);
 void ownership_unassign(struct main_server *main, struct avatar *avatar);
-/* Gives the emptiest server to those that have waited since that run time or longer; NEVER is for all. */
+/* Gives a stand-in to those that have waited since that run time or longer; NEVER is for all. */
 void ownership_house_homeless(struct main_server *main, nanos since);
 /* Aborts the handoffs that began before that run time, and returns how many. */
 uint32_t ownership_abort_handoffs(struct main_server *main, nanos before);
@@ -235,9 +253,19 @@ void planning_receive(struct main_server *main, const struct packet *packet);
 void planning_watch(struct main_server *main, nanos elapsed);
 /* A decision that was asked for in the window is under way, and is not overdue yet. */
 bool planning_is_awaited(const struct main_server *main);
-void planning_judge_stand_ins(struct main_server *main);
 /* Returns the run time at which it has more to do. */
 nanos planning_advance(struct main_server *main);
+
+/* stand_ins.c */
+void stand_ins_init(struct main_server *main);
+/* Call it when an avatar's position or planned server has changed. */
+void stand_ins_note_place(struct main_server *main, const struct avatar *avatar);
+/* `decision` is the number of the one that was to place the avatar. False if no server is up. */
+bool stand_in_choose(struct main_server *main, struct avatar *avatar, uint64_t decision);
+/* The planner has placed the avatar, or it is leaving. */
+void stand_in_end(struct main_server *main, struct avatar *avatar);
+void stand_ins_pass_time(struct main_server *main, nanos elapsed);
+void stand_ins_judge(struct main_server *main);
 
 /* actions.c; returns the run time of the next. */
 nanos actions_advance(struct main_server *main);

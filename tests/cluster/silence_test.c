@@ -237,31 +237,37 @@ static void a_stopped_planner_is_named_and_a_slow_moment_is_not(void **state)
     }
 }
 
-static void stand_ins_are_counted_and_many_make_the_run_invalid(void **state)
+static void stand_ins_are_counted_and_many_wrong_ones_make_the_run_invalid(void **state)
 {
     (void)state;
-    const int pause_counts[] = {0, 1, 18};
-    for (size_t i = 0; i < COUNT_OF(pause_counts); i++) {
+    const struct {
+        const char *alloc;
+        int pauses;
+        bool is_invalid;
+    } cases[] = {{"random", 0, false}, {"random", 1, false}, {"random", 18, true}, {"grid", 18, false}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         g_autoptr(test_world) world =
-            world_new("avatars=200 lifetime=10s alloc=grid warmup=0 duration=20s score=0", 1, 0);
-        for (int second = 1; second <= pause_counts[i]; second++) {
+            world_new(text_printf("avatars=400 aoi=0.05 lifetime=10s alloc=%s warmup=0 duration=20s score=0",
+                                  cases[i].alloc),
+                      1, 0);
+        for (int second = 1; second <= cases[i].pauses; second++) {
             world_run_until(world, second * SECOND);
             node_pause(world->cluster->planner.node, 700 * MILLISECOND);
         }
         world_run_until(world, NEVER);
 
-        /* A joiner waits 100 ms, so those of each pause's first 600 ms go to the emptiest server. */
+        /* A joiner waits 100 ms, so those of each pause's first 600 ms get a stand-in. */
         uint64_t expected = 0;
         size_t count = 0;
         const struct stay *stays = population_stays(world->population, &count);
         for (size_t j = 0; j < count; j++)
-            expected += stays[j].join >= SECOND && stays[j].join / SECOND <= pause_counts[i] &&
+            expected += stays[j].join >= SECOND && stays[j].join / SECOND <= cases[i].pauses &&
                         stays[j].join % SECOND < 600 * MILLISECOND &&
                         stays[j].leave - stays[j].join > 100 * MILLISECOND;
         assert_int_equal(world->counts[COUNT_STAND_INS], expected);
-        assert_true(expected || !pause_counts[i]);
-        if (pause_counts[i] > 1)
-            assert_one_problem(&world->main, PROBLEM_STRATEGY, "the strategy", "emptiest server");
+        assert_true(expected || !cases[i].pauses);
+        if (cases[i].is_invalid)
+            assert_one_problem(&world->main, PROBLEM_STRATEGY, "the strategy", "stand-in");
         else
             assert_int_equal(world->main.problems.count, 0);
     }
@@ -313,7 +319,7 @@ int main(void)
         cmocka_unit_test(loss_stalls_and_overload_are_neither_cuts_nor_deaths),
         cmocka_unit_test(sync_updates_beyond_capacity_are_shed_and_nobody_dies),
         cmocka_unit_test(a_stopped_planner_is_named_and_a_slow_moment_is_not),
-        cmocka_unit_test(stand_ins_are_counted_and_many_make_the_run_invalid),
+        cmocka_unit_test(stand_ins_are_counted_and_many_wrong_ones_make_the_run_invalid),
         cmocka_unit_test(heavy_loss_is_no_unreachable_server_but_a_cut_is),
         cmocka_unit_test(the_servers_avatars_add_up_throughout_slow_handoffs),
     };
