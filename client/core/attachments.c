@@ -1,7 +1,4 @@
-/* Which servers an avatar is attached to. A handoff makes before it breaks: the avatar attaches to the new
- * server, sends its moves there once that confirms, and stays on the old link until the old server lets go.
- */
-#include "client/core/state.h"
+#include "client/core/attachments.h"
 
 #define RETRY_INTERVAL (100 * MILLISECOND)
 
@@ -39,12 +36,11 @@ static void remind_again_later(struct client *client, struct client_avatar *avat
     agenda_add(&client->retries, avatar->retry, (void *)(uintptr_t)(avatar - client->avatars.items));
 }
 
-void attachments_take_assign(struct client *client, const struct message *assign, nanos now)
+bool attachments_take_assign(struct client *client, struct client_avatar *avatar,
+                             const struct message *assign, nanos now)
 {
-    const uint32_t slot = client_slot(client, assign->avatar);
-    if (slot == NO_SLOT || assign->bytes.size != TOKEN_SIZE || assign->server == NO_SERVER)
-        return;
-    struct client_avatar *avatar = &client->avatars.items[slot];
+    if (assign->bytes.size != TOKEN_SIZE || assign->server == NO_SERVER)
+        return false;
     /* The main server starts a handoff only when the last one is over, whatever replies were lost here. */
     if (avatar->other.link && avatar->other.link->server == assign->previous && !avatar->other.confirmed) {
         release(client, &avatar->serving, now);
@@ -61,7 +57,7 @@ void attachments_take_assign(struct client *client, const struct message *assign
     put_raw(avatar->token, assign->bytes);
     avatar->give_up = now + 4 * client->rules.patience;
     remind_again_later(client, avatar, now);
-    client_moves_send_waiting(client, avatar);
+    return true;
 }
 
 /* Without its server an avatar goes on with the one that it is attaching to, or waits for the next. */

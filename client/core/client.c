@@ -1,4 +1,6 @@
-#include "client/core/state.h"
+#include "client/core/client.h"
+
+#include "client/core/moves.h"
 
 uint32_t client_join(struct client *client, uint32_t avatar, uint32_t tag, nanos time, struct point position)
 {
@@ -19,6 +21,11 @@ uint32_t client_join(struct client *client, uint32_t avatar, uint32_t tag, nanos
     uplink_send(&client->uplink,
                 &(struct message){RECORD_JOIN, .avatar = avatar, .time = time, .position = position});
     return slot;
+}
+
+void client_move(struct client *client, uint32_t slot, const struct move *move)
+{
+    client_moves_send(client, &client->avatars.items[slot], move);
 }
 
 static void forget(struct client *client, uint32_t slot, nanos now)
@@ -73,7 +80,7 @@ static void take_rules(struct client *client, struct rules rules)
 {
     struct emulator *emulator = &client->outbox.emulator;
     client->rules = rules;
-    tickets_init(&client->pending, sizeof(struct sent_move), rules.patience);
+    client_moves_init(client);
     emulator->impairment = (struct impairment){rules.delay, rules.jitter, rules.loss};
     client->outbox.driver->random(client->outbox.driver, &emulator->rng, sizeof emulator->rng);
 }
@@ -95,9 +102,11 @@ static void take_from_main(struct uplink *uplink, const struct message *message,
     if (message->type == RECORD_RULES && !has_rules) {
         take_rules(client, message->rules);
     } else if (message->type == RECORD_ASSIGN) {
-        attachments_take_assign(client, message, now);
-        if (client_slot(client, message->avatar) != NO_SLOT)
-            finish_parting(client, client_slot(client, message->avatar), now);
+        const uint32_t slot = client_slot(client, message->avatar);
+        if (slot == NO_SLOT || !attachments_take_assign(client, &client->avatars.items[slot], message, now))
+            return;
+        client_moves_send_waiting(client, &client->avatars.items[slot]);
+        finish_parting(client, slot, now);
     } else if (message->type == RECORD_ALIVE) {
         client_links_take_alive(client, message, now);
     } else if (has_rules) {

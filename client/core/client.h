@@ -2,53 +2,7 @@
  * The bots and the public library are both built on it. */
 #pragma once
 
-#include "common/base/slots.h"
-#include "common/link/tickets.h"
-#include "common/link/uplink.h"
-
-struct client;
-
-/* How one of our moves ended. */
-struct move_result {
-    uint32_t tag;    /* its avatar's, from client_join() */
-    uint32_t server; /* NO_SERVER if it could not be sent */
-    nanos time;      /* planned, on the run clock */
-    bool complete, in_handoff;
-    uint32_t acks, recipients;       /* COUNT_UNKNOWN if no ACK told of those */
-    nanos mean_round_trip, last_ack; /* from the planned time */
-};
-
-/* Only `attached` may be NULL. Only `told` may call back into the client. */
-struct client_handlers {
-    /* WELCOME, START, END, STOP, CROWD; and REFUSED, by when that avatar has gone. */
-    void (*told)(struct client *client, const struct message *message, nanos now);
-    void (*delivered)(struct client *client, const struct move *move, const struct id_list *recipients,
-                      nanos now);
-    void (*settled)(struct client *client, const struct move_result *result);
-    /* A server has confirmed that it takes the moves of the avatar with that tag. */
-    void (*attached)(struct client *client, uint32_t tag, nanos now);
-};
-
-struct client_avatar;
-struct client_server;
-
-/* Embed it, and wrap whichever of core.calls need more. */
-struct client {
-    struct core core;
-    struct uplink uplink;
-    struct client_handlers handlers;
-    struct rules rules;        /* set by the time of WELCOME */
-    uint32_t avatars_per_link; /* 1 unless changed */
-
-    struct slots slots;
-    ARRAY(struct client_avatar) avatars;
-    struct agenda retries, partings; /* slots */
-    struct outbox outbox;
-    ARRAY(struct client_server *) servers; /* by id; NULL for one that it has never used */
-    struct list idle_links;
-    nanos next_watch;
-    struct tickets pending;
-};
+#include "client/core/state.h"
 
 void client_init(struct client *client, enum role role, struct client_handlers handlers,
                  struct driver *driver, const char *main_address, const struct secret *secret);
@@ -69,12 +23,6 @@ void client_leave_after_moves(struct client *client, uint32_t slot, nanos time);
 bool client_is_sending(const struct client *client);
 /* After the start. `move->avatar` must be the slot's, and its time not before the avatar's last. */
 void client_move(struct client *client, uint32_t slot, const struct move *move);
-
-/* NO_SLOT unless the avatar is this client's. */
-static inline uint32_t client_slot(const struct client *client, uint32_t avatar)
-{
-    return slots_find(&client->slots, avatar);
-}
 
 /* The server that has confirmed it is taking the avatar's moves, or NO_SERVER. */
 uint32_t client_server(const struct client *client, uint32_t slot);

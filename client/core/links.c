@@ -1,5 +1,4 @@
-/* Sockets to region servers. Avatars on one server share a link until it is full. */
-#include "client/core/state.h"
+#include "client/core/links.h"
 
 static struct client_server *server_of(struct client *client, uint32_t id)
 {
@@ -53,6 +52,7 @@ struct client_link *client_links_take(struct client *client, const struct messag
  * have forgotten it by then. */
 void client_links_give_back(struct client *client, struct client_link *link, nanos now)
 {
+    assert(link->avatars);
     link->idle_since = now;
     if (!--link->avatars)
         list_append(&client->idle_links, &link->node);

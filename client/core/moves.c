@@ -1,6 +1,29 @@
-/* The move path: our moves out and their ACKs back, others' moves in and our ACKs out. */
-#include "client/core/state.h"
+#include "client/core/moves.h"
+
 #include "common/link/losses.h"
+
+struct waiting_move {
+    struct waiting_move *next;
+    uint32_t ticket;
+    size_t size;
+    uint8_t body[];
+};
+
+struct sent_move {
+    struct ticket ticket;
+    bool in_handoff;
+    uint16_t server_plus_one; /* 0 while it waits for a server */
+    uint32_t tag;
+    uint32_t recipients, acks;
+    nanos time;    /* planned, on the run clock */
+    nanos planned; /* the same on our own clock, which alone measures round trips */
+    nanos round_trip_sum;
+};
+
+void client_moves_init(struct client *client)
+{
+    tickets_init(&client->pending, sizeof(struct sent_move), client->rules.patience);
+}
 
 static uint8_t *open_move(struct client *client, struct client_avatar *avatar, struct sent_move *sent,
                           uint32_t ticket, size_t body_size)
@@ -34,9 +57,9 @@ static void wait_for_server(struct client *client, struct client_avatar *avatar,
     avatar->last_waiting = waiting;
 }
 
-void client_move(struct client *client, uint32_t slot, const struct move *move)
+void client_moves_send(struct client *client, struct client_avatar *avatar, const struct move *move)
 {
-    struct client_avatar *avatar = &client->avatars.items[slot];
+    assert(move->avatar == avatar->id && !avatar->parting);
     uint32_t ticket = 0;
     struct sent_move *sent = tickets_issue(&client->pending, &ticket);
     *sent = (struct sent_move){.ticket.open = true,

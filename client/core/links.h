@@ -1,0 +1,31 @@
+/* Sockets to region servers. Avatars on one server share a link until it is full. */
+#pragma once
+
+#include "client/core/state.h"
+#include "common/link/replay.h"
+#include "common/link/watch.h"
+
+/* The links to one server that have avatars. */
+struct client_server {
+    struct list links_with_room, full_links;
+    struct watch watch;
+};
+
+struct client_link {
+    struct outlet outlet;
+    uint32_t server, avatars;
+    struct replay_window replay;
+    struct list node; /* on one of its server's lists, or the client's list of idle links */
+    nanos idle_since;
+    uint32_t farewell; /* the epoch in the DETACH of the last avatar to leave, until that is answered */
+};
+
+struct client_link *client_links_take(struct client *client, const struct message *assign, nanos now);
+void client_links_give_back(struct client *client, struct client_link *link, nanos now);
+void client_links_expire(struct client *client, nanos now);
+/* Whether an idle stream may hold records that its server has yet to read. */
+bool client_links_await_farewell(const struct client *client);
+/* Looks for servers that are cut off, and returns when to look again. */
+nanos client_links_watch(struct client *client, nanos now);
+void client_links_take_alive(struct client *client, const struct message *alive, nanos now);
+void client_links_clear(struct client *client);
