@@ -6,6 +6,7 @@
 
 /* With this share of the room that was asked for in use, the server is behind, whatever its buffers. */
 #define OVERLOADED_BACKLOG 0.5
+#define FEW_BYTES 32768
 
 void datagram_count_drops(struct socket *socket, uint32_t so_far)
 {
@@ -25,11 +26,11 @@ void datagram_inspect(struct socket *socket)
 
 void port_inspect(struct io *io)
 {
-    /* While the reads leave nothing behind, the first socket stands for all, and saves their system calls. */
+    /* While little waits, the first socket stands for all, which saves their system calls. */
     size_t count = 1;
-    for (size_t i = 0; i < io->port_count; i++)
-        if (io->port[i]->is_behind)
-            count = io->port_count;
+    if (io->port_count > 1 && (io->port_is_behind || socket_memory(io->port[0]).unread > FEW_BYTES))
+        count = io->port_count;
+    io->port_is_behind = false;
     uint32_t drops[PORT_SOCKET_LIMIT];
     double used = 0;
     for (size_t i = 0; i < count; i++) {

@@ -69,8 +69,8 @@ static void read_batch(struct socket *socket)
         };
     }
     const int count = recvmmsg(socket->descriptor, in->messages, BATCH, 0, NULL);
-    socket->is_behind = count == BATCH;
-    socket->io->has_unread |= socket->is_behind;
+    socket->io->has_unread |= count == BATCH;
+    socket->io->port_is_behind |= count == BATCH && socket->is_port;
     for (int i = 0; i < count && socket_is_usable(socket); i++)
         deliver_message(socket, &in->messages[i]);
 }

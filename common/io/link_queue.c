@@ -2,6 +2,8 @@
  * queue with fq_codel, which drops in silence. But on a full link the queue never empties. */
 #include <linux/pkt_sched.h>
 #include <linux/rtnetlink.h>
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "common/io/sockets.h"
@@ -9,6 +11,7 @@
 /* A fraction of no usual period, so that the looks do not all meet the same burst. */
 #define LOOK_INTERVAL (37 * MILLISECOND)
 #define LASTING (500 * MILLISECOND)
+#define LONGEST_BACK_OFF (300 * MILLISECOND) /* a little over TCP's shortest retransmission timeout */
 
 enum {
     SOCKETS_A_LOOK = 8,
@@ -28,6 +31,20 @@ static bool has_packets_waiting(struct io *io)
         if (socket_is_usable(socket) && socket_memory(socket).unsent)
             return true;
         queue->next_channel = (queue->next_channel + 1) % io->channels.count;
+    }
+    return false;
+}
+
+static bool has_stream_waiting(const struct io *io)
+{
+    for (size_t i = 0; i < io->channels.count && i < SOCKETS_A_CLOSE_LOOK; i++) {
+        const struct socket *socket = io->channels.items[i].socket;
+        uv_os_fd_t descriptor = -1;
+        int unsent = 0;
+        if (socket_is_usable(socket) && socket->transport == TRANSPORT_TCP &&
+            !uv_fileno(&socket->handle.any, &descriptor) && !ioctl(descriptor, SIOCOUTQNSD, &unsent) &&
+            unsent)
+            return true;
     }
     return false;
 }
@@ -77,9 +94,13 @@ void link_queue_watch(struct io *io, nanos now)
     if (now - queue->looked < LOOK_INTERVAL)
         return;
     queue->looked = now;
-    /* It takes both. A card reports late what it has sent, so a busy socket always seems to have
-     * packets waiting; and a queue may be another program's, on another card. */
-    if (!has_packets_waiting(io) || !host_has_queue()) {
+    /* It takes both. A card reports late what it has sent, so a busy socket always seems to have packets
+     * waiting; and a queue may be another program's, on another card. */
+    if (has_packets_waiting(io) && host_has_queue())
+        queue->seen = now;
+    /* TCP keeps most of a queue in its own socket, and lets the host's run dry whenever it backs off. */
+    const bool is_backing_off = queue->queued_since != NEVER && now - queue->seen < LONGEST_BACK_OFF;
+    if (queue->seen != now && !(is_backing_off && has_stream_waiting(io))) {
         queue->queued_since = NEVER;
     } else if (queue->queued_since == NEVER) {
         queue->queued_since = queue->counted_until = now;

@@ -33,7 +33,6 @@ struct socket {
     /* Datagrams. */
     int descriptor;
     bool is_port, is_wildcard, takes_runs;
-    bool is_behind;                                       /* its last read filled the batch */
     bool has_small_receive_buffer, has_small_send_buffer; /* the kernel granted less than was asked for */
     uint64_t read_in_pass;
     sa_family_t family;
@@ -47,7 +46,8 @@ struct channel_slot {
 
 struct link_queue {
     nanos looked;
-    nanos queued_since; /* NEVER if the last look found no queue */
+    nanos queued_since; /* NEVER if there is no queue */
+    nanos seen;         /* the last look that found one */
     nanos counted_until;
     size_t next_channel;
 };
@@ -85,6 +85,7 @@ struct io {
     size_t port_count, port_sender; /* the index of the one that sends */
     size_t port_room;               /* the usable size asked of them together */
     union address port_address;
+    bool port_is_behind; /* a read has filled its batch since the last inspection */
 
     enum run_refusal run_refusal;
     struct {
