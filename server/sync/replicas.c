@@ -20,6 +20,7 @@ struct replicas *replicas_new(struct sync_host *host, enum pacing usual)
     replicas->sync.host = host;
     replicas->grid = grid_new(host->scenario->aoi);
     pacer_init(&replicas->pacer, host->scenario, usual);
+    replicas->ages_from = replicas->pacer.steps > 1 ? host->scenario->sync_period : 0;
     return replicas;
 }
 
@@ -173,7 +174,7 @@ nanos replicas_advance(struct replicas *replicas)
     const struct sync_host *host = replicas->sync.host;
     host->measures->gauges[GAUGE_REPLICAS] = (int64_t)slots_count(&replicas->slots);
     if (host->now >= replicas->next_sample) {
-        if (window_holds(host->measures->counters.window, host->now))
+        if (host->now >= replicas->ages_from && window_holds(host->measures->counters.window, host->now))
             sample_ages(replicas);
         /* At the middle of each interval, so never just before or just after a burst. */
         const nanos interval = nanos_max(host->scenario->sync_period / AGE_SAMPLES_PER_PERIOD, 2);

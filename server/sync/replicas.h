@@ -36,6 +36,8 @@ struct replicas {
     struct grid *grid;
     struct pacer pacer;
     bool paces_replicas; /* else the technique fills the pacer itself */
+    bool has_started;
+    nanos ages_from; /* ages are typical only once every replica has had its turn */
     nanos next_sample;
     uint32_t sampled;
 };

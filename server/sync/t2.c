@@ -2,12 +2,25 @@
  * moves have not passed through it lately. */
 #include "server/sync/replicas.h"
 
+#include "common/base/rng.h"
 #include "common/text/units.h"
 
 /* Tc. By default MAXTICK ticks take three quarters of T, in the middle of what the paper's rule allows. */
 static nanos tick_of(const struct scenario *scenario)
 {
     return scenario->tick ? scenario->tick : scenario->sync_period * 3 / (4 * (nanos)scenario->maxtick);
+}
+
+/* How long a counter takes from 0 to pass MAXTICK. */
+static nanos silence_to_request(const struct scenario *scenario)
+{
+    return (scenario->maxtick + 1) * tick_of(scenario);
+}
+
+/* Counters that start at 0 make the first period silent, which only a warm-up hides. */
+static bool lacks_warmup(const struct scenario *scenario)
+{
+    return scenario->warmup < silence_to_request(scenario);
 }
 
 static struct sync *create(struct sync_host *host, struct error *error)
@@ -24,6 +37,7 @@ static struct sync *create(struct sync_host *host, struct error *error)
     }
     struct replicas *replicas = replicas_new(host, PACING_SPREAD);
     replicas->paces_replicas = true;
+    replicas->ages_from = scenario->sync_period + (lacks_warmup(scenario) ? 0 : silence_to_request(scenario));
     return &replicas->sync;
 }
 
@@ -33,11 +47,35 @@ static int64_t counter_of(const struct replica *replica, nanos tick, nanos time)
     return time / tick - replica->heard / tick;
 }
 
+/* Sets the counters as if the world had long been running: a replica out of range of every avatar here has
+ * sent no move, and one in range sent its last at some time in the past move period. */
+static void start_steady(struct replicas *replicas)
+{
+    const struct sync_host *host = replicas->sync.host;
+    const struct scenario *scenario = host->scenario;
+    for (size_t slot = 0; slot < replicas->table.count; slot++)
+        replicas->table.items[slot].heard = -silence_to_request(scenario);
+    for (size_t slot = 0; slot < host->residents.count; slot++) {
+        const struct resident *resident = &host->residents.items[slot];
+        if (!resident->present)
+            continue;
+        const struct found near = grid_search(replicas->grid, resident->position, scenario->aoi, NO_SLOT);
+        for (size_t i = 0; i < near.count; i++) {
+            struct replica *replica = &replicas->table.items[near.slots[i]];
+            replica->heard = -(nanos)(rng_mix(replica->avatar) % (uint64_t)scenario->move_period);
+        }
+    }
+}
+
 static nanos advance(struct sync *sync)
 {
     struct replicas *replicas = (struct replicas *)sync;
     struct sync_host *host = sync->host;
     const nanos tick = tick_of(host->scenario);
+    const bool is_first_server = host->measures->id < host->scenario->servers;
+    if (!replicas->has_started && is_first_server && lacks_warmup(host->scenario))
+        start_steady(replicas);
+    replicas->has_started = true;
     uint32_t slot;
     while ((slot = pacer_next(&replicas->pacer, host->now)) != NO_SLOT) {
         const struct replica *replica = &replicas->table.items[slot];

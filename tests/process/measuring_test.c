@@ -75,6 +75,19 @@ static void the_state_log_has_the_movement_that_was_offered(void **state)
     assert_near(number_at(shell_json("dve eval offer1 --alloc grid --json"), "updates"), 60 * 7 / 0.3, 15);
 }
 
+static void a_trace_gives_the_steady_rate_of_t2(void **state)
+{
+    (void)state;
+    assert_int_equal(shell("dve gen --avatars 100 --movement still --duration 20s --out stand").status, 0);
+    const char *play = "dve sim --trace stand/state.log --aoi 0.11 --json";
+    json_t *cold = shell_json("%s --out cold", play), *warm = shell_json("%s --warmup 10s --out warm", play);
+    assert_true(number_at(warm, "sync.updates_per_period") > 100);
+    assert_near(number_at(cold, "sync.updates_per_period"), number_at(warm, "sync.updates_per_period"), 0);
+    assert_near(number_at(cold, "interserver.bytes") / number_at(warm, "interserver.bytes"), 2, 0.01);
+    assert_near(number_at(cold, "sync.replica_age_ms.mean"), number_at(warm, "sync.replica_age_ms.mean"),
+                100);
+}
+
 static void emulated_delay_and_loss_show_in_the_figures(void **state)
 {
     (void)state;
@@ -120,6 +133,7 @@ int main(void)
         cmocka_unit_test(a_starved_sync_shows_its_misses),
         cmocka_unit_test(coarse_logs_predict_only_the_window),
         cmocka_unit_test(the_state_log_has_the_movement_that_was_offered),
+        cmocka_unit_test(a_trace_gives_the_steady_rate_of_t2),
         cmocka_unit_test(emulated_delay_and_loss_show_in_the_figures),
         job_test(a_paused_server_shows_in_the_tail),
     };
