@@ -8,6 +8,7 @@
 #include "bench/run/launch/options.h"
 #include "bench/support/output/folder.h"
 #include "common/movement/resolve.h"
+#include "common/scenario/settings.h"
 #include "common/text/units.h"
 
 static void print_counts(const struct generated *counts, const struct scenario *scenario, const char *folder,
@@ -28,6 +29,36 @@ static void print_counts(const struct generated *counts, const struct scenario *
            "\nupdates   %" PRIu64 " (%" PRIu64 " logged)\n",
            shown, units_time_text(scenario->duration).text, counts->servers, counts->joins, counts->leaves,
            counts->updates, counts->logged);
+}
+
+/* Only flags are named, since a scenario file usually serves `dve run` too. */
+static void name_unused_flags(const scenario_draft *draft)
+{
+    static const char *const FOR_RUNS[] = {"warmup",
+                                           "move-bytes",
+                                           "work",
+                                           "sync",
+                                           "sync-period",
+                                           "tick",
+                                           "maxtick",
+                                           "pacing",
+                                           "alloc",
+                                           "param",
+                                           "transport",
+                                           "hold",
+                                           "bots-per-socket",
+                                           "receive-buffer",
+                                           "delay",
+                                           "jitter",
+                                           "loss",
+                                           "server-delay",
+                                           "score",
+                                           "pin"};
+    for (size_t i = 0; i < G_N_ELEMENTS(FOR_RUNS); i++) {
+        const struct setting *setting = draft_setting(draft, FOR_RUNS[i]);
+        if (setting && setting->layer == LAYER_FLAG)
+            fprintf(stderr, "dve gen: warning: --%s has no effect on the logfiles\n", FOR_RUNS[i]);
+    }
 }
 
 static bool generate(const struct scenario *scenario, const char *out, bool as_json, struct error *error)
@@ -62,8 +93,10 @@ int command_gen(int argc, char **argv)
     g_option_context_add_group(context, launch_options_refused_group());
 
     struct error error;
-    if (!flags_parse(context, &argc, &argv, &error) || !draft_read_operands(draft, argc, argv, &error) ||
-        !draft_set(draft, "warmup", "0", &error))
+    if (!flags_parse(context, &argc, &argv, &error) || !draft_read_operands(draft, argc, argv, &error))
+        return error_report(&error);
+    name_unused_flags(draft);
+    if (!draft_set(draft, "warmup", "0", &error))
         return error_report(&error);
     struct scenario *scenario = scenario_resolve(draft, &error);
     const bool is_done =

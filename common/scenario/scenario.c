@@ -79,6 +79,16 @@ static bool has_value(const struct scenario *scenario, const char *name)
     return !option_is_reset(option, values->pdata[0]);
 }
 
+bool scenario_has_default(const struct scenario *scenario, const char *name)
+{
+    struct error ignored;
+    const struct scenario_option *option = option_find(name, &ignored);
+    struct scenario *plain = scenario_new();
+    g_autoptr(GPtrArray) own = values_of(scenario, option), usual = values_of(plain, option);
+    scenario_free(plain);
+    return !strcmp(own->pdata[0], usual->pdata[0]);
+}
+
 static void append_option(GString *text, const struct scenario *scenario,
                           const struct scenario_option *option)
 {

@@ -120,6 +120,8 @@ static inline nanos scenario_patience(const struct scenario *scenario)
 struct scenario *scenario_from_text(const char *text, struct error *error);
 /* INI text with every option resolved; release with g_free(). */
 char *scenario_to_text(const struct scenario *scenario);
+/* False if the option has any value but its fixed default or, without one, `auto` or `none`. */
+bool scenario_has_default(const struct scenario *scenario, const char *name);
 struct scenario *scenario_copy(const struct scenario *scenario);
 void scenario_free(struct scenario *scenario);
 

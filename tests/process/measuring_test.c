@@ -88,6 +88,33 @@ static void a_trace_gives_the_steady_rate_of_t2(void **state)
                 100);
 }
 
+static void options_without_effect_are_named(void **state)
+{
+    (void)state;
+    static const char *const CASES[][2] = {
+        {"--sync interest --tick 50ms", "--tick has no effect on the sync technique interest"},
+        {"--sync t1 --maxtick 3", "--maxtick has no effect on the sync technique t1"},
+        {"--sync box --pacing burst", "--pacing has no effect"},
+        {"--movement hpa --stations wells10", "--stations has no effect"},
+        {"--movement still --speed 1", "--speed has no effect"},
+        {"--servers 1 --server-delay 1ms", "--server-delay has no effect"},
+        {"--transport tcp --receive-buffer 1MiB", "--receive-buffer has no effect"},
+        {"--pin", "--pin has no effect"},
+        {"--tick 800ms --pacing burst", NULL},
+        {"--sync interest --movement still", NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        const struct outcome run =
+            shell("dve sim --avatars 20 --duration 2s %s --out unused%zu", CASES[i][0], i);
+        assert_int_equal(run.status, 0);
+        if (CASES[i][1])
+            assert_contains(run.out, CASES[i][1]);
+        else
+            assert_null(strstr(run.out, "no effect"));
+    }
+    assert_contains(shell("dve gen --avatars 2 --loss 1%% --out unused").err, "--loss has no effect");
+}
+
 static void emulated_delay_and_loss_show_in_the_figures(void **state)
 {
     (void)state;
@@ -134,6 +161,7 @@ int main(void)
         cmocka_unit_test(coarse_logs_predict_only_the_window),
         cmocka_unit_test(the_state_log_has_the_movement_that_was_offered),
         cmocka_unit_test(a_trace_gives_the_steady_rate_of_t2),
+        cmocka_unit_test(options_without_effect_are_named),
         cmocka_unit_test(emulated_delay_and_loss_show_in_the_figures),
         job_test(a_paused_server_shows_in_the_tail),
     };

@@ -1,5 +1,6 @@
 #include "bench/run/results/results.h"
 
+#include "bench/run/check/unused.h"
 #include "bench/run/results/figures.h"
 #include "bench/run/results/logs.h"
 #include "bench/run/results/network.h"
@@ -38,6 +39,13 @@ static bool write_distributions(const struct collection *collection, struct roun
            histogram_write_csv(collection->request->out, "last_ack_histogram.csv", &all->last_ack, error);
 }
 
+static void note_unused_options(struct collection *collection)
+{
+    g_autoptr(GPtrArray) unused = scenario_unused_options(collection->scenario, collection->simulated);
+    for (guint i = 0; i < unused->len; i++)
+        remark(collection->notes, "%s", (const char *)unused->pdata[i]);
+}
+
 static json_t *write_folder(struct collection *collection, struct findings *findings, struct error *error)
 {
     if (!write_scenario(collection, error) || !logs_merge(collection, &findings->dropped_events, error) ||
@@ -46,6 +54,7 @@ static json_t *write_folder(struct collection *collection, struct findings *find
         return NULL;
     network_count_drops(collection, findings->activities);
     validity_judge(collection, findings->activities);
+    note_unused_options(collection);
     findings->awareness = scoring_awareness(collection, error);
     if (!findings->awareness)
         return NULL;

@@ -1,0 +1,45 @@
+#include "bench/run/check/unused.h"
+
+#include "bench/run/check/check.h"
+#include "server/sync/technique.h"
+
+static void add_if_set(GPtrArray *unused, const struct scenario *scenario, const char *name, const char *why)
+{
+    if (!scenario_has_default(scenario, name))
+        g_ptr_array_add(unused, g_strdup_printf("--%s has no effect %s", name, why));
+}
+
+static bool has_crowd(const struct scenario *scenario)
+{
+    for (size_t i = 0; i < scenario->action_count; i++)
+        if (scenario->actions[i].action == ACTION_CROWD)
+            return true;
+    return false;
+}
+
+GPtrArray *scenario_unused_options(const struct scenario *scenario, bool simulated)
+{
+    static const char *const SYNC_OPTIONS[] = {"sync-period", "tick", "maxtick", "pacing"};
+    GPtrArray *unused = g_ptr_array_new_with_free_func(g_free);
+    struct error ignored;
+    const struct technique *technique = technique_find(scenario->sync, &ignored);
+    g_autofree char *on_technique = g_strconcat("on the sync technique ", scenario->sync, NULL);
+    for (size_t i = 0; technique && i < COUNT_OF(SYNC_OPTIONS); i++)
+        if (!technique->options || !g_strv_contains(technique->options, SYNC_OPTIONS[i]))
+            add_if_set(unused, scenario, SYNC_OPTIONS[i], on_technique);
+
+    if (strcmp(scenario->movement, "stations") != 0)
+        add_if_set(unused, scenario, "stations", "unless the movement is stations");
+    if (strcmp(scenario->movement, "roam") != 0)
+        add_if_set(unused, scenario, "group", "unless the movement is roam");
+    if (!strcmp(scenario->movement, "still") && scenario->speed > 0 && !has_crowd(scenario))
+        g_ptr_array_add(unused,
+                        g_strdup("--speed has no effect on the movement still, without a crowd event"));
+    if (scenario_servers_ever(scenario) == 1)
+        add_if_set(unused, scenario, "server-delay", "with one server");
+    if (scenario->transport == TRANSPORT_TCP)
+        add_if_set(unused, scenario, "receive-buffer", "on TCP links");
+    if (simulated)
+        add_if_set(unused, scenario, "pin", "in a simulation");
+    return unused;
+}
