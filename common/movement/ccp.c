@@ -23,7 +23,8 @@ void ccp_start(const struct terrain *terrain, struct path *path, struct point fr
 
 struct motion ccp_locate(const struct terrain *terrain, struct path *path, nanos time)
 {
-    const double laps = (double)(time - path->circle.began) * (terrain->speed * (1e-9 / (2 * M_PI * RADIUS)));
+    const double radius = RADIUS * terrain->scale;
+    const double laps = (double)(time - path->circle.began) * (terrain->speed * (1e-9 / (2 * M_PI * radius)));
     const double lap = floor(laps);
     const bool is_new_lap = lap != path->circle.lap;
     path->circle.lap = lap;
@@ -31,7 +32,7 @@ struct motion ccp_locate(const struct terrain *terrain, struct path *path, nanos
     const double direction = (double)(rng_next(&rng) & 2) - 1;
     if (is_new_lap) {
         const double bearing = 2 * M_PI * rng_uniform(&rng);
-        path->circle.spoke = (struct point){RADIUS * cos(bearing), RADIUS * sin(bearing)};
+        path->circle.spoke = (struct point){radius * cos(bearing), radius * sin(bearing)};
     }
 
     const double angle = direction * 2 * M_PI * (laps - lap), cosine = cos(angle), sine = sin(angle);
@@ -39,7 +40,7 @@ struct motion ccp_locate(const struct terrain *terrain, struct path *path, nanos
     const struct point turned = {spoke.x * cosine - spoke.y * sine, spoke.x * sine + spoke.y * cosine};
     const struct point on_circle = {start.x + (turned.x - spoke.x), start.y + (turned.y - spoke.y)};
     const struct point position = terrain_clamp(terrain, on_circle);
-    const double turn_rate = direction * terrain->speed * (1 / RADIUS);
+    const double turn_rate = direction * terrain->speed * (1 / radius);
     return (struct motion){position,
                            {position.x == on_circle.x ? -turned.y * turn_rate : 0,
                             position.y == on_circle.y ? turned.x * turn_rate : 0}};

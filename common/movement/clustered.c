@@ -7,11 +7,11 @@
 
 struct point clustered_draw(const struct terrain *terrain, struct rng *rng)
 {
-    const double side = terrain->side;
-    const double clusters = fmin(fmax(round(CLUSTERS_PER_AREA * side * side), 1), 0x1p62);
+    const double side = terrain->side, scaled = side / terrain->scale;
+    const double clusters = fmin(fmax(round(CLUSTERS_PER_AREA * scaled * scaled), 1), 0x1p62);
     struct rng cluster = rng_stream(terrain->seed, "cluster", rng_below(rng, (uint64_t)clusters));
     const struct point spot = uniform_draw(terrain, &cluster);
     const struct point centre = {MARGIN * side + (1 - 2 * MARGIN) * spot.x,
                                  MARGIN * side + (1 - 2 * MARGIN) * spot.y};
-    return terrain_draw_normal(terrain, rng, centre, DEVIATION);
+    return terrain_draw_normal(terrain, rng, centre, DEVIATION * terrain->scale);
 }

@@ -5,7 +5,8 @@ struct motion hpa_locate(const struct terrain *terrain, struct path *path, nanos
 {
     while (time >= path->leg.arrival) {
         const struct point chosen = terrain->hot_points[rng_below(&path->rng, HOT_POINTS)];
-        leg_head_for(&path->leg, terrain_draw_normal(terrain, &path->rng, chosen, HOT_POINT_DEVIATION),
+        leg_head_for(&path->leg,
+                     terrain_draw_normal(terrain, &path->rng, chosen, HOT_POINT_DEVIATION * terrain->scale),
                      terrain->speed, NEVER);
     }
     return leg_motion(terrain, &path->leg, time);

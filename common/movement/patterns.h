@@ -15,6 +15,7 @@ struct terrain {
     uint64_t seed;
     struct bounds bounds;
     double side;    /* of the square world, which begins at (0, 0) */
+    double scale;   /* multiplies the lengths that are given for a world of side 1 */
     double speed;   /* per second */
     uint32_t group; /* how many roam together */
     struct point hot_points[HOT_POINTS];

@@ -137,8 +137,11 @@ struct population *population_new(const struct scenario *scenario, struct error 
     struct population *population = NEW(struct population);
     population->scenario = scenario_copy(scenario);
     population->ways = memory_new(scenario->class_count + 1, sizeof *population->ways);
-    const struct terrain terrain = {
-        .seed = scenario->seed, .side = scenario->world, .speed = scenario->speed, .group = 1};
+    const struct terrain terrain = {.seed = scenario->seed,
+                                    .side = scenario->world,
+                                    .scale = scenario->scale,
+                                    .speed = scenario->speed,
+                                    .group = 1};
     if (!(scenario->trace ? use_trace : use_patterns)(population, terrain, error)) {
         population_free(population);
         return NULL;

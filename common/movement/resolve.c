@@ -12,6 +12,8 @@
 #include "common/scenario/settings.h"
 #include "common/text/units.h"
 
+#define USUAL_AOI 0.11 /* with which the movements' lengths were chosen */
+
 /* What only the movement or the trace can tell. */
 struct survey {
     struct bounds bounds;
@@ -44,10 +46,40 @@ static bool resolve_class(struct avatar_class *class, const struct scenario *sce
     if (!movement)
         return error_context(error, "class %s", class->name);
     if (!(class->given & class_key_bit("speed")) && (!has_speed || scenario->speed == 0)) {
-        class->values->speed = movement->speed;
+        class->values->speed = movement->speed * scenario->scale;
         class->given |= class_key_bit("speed");
     }
     return true;
+}
+
+/* The movements' lengths suit a world of about 1, and the larger ones that keep its radius. In other units,
+ * such as metres, they keep their proportion to the radius, as far as the world has room. */
+static double default_scale(const struct scenario *scenario)
+{
+    const double proportional = fmin(scenario->aoi / USUAL_AOI, scenario->world);
+    if (scenario->aoi >= 1)
+        return fmax(proportional, 1);
+    return scenario->world < 0.1 ? fmax(proportional, SMALLEST_LENGTH) : 1;
+}
+
+/* The default radius is a length in a world of 1. In one of metres nobody would have a neighbour, and the run
+ * would meet any limit on traffic. */
+static bool check_radius(const struct scenario *scenario, const scenario_draft *draft, struct error *error)
+{
+    const struct setting *aoi = draft_setting(draft, "aoi");
+    const bool is_chosen =
+        aoi && !(draft->is_saved && scenario->aoi == USUAL_AOI && draft_overrules(draft, "world", aoi));
+    const double others = (double)scenario->avatars - 1,
+                 share = M_PI * pow(scenario->aoi / scenario->world, 2);
+    if (is_chosen || scenario->world < 10 || others < 1 || others * share >= 0.1)
+        return true;
+    const double usual_neighbours = 15;
+    const double suggested = scenario->world * sqrt(fmin(usual_neighbours / others, 1) / M_PI);
+    const double step = pow(10, floor(log10(suggested)) - 1);
+    return error_input(error,
+                       "in a world of side %g, the default radius of %g leaves nearly every avatar without a "
+                       "neighbour; pass --aoi, how far an avatar sees in the world's units, such as --aoi %g",
+                       scenario->world, scenario->aoi, round(suggested / step) * step);
 }
 
 static bool survey_patterns(struct scenario *scenario, const scenario_draft *draft, struct survey *survey,
@@ -59,10 +91,15 @@ static bool survey_patterns(struct scenario *scenario, const scenario_draft *dra
     const struct movement *movement = movement_find(scenario->movement, error);
     if (!movement)
         return draft_blame(draft, "movement", error);
+    if (!check_radius(scenario, draft, error))
+        return false;
+    /* A scenario that was saved without a scale ran at 1, and must repeat. */
+    if (!draft_setting(draft, "scale") && (!draft->is_saved || draft_mentions(draft, "scale")))
+        scenario->scale = default_scale(scenario);
     /* The saved speed of `still` must not freeze another movement that a flag asks for. */
     const struct setting *speed = draft_setting(draft, "speed");
     if (!speed || (scenario->speed == 0 && draft_overrules(draft, "movement", speed)))
-        scenario->speed = movement->speed;
+        scenario->speed = movement->speed * scenario->scale;
     for (uint32_t i = 0; i < scenario->class_count; i++)
         if (!resolve_class(&scenario->classes[i], scenario, speed, error))
             return false;

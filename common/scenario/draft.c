@@ -71,6 +71,11 @@ const struct setting *draft_setting(const scenario_draft *draft, const char *nam
     return setting && !option_is_reset(setting->option, setting->text) ? setting : NULL;
 }
 
+bool draft_mentions(const scenario_draft *draft, const char *name)
+{
+    return last_setting(draft, name, LAYER_FLAG) != NULL;
+}
+
 bool draft_overrules(const scenario_draft *draft, const char *other, const struct setting *setting)
 {
     const struct setting *rival = last_setting(draft, other, LAYER_FLAG);

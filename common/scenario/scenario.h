@@ -53,6 +53,7 @@ struct scenario {
     uint64_t seed;
 
     double world, aoi; /* with a trace, `world` is the longer side of population_bounds() */
+    double scale;      /* multiplies the lengths and own speeds of the distributions and movements */
     char *distribution, *movement, *stations;
     double speed;   /* with a trace, its highest between two samples, which a jump makes huge */
     uint32_t group; /* avatars that roam together */

@@ -30,6 +30,8 @@ bool draft_read_text(scenario_draft *draft, const char *text, const char *source
 
 /* The setting in force; NULL if there is none, or it was reset. */
 const struct setting *draft_setting(const scenario_draft *draft, const char *name);
+/* True if the option was set or reset at all. */
+bool draft_mentions(const scenario_draft *draft, const char *name);
 /* True if `other` was set or reset in a later layer than `setting`. */
 bool draft_overrules(const scenario_draft *draft, const char *other, const struct setting *setting);
 /* Puts where the option was given before the message, and returns false. */

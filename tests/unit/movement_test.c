@@ -195,7 +195,7 @@ static void velocity_is_the_rate_of_change(void **state)
 static void circles_return_to_their_start(void **state)
 {
     (void)state;
-    const struct population *population = populate("world=1000");
+    const struct population *population = populate("world=1000\naoi=0.11");
     const double lap = 2 * M_PI * 0.03 / 0.005;
     double turns = 0;
     for (size_t i = 0; i < 400; i++) {
@@ -209,10 +209,28 @@ static void circles_return_to_their_start(void **state)
     assert_near(turns, 0, 3.3 * sqrt(400));
 }
 
+static void a_world_in_metres_is_the_unit_world_enlarged(void **state)
+{
+    (void)state;
+    static const char *const CASES[] = {"movement=ccp", "movement=hpa", "movement=hpn", "movement=stations",
+                                        "distribution=clustered"};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        struct point small[50];
+        const struct population *population = populate(text_printf("world=4\n%s", CASES[i]));
+        for (size_t stay = 0; stay < COUNT_OF(small); stay++)
+            small[stay] = place_at(population, stay, 600);
+        population = populate(text_printf("world=4000\naoi=110\n%s", CASES[i]));
+        for (size_t stay = 0; stay < COUNT_OF(small); stay++) {
+            const struct point enlarged = {1000 * small[stay].x, 1000 * small[stay].y};
+            assert_near(distance(place_at(population, stay, 600), enlarged), 0, 1e-3);
+        }
+    }
+}
+
 static void hot_points_gather_avatars(void **state)
 {
     (void)state;
-    const struct population *population = populate("world=100\nspeed=5\nmovement=hpn\navatars=200");
+    const struct population *population = populate("world=100\naoi=0.11\nspeed=5\nmovement=hpn\navatars=200");
     struct point seen[200];
     size_t groups = 0;
     for (size_t i = 0; i < 200; i++) {
@@ -225,7 +243,7 @@ static void hot_points_gather_avatars(void **state)
     }
     assert_int_equal(groups, 3);
 
-    population = populate("world=100\nspeed=5\nmovement=hpa");
+    population = populate("world=100\naoi=0.11\nspeed=5\nmovement=hpa");
     struct path path;
     population_start(population, 0, &path);
     unsigned visited = 0;
@@ -391,6 +409,7 @@ int main(void)
         cmocka_unit_test(ways_are_continuous_and_ignore_who_asks),
         cmocka_unit_test(velocity_is_the_rate_of_change),
         cmocka_unit_test(circles_return_to_their_start),
+        cmocka_unit_test(a_world_in_metres_is_the_unit_world_enlarged),
         cmocka_unit_test(hot_points_gather_avatars),
         cmocka_unit_test(crowds_gather_and_stay),
         cmocka_unit_test(churn_keeps_the_count_and_the_mean),

@@ -116,6 +116,22 @@ static void defaults_follow_other_options(void **state)
     assert_int_equal(command("still.ini --servers 5 --capacity auto")->capacity, 100);
 }
 
+static void the_scale_follows_the_units(void **state)
+{
+    (void)state;
+    static const char *const UNIT_WORLDS[] = {"", "--aoi 2", "--aoi 0.05", "--world 0.2",
+                                              "--world 19.5 --avatars 100000"};
+    for (size_t i = 0; i < COUNT_OF(UNIT_WORLDS); i++)
+        assert_near(command(UNIT_WORLDS[i])->scale, 1, 0);
+    assert_near(command("--world 4000 --aoi 110")->speed, 5, 1e-9);
+    assert_near(command("--world 500 --aoi 110")->scale, 500, 0);
+    assert_near(command("--world 0.01 --aoi 0.0011")->scale, 0.01, 1e-12);
+
+    scratch_file("before.ini", "format = 1\nworld = 4000\naoi = 110\nspeed = 5\n");
+    assert_near(command("before.ini")->scale, 1, 0);
+    assert_near(command("before.ini --scale auto")->scale, 1000, 1e-9);
+}
+
 static void a_trace_sets_the_defaults(void **state)
 {
     (void)state;
@@ -163,7 +179,7 @@ static void drafts_are_independent_and_layered(void **state)
 static const char *const UNUSUAL[] = {
     "--servers 7 --avatars 123 --capacity 9 --duration 61.5s --warmup 1.000000001s --seed "
     "18446744073709551615 "
-    "--world 10.54 --aoi 0.30000000000000004 --distribution skewed --movement stations --stations "
+    "--scale 3 --world 10.54 --aoi 0.30000000000000004 --distribution skewed --movement stations --stations "
     "one.stations "
     "--speed 0.125 --group 3 --lifetime 90s --move-period 2.5ms --move-bytes 33 --work 15us --sync t1 "
     "--sync-period 3s "
@@ -298,6 +314,7 @@ static void bad_flags_name_their_cause(void **state)
         {"--at 26s:add-server", "the run ends at 25s"},
         {"--at 1s:crowd:2,0", "outside the world"},
         {"--avatars 2000000 --lifetime 1s", "the limit is"},
+        {"--world 4000 --avatars 5000", "such as --aoi 120"},
         {"--trace walk.log", "needs --aoi"},
         {"--trace walk.log --aoi 1 --avatars 5", "--avatars conflicts with --trace"},
         {"--trace walk.log --aoi 1 --trace-start 30s", "ends at 20s"},
@@ -405,6 +422,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(quantities_read_back_exactly),
         cmocka_unit_test(defaults_follow_other_options),
+        cmocka_unit_test(the_scale_follows_the_units),
         cmocka_unit_test(a_trace_sets_the_defaults),
         cmocka_unit_test(drafts_are_independent_and_layered),
         cmocka_unit_test(every_option_survives_saving),

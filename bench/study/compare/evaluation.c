@@ -13,8 +13,8 @@
 static const char *const REPLAY_KEYS[] = {"alloc", "param",      "servers",   "capacity", "seed",
                                           "aoi",   "neighbours", "estimator", "scenario", NULL};
 static const char *const MOVEMENT_KEYS[] = {
-    "avatars", "duration",    "world",       "distribution",   "movement",  "stations", "speed", "lifetime",
-    "trace",   "trace-start", "move-period", "log-resolution", "partition", "at",       NULL};
+    "avatars",  "duration", "world",       "scale",       "distribution",   "movement",  "stations", "speed",
+    "lifetime", "trace",    "trace-start", "move-period", "log-resolution", "partition", "at",       NULL};
 
 bool evaluation_heeds(const struct compare_request *request, const char *key, struct error *error)
 {

@@ -8,6 +8,7 @@
 #include "common/movement/resolve.h"
 #include "common/part/report.h"
 #include "common/scenario/settings.h"
+#include "common/text/numbers.h"
 
 enum {
     VARIANT_LIMIT = 1000,
@@ -143,6 +144,17 @@ static void release_summary(void *summary)
     json_decref(summary);
 }
 
+/* The default scale follows the radius, but variants that differ in radius must have the same movement. */
+static bool shares_scale(const axes *grid)
+{
+    bool varies_radius = false, varies_world = false;
+    for (const struct axis *axis = grid->items; axis < grid->items + grid->count; axis++) {
+        varies_radius |= !strcmp(axis->key, "aoi");
+        varies_world |= !strcmp(axis->key, "world") || !strcmp(axis->key, "scenario");
+    }
+    return varies_radius && !varies_world;
+}
+
 static bool combine(const struct compare_request *request, const axes *grid, size_t count, variants *all,
                     struct error *error)
 {
@@ -154,6 +166,8 @@ static bool combine(const struct compare_request *request, const axes *grid, siz
                                              .estimator = g_strdup(request->eval.estimator)},
                                     .runs = g_ptr_array_new_with_free_func(release_summary)};
         g_ptr_array_set_size(variant->runs, (gint)request->repeat);
+        if (i && shares_scale(grid))
+            draft_set_default(variant->draft, "scale", number_text(all->items[0].scenario->scale).text);
         if (!choose_values(variant, grid, i, count, error))
             return false;
         if (!resolve(request, variant, error))
