@@ -6,6 +6,7 @@
 
 #include "common/base/limits.h"
 #include "common/movement/patterns.h"
+#include "common/movement/sampling.h"
 #include "common/movement/station_set.h"
 #include "common/movement/trace.h"
 #include "common/scenario/inputs.h"
@@ -203,14 +204,22 @@ static bool check_actions(const struct scenario *scenario, const scenario_draft 
     return true;
 }
 
+static bool choose_sampling(struct scenario *scenario, const scenario_draft *draft, double mean_avatars,
+                            struct error *error)
+{
+    if (!draft_setting(draft, "log-resolution"))
+        sampling_choose_log_resolution(scenario, mean_avatars);
+    return draft_setting(draft, "score") || sampling_choose_score(scenario, mean_avatars, error);
+}
+
 struct scenario *scenario_resolve(const scenario_draft *draft, struct error *error)
 {
     struct survey survey;
     struct scenario *scenario = scenario_assemble(draft, error);
     if (scenario && check_inputs(scenario, error) &&
         (scenario->trace ? survey_trace : survey_patterns)(scenario, draft, &survey, error) &&
-        scenario_complete(scenario, draft, survey.mean_avatars, error) &&
-        check_actions(scenario, draft, survey.bounds, error))
+        scenario_complete(scenario, draft, error) && check_actions(scenario, draft, survey.bounds, error) &&
+        choose_sampling(scenario, draft, survey.mean_avatars, error))
         return scenario;
     scenario_free(scenario);
     return NULL;

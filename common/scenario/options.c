@@ -97,11 +97,11 @@ const struct scenario_option SCENARIO_OPTIONS[] = {
      .fallback = "0", .max = 10 * SECOND},
 
     {"log-resolution", "TIME", &TIME_OPTION, FIELD(log_resolution), "Least time between a client's logged updates; 0 logs all",
-     .fallback = "1s", .max = LONGEST_RUN},
+     .fallback = "1s", .automatic = "1s, or less if avatars are fast", .max = LONGEST_RUN},
     {"log-packets", "on|off", &SWITCH_OPTION, FIELD(log_packets), "Log each packet's whole life cycle",
      .fallback = "off"},
     {"score", "SHARE", &SHARE_OPTION, FIELD(score), "Share of the moves that are scored for awareness",
-     .automatic = "all, up to about 25,000 moves"},
+     .fallback = "1", .automatic = "all, up to about 25,000 moves and 2,500,000 deliveries"},
 
     {"at", "TIME:EVENT", &ACTION_OPTION, FIELD(actions), "kill:sN, add-server, drain:sN, crowd:X,Y or alloc:STRATEGY; repeatable",
      .fallback = NULL},

@@ -4,10 +4,6 @@
 #include "common/base/limits.h"
 #include "common/scenario/classes.h"
 
-enum {
-    SCORED_MOVES = 25000,
-};
-
 /* An option that a later layer makes pointless is dropped; otherwise the user has contradicted themselves. */
 static bool check_applies(const scenario_draft *draft, const struct setting *setting, bool *applies,
                           struct error *error)
@@ -78,16 +74,6 @@ struct scenario *scenario_assemble(const scenario_draft *draft, struct error *er
     return scenario;
 }
 
-static double default_score(const struct scenario *scenario, double mean_avatars)
-{
-    const double planned =
-        mean_avatars * (double)scenario->duration / (double)scenario_extremes(scenario).mean_period;
-    if (planned <= SCORED_MOVES)
-        return 1;
-    char rounded[G_ASCII_DTOSTR_BUF_SIZE];
-    return g_ascii_strtod(g_ascii_formatd(rounded, sizeof rounded, "%.3g", SCORED_MOVES / planned), NULL);
-}
-
 static bool check_churn(const struct scenario *scenario, struct error *error)
 {
     if (!scenario->lifetime)
@@ -147,14 +133,11 @@ bool scenario_check_server_actions(const struct scenario *scenario, struct error
     return true;
 }
 
-bool scenario_complete(struct scenario *scenario, const scenario_draft *draft, double mean_avatars,
-                       struct error *error)
+bool scenario_complete(struct scenario *scenario, const scenario_draft *draft, struct error *error)
 {
     if (!draft_setting(draft, "capacity"))
         scenario->capacity =
             MAX(1, (scenario->avatars * 5 + scenario->servers * 4 - 1) / (scenario->servers * 4));
-    if (!draft_setting(draft, "score"))
-        scenario->score = default_score(scenario, mean_avatars);
 
     if (scenario->trace_start == TRACE_START_PEAK)
         return error_input(error, "trace-start is 'peak', which a resolved scenario cannot have");

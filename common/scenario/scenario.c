@@ -122,7 +122,7 @@ struct scenario *scenario_from_text(const char *text, struct error *error)
     if (!draft_read_text(draft, text, "scenario", NULL, error))
         return NULL;
     struct scenario *scenario = scenario_assemble(draft, error);
-    if (scenario && scenario_complete(scenario, draft, scenario->avatars, error))
+    if (scenario && scenario_complete(scenario, draft, error))
         return scenario;
     scenario_free(scenario);
     return NULL;

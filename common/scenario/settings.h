@@ -44,5 +44,4 @@ struct scenario *scenario_assemble(const scenario_draft *draft, struct error *er
 /* Checks the classes against each other and against the other options. */
 bool classes_complete(struct scenario *scenario, const scenario_draft *draft, struct error *error);
 /* Sets the defaults that follow other options, and checks the rules between options. */
-bool scenario_complete(struct scenario *scenario, const scenario_draft *draft, double mean_avatars,
-                       struct error *error);
+bool scenario_complete(struct scenario *scenario, const scenario_draft *draft, struct error *error);

@@ -115,6 +115,20 @@ static void options_without_effect_are_named(void **state)
     assert_contains(shell("dve gen --avatars 2 --loss 1%% --out unused").err, "--loss has no effect");
 }
 
+static void the_logs_of_fast_avatars_predict_deliveries_between_servers(void **state)
+{
+    (void)state;
+    for (int coarse = 0; coarse <= 1; coarse++) {
+        json_t *summary = shell_json(
+            "dve sim --avatars 150 --bots-per-socket 150 --move-period 100ms --movement hpa "
+            "--speed 0.1 --alloc refine --duration 10s --score 0 --log-resolution %s --out fast%d --json",
+            coarse ? "1s" : "auto", coarse);
+        assert_near(number_at(summary, "prediction.interserver_deliveries.ratio"), 1, 0.03);
+        assert_string_equal(json_string_value(json_at(summary, "prediction.estimator")),
+                            coarse ? "linear" : "none");
+    }
+}
+
 static void emulated_delay_and_loss_show_in_the_figures(void **state)
 {
     (void)state;
@@ -162,6 +176,7 @@ int main(void)
         cmocka_unit_test(the_state_log_has_the_movement_that_was_offered),
         cmocka_unit_test(a_trace_gives_the_steady_rate_of_t2),
         cmocka_unit_test(options_without_effect_are_named),
+        cmocka_unit_test(the_logs_of_fast_avatars_predict_deliveries_between_servers),
         cmocka_unit_test(emulated_delay_and_loss_show_in_the_figures),
         job_test(a_paused_server_shows_in_the_tail),
     };

@@ -1,0 +1,97 @@
+#include "common/movement/sampling.h"
+
+#include <glib.h>
+
+#include "common/base/memory.h"
+#include "common/movement/population.h"
+
+enum {
+    LOGGED_UPDATES = 1000000,
+    SCORED_MOVES = 25000,
+    SCORED_DELIVERIES = 2500000,
+    SURVEY_INSTANTS = 16,
+    SURVEY_AVATARS = 256,
+};
+
+/* Following an avatar costs time for each leg of its way, so an endless run is judged by its beginning. */
+#define SURVEY_HORIZON (3600 * SECOND)
+
+nanos sampling_fresh_time(const struct scenario *scenario)
+{
+    const double tenth = scenario->aoi / 10;
+    double speed = scenario_extremes(scenario).top_speed;
+    for (size_t i = 0; i < scenario->action_count; i++)
+        if (scenario->actions[i].action == ACTION_CROWD)
+            speed = fmax(speed, scenario->actions[i].crowd.speed);
+    return speed > tenth ? (nanos)(1000 * tenth / speed) * MILLISECOND : SECOND;
+}
+
+void sampling_choose_log_resolution(struct scenario *scenario, double mean_avatars)
+{
+    const double affordable_ms = mean_avatars * nanos_to_ms(scenario_window(scenario).end) / LOGGED_UPDATES;
+    scenario->log_resolution =
+        nanos_max(sampling_fresh_time(scenario), (nanos)fmin(affordable_ms, 1000) * MILLISECOND);
+}
+
+/* The deliveries of one move by each avatar at `time`, from an even sample of those present. */
+static double deliveries_at(const struct population *population, double radius, nanos time, size_t *present)
+{
+    size_t count = 0, taken = 0, pairs = 0;
+    const struct stay *stays = population_stays(population, &count);
+    *present = 0;
+    for (size_t i = 0; i < count && stays[i].join <= time; i++)
+        *present += stays[i].leave > time;
+    if (*present < 2)
+        return 0;
+    const size_t stride = (*present + SURVEY_AVATARS - 1) / SURVEY_AVATARS;
+    struct point positions[SURVEY_AVATARS];
+    for (size_t i = 0, seen = 0; i < count && stays[i].join <= time; i++) {
+        if (stays[i].leave <= time || seen++ % stride)
+            continue;
+        struct path path;
+        population_start(population, i, &path);
+        positions[taken] = population_locate(population, &path, time).position;
+        for (size_t other = 0; other < taken; other++)
+            pairs += point_within(positions[other], positions[taken], radius);
+        taken++;
+    }
+    return 2 * (double)pairs / (double)(taken * (taken - 1)) * (double)(*present * (*present - 1));
+}
+
+/* The mean recipients of a move. Crowds and hot points make that far more than the world's area suggests. */
+static bool survey_neighbours(const struct scenario *scenario, double *neighbours, struct error *error)
+{
+    struct scenario beginning = *scenario;
+    if (!scenario->trace) {
+        beginning.warmup = nanos_min(scenario->warmup, SURVEY_HORIZON);
+        beginning.duration = nanos_min(scenario->duration, SURVEY_HORIZON);
+    }
+    struct population *population = population_new(&beginning, error);
+    if (!population)
+        return false;
+    double deliveries = 0, moves = 0;
+    for (nanos i = 0; i < SURVEY_INSTANTS; i++) {
+        const nanos time = beginning.warmup + beginning.duration * (2 * i + 1) / 2 / SURVEY_INSTANTS;
+        size_t present = 0;
+        deliveries += deliveries_at(population, scenario->aoi, time, &present);
+        moves += (double)present;
+    }
+    population_free(population);
+    *neighbours = deliveries / fmax(moves, 1);
+    return true;
+}
+
+bool sampling_choose_score(struct scenario *scenario, double mean_avatars, struct error *error)
+{
+    const double planned =
+        mean_avatars * (double)scenario->duration / (double)scenario_extremes(scenario).mean_period;
+    double neighbours = 0;
+    const bool may_be_too_many = fmin(planned, SCORED_MOVES) * scenario->avatars > SCORED_DELIVERIES;
+    if (may_be_too_many && !survey_neighbours(scenario, &neighbours, error))
+        return false;
+    const double moves = fmin(SCORED_MOVES, SCORED_DELIVERIES / fmax(neighbours, 1));
+    char rounded[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(rounded, sizeof rounded, "%.3g", planned <= moves ? 1 : moves / planned);
+    scenario->score = g_ascii_strtod(rounded, NULL);
+    return true;
+}
