@@ -10,6 +10,7 @@
 #include "common/movement/station_set.h"
 #include "common/movement/trace.h"
 #include "common/scenario/inputs.h"
+#include "common/scenario/saved.h"
 #include "common/scenario/settings.h"
 #include "common/text/units.h"
 
@@ -216,7 +217,7 @@ struct scenario *scenario_resolve(const scenario_draft *draft, struct error *err
 {
     struct survey survey;
     struct scenario *scenario = scenario_assemble(draft, error);
-    if (scenario && check_inputs(scenario, error) &&
+    if (scenario && scenario_find_saved_inputs(scenario, draft, error) && check_inputs(scenario, error) &&
         (scenario->trace ? survey_trace : survey_patterns)(scenario, draft, &survey, error) &&
         scenario_complete(scenario, draft, error) && check_actions(scenario, draft, survey.bounds, error) &&
         choose_sampling(scenario, draft, survey.mean_avatars, error))

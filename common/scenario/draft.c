@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "common/scenario/ini.h"
+#include "common/scenario/paths.h"
 #include "common/scenario/settings.h"
 #include "common/text/units.h"
 
@@ -24,6 +25,7 @@ scenario_draft *draft_new(void)
     scenario_draft *draft = g_new0(scenario_draft, 1);
     draft->settings = g_array_new(FALSE, FALSE, sizeof(struct setting));
     g_array_set_clear_func(draft->settings, clear_setting);
+    draft->input_hashes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return draft;
 }
 
@@ -42,6 +44,11 @@ scenario_draft *draft_copy(const scenario_draft *draft)
     scenario_draft *copy = draft_new();
     copy->has_file = draft->has_file;
     copy->is_saved = draft->is_saved;
+    copy->folder = g_strdup(draft->folder);
+    GHashTableIter inputs;
+    g_hash_table_iter_init(&inputs, draft->input_hashes);
+    for (void *path = NULL, *hash = NULL; g_hash_table_iter_next(&inputs, &path, &hash);)
+        g_hash_table_insert(copy->input_hashes, g_strdup(path), g_strdup(hash));
     for (guint i = 0; i < draft->settings->len; i++)
         insert(copy, g_array_index(draft->settings, struct setting, i));
     return copy;
@@ -52,6 +59,8 @@ void draft_free(scenario_draft *draft)
     if (!draft)
         return;
     g_array_unref(draft->settings);
+    g_hash_table_unref(draft->input_hashes);
+    g_free(draft->folder);
     g_free(draft);
 }
 
@@ -158,12 +167,25 @@ static bool take_format(scenario_draft *draft, const char *value, struct error *
     return true;
 }
 
+static bool take_input(const struct reading *reading, const char *value, struct error *error)
+{
+    const size_t digits = strspn(value, "0123456789abcdefABCDEF");
+    if (digits != 64 || value[digits] != ' ')
+        return error_input(error, "input must be a file's SHA-256 hash, a space and its name");
+    if (reading->folder)
+        g_hash_table_insert(reading->draft->input_hashes, path_anchor(value + digits + 1, reading->folder),
+                            g_strndup(value, digits));
+    return true;
+}
+
 static bool take_line(void *context, const char *key, const char *value, const char *line,
                       struct error *error)
 {
     const struct reading *reading = context;
     if (!g_ascii_strcasecmp(key, "format"))
         return take_format(reading->draft, value, error);
+    if (!g_ascii_strcasecmp(key, "input"))
+        return take_input(reading, value, error);
     if (reading->draft->settings->len >= SETTING_LIMIT)
         return error_input(error, "a scenario has at most %d settings", SETTING_LIMIT);
     const struct scenario_option *option = option_find(key, error);
@@ -215,6 +237,8 @@ bool draft_read_file(scenario_draft *draft, const char *path, struct error *erro
     draft->has_file = true;
     g_autofree char *text = g_malloc0(FILE_SIZE_LIMIT + 1);
     g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *absolute = path_anchor(path, NULL);
+    draft->folder = g_path_get_dirname(absolute);
     return read_small_file(path, text, error) && draft_read_text(draft, text, path, folder, error);
 }
 

@@ -59,6 +59,13 @@ GArray *scenario_inputs(const struct scenario *scenario)
     return inputs;
 }
 
+char *file_sha256(const char *path)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : NULL;
+    return bytes ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes) : NULL;
+}
+
 struct replacement {
     const char *path, *replacement;
 };

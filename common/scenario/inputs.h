@@ -22,6 +22,9 @@ struct scenario_input {
 /* Each file once, including those inside `multi:` and `at` events. Release with g_array_unref(). */
 GArray *scenario_inputs(const struct scenario *scenario);
 
+/* In hexadecimal; NULL if the file cannot be read. Release with g_free(). */
+char *file_sha256(const char *path);
+
 /* Replaces every mention of the file `path`. A `replacement` without a slash gets "./" before it. */
 bool scenario_replace_input(struct scenario *scenario, const char *path, const char *replacement,
                             struct error *error);

@@ -21,7 +21,9 @@ struct setting {
 struct scenario_draft {
     GArray *settings; /* of struct setting, by layer and then as given */
     bool has_file;
-    bool is_saved; /* the file states its format, so it may hold values that a trace gave */
+    bool is_saved;            /* the file states its format, so it may hold values that a trace gave */
+    char *folder;             /* of the file, absolute; NULL if there is none */
+    GHashTable *input_hashes; /* by path, from the file's `input` lines */
 };
 
 /* INI text. File names are taken from `folder`, or kept as they are if that is NULL. */

@@ -129,6 +129,27 @@ static void the_logs_of_fast_avatars_predict_deliveries_between_servers(void **s
     }
 }
 
+static void a_moved_folder_reruns_and_a_changed_input_is_refused(void **state)
+{
+    (void)state;
+    assert_int_equal(
+        shell("dve gen --avatars 20 --duration 4s --out old/in/walk && "
+              "dve sim --trace old/in/walk/state.log --aoi 0.3 --out old/runs/a && mv old 'new place'")
+            .status,
+        0);
+    const char *rerun = "dve sim 'new place/runs/a/scenario.ini'";
+    assert_int_equal(
+        shell("%s --out again && cmp again/state.log 'new place/runs/a/state.log'", rerun).status, 0);
+
+    const struct outcome changed =
+        shell("echo '9 c0 update 0 0' >> 'new place/in/walk/state.log'; dve sim again/scenario.ini");
+    assert_int_equal(changed.status, 2);
+    assert_contains(changed.err, "has changed since this scenario was saved");
+    assert_int_equal(shell("%s", rerun).status, 2);
+    assert_int_equal(
+        shell("dve sim again/scenario.ini --trace 'new place/in/walk/state.log' --out anew").status, 0);
+}
+
 static void emulated_delay_and_loss_show_in_the_figures(void **state)
 {
     (void)state;
@@ -177,6 +198,7 @@ int main(void)
         cmocka_unit_test(a_trace_gives_the_steady_rate_of_t2),
         cmocka_unit_test(options_without_effect_are_named),
         cmocka_unit_test(the_logs_of_fast_avatars_predict_deliveries_between_servers),
+        cmocka_unit_test(a_moved_folder_reruns_and_a_changed_input_is_refused),
         cmocka_unit_test(emulated_delay_and_loss_show_in_the_figures),
         job_test(a_paused_server_shows_in_the_tail),
     };

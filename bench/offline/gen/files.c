@@ -7,7 +7,7 @@
 #include "bench/offline/gen/generate.h"
 #include "bench/support/progress/progress.h"
 #include "common/log/writer.h"
-#include "common/text/save.h"
+#include "common/scenario/saved.h"
 
 enum {
     EVENTS_PER_CHECK = 1 << 15,
@@ -63,6 +63,5 @@ bool generate_files(const struct scenario *scenario, const char *folder, struct 
     const bool has_logs = write_log(&output, folder, LOGFILE_STATE, error) &&
                           write_log(&output, folder, LOGFILE_ARCHITECTURE, error);
     progress_free(output.progress);
-    g_autofree char *text = scenario_to_text(scenario);
-    return has_logs && text_save(folder, "scenario.ini", text, error);
+    return has_logs && scenario_save(scenario, folder, error);
 }

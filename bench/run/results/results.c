@@ -10,7 +10,7 @@
 #include "bench/run/results/validity.h"
 #include "bench/run/verdict/verdict.h"
 #include "bench/support/output/folder.h"
-#include "common/text/save.h"
+#include "common/scenario/saved.h"
 
 /* With the actions taken during the run, so that both scoring and a repeat see them. */
 static bool write_scenario(struct collection *collection, struct error *error)
@@ -23,8 +23,7 @@ static bool write_scenario(struct collection *collection, struct error *error)
             collection_add_problem(collection, PROBLEM_RECORDS,
                                    "an action taken during the run cannot be saved: %s", error->message);
     }
-    g_autofree char *text = scenario_to_text(collection->scenario);
-    return text_save(collection->request->out, "scenario.ini", text, error);
+    return scenario_save(collection->scenario, collection->request->out, error);
 }
 
 static bool write_distributions(const struct collection *collection, struct round_trips *all,

@@ -113,13 +113,6 @@ struct scenario *folder_read_scenario(const char *folder, struct error *error)
     return scenario;
 }
 
-char *file_sha256(const char *path)
-{
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
-    g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : NULL;
-    return bytes ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes) : NULL;
-}
-
 void csv_append_cell(GString *row, const char *text)
 {
     double number;

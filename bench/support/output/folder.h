@@ -27,8 +27,5 @@ bool folder_write_json(const char *folder, const char *name, const json_t *docum
 /* The scenario.ini that a command saved there. */
 struct scenario *folder_read_scenario(const char *folder, struct error *error);
 
-/* In hexadecimal; NULL if it is no file that can be read. Release with g_free(). */
-char *file_sha256(const char *path);
-
 /* Appends one cell, without a separator. Numbers stay numbers; no other text can become a formula. */
 void csv_append_cell(GString *row, const char *text);
