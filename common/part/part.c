@@ -6,6 +6,7 @@
 
 #include "common/part/backlog.h"
 #include "common/part/files.h"
+#include "common/part/thinning.h"
 #include "common/text/save.h"
 
 /* Holds a creation and an assignment for each of the most avatars, all at one instant. */
@@ -20,6 +21,7 @@ struct part {
     enum part_mode mode;
     struct files files; /* in a live part, the writer thread's */
     struct backlog events, deliveries, samples;
+    struct thinning thinning;
     pthread_t writer;
     GMutex lock; /* over all below */
     GCond wake;
@@ -153,11 +155,22 @@ static void part_free(struct part *part)
     free(part);
 }
 
+static void keep_sample(struct thinning *thinning, const struct sample *sample)
+{
+    struct part *part = CONTAINER_OF(thinning, struct part, thinning);
+    if (part->mode == PART_SIMULATED)
+        files_put_sample(&part->files, sample);
+    else if (!backlog_push(&part->samples, sample, sizeof *sample))
+        lose_record(part);
+}
+
 struct part *part_open(const char *folder, enum part_mode mode, struct error *error)
 {
     struct part *part = NEW(struct part);
     part->journal = (struct journal){write_event, write_delivery};
     part->mode = mode;
+    /* A live daemon may be killed at any moment, and its last sample then says how long it served. */
+    part->thinning = (struct thinning){mode == PART_LIVE ? 5 * SECOND : 60 * SECOND, keep_sample};
     g_mutex_init(&part->lock);
     g_cond_init(&part->wake);
     if (files_open(&part->files, folder, mode == PART_SIMULATED, error) &&
@@ -189,10 +202,7 @@ static struct usage usage_of(const struct part *part)
 void part_sample(struct part *part, const struct measures *measures, nanos run_time)
 {
     const struct sample sample = sample_of(measures, run_time, usage_of(part));
-    if (part->mode == PART_SIMULATED)
-        files_put_sample(&part->files, &sample);
-    else if (!backlog_push(&part->samples, &sample, sizeof sample))
-        lose_record(part);
+    thinning_add(&part->thinning, &sample);
 }
 
 bool part_is_sound(struct part *part, struct error *error)
@@ -207,6 +217,7 @@ bool part_is_sound(struct part *part, struct error *error)
 
 bool part_close(struct part *part, const struct measures *measures, struct error *error)
 {
+    thinning_flush(&part->thinning);
     if (part->mode == PART_LIVE)
         stop_writer(part);
     if (!files_close(&part->files, error))

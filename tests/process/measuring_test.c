@@ -150,6 +150,23 @@ static void a_moved_folder_reruns_and_a_changed_input_is_refused(void **state)
         shell("dve sim again/scenario.ini --trace 'new place/in/walk/state.log' --out anew").status, 0);
 }
 
+static void an_idle_stretch_takes_few_rows(void **state)
+{
+    (void)state;
+    scratch_file("idle.log",
+                 "0 c0 create client 0 0\n10 c0 destroy\n3600 c1 create client 0 1\n3610 c1 destroy\n");
+    json_t *summary = shell_json("dve sim --trace idle.log --aoi 5 --servers 1 --out idle --json");
+    assert_near(number_at(summary, "moves.planned"), 10, 0);
+    /* Rows, moves, and the longest interval in which there was a move. */
+    json_t *series = shell_json(
+        "awk -F, 'NR == 1 {for (i = 1; i <= NF; i++) at[$i] = i; next} "
+        "$at[\"moves\"] {moves += $at[\"moves\"]; if ($1 - before > gap) gap = $1 - before} {before = $1} "
+        "END {print \"[\" NR \",\" moves \",\" gap \"]\"}' idle/series.csv");
+    assert_in_range(number_at(series, "0"), 660, 700);
+    assert_near(number_at(series, "1"), 10, 0);
+    assert_near(number_at(series, "2"), 0.1, 1e-6);
+}
+
 static void emulated_delay_and_loss_show_in_the_figures(void **state)
 {
     (void)state;
@@ -199,6 +216,7 @@ int main(void)
         cmocka_unit_test(options_without_effect_are_named),
         cmocka_unit_test(the_logs_of_fast_avatars_predict_deliveries_between_servers),
         cmocka_unit_test(a_moved_folder_reruns_and_a_changed_input_is_refused),
+        cmocka_unit_test(an_idle_stretch_takes_few_rows),
         cmocka_unit_test(emulated_delay_and_loss_show_in_the_figures),
         job_test(a_paused_server_shows_in_the_tail),
     };
