@@ -3,6 +3,7 @@
 #include "server/sync/replicas.h"
 
 #include "common/base/rng.h"
+#include "common/scenario/classes.h"
 #include "common/text/units.h"
 
 /* Tc. By default MAXTICK ticks take three quarters of T, in the middle of what the paper's rule allows. */
@@ -55,14 +56,15 @@ static void start_steady(struct replicas *replicas)
     const struct scenario *scenario = host->scenario;
     for (size_t slot = 0; slot < replicas->table.count; slot++)
         replicas->table.items[slot].heard = -silence_to_request(scenario);
-    for (size_t slot = 0; slot < host->residents.count; slot++) {
-        const struct resident *resident = &host->residents.items[slot];
-        if (!resident->present)
+    for (size_t slot = 0; slot < host->avatars.count; slot++) {
+        const struct sync_avatar *own = &host->avatars.items[slot];
+        if (!own->sees)
             continue;
-        const struct found near = grid_search(replicas->grid, resident->position, scenario->aoi, NO_SLOT);
+        const struct found near = grid_search(replicas->grid, own->position, scenario->aoi, NO_SLOT);
         for (size_t i = 0; i < near.count; i++) {
             struct replica *replica = &replicas->table.items[near.slots[i]];
-            replica->heard = -(nanos)(rng_mix(replica->avatar) % (uint64_t)scenario->move_period);
+            const nanos period = avatar_traits(scenario, replica->avatar).move_period;
+            replica->heard = -(nanos)(rng_mix(replica->avatar) % (uint64_t)period);
         }
     }
 }

@@ -1,6 +1,7 @@
 #include "bench/run/check/unused.h"
 
 #include "bench/run/check/check.h"
+#include "common/scenario/classes.h"
 #include "server/sync/technique.h"
 
 static void add_if_set(GPtrArray *unused, const struct scenario *scenario, const char *name, const char *why)
@@ -28,11 +29,10 @@ GPtrArray *scenario_unused_options(const struct scenario *scenario, bool simulat
         if (!technique->options || !g_strv_contains(technique->options, SYNC_OPTIONS[i]))
             add_if_set(unused, scenario, SYNC_OPTIONS[i], on_technique);
 
-    if (strcmp(scenario->movement, "stations") != 0)
+    if (!scenario_has_movement(scenario, "stations"))
         add_if_set(unused, scenario, "stations", "unless the movement is stations");
-    if (strcmp(scenario->movement, "roam") != 0)
-        add_if_set(unused, scenario, "group", "unless the movement is roam");
-    if (!strcmp(scenario->movement, "still") && scenario->speed > 0 && !has_crowd(scenario))
+    if (!strcmp(scenario->movement, "still") && !scenario->class_count && scenario->speed > 0 &&
+        !has_crowd(scenario))
         g_ptr_array_add(unused,
                         g_strdup("--speed has no effect on the movement still, without a crowd event"));
     if (scenario_servers_ever(scenario) == 1)

@@ -4,6 +4,7 @@
 #include "bench/offline/eval/eval.h"
 #include "bench/run/results/figures.h"
 #include "common/movement/sampling.h"
+#include "common/scenario/classes.h"
 
 /* The run's logs, where an update stands only for those of its left-out moves that were in the window. The
  * rest would add up to one log resolution of warm-up to the prediction. */
