@@ -79,7 +79,8 @@ static bool read_command_line(int argc, char **argv, struct capacity_flags *flag
         "capacity", "[SCENARIO.ini] --require 'PATH<N'",
         "Finds the most avatars, at the scenario's density, or the fewest servers that meet the requirements "
         "and\n"
-        "miss at most 0.1% of deliveries, and says what ran out first. The scenario is the first step.",
+        "miss at most 0.1% of deliveries beyond --loss, unless you set that limit, and says what ran out "
+        "first.\nThe scenario is the first step.",
         "dve capacity --servers 2 --require 'last_ack_ms.p99<50'\n"
         "  dve capacity --sim --find servers --avatars 20000 --world 5 --sync interest --max-deliveries "
         "50000");

@@ -1,2 +1,2 @@
-dve_module(papers alloc base eval gen interrupts movement output part progress report results scenario sim sync text trials
+dve_module(papers alloc base eval gen interrupts movement output progress report results scenario sim sync text trials verdict
   PkgConfig::glib PkgConfig::jansson)

@@ -2,6 +2,7 @@
 #include "bench/papers/sync_live.h"
 #include "bench/run/results/figures.h"
 #include "bench/run/results/results.h"
+#include "bench/run/verdict/verdict.h"
 #include "bench/support/output/fields.h"
 
 #define ALL_SERVERS SIZE_MAX
@@ -69,9 +70,12 @@ static json_t *paper_figure_json(const struct cell *cell)
     return object;
 }
 
-/* The geometric mean, and its 95% interval, of ratios between runs of one case and seed. */
+/* The geometric mean, and its 95% interval, of ratios between runs of one case and seed. A technique is not
+ * lower for having lost work, so there is no ratio if the verdict of any of its runs rules the figure out. */
 static json_t *ratio_json(const struct cells *cells, const struct cell *like, const char *path)
 {
+    g_autofree char *full_path = g_strconcat("servers.", path, NULL);
+    const char *objection = NULL;
     ARRAY(double) logs = {0};
     for (const struct cell *cell = cells->all.items; cell < cells->all.items + cells->all.count; cell++) {
         if (cell->figure || cell->load != like->load || cell->technique != like->technique)
@@ -80,15 +84,18 @@ static json_t *ratio_json(const struct cells *cells, const struct cell *like, co
         for (size_t i = 0; i < json_array_size(cell->runs); i++) {
             const double ratio = results_overall(json_array_get(cell->runs, i), path, OVERALL_MEAN) /
                                  results_overall(json_array_get(t1->runs, i), path, OVERALL_MEAN);
+            if (!objection && !isnan(ratio))
+                objection = verdict_objection(json_array_get(cell->runs, i), full_path);
             ARRAY_PUSH(logs) = isnormal(ratio) ? log(ratio) : NAN;
         }
     }
-    const struct estimate estimate = estimate_of(logs.items, logs.count);
+    const struct estimate estimate = estimate_of(logs.items, objection ? 0 : logs.count);
     const double margin = estimate_margin(estimate, 0.95);
     free(logs.items);
-    return json_pack("{so so so si}", "ratio", figure_json(exp(estimate.mean)), "low",
+    return json_pack("{so so so si ss?}", "ratio", figure_json(exp(estimate.mean)), "low",
                      figure_json(exp(estimate.mean - margin)), "high",
-                     figure_json(exp(estimate.mean + margin)), "pairs", (int)estimate.count);
+                     figure_json(exp(estimate.mean + margin)), "pairs", (int)estimate.count, "objection",
+                     objection);
 }
 
 void cells_summarise(const struct cells *cells, json_t *live)

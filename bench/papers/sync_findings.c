@@ -158,6 +158,10 @@ static enum verdict t2_lowers(const json_t *live, const char *load, const char *
 {
     const json_t *effect = field_at(find(field_at(live, "effects"), load, "sync", "t2"), what);
     const double low = field_number(effect, "low"), high = field_number(effect, "high");
+    if (field_string(effect, "objection", NULL)) {
+        g_string_printf(measured, "in a run of t2, %s", field_string(effect, "objection", ""));
+        return INCONCLUSIVE;
+    }
     if (isnan(high))
         return UNTESTED;
     const enum verdict verdict = high < 1 ? YES : low >= 1 ? NO : INCONCLUSIVE;

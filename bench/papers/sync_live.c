@@ -4,6 +4,7 @@
 
 #include "bench/pages/report/columns.h"
 #include "bench/run/results/figures.h"
+#include "bench/run/verdict/verdict.h"
 #include "bench/study/trials/trial.h"
 #include "bench/support/output/fields.h"
 #include "bench/support/output/tree.h"
@@ -158,9 +159,10 @@ static json_t *attempt(struct series *series, struct cell *cell, const struct sc
     }
     if (scenario->servers == LARGEST_SERVERS)
         json_object_set(series->live, "hosts", field_at(run, "hosts"));
-    if (!json_is_true(field_at(run, "valid"))) {
+    const struct run_verdict verdict = verdict_read(run);
+    if (!verdict.valid) {
         sync_remark(series->summary, "notes", "%s was invalid and is left out: %s", strrchr(folder, '/') + 1,
-                    json_string_value(json_array_get(field_at(run, "problems"), 0)));
+                    verdict.problem);
         return json_null();
     }
     if (cell->figure && !cell->cpu_series && !read_cpu_series(cell, scenario, folder, error))

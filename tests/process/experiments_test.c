@@ -32,6 +32,7 @@ static void mistakes_are_refused_before_anything_runs(void **state)
         {"eval state.log --require 'cost.totl<1'", "did you mean 'cost.total'"},
         {"capacity --require 'asr_ms.meen<1'", "did you mean 'asr_ms.mean'"},
         {"capacity --sim", "give a target"},
+        {"capacity --max-bytes 1MB --bots-per-socket 100", "leave out --bots-per-socket"},
         {"compare --vary sync=t1,t2 --require 'ack<1'", "did you mean 'acks'"},
         {"compare --vary sync=t1,t3", "sync=t3"},
         {"compare --vary snyc=t1,t2", "did you mean 'sync'"},
@@ -362,9 +363,51 @@ static void capacity_says_when_nothing_fails_or_passes(void **state)
     json_t *slow = json_with_status(3, "dve capacity --sim " SMALL " --delay 20ms --require 'asr_ms.p99<50'");
     assert_string_equal(text_at(slow, "answer"), "null");
     assert_contains(text_at(slow, "verdict.0"), "Nothing passes");
-    json_t *lossy =
-        json_with_status(3, "dve capacity --sim " SMALL " --loss 2% --max 160 --require 'asr_ms.p99<50'");
+    json_t *lossy = json_with_status(3, "dve capacity --sim " SMALL
+                                        " --loss 2% --max 160 --require 'awareness.missed_share<1%'");
     assert_string_equal(text_at(lossy, "limit"), "missed deliveries");
+    assert_contains(text_at(lossy, "verdict.1"), "--loss drops packets");
+}
+
+static void capacity_allows_for_the_loss_that_was_asked_for(void **state)
+{
+    (void)state;
+    static const char *const TARGETS[] = {"awareness.missed_share<10%", "asr_ms.p99<50"};
+    for (size_t i = 0; i < G_N_ELEMENTS(TARGETS); i++) {
+        json_t *found =
+            shell_json("dve capacity --sim " SMALL
+                       " --move-period 500ms --find servers --loss 1%% --sync interest --require '%s' --json",
+                       TARGETS[i]);
+        assert_near(number_at(found, "answer"), 1, 0);
+    }
+}
+
+static void shared_sockets_change_no_simulated_answer(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *limit;
+        double sharing;
+    } CASES[] = {{"--max-bytes 8kB", 1}, {"--max-deliveries 75", 80}};
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        const char *search = text_printf(
+            "dve capacity --sim " SMALL " --sync interest --find servers %s --json", CASES[i].limit);
+        json_t *own = shell_json("%s", search), *shared = shell_json("%s --bots-per-socket 80", search);
+        assert_true(number_at(own, "answer") > 2);
+        assert_near(number_at(shared, "answer"), number_at(own, "answer"), 0);
+        assert_near(number_at(shared, "bots_per_socket"), CASES[i].sharing, 0);
+    }
+}
+
+static void simulated_work_is_a_limit(void **state)
+{
+    (void)state;
+    const struct outcome outcome =
+        shell("dve capacity --sim " SMALL
+              " --servers 1 --move-period 500ms --work 4ms --precision 20%% --require 'asr_ms.p99<500'");
+    assert_int_equal(outcome.status, 0);
+    assert_contains(outcome.out, "spend 4ms on each move");
+    assert_null(strstr(outcome.out, "never run out"));
 }
 
 int main(void)
@@ -388,6 +431,9 @@ int main(void)
         cmocka_unit_test(file_names_stay_text),
         cmocka_unit_test(capacity_equals_an_exhaustive_scan),
         cmocka_unit_test(capacity_says_when_nothing_fails_or_passes),
+        cmocka_unit_test(capacity_allows_for_the_loss_that_was_asked_for),
+        cmocka_unit_test(shared_sockets_change_no_simulated_answer),
+        cmocka_unit_test(simulated_work_is_a_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -277,6 +277,7 @@ static json_t *run_with(const char *changes)
         "9000,"
         " \"moves\": {\"planned\": 1000, \"complete\": 1000}, \"awareness\": {\"missed_share\": 0.001},"
         " \"last_ack_ms\": {\"p99\": 5}, \"drops\": {\"shed\": 0},"
+        " \"verdict\": {\"causes\": [], \"overloaded\": false, \"done_share\": 1, \"lost_share\": 0},"
         " \"bots\": {\"processes\": 1, \"cpu_percent\": 10, \"cpu_seconds\": 1},"
         " \"hosts\": [{\"name\": \"a\", \"cores\": 2, \"daemons\": [\"main\", \"s0\", \"s1\", \"bots0\"]}],"
         " \"servers\": [{\"id\": \"s0\", \"host\": \"a\", \"cpu_percent\": 50},"
@@ -288,39 +289,78 @@ static json_t *run_with(const char *changes)
 
 #define SLOW "'last_ack_ms': {'p99': 80}"
 #define BUSY_SERVER "'servers': [{'id': 's0', 'cpu_percent': 20}, {'id': 's1', 'cpu_percent': 99}]"
-#define LATE_BOTS "'valid': false, 'problems': ['the bots were late']"
+#define INVALID(cause) "'valid': false, 'problems': ['any words'], 'verdict': {'causes': ['" cause "']}"
+#define LATE_BOTS INVALID("bots")
+#define LOSSY "'verdict': {'lost_share': 0.002}"
+
+static const struct scenario PLAIN = {.sync = "t2", .bots_per_socket = 1};
+
+static struct diagnosis diagnose_with(const char *rule, const struct scenario *scenario, const char *changes)
+{
+    requirements required = {0};
+    struct error error;
+    assert_true(requirements_add(&required, rule, &error));
+    const struct diagnosis diagnosis = diagnose(&required, scenario, run_with(changes));
+    requirements_clear(&required);
+    return diagnosis;
+}
 
 static void diagnosis_names_what_ran_out(void **state)
 {
     (void)state;
-    static const struct {
-        const char *changes;
-        enum cause cause;
-    } CASES[] = {
-        {"", CAUSE_NONE},
-        {BUSY_SERVER, CAUSE_NONE},
-        {SLOW, CAUSE_REQUIREMENT},
-        {SLOW "," BUSY_SERVER, CAUSE_SERVER_CPU},
-        {SLOW "," BUSY_SERVER "," LATE_BOTS, CAUSE_BOTS},
-        {SLOW "," BUSY_SERVER ", 'bots': {'cpu_percent': 97}", CAUSE_BOTS},
-        {SLOW ", 'bots': {'cpu_percent': 75, 'cpu_seconds': 7.5}", CAUSE_HOST},
-        {"'valid': false, 'problems': ['the bots were late', 's1 died']", CAUSE_BROKEN},
-        {"'awareness': {'missed_share': 0.0011}", CAUSE_MISSES},
-        {"'acks': 8980", CAUSE_MISSES},
-        {"'awareness': null, 'moves': {'complete': 998}", CAUSE_REQUIREMENT},
-        {"'drops': {'shed': 2}, 'moves': {'complete': 998}", CAUSE_SERVER_QUEUES},
-        {"'last_ack_ms': {'p99': null}", CAUSE_UNMEASURED},
-        {"'last_ack_ms': {'p99': null}, 'moves': {'complete': 900}," BUSY_SERVER, CAUSE_SERVER_CPU},
+    static const char *const CASES[][2] = {
+        {"", NULL},
+        {BUSY_SERVER, NULL},
+        {SLOW, "requirement"},
+        {SLOW "," BUSY_SERVER, "server CPU"},
+        {SLOW ", 'servers': [{'id': 's0', 'cpu_percent': 75, 'busy_percent': 99}]", "server CPU"},
+        {SLOW "," BUSY_SERVER "," LATE_BOTS, "bots"},
+        {SLOW "," BUSY_SERVER ", 'bots': {'cpu_percent': 97}", "bots"},
+        {SLOW ", 'bots': {'cpu_percent': 75, 'cpu_seconds': 7.5}", "shared cores"},
+        {"'valid': false, 'problems': ['late', 's1 died'], 'verdict': {'causes': ['bots', 'process']}",
+         "failed run"},
+        {INVALID("strategy"), "strategy"},
+        {INVALID("cut link"), "cut link"},
+        {INVALID("full link") "," BUSY_SERVER, "full link"},
+        {INVALID("small buffer"), "small buffer"},
+        {"'awareness': {'missed_share': 0.0011}", "missed deliveries"},
+        {LOSSY, "missed deliveries"},
+        {"'awareness': null, " LOSSY, "missed deliveries"},
+        {"'drops': {'shed': 2}, 'verdict': {'overloaded': true, 'lost_share': 0.002}", "server queues"},
+        {"'last_ack_ms': {'p99': null}", "not measured"},
+        {"'last_ack_ms': {'p99': null}, 'moves': {'complete': 900}," BUSY_SERVER, "server CPU"},
     };
-    requirements required = {0};
-    struct error error;
-    assert_true(requirements_add(&required, "last_ack_ms.p99<50", &error));
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
-        const struct diagnosis diagnosis = diagnose(&required, run_with(CASES[i].changes));
-        if (diagnosis.cause != CASES[i].cause)
-            fail_msg("{%s} gave cause %d: %s", CASES[i].changes, diagnosis.cause, diagnosis.reason);
+        const struct diagnosis diagnosis = diagnose_with("last_ack_ms.p99<50", &PLAIN, CASES[i][0]);
+        if (g_strcmp0(diagnosis_name(&diagnosis), CASES[i][1]))
+            fail_msg("{%s} gave cause %d: %s", CASES[i][0], diagnosis.cause, diagnosis.reason);
     }
-    requirements_clear(&required);
+}
+
+#define MISSING(share) "'awareness': {'scored_moves': 25000, 'missed_share': " #share "}"
+
+static void misses_are_held_to_the_users_limit_or_the_loss_asked_for(void **state)
+{
+    (void)state;
+    const struct scenario udp = {.sync = "t2", .loss = 0.01},
+                          tcp = {.sync = "t2", .loss = 0.01, .transport = TRANSPORT_TCP};
+    assert_int_equal(diagnose_with("awareness.missed_share<5%", &PLAIN, MISSING(0.04)).cause, CAUSE_NONE);
+    assert_int_equal(diagnose_with("awareness.missed_share<5%", &PLAIN, MISSING(0.06)).cause, CAUSE_MISSES);
+    assert_int_equal(diagnose_with("awareness.missed_share<1%", &udp, MISSING(0.02)).cause, CAUSE_MISSES);
+    assert_int_equal(diagnose_with("last_ack_ms.p99<50", &udp, MISSING(0.021)).cause, CAUSE_NONE);
+    assert_int_equal(diagnose_with("last_ack_ms.p99<50", &udp, MISSING(0.03)).cause, CAUSE_MISSES);
+    assert_int_equal(diagnose_with("last_ack_ms.p99<50", &tcp, MISSING(0.021)).cause, CAUSE_MISSES);
+}
+
+static void sync_is_blamed_only_among_several_servers(void **state)
+{
+    (void)state;
+    const struct diagnosis two = diagnose_with("acks>0", &PLAIN, MISSING(0.2));
+    const struct diagnosis one = diagnose_with("acks>0", &PLAIN, MISSING(0.2) ", 'servers': [{'id': 's0'}]");
+    const struct diagnosis lost = diagnose_with("acks>0", &PLAIN, MISSING(0.2) "," LOSSY);
+    assert_contains(two.reason, "sync technique");
+    assert_true(one.cause == CAUSE_MISSES && !strstr(one.reason, "sync"));
+    assert_true(lost.cause == CAUSE_MISSES && !strstr(lost.reason, "sync"));
 }
 
 static void search_that_the_bots_limit_gives_a_lower_bound(void **state)
@@ -328,10 +368,10 @@ static void search_that_the_bots_limit_gives_a_lower_bound(void **state)
     (void)state;
     const struct capacity_request request = {0};
     json_auto_t *steps = json_array();
-    struct capacity_record record = {.search = {.least = 1, .most = 1000}, .steps = steps};
+    struct capacity_record record = {.given = &PLAIN, .search = {.least = 1, .most = 1000}, .steps = steps};
     for (uint32_t size = 100; size; size = search_next(&record.search)) {
         const json_t *run = run_with(size > 150 ? LATE_BOTS "," BUSY_SERVER : "");
-        const struct diagnosis diagnosis = diagnose(&request.required, run);
+        const struct diagnosis diagnosis = diagnose(&request.required, &PLAIN, run);
         json_array_append_new(steps, capacity_step_json(&request, size, NULL, run, &diagnosis));
         record.causes[record.search.count] = diagnosis.cause;
         record.search.probes[record.search.count++] =
@@ -357,6 +397,8 @@ int main(void)
         cmocka_unit_test(search_finds_the_edge_whatever_usage_suggests),
         cmocka_unit_test(search_survives_a_chance_failure),
         cmocka_unit_test(diagnosis_names_what_ran_out),
+        cmocka_unit_test(misses_are_held_to_the_users_limit_or_the_loss_asked_for),
+        cmocka_unit_test(sync_is_blamed_only_among_several_servers),
         cmocka_unit_test(search_that_the_bots_limit_gives_a_lower_bound),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

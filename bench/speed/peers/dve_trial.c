@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "bench/run/launch/machine.h"
+#include "bench/run/verdict/verdict.h"
 #include "bench/speed/peers/process.h"
 #include "bench/speed/peers/workload.h"
 #include "bench/support/output/tree.h"
@@ -30,10 +31,11 @@ static void read_summary(const json_t *summary, struct reading *reading)
         .relay_cpu = number_or(json_array_get(json_object_get(summary, "servers"), 0), "cpu_percent", NAN),
         .load_cpu = number_or(json_object_get(summary, "bots"), "cpu_percent", NAN),
     };
-    if (!json_is_true(json_object_get(summary, "valid"))) {
-        const char *problem = json_string_value(json_array_get(json_object_get(summary, "problems"), 0));
-        g_strlcpy(reading->problem, problem ? problem : "the run was invalid", sizeof reading->problem);
-    }
+    const struct run_verdict verdict = verdict_read(summary);
+    const char *objection = verdict_objection(summary, "last_ack_ms.p99");
+    reading->cause = verdict.valid ? NULL : verdict.limit;
+    if (objection)
+        g_strlcpy(reading->problem, verdict.valid ? objection : verdict.problem, sizeof reading->problem);
 }
 
 static bool read_result(const char *output, const char *complaints, struct reading *reading,

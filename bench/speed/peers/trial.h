@@ -29,7 +29,8 @@ struct reading {
     double moves, complete, deliveries, acks;
     double p50_ms, p99_ms;      /* until the last ACK; INFINITY among the moves that never completed */
     double relay_cpu, load_cpu; /* percent of a core */
-    char problem[256];          /* why a dve run was invalid, or empty */
+    const char *cause;          /* why a dve run was invalid, as its verdict names it; else NULL */
+    char problem[256];          /* why the verdict rules out its latency, or empty */
 };
 
 /* Fails if it could not measure, or was interrupted. Overload is a reading. */

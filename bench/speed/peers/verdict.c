@@ -5,6 +5,7 @@
 #include "bench/run/results/figures.h"
 #include "bench/speed/peers/workload.h"
 #include "common/part/report.h"
+#include "common/stats/problems.h"
 
 /* CPU% from which a process counts as saturated. */
 #define SATURATED 85
@@ -47,8 +48,8 @@ static const char *limit_of(const struct attempt *failure)
     if (!failure)
         return NULL;
     const struct reading *reading = &failure->reading;
-    if (*reading->problem)
-        return g_str_has_prefix(reading->problem, "the bots") ? "load" : "fault";
+    if (reading->cause)
+        return strcmp(reading->cause, PROBLEM_NAMES[PROBLEM_BOTS]) != 0 ? reading->cause : "load";
     if (reading->relay_cpu >= SATURATED)
         return reading->load_cpu >= SATURATED ? "both" : "relay";
     return reading->load_cpu >= SATURATED ? "load" : "latency";

@@ -43,15 +43,28 @@ static struct diagnosis diagnose_failure(const struct error *error)
     return diagnosis;
 }
 
-/* Whether another size could do better. The bots' work does not depend on the number of servers. */
-static bool can_go_on(const struct hunt *hunt, enum cause cause)
+/* Whether another size could do better. More servers may share out a full link or buffer, but the work of the
+ * bots and of the strategy stays. */
+static bool can_go_on(const struct hunt *hunt, const struct diagnosis *diagnosis)
 {
     const bool has_passed = search_best(&hunt->record.search);
-    if (cause == CAUSE_UNMEASURED || cause == CAUSE_REFUSED)
+    const bool fewer_avatars_may_help = has_passed || !hunt->request->finds_servers;
+    switch (diagnosis->cause) {
+    case CAUSE_BROKEN:
+        return false;
+    case CAUSE_UNMEASURED:
+    case CAUSE_REFUSED:
         return has_passed;
-    if (cause == CAUSE_BOTS || cause == CAUSE_HOST)
-        return has_passed || !hunt->request->finds_servers;
-    return cause != CAUSE_BROKEN;
+    case CAUSE_BOTS:
+    case CAUSE_HOST:
+        return fewer_avatars_may_help;
+    case CAUSE_INVALID:
+        if (diagnosis->problem == PROBLEM_CUT_LINK || diagnosis->problem == PROBLEM_WINDOW)
+            return has_passed;
+        return diagnosis->problem != PROBLEM_STRATEGY || fewer_avatars_may_help;
+    default:
+        return true;
+    }
 }
 
 /* Returns whether to go on. */
@@ -63,7 +76,7 @@ static bool take_step(struct hunt *hunt, uint32_t size)
     struct scenario *scenario = steps_scenario(hunt->request, hunt->given, size, &error);
     json_auto_t *run = scenario ? run_step(hunt, scenario, name, &error) : NULL;
     const struct diagnosis diagnosis =
-        run ? diagnose(&hunt->request->required, run) : diagnose_failure(&error);
+        run ? diagnose(&hunt->request->required, scenario, run) : diagnose_failure(&error);
     json_auto_t *step = capacity_step_json(hunt->request, size, scenario, run, &diagnosis);
     scenario_free(scenario);
     record->interrupted = !run && error.status == STATUS_INTERRUPTED;
@@ -80,7 +93,7 @@ static bool take_step(struct hunt *hunt, uint32_t size)
     record->search.probes[record->search.count++] = (struct probe){size, standing, diagnosis.usage, is_noisy};
     if (diagnosis.cause != CAUSE_REFUSED || !hunt->request->finds_servers ||
         size <= record->search.probes[0].size)
-        return can_go_on(hunt, diagnosis.cause);
+        return can_go_on(hunt, &diagnosis);
     /* The hosts or their cores take fewer servers than that, and those may yet be enough. */
     record->search.most = size - 1;
     return true;
@@ -113,7 +126,7 @@ static bool check_first_step(const struct hunt *hunt, uint32_t size, struct erro
 json_t *capacity_run(const struct capacity_request *request, char **folder, struct error *error)
 {
     struct scenario *given = scenario_resolve(request->draft, error);
-    struct hunt hunt = {request, given};
+    struct hunt hunt = {request, given, .record.given = given};
     const struct search *search = &hunt.record.search;
     json_t *summary = NULL;
     if (given && steps_plan(request, given, &hunt.record.search, error)) {

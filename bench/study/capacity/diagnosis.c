@@ -5,10 +5,11 @@
 #include "bench/support/output/fields.h"
 #include "bench/support/output/readable.h"
 
-#define SATURATED_PERCENT 90 /* of a core */
-#define CROWDED_PERCENT 80   /* of all a host's cores; the kernel's own work takes much of the rest */
+#define MISSED_SHARE_LIMIT 0.001 /* unless the user gives one */
+#define SATURATED_PERCENT 90     /* of a core */
+#define CROWDED_PERCENT 80       /* of all a host's cores; the kernel's own work takes much of the rest */
 
-const char *const CAUSE_NAMES[] = {
+static const char *const CAUSE_NAMES[] = {
     [CAUSE_NONE] = NULL,
     [CAUSE_SERVER_CPU] = "server CPU",
     [CAUSE_SERVER_QUEUES] = "server queues",
@@ -23,10 +24,16 @@ const char *const CAUSE_NAMES[] = {
     [CAUSE_BROKEN] = "failed run",
 };
 
+const char *diagnosis_name(const struct diagnosis *diagnosis)
+{
+    return diagnosis->cause == CAUSE_INVALID ? PROBLEM_NAMES[diagnosis->problem]
+                                             : CAUSE_NAMES[diagnosis->cause];
+}
+
 bool requirement_caps_load(const struct requirement *requirement)
 {
     return requirement->below && !requirement->above && requirement->limit > 0 &&
-           g_regex_match_simple("^servers\\..*(_per_s|avatars|cpu_percent)$", requirement->path, 0, 0);
+           g_regex_match_simple("^servers\\..*(_per_s|avatars|(cpu|busy)_percent)$", requirement->path, 0, 0);
 }
 
 G_GNUC_PRINTF(3, 4) static bool blame(struct diagnosis *diagnosis, enum cause cause, const char *format, ...)
@@ -41,34 +48,52 @@ G_GNUC_PRINTF(3, 4) static bool blame(struct diagnosis *diagnosis, enum cause ca
 
 static struct reading highest(const json_t *summary, const char *path)
 {
-    return requirement_judge(&(struct requirement){.path = (char *)path, .below = true}, summary).worst;
+    g_autoptr(GArray) readings = readings_at(summary, path);
+    struct reading most = {NAN};
+    for (guint i = 0; i < readings->len; i++)
+        if (isnan(most.value) || g_array_index(readings, struct reading, i).value > most.value)
+            most = g_array_index(readings, struct reading, i);
+    return most;
 }
 
-/* Scoring sees every kind of miss, but only in its sample of moves, and also counts a delivery that came too
- * late to be acknowledged. Without it, a move that is not complete stands for all its deliveries. */
-static double missed_share(const json_t *summary)
+static bool limits_misses(const struct requirement *requirement)
 {
-    const double planned = field_number(summary, "moves.planned");
-    const double scored = field_number(summary, "awareness.missed_share");
-    const double incomplete = 1 - field_number(summary, "moves.complete") / planned;
-    const double unacknowledged = 1 - field_number(summary, "acks") / field_number(summary, "deliveries");
-    const double shed = fmin(field_number(summary, "drops.shed") / planned, incomplete);
-    return fmax(fmax(isnan(scored) ? incomplete : scored, unacknowledged), fmax(shed, 0));
+    return requirement->below && !requirement->above &&
+           g_str_has_prefix(requirement->path, "awareness.missed");
 }
 
-static bool blame_invalid(struct diagnosis *diagnosis, const json_t *summary)
+/* The share of deliveries that the scenario's own loss may take. A move crosses two client links on its way
+ * to a neighbour, and TCP loses nothing. A datagram takes all its deliveries with it, so chance is reckoned
+ * by moves, with room for those that travel together. */
+static double misses_asked_for(const struct scenario *scenario, const json_t *summary)
 {
-    size_t index;
-    json_t *problem;
-    json_array_foreach (field_at(summary, "problems"), index, problem) {
-        const char *text = json_string_value(problem);
-        const bool is_bots = g_str_has_prefix(text, "the bots");
-        if (!is_bots || !index)
-            blame(diagnosis, is_bots ? CAUSE_BOTS : CAUSE_BROKEN, "%s", text);
-        if (!is_bots)
-            break;
-    }
-    return diagnosis->cause != CAUSE_NONE;
+    const double loss = scenario->transport == TRANSPORT_TCP ? 0 : scenario->loss;
+    const double expected = loss * (2 - loss);
+    const double moves = fmax(field_number(summary, "awareness.scored_moves"), 1);
+    return 1.1 * expected + 4 * sqrt(expected / moves);
+}
+
+/* The user's own limit on misses takes the place of ours. */
+static bool misses_too_many(const requirements *required, const struct scenario *scenario,
+                            const json_t *summary)
+{
+    for (size_t i = 0; i < required->count; i++)
+        if (limits_misses(&required->items[i]))
+            return false;
+    return verdict_read(summary).lost_share > MISSED_SHARE_LIMIT ||
+           field_number(summary, "awareness.missed_share") >
+               MISSED_SHARE_LIMIT + misses_asked_for(scenario, summary);
+}
+
+static void blame_invalid(struct diagnosis *diagnosis, struct run_verdict verdict)
+{
+    const bool is_broken = verdict.cause == PROBLEM_PROCESS || verdict.cause == PROBLEM_RECORDS;
+    diagnosis->problem = verdict.cause;
+    blame(diagnosis,
+          is_broken                       ? CAUSE_BROKEN
+          : verdict.cause == PROBLEM_BOTS ? CAUSE_BOTS
+                                          : CAUSE_INVALID,
+          "%s", verdict.problem);
 }
 
 /* Where 100 is one core. */
@@ -93,11 +118,14 @@ static double host_percent(const json_t *summary, const json_t *host)
 static bool blame_cpu(struct diagnosis *diagnosis, const json_t *summary)
 {
     const double bots = field_number(summary, "bots.cpu_percent");
-    const struct reading server = highest(summary, "servers.cpu_percent");
+    struct reading server = highest(summary, "servers.busy_percent");
+    if (isnan(server.value))
+        server = highest(summary, "servers.cpu_percent");
     if (bots >= SATURATED_PERCENT)
         return blame(diagnosis, CAUSE_BOTS, "a bots process used %.0f%% of a core", bots);
     if (server.value >= SATURATED_PERCENT)
-        return blame(diagnosis, CAUSE_SERVER_CPU, "%s used %.0f%% of a core", server.where, server.value);
+        return blame(diagnosis, CAUSE_SERVER_CPU, "%s was busy %.0f%% of the time", server.where,
+                     server.value);
     size_t index;
     json_t *host;
     json_array_foreach (field_at(summary, "hosts"), index, host) {
@@ -114,40 +142,46 @@ static bool blame_queues(struct diagnosis *diagnosis, const json_t *summary)
 {
     static const char *const DROPS[][2] = {
         {"drops.shed", "moves were shed"},
-        {"drops.server_kernel", "datagrams overflowed the servers' sockets"},
-        {"drops.send_queue", "packets found a full link"}};
-    /* Packets for a dead server count as the last kind. */
-    const size_t kinds = COUNT_OF(DROPS) - (json_array_size(field_at(summary, "faults")) > 0);
+        {"drops.server_kernel", "datagrams overflowed the servers' sockets"}};
+    if (!verdict_read(summary).overloaded)
+        return false;
     g_autoptr(GString) text = g_string_new(NULL);
-    for (size_t i = 0; i < kinds; i++)
+    for (size_t i = 0; i < COUNT_OF(DROPS); i++)
         if (field_number(summary, DROPS[i][0]) > 0)
             g_string_append_printf(text, "%s%s %s", text->len ? " and " : "",
                                    readable(field_number(summary, DROPS[i][0])).text, DROPS[i][1]);
+    if (!text->len)
+        g_string_assign(text, "servers dropped work");
     const double percent = highest(summary, "servers.cpu_percent").value;
-    if (text->len && !isnan(percent))
+    if (!isnan(percent))
         g_string_append_printf(text,
                                " at no more than %.0f%% CPU, as happens in bursts or on a core that other "
                                "programs share",
                                percent);
-    return text->len && blame(diagnosis, CAUSE_SERVER_QUEUES, "%s", text->str);
+    return blame(diagnosis, CAUSE_SERVER_QUEUES, "%s", text->str);
 }
 
-static void blame_misses(struct diagnosis *diagnosis, const json_t *summary)
+/* The sync technique is named only if there was another server to know of, and the moves that it did pass on
+ * came back. */
+static const char *explain_misses(const struct scenario *scenario, const json_t *summary)
 {
-    const char *why = "the sync technique's view of other servers was out of date; try --sync interest or a "
-                      "shorter --sync-period";
-    if (field_number(summary, "drops.emulated") > 0)
-        why = "--loss drops packets";
-    else if (json_array_size(field_at(summary, "faults")))
-        why = "a server was killed";
-    else if (!(field_number(summary, "awareness.missed_share") > MISSED_SHARE_LIMIT))
-        why = "moves were not acknowledged in time";
-    else if (!strcmp(field_string(summary, "scenario.sync", ""), "interest"))
-        why = "avatars outran the sync technique";
-    blame(diagnosis, CAUSE_MISSES, "%s%% of deliveries were missed, over 0.1%%, with no sign of overload: %s",
-          readable(100 * diagnosis->missed_share).text, why);
+    const double missed = field_number(summary, "awareness.missed_share");
+    const double asked_for = misses_asked_for(scenario, summary);
+    if (json_array_size(field_at(summary, "faults")))
+        return "a server was killed";
+    if (verdict_read(summary).lost_share > MISSED_SHARE_LIMIT)
+        return "moves or their ACKs were lost, or came too late";
+    if (asked_for > 0 && missed <= asked_for)
+        return "--loss drops packets";
+    if (json_array_size(field_at(summary, "servers")) < 2)
+        return "moves were held up for longer than their neighbours stayed in range";
+    if (!strcmp(scenario->sync, "interest"))
+        return "avatars outran the sync technique";
+    return "the sync technique's view of other servers was out of date; try --sync interest or a shorter "
+           "--sync-period";
 }
 
+/* CAUSE_MISSES and CAUSE_REQUIREMENT are symptoms, for diagnose() to look behind. */
 static enum cause cause_of(const struct requirement *requirement, struct verdict verdict,
                            const json_t *summary)
 {
@@ -155,11 +189,14 @@ static enum cause cause_of(const struct requirement *requirement, struct verdict
         field_number(summary, "moves.complete") == field_number(summary, "moves.planned");
     if (isnan(verdict.worst.value) && (all_complete || !strstr(requirement->path, "_ms")))
         return CAUSE_UNMEASURED;
+    const bool is_within_limit = requirement->below && verdict.worst.value < requirement->limit;
+    if (limits_misses(requirement) || (is_within_limit && verdict_objection(summary, requirement->path)))
+        return CAUSE_MISSES;
     if (g_str_has_prefix(requirement->path, "bots."))
         return CAUSE_BOTS;
     if (!requirement_caps_load(requirement))
         return CAUSE_REQUIREMENT;
-    return strstr(requirement->path, "cpu")          ? CAUSE_SERVER_CPU
+    return strstr(requirement->path, "_percent")     ? CAUSE_SERVER_CPU
            : strstr(requirement->path, "deliveries") ? CAUSE_DELIVERIES
            : strstr(requirement->path, "bytes")      ? CAUSE_BYTES
                                                      : CAUSE_REQUIREMENT;
@@ -185,24 +222,30 @@ static void blame_requirements(struct diagnosis *diagnosis, const requirements *
     }
 }
 
-struct diagnosis diagnose(const requirements *required, const json_t *summary)
+struct diagnosis diagnose(const requirements *required, const struct scenario *scenario,
+                          const json_t *summary)
 {
-    struct diagnosis diagnosis = {.missed_share = missed_share(summary)};
-    if (blame_invalid(&diagnosis, summary))
+    const struct run_verdict verdict = verdict_read(summary);
+    struct diagnosis diagnosis = {
+        .missed_share = fmax(field_number(summary, "awareness.missed_share"), verdict.lost_share)};
+    if (!verdict.valid) {
+        blame_invalid(&diagnosis, verdict);
         return diagnosis;
+    }
     blame_requirements(&diagnosis, required, summary);
-    const bool is_leaky = diagnosis.missed_share > MISSED_SHARE_LIMIT;
-    if (diagnosis.cause ? diagnosis.cause != CAUSE_REQUIREMENT || diagnosis.usage >= 1 : !is_leaky)
+    if (!diagnosis.cause && misses_too_many(required, scenario, summary))
+        blame(&diagnosis, CAUSE_MISSES, "%s%% of deliveries were missed",
+              readable(100 * diagnosis.missed_share).text);
+    if ((diagnosis.cause != CAUSE_REQUIREMENT && diagnosis.cause != CAUSE_MISSES) || diagnosis.usage >= 1)
         return diagnosis;
     /* A latency or a miss is a symptom: look for what lies behind it. */
-    g_autofree char *symptom = diagnosis.cause ? g_strdup(diagnosis.reason)
-                                               : g_strdup_printf("%s%% of deliveries were missed",
-                                                                 readable(100 * diagnosis.missed_share).text);
+    g_autofree char *symptom = g_strdup(diagnosis.reason);
     if (blame_cpu(&diagnosis, summary) || blame_queues(&diagnosis, summary)) {
         g_autofree char *behind = g_strdup(diagnosis.reason);
         blame(&diagnosis, diagnosis.cause, "%s; %s", behind, symptom);
-    } else if (!diagnosis.cause) {
-        blame_misses(&diagnosis, summary);
+    } else if (diagnosis.cause == CAUSE_MISSES) {
+        blame(&diagnosis, CAUSE_MISSES, "%s, with no sign of overload: %s", symptom,
+              explain_misses(scenario, summary));
     }
     return diagnosis;
 }

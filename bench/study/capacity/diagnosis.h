@@ -1,9 +1,9 @@
 /* Whether one step of a capacity search passed and, if not, what ran out. */
 #pragma once
 
+#include "bench/run/verdict/verdict.h"
 #include "bench/study/require/require.h"
-
-#define MISSED_SHARE_LIMIT 0.001
+#include "common/scenario/scenario.h"
 
 enum cause {
     CAUSE_NONE,
@@ -17,11 +17,10 @@ enum cause {
     /* These say nothing about the servers. */
     CAUSE_BOTS,
     CAUSE_HOST,
+    CAUSE_INVALID, /* by the run's verdict, for a reason of its own */
     CAUSE_REFUSED,
     CAUSE_BROKEN,
 };
-
-extern const char *const CAUSE_NAMES[];
 
 static inline bool cause_is_inconclusive(enum cause cause)
 {
@@ -31,11 +30,16 @@ static inline bool cause_is_inconclusive(enum cause cause)
 struct diagnosis {
     enum cause cause;
     double missed_share;
-    double usage;      /* as in struct probe */
-    char reason[1200]; /* empty for CAUSE_NONE */
+    enum problem_cause problem; /* of CAUSE_INVALID */
+    double usage;               /* as in struct probe */
+    char reason[1200];          /* empty for CAUSE_NONE */
 };
 
-struct diagnosis diagnose(const requirements *required, const json_t *summary);
+struct diagnosis diagnose(const requirements *required, const struct scenario *scenario,
+                          const json_t *summary);
+
+/* What ran out, as the summary names it; NULL for a step that passed. */
+const char *diagnosis_name(const struct diagnosis *diagnosis);
 
 /* Whether it caps a figure of each server that grows in step with that server's load. */
 bool requirement_caps_load(const struct requirement *requirement);

@@ -37,6 +37,31 @@ static bool check_resizable(const struct capacity_request *request, const struct
     return true;
 }
 
+static const struct requirement *find_requirement(const struct capacity_request *request, const char *pattern)
+{
+    for (size_t i = 0; i < request->required.count; i++)
+        if (g_regex_match_simple(pattern, request->required.items[i].path, 0, 0))
+            return &request->required.items[i];
+    return NULL;
+}
+
+/* A move crosses a shared socket once, however many of its avatars get it. */
+static bool check_sockets(const struct capacity_request *request, const struct scenario *given,
+                          struct error *error)
+{
+    return steps_bots_per_socket(request, given) == 1 || !find_requirement(request, "client_bytes") ||
+           error_input(error, "avatars that share a socket are sent far fewer bytes than players with their "
+                              "own; to limit bytes to clients, leave out --bots-per-socket or add --sim");
+}
+
+uint32_t steps_bots_per_socket(const struct capacity_request *request, const struct scenario *given)
+{
+    const bool packets_matter = given->work || given->jitter || given->loss > 0 || given->hold > 0;
+    const bool only_counts =
+        !find_requirement(request, "^(?!servers\\..*(deliveries_per_s|moves_per_s|avatars)$|load\\.)");
+    return request->simulated && (packets_matter || !only_counts) ? 1 : given->bots_per_socket;
+}
+
 static uint32_t default_most(const struct capacity_request *request, const struct scenario *given)
 {
     bool is_guided = false;
@@ -58,8 +83,9 @@ bool steps_plan(const struct capacity_request *request, const struct scenario *g
     search->least = request->least           ? request->least
                     : request->finds_servers ? 1
                                              : MIN(MIN(given->avatars, FEWEST_AVATARS), search->most);
-    return search->least <= search->most ? check_resizable(request, given, error)
-                                         : error_input(error, "--min is above --max");
+    return search->least <= search->most
+               ? check_resizable(request, given, error) && check_sockets(request, given, error)
+               : error_input(error, "--min is above --max");
 }
 
 /* A saved scenario spells out defaults that followed its own size. */
@@ -77,7 +103,9 @@ struct scenario *steps_scenario(const struct capacity_request *request, const st
     const bool keeps_world = request->finds_servers || request->same_world;
     const double side = given->world * sqrt((double)size / given->avatars);
     g_autofree char *count = g_strdup_printf("%u", size);
+    const bool keeps_sockets = steps_bots_per_socket(request, given) == given->bots_per_socket;
     const bool is_set = draft_set(draft, request->finds_servers ? "servers" : "avatars", count, error) &&
+                        (keeps_sockets || draft_set(draft, "bots-per-socket", "1", error)) &&
                         (keeps_world || draft_set(draft, "world", number_text(side).text, error)) &&
                         forget_saved(draft, "capacity", error) && forget_saved(draft, "score", error);
     return is_set ? scenario_resolve(draft, error) : NULL;

@@ -4,10 +4,12 @@
 
 #include "bench/run/results/figures.h"
 #include "bench/run/results/results.h"
+#include "bench/study/capacity/steps.h"
 #include "bench/support/output/fields.h"
 #include "bench/support/output/readable.h"
 #include "bench/support/output/sheet.h"
 #include "common/part/report.h"
+#include "common/text/units.h"
 
 enum {
     SUMMARY_FORMAT = 1,
@@ -40,11 +42,11 @@ json_t *capacity_step_json(const struct capacity_request *request, uint32_t size
                              figure_json(scenario ? scenario->world : NAN));
     json_object_set_new(step, subject(request), json_integer(size));
     requirements_record(&request->required, run, step);
-    json_object_update_new(step, json_pack("{sb sb ss? so? so}", "passed", !diagnosis->cause, "valid",
-                                           json_is_true(field_at(run, "valid")), "cause",
-                                           CAUSE_NAMES[diagnosis->cause], "reason",
-                                           diagnosis->cause ? json_text(diagnosis->reason) : NULL,
-                                           "missed_share", figure_json(diagnosis->missed_share)));
+    json_object_update_new(step,
+                           json_pack("{sb sb ss? so? so}", "passed", !diagnosis->cause, "valid",
+                                     json_is_true(field_at(run, "valid")), "cause", diagnosis_name(diagnosis),
+                                     "reason", diagnosis->cause ? json_text(diagnosis->reason) : NULL,
+                                     "missed_share", figure_json(diagnosis->missed_share)));
     for (const struct column *figure = FIGURES; figure < FIGURES + COUNT_OF(FIGURES); figure++)
         json_object_set_new(step, figure->key,
                             figure_json(results_overall(run, figure->path, figure->overall)));
@@ -83,7 +85,8 @@ static char *count_of(const json_t *step, const char *plural)
     return g_strdup_printf("%s %.*s", readable(count).text, (int)strlen(plural) - (count == 1), plural);
 }
 
-static json_t *headline(const struct capacity_request *request, const struct conclusion *conclusion)
+static json_t *headline(const struct capacity_request *request, const struct capacity_record *record,
+                        const struct conclusion *conclusion)
 {
     if (!conclusion->best && (!conclusion->limit || cause_is_inconclusive(conclusion->cause)))
         return json_string("No answer: nothing passed, and the servers' own limit was not found.");
@@ -91,23 +94,28 @@ static json_t *headline(const struct capacity_request *request, const struct con
         return json_string("Nothing passes: no size that was tried meets the target.");
     g_autofree char *avatars = count_of(conclusion->best, "avatars"),
                     *servers = count_of(conclusion->best, "servers");
+    const uint32_t sharing = request->simulated ? 1 : record->given->bots_per_socket;
+    g_autofree char *sockets =
+        sharing > 1 ? g_strdup_printf(", %s to a socket", readable(sharing).text) : g_strdup("");
     if (request->finds_servers)
-        return json_sprintf("Fewest servers for %s: %s%s.", avatars, conclusion->is_bound ? "at most " : "",
+        return json_sprintf("Fewest servers for %s%s: %s%s.", avatars, sockets,
+                            conclusion->is_bound ? "at most " : "",
                             readable(field_number(conclusion->best, "servers")).text);
-    return json_sprintf("Most avatars on %s: %s%s.", servers, conclusion->is_bound ? "at least " : "",
+    return json_sprintf("Most avatars on %s%s: %s%s.", servers, sockets,
+                        conclusion->is_bound ? "at least " : "",
                         readable(field_number(conclusion->best, "avatars")).text);
 }
 
 static json_t *verdict_of(const struct capacity_request *request, const struct capacity_record *record,
                           const struct conclusion *conclusion)
 {
-    json_t *verdict = json_pack("[o]", headline(request, conclusion));
+    json_t *verdict = json_pack("[o]", headline(request, record, conclusion));
     const char *bound = request->finds_servers ? "an upper bound" : "a lower bound";
     if (conclusion->limit) {
         g_autofree char *size = count_of(conclusion->limit, subject(request));
-        json_array_append_new(verdict,
-                              json_sprintf("Limit at %s: %s (%s).", size, CAUSE_NAMES[conclusion->cause],
-                                           field_string(conclusion->limit, "reason", "")));
+        json_array_append_new(verdict, json_sprintf("Limit at %s: %s (%s).", size,
+                                                    field_string(conclusion->limit, "cause", ""),
+                                                    field_string(conclusion->limit, "reason", "")));
     } else if (conclusion->is_bound && !conclusion->is_cut_short) {
         json_array_append_new(
             verdict, json_sprintf("Nothing beyond it failed, so this is only %s; --%s widens the search.",
@@ -118,14 +126,23 @@ static json_t *verdict_of(const struct capacity_request *request, const struct c
             verdict, json_sprintf("That step says nothing about the servers, so this is only %s.", bound));
     if (conclusion->cause == CAUSE_BOTS || conclusion->cause == CAUSE_HOST)
         json_array_append_new(verdict,
-                              json_string("Give the bots cores or hosts of their own (--pin, --hosts), or "
-                                          "raise --bots-per-socket."));
+                              json_string("Give the bots cores or hosts of their own (--pin, --hosts)."));
     if (record->interrupted)
         json_array_append_new(verdict, json_string("The search was interrupted."));
-    if (request->simulated)
+    if (steps_bots_per_socket(request, record->given) != record->given->bots_per_socket)
+        json_array_append_new(verdict, json_string("Each avatar had a socket of its own, since "
+                                                   "--bots-per-socket would have changed the answer."));
+    if (!request->simulated && record->given->bots_per_socket > 1)
+        json_array_append_new(verdict, json_string("Players with a socket each cost a server far more; leave "
+                                                   "out --bots-per-socket to size for them."));
+    if (request->simulated && record->given->work)
+        json_array_append_new(verdict, json_sprintf("Simulated servers spend %s on each move and sync "
+                                                    "update, as --work says, and no time on anything else.",
+                                                    units_time_text(record->given->work).text));
+    else if (request->simulated)
         json_array_append_new(verdict,
-                              json_string("Simulated servers never run out of CPU: only the given limits "
-                                          "and missed deliveries bound them."));
+                              json_string("Without --work, simulated servers never run out of CPU: only the "
+                                          "given limits and missed deliveries bound them."));
     return verdict;
 }
 
@@ -138,17 +155,18 @@ json_t *capacity_summary(const struct capacity_request *request, const struct ca
     const json_t *fixed = conclusion.best ? conclusion.best : json_array_get(record->steps, 0);
     json_t *answer = field_at(conclusion.best, subject(request));
     const char *bound = request->finds_servers ? "upper" : "lower";
-    return json_pack("{si ss ss ss sb sb sb so sb sO? sO? sO? ss? ss? sO? so s[II] sf sO}", "format",
+    return json_pack("{si ss ss ss sb sb sb so sb sO? sO? sO? ss? ss? sO? so s[II] sf si sO}", "format",
                      SUMMARY_FORMAT, "kind", "capacity", "version", DVE_VERSION, "find", subject(request),
                      "simulated", request->simulated, "interrupted", record->interrupted, "valid", valid,
                      "problems", problems, "passed", conclusion.best != NULL, "answer", answer, "avatars",
                      request->finds_servers ? field_at(fixed, "avatars") : answer, "servers",
                      request->finds_servers ? answer : field_at(fixed, "servers"), "bound",
-                     conclusion.is_bound ? bound : NULL, "limit", CAUSE_NAMES[conclusion.cause], "limit_at",
+                     conclusion.is_bound ? bound : NULL, "limit",
+                     field_string(conclusion.limit, "cause", NULL), "limit_at",
                      field_at(conclusion.limit, subject(request)), "verdict",
                      verdict_of(request, record, &conclusion), "range", (json_int_t)record->search.least,
-                     (json_int_t)record->search.most, "precision", request->precision, "steps",
-                     record->steps);
+                     (json_int_t)record->search.most, "precision", request->precision, "bots_per_socket",
+                     (int)steps_bots_per_socket(request, record->given), "steps", record->steps);
 }
 
 static void add_number(sheet *cells, double value, bool is_exact)

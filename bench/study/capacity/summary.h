@@ -6,6 +6,7 @@
 #include "bench/study/capacity/search.h"
 
 struct capacity_record {
+    const struct scenario *given;
     struct search search;
     enum cause causes[SEARCH_STEP_LIMIT]; /* by probe */
     json_t *steps;                        /* likewise, from capacity_step_json() */

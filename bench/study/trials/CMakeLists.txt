@@ -1,1 +1,1 @@
-dve_module(trials base launch results sim PkgConfig::glib PkgConfig::jansson)
+dve_module(trials base launch results sim verdict PkgConfig::glib PkgConfig::jansson)

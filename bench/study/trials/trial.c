@@ -3,6 +3,7 @@
 #include "bench/run/check/check.h"
 #include "bench/run/launch/launch.h"
 #include "bench/run/sim/sim.h"
+#include "bench/run/verdict/verdict.h"
 #include "bench/support/interrupts/interrupts.h"
 #include "bench/support/output/folder.h"
 #include "bench/support/output/tree.h"
@@ -72,7 +73,6 @@ json_t *trial_run_or_retry(const struct trial_request *request, struct error *er
         return NULL;
     json_array_append_new(
         json_object_get(second, "notes"),
-        json_sprintf("this is a second try; the first was invalid: %s",
-                     json_string_value(json_array_get(json_object_get(first, "problems"), 0))));
+        json_sprintf("this is a second try; the first was invalid: %s", verdict_read(first).problem));
     return folder_write_json(request->out, "summary.json", second, error) ? json_incref(second) : NULL;
 }
