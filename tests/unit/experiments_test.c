@@ -127,6 +127,22 @@ static void each_metric_knows_its_smallest_change(void **state)
     metrics_clear(&all);
 }
 
+static void a_server_counts_for_the_time_that_it_was_there(void **state)
+{
+    (void)state;
+    const json_t *run = parse_json("{\"window\": {\"seconds\": 10}, \"servers\": [{\"seconds\": 10, "
+                                   "\"cpu_percent\": 60, \"moves_per_s\": 100},"
+                                   " {\"seconds\": 2, \"cpu_percent\": 0, \"moves_per_s\": 50}]}");
+    char *names[] = {"servers.cpu_percent,sum:servers.moves_per_s,min:servers.moves_per_s", NULL};
+    static const double VALUES[] = {600 / 12.0, (1000 + 100) / 10.0, 50};
+    metrics all = {0};
+    struct error error;
+    assert_true(metrics_choose(&(struct compare_request){.metrics = names}, &all, &error));
+    for (size_t i = 0; i < COUNT_OF(VALUES); i++)
+        assert_near(metric_value(&all.items[i], run), VALUES[i], 1e-9);
+    metrics_clear(&all);
+}
+
 static bool holds(const char *rule, const json_t *result)
 {
     requirements all = {0};
@@ -392,6 +408,7 @@ int main(void)
         cmocka_unit_test(noise_seldom_makes_a_finding_and_an_effect_does),
         cmocka_unit_test(two_pairs_neither_claim_nor_deny_a_large_difference),
         cmocka_unit_test(each_metric_knows_its_smallest_change),
+        cmocka_unit_test(a_server_counts_for_the_time_that_it_was_there),
         cmocka_unit_test(requirements_hold_for_each_server_and_never_for_null),
         cmocka_unit_test(values_keep_their_commas_and_equals_signs),
         cmocka_unit_test(search_finds_the_edge_whatever_usage_suggests),

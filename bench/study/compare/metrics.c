@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "bench/run/results/results.h"
 #include "bench/support/output/fields.h"
 #include "common/stats/histogram.h"
 #include "common/text/suggest.h"
@@ -109,6 +110,12 @@ double metric_value(const struct metric *metric, const json_t *summary)
     double value = items[0].value;
     for (guint i = 1; i < readings->len && !isnan(value); i++)
         value = isnan(items[i].value) ? NAN : metric->reduction->fold(value, items[i].value);
+    /* As in a run's table, a server that came late or left early counts for its time. */
+    const bool adds_servers =
+        readings->len > 1 && metric->reduction->fold == add && g_str_has_prefix(metric->path, "servers.");
+    if (adds_servers && !isnan(value))
+        return results_overall(summary, strchr(metric->path, '.') + 1,
+                               metric->reduction->divides ? OVERALL_MEAN : OVERALL_SUM);
     return metric->reduction->divides ? value / readings->len : value;
 }
 
