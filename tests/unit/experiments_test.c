@@ -106,6 +106,8 @@ static void two_pairs_neither_claim_nor_deny_a_large_difference(void **state)
     assert_int_equal(contrast_of(&large, 1, 0, 0.95).finding, FINDING_LOWER);
     assert_int_equal(contrast_of(&large, 1, 0, 0.999).finding, FINDING_UNPROVEN);
     assert_int_equal(contrast_of(&scattered, 1, 0, 0.999).finding, FINDING_NONE);
+    const struct samples one_more = {2, 2, (double[]){0, 0, 1, 1}, 1};
+    assert_int_equal(contrast_of(&one_more, 1, 0, 0.95).finding, FINDING_UNPROVEN);
 }
 
 static void each_metric_knows_its_smallest_change(void **state)

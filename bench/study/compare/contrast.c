@@ -58,11 +58,15 @@ struct contrast contrast_of(const struct samples *samples, size_t variant, size_
         cautious.deviation = fmax(cautious.deviation, least_deviation(samples, contrast.reference,
                                                                       contrast.reference + cautious.mean));
     contrast.margin = estimate_margin(cautious, confidence);
+    /* Such as one more server over capacity, which is too small a count to be proved by few pairs. */
+    const bool same_count_each_time =
+        samples->step > 0 && contrast.difference.deviation == 0 && cautious.mean != 0;
+    const bool pairs_agree =
+        same_count_each_time || fabs(cautious.mean) > PLAIN_DEVIATIONS * cautious.deviation;
     if (isnan(contrast.margin))
         contrast.finding = FINDING_UNKNOWN;
     else if (fabs(cautious.mean) <= contrast.margin)
-        contrast.finding =
-            fabs(cautious.mean) > PLAIN_DEVIATIONS * cautious.deviation ? FINDING_UNPROVEN : FINDING_NONE;
+        contrast.finding = pairs_agree ? FINDING_UNPROVEN : FINDING_NONE;
     else
         contrast.finding = cautious.mean < 0 ? FINDING_LOWER : FINDING_HIGHER;
     return contrast;
