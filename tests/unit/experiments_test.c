@@ -311,14 +311,12 @@ static json_t *run_with(const char *changes)
 #define LATE_BOTS INVALID("bots")
 #define LOSSY "'verdict': {'lost_share': 0.002}"
 
-static const struct scenario PLAIN = {.sync = "t2", .bots_per_socket = 1};
-
-static struct diagnosis diagnose_with(const char *rule, const struct scenario *scenario, const char *changes)
+static struct diagnosis diagnose_with(const char *rule, const char *changes)
 {
     requirements required = {0};
     struct error error;
     assert_true(requirements_add(&required, rule, &error));
-    const struct diagnosis diagnosis = diagnose(&required, scenario, run_with(changes));
+    const struct diagnosis diagnosis = diagnose(&required, run_with(changes));
     requirements_clear(&required);
     return diagnosis;
 }
@@ -349,33 +347,36 @@ static void diagnosis_names_what_ran_out(void **state)
         {"'last_ack_ms': {'p99': null}, 'moves': {'complete': 900}," BUSY_SERVER, "server CPU"},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
-        const struct diagnosis diagnosis = diagnose_with("last_ack_ms.p99<50", &PLAIN, CASES[i][0]);
+        const struct diagnosis diagnosis = diagnose_with("last_ack_ms.p99<50", CASES[i][0]);
         if (g_strcmp0(diagnosis_name(&diagnosis), CASES[i][1]))
             fail_msg("{%s} gave cause %d: %s", CASES[i][0], diagnosis.cause, diagnosis.reason);
     }
 }
 
+/* A round trip crosses four client links. */
+#define ONE_PERCENT_LOSS "'drops': {'emulated': 400}, 'verdict': {'done_share': 0.9606}"
 #define MISSING(share) "'awareness': {'scored_moves': 25000, 'missed_share': " #share "}"
 
 static void misses_are_held_to_the_users_limit_or_the_loss_asked_for(void **state)
 {
     (void)state;
-    const struct scenario udp = {.sync = "t2", .loss = 0.01},
-                          tcp = {.sync = "t2", .loss = 0.01, .transport = TRANSPORT_TCP};
-    assert_int_equal(diagnose_with("awareness.missed_share<5%", &PLAIN, MISSING(0.04)).cause, CAUSE_NONE);
-    assert_int_equal(diagnose_with("awareness.missed_share<5%", &PLAIN, MISSING(0.06)).cause, CAUSE_MISSES);
-    assert_int_equal(diagnose_with("awareness.missed_share<1%", &udp, MISSING(0.02)).cause, CAUSE_MISSES);
-    assert_int_equal(diagnose_with("last_ack_ms.p99<50", &udp, MISSING(0.021)).cause, CAUSE_NONE);
-    assert_int_equal(diagnose_with("last_ack_ms.p99<50", &udp, MISSING(0.03)).cause, CAUSE_MISSES);
-    assert_int_equal(diagnose_with("last_ack_ms.p99<50", &tcp, MISSING(0.021)).cause, CAUSE_MISSES);
+    assert_int_equal(diagnose_with("awareness.missed_share<5%", MISSING(0.04)).cause, CAUSE_NONE);
+    assert_int_equal(diagnose_with("awareness.missed_share<5%", MISSING(0.06)).cause, CAUSE_MISSES);
+    assert_int_equal(diagnose_with("awareness.missed_share<1%", ONE_PERCENT_LOSS "," MISSING(0.02)).cause,
+                     CAUSE_MISSES);
+    assert_int_equal(diagnose_with("last_ack_ms.p99<50", ONE_PERCENT_LOSS "," MISSING(0.021)).cause,
+                     CAUSE_NONE);
+    assert_int_equal(diagnose_with("last_ack_ms.p99<50", ONE_PERCENT_LOSS "," MISSING(0.03)).cause,
+                     CAUSE_MISSES);
+    assert_int_equal(diagnose_with("last_ack_ms.p99<50", MISSING(0.021)).cause, CAUSE_MISSES);
 }
 
 static void sync_is_blamed_only_among_several_servers(void **state)
 {
     (void)state;
-    const struct diagnosis two = diagnose_with("acks>0", &PLAIN, MISSING(0.2));
-    const struct diagnosis one = diagnose_with("acks>0", &PLAIN, MISSING(0.2) ", 'servers': [{'id': 's0'}]");
-    const struct diagnosis lost = diagnose_with("acks>0", &PLAIN, MISSING(0.2) "," LOSSY);
+    const struct diagnosis two = diagnose_with("acks>0", MISSING(0.2));
+    const struct diagnosis one = diagnose_with("acks>0", MISSING(0.2) ", 'servers': [{'id': 's0'}]");
+    const struct diagnosis lost = diagnose_with("acks>0", MISSING(0.2) "," LOSSY);
     assert_contains(two.reason, "sync technique");
     assert_true(one.cause == CAUSE_MISSES && !strstr(one.reason, "sync"));
     assert_true(lost.cause == CAUSE_MISSES && !strstr(lost.reason, "sync"));
@@ -386,10 +387,12 @@ static void search_that_the_bots_limit_gives_a_lower_bound(void **state)
     (void)state;
     const struct capacity_request request = {0};
     json_auto_t *steps = json_array();
-    struct capacity_record record = {.given = &PLAIN, .search = {.least = 1, .most = 1000}, .steps = steps};
+    struct capacity_record record = {.given = &(struct scenario){.bots_per_socket = 1},
+                                     .search = {.least = 1, .most = 1000},
+                                     .steps = steps};
     for (uint32_t size = 100; size; size = search_next(&record.search)) {
         const json_t *run = run_with(size > 150 ? LATE_BOTS "," BUSY_SERVER : "");
-        const struct diagnosis diagnosis = diagnose(&request.required, &PLAIN, run);
+        const struct diagnosis diagnosis = diagnose(&request.required, run);
         json_array_append_new(steps, capacity_step_json(&request, size, NULL, run, &diagnosis));
         record.causes[record.search.count] = diagnosis.cause;
         record.search.probes[record.search.count++] =

@@ -76,7 +76,7 @@ static bool take_step(struct hunt *hunt, uint32_t size)
     struct scenario *scenario = steps_scenario(hunt->request, hunt->given, size, &error);
     json_auto_t *run = scenario ? run_step(hunt, scenario, name, &error) : NULL;
     const struct diagnosis diagnosis =
-        run ? diagnose(&hunt->request->required, scenario, run) : diagnose_failure(&error);
+        run ? diagnose(&hunt->request->required, run) : diagnose_failure(&error);
     json_auto_t *step = capacity_step_json(hunt->request, size, scenario, run, &diagnosis);
     scenario_free(scenario);
     record->interrupted = !run && error.status == STATUS_INTERRUPTED;

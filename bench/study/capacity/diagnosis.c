@@ -62,27 +62,27 @@ static bool limits_misses(const struct requirement *requirement)
            g_str_has_prefix(requirement->path, "awareness.missed");
 }
 
-/* The share of deliveries that the scenario's own loss may take. A move crosses two client links on its way
- * to a neighbour, and TCP loses nothing. A datagram takes all its deliveries with it, so chance is reckoned
- * by moves, with room for those that travel together. */
-static double misses_asked_for(const struct scenario *scenario, const json_t *summary)
+/* The share of deliveries that emulated loss may have taken. The verdict has its share of round trips, and a
+ * delivery is the first half of one. A datagram takes all its deliveries with it, so chance is reckoned by
+ * moves, with a tenth more for moves that travel together. */
+static double misses_asked_for(const json_t *summary)
 {
-    const double loss = scenario->transport == TRANSPORT_TCP ? 0 : scenario->loss;
-    const double expected = loss * (2 - loss);
+    if (!(field_number(summary, "drops.emulated") > 0))
+        return 0;
+    const struct run_verdict verdict = verdict_read(summary);
+    const double expected = 1 - sqrt(fmin(verdict.done_share + verdict.lost_share, 1));
     const double moves = fmax(field_number(summary, "awareness.scored_moves"), 1);
     return 1.1 * expected + 4 * sqrt(expected / moves);
 }
 
 /* The user's own limit on misses takes the place of ours. */
-static bool misses_too_many(const requirements *required, const struct scenario *scenario,
-                            const json_t *summary)
+static bool misses_too_many(const requirements *required, const json_t *summary)
 {
     for (size_t i = 0; i < required->count; i++)
         if (limits_misses(&required->items[i]))
             return false;
     return verdict_read(summary).lost_share > MISSED_SHARE_LIMIT ||
-           field_number(summary, "awareness.missed_share") >
-               MISSED_SHARE_LIMIT + misses_asked_for(scenario, summary);
+           field_number(summary, "awareness.missed_share") > MISSED_SHARE_LIMIT + misses_asked_for(summary);
 }
 
 static void blame_invalid(struct diagnosis *diagnosis, struct run_verdict verdict)
@@ -163,10 +163,10 @@ static bool blame_queues(struct diagnosis *diagnosis, const json_t *summary)
 
 /* The sync technique is named only if there was another server to know of, and the moves that it did pass on
  * came back. */
-static const char *explain_misses(const struct scenario *scenario, const json_t *summary)
+static const char *explain_misses(const json_t *summary)
 {
     const double missed = field_number(summary, "awareness.missed_share");
-    const double asked_for = misses_asked_for(scenario, summary);
+    const double asked_for = misses_asked_for(summary);
     if (json_array_size(field_at(summary, "faults")))
         return "a server was killed";
     if (verdict_read(summary).lost_share > MISSED_SHARE_LIMIT)
@@ -175,7 +175,7 @@ static const char *explain_misses(const struct scenario *scenario, const json_t 
         return "--loss drops packets";
     if (json_array_size(field_at(summary, "servers")) < 2)
         return "moves were held up for longer than their neighbours stayed in range";
-    if (!strcmp(scenario->sync, "interest"))
+    if (!strcmp(field_string(summary, "scenario.sync", ""), "interest"))
         return "avatars outran the sync technique";
     return "the sync technique's view of other servers was out of date; try --sync interest or a shorter "
            "--sync-period";
@@ -222,8 +222,7 @@ static void blame_requirements(struct diagnosis *diagnosis, const requirements *
     }
 }
 
-struct diagnosis diagnose(const requirements *required, const struct scenario *scenario,
-                          const json_t *summary)
+struct diagnosis diagnose(const requirements *required, const json_t *summary)
 {
     const struct run_verdict verdict = verdict_read(summary);
     struct diagnosis diagnosis = {
@@ -233,7 +232,7 @@ struct diagnosis diagnose(const requirements *required, const struct scenario *s
         return diagnosis;
     }
     blame_requirements(&diagnosis, required, summary);
-    if (!diagnosis.cause && misses_too_many(required, scenario, summary))
+    if (!diagnosis.cause && misses_too_many(required, summary))
         blame(&diagnosis, CAUSE_MISSES, "%s%% of deliveries were missed",
               readable(100 * diagnosis.missed_share).text);
     if ((diagnosis.cause != CAUSE_REQUIREMENT && diagnosis.cause != CAUSE_MISSES) || diagnosis.usage >= 1)
@@ -244,8 +243,7 @@ struct diagnosis diagnose(const requirements *required, const struct scenario *s
         g_autofree char *behind = g_strdup(diagnosis.reason);
         blame(&diagnosis, diagnosis.cause, "%s; %s", behind, symptom);
     } else if (diagnosis.cause == CAUSE_MISSES) {
-        blame(&diagnosis, CAUSE_MISSES, "%s, with no sign of overload: %s", symptom,
-              explain_misses(scenario, summary));
+        blame(&diagnosis, CAUSE_MISSES, "%s, with no sign of overload: %s", symptom, explain_misses(summary));
     }
     return diagnosis;
 }

@@ -3,7 +3,6 @@
 
 #include "bench/run/verdict/verdict.h"
 #include "bench/study/require/require.h"
-#include "common/scenario/scenario.h"
 
 enum cause {
     CAUSE_NONE,
@@ -35,8 +34,7 @@ struct diagnosis {
     char reason[1200];          /* empty for CAUSE_NONE */
 };
 
-struct diagnosis diagnose(const requirements *required, const struct scenario *scenario,
-                          const json_t *summary);
+struct diagnosis diagnose(const requirements *required, const json_t *summary);
 
 /* What ran out, as the summary names it; NULL for a step that passed. */
 const char *diagnosis_name(const struct diagnosis *diagnosis);
