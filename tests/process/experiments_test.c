@@ -234,10 +234,26 @@ static void lost_work_wins_no_comparison(void **state)
         assert_string_equal(text_at(compared, "winner"), "null");
         assert_string_equal(text_at(compared, "metrics.0.best"), "null");
     }
-    json_t *latency =
-        shell_json("dve compare --sim " SMALL
-                   " --delay 10ms --server-delay 50ms --vary loss=0,5%% --metric asr_ms.mean --json");
+    json_t *latency = shell_json(
+        "dve compare --sim --delay 10ms --server-delay 50ms --vary loss=0,5%% --metric asr_ms.mean --json");
     assert_string_equal(text_at(latency, "winner"), "null");
+    json_t *alike = shell_json("dve compare --sim " SMALL
+                               " --loss 5%% --vary sync=t1,interest --metric interserver.records --json");
+    assert_string_equal(text_at(alike, "winner"), "sync=interest");
+}
+
+static void unserved_clients_make_no_allocation_cheap(void **state)
+{
+    (void)state;
+    assert_int_equal(
+        shell("dve gen " SMALL " --out unserved && echo '0 c0 assign s0' >unserved/allocation.log").status,
+        0);
+    const struct outcome outcome = shell("dve eval unserved --require 'cost.total<100'");
+    assert_int_equal(outcome.status, 3);
+    assert_contains(outcome.out, "clients that had no server");
+    json_t *compared = shell_json("dve compare --eval unserved --vary alloc=bisect,logged --json");
+    assert_string_equal(text_at(compared, "variants.1.metrics.0.difference.verdict"), "lower");
+    assert_string_equal(text_at(compared, "winner"), "null");
 }
 
 static void live_t1_ties_with_itself(void **state)
@@ -424,6 +440,7 @@ int main(void)
         cmocka_unit_test(load_is_a_cost),
         cmocka_unit_test(imbalance_compares_servers_that_serve_together),
         cmocka_unit_test(lost_work_wins_no_comparison),
+        cmocka_unit_test(unserved_clients_make_no_allocation_cheap),
         job_test(live_t1_ties_with_itself),
         cmocka_unit_test(evaluations_equal_gen_and_eval),
         job_test(cut_sweep_resumes_to_the_same_result),

@@ -110,6 +110,10 @@ static double busy_share(const json_t *summary)
 const char *verdict_objection(const json_t *summary, const char *path)
 {
     const char *refusal = verdict_refusal(summary);
+    /* An evaluation charges nothing for a client that has no server. */
+    if (!refusal && field_number(summary, "unserved") > LOST_SHARE_LIMIT * field_number(summary, "updates") &&
+        g_regex_match_simple("(^|\\.)(cost|final)\\.|deliveries$", path, 0, 0))
+        return "clients that had no server cost nothing";
     if (refusal || (!is_latency(path) && !is_work(path) && !is_hidden_by_loss(path)))
         return refusal;
     const struct run_verdict verdict = verdict_read(summary);

@@ -81,7 +81,7 @@ static bool misses_too_many(const requirements *required, const json_t *summary)
     for (size_t i = 0; i < required->count; i++)
         if (limits_misses(&required->items[i]))
             return false;
-    return verdict_read(summary).lost_share > MISSED_SHARE_LIMIT ||
+    return verdict_read(summary).lost_share > LOST_SHARE_LIMIT ||
            field_number(summary, "awareness.missed_share") > MISSED_SHARE_LIMIT + misses_asked_for(summary);
 }
 
@@ -169,7 +169,7 @@ static const char *explain_misses(const json_t *summary)
     const double asked_for = misses_asked_for(summary);
     if (json_array_size(field_at(summary, "faults")))
         return "a server was killed";
-    if (verdict_read(summary).lost_share > MISSED_SHARE_LIMIT)
+    if (verdict_read(summary).lost_share > LOST_SHARE_LIMIT)
         return "moves or their ACKs were lost, or came too late";
     if (asked_for > 0 && missed <= asked_for)
         return "--loss drops packets";
@@ -189,8 +189,7 @@ static enum cause cause_of(const struct requirement *requirement, struct verdict
         field_number(summary, "moves.complete") == field_number(summary, "moves.planned");
     if (isnan(verdict.worst.value) && (all_complete || !strstr(requirement->path, "_ms")))
         return CAUSE_UNMEASURED;
-    const bool is_within_limit = requirement->below && verdict.worst.value < requirement->limit;
-    if (limits_misses(requirement) || (is_within_limit && verdict_objection(summary, requirement->path)))
+    if (limits_misses(requirement) || verdict.objection)
         return CAUSE_MISSES;
     if (g_str_has_prefix(requirement->path, "bots."))
         return CAUSE_BOTS;
@@ -210,8 +209,9 @@ static void blame_requirements(struct diagnosis *diagnosis, const requirements *
     for (size_t i = 0; i < required->count; i++) {
         const struct requirement *requirement = &required->items[i];
         const struct verdict verdict = requirement_judge(requirement, summary);
-        const double usage =
-            requirement_caps_load(requirement) ? fmax(verdict.worst.value / requirement->limit, 0) : 0;
+        const double usage = requirement_caps_load(requirement)
+                                 ? fmax(verdict.worst.value * fmax(verdict.markup, 1) / requirement->limit, 0)
+                                 : 0;
         diagnosis->usage = fmax(diagnosis->usage, usage);
         if (verdict.met || usage <= farthest)
             continue;

@@ -56,7 +56,8 @@ static bool check_sockets(const struct capacity_request *request, const struct s
 
 uint32_t steps_bots_per_socket(const struct capacity_request *request, const struct scenario *given)
 {
-    const bool packets_matter = given->work || given->jitter || given->loss > 0 || given->hold > 0;
+    const bool packets_matter = given->work || given->jitter || given->loss > 0 || given->hold > 0 ||
+                                given->delay_spread || given->class_count;
     const bool only_counts =
         !find_requirement(request, "^(?!servers\\..*(deliveries_per_s|moves_per_s|avatars)$|load\\.)");
     return request->simulated && (packets_matter || !only_counts) ? 1 : given->bots_per_socket;

@@ -43,6 +43,17 @@ static double least_deviation(const struct samples *samples, double one, double 
     return fmax(chance, fmax(samples->step, samples->grain * sum / 2));
 }
 
+/* ACKs are lost in bundles, near ones apart from far ones, which shifts a mean over the rest either way. The
+ * bundles form on the last of a round trip's four links, so the shift is about a quarter of the loss. */
+static double shift_by_loss(const struct samples *samples, size_t variant, size_t other)
+{
+    if (!samples->answered)
+        return 0;
+    const double own = estimate_of(&samples->answered[variant * samples->repeats], samples->repeats).mean;
+    const double rival = estimate_of(&samples->answered[other * samples->repeats], samples->repeats).mean;
+    return fmax(fabs(own - rival) / 4, 0);
+}
+
 struct contrast contrast_of(const struct samples *samples, size_t variant, size_t other, double confidence)
 {
     g_autofree double *differences = g_new(double, samples->repeats),
@@ -57,6 +68,8 @@ struct contrast contrast_of(const struct samples *samples, size_t variant, size_
     if (cautious.mean != 0)
         cautious.deviation = fmax(cautious.deviation, least_deviation(samples, contrast.reference,
                                                                       contrast.reference + cautious.mean));
+    cautious.deviation =
+        fmax(cautious.deviation, shift_by_loss(samples, variant, other) * contrast.reference);
     contrast.margin = estimate_margin(cautious, confidence);
     /* Such as one more server over capacity, which is too small a count to be proved by few pairs. */
     const bool same_count_each_time =

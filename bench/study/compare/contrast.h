@@ -12,6 +12,8 @@ struct samples {
     double step;    /* what one event adds to the metric; 0 if it counts none */
     double grain;   /* the share of itself that it is rounded to; 0 if it is exact */
     bool is_live;
+    /* For a mean over the ACKs that came back: the share of them in each run, laid out as `values`. */
+    const double *answered;
 };
 
 enum finding {

@@ -8,8 +8,6 @@
 #include "bench/support/output/fields.h"
 
 #define MEAN_CONFIDENCE 0.95
-/* Less than this share of the work is too little to explain a difference in cost. */
-#define NEGLIGIBLE_SHARE 0.001
 
 enum {
     SUMMARY_FORMAT = 1,
@@ -35,6 +33,8 @@ static struct samples gather(const struct analysis *analysis, const struct metri
     const size_t count = analysis->all->count, repeats = analysis->request->repeat;
     struct samples samples = {count, repeats, g_new(double, count *repeats), .grain = metric->grain,
                               .is_live = analysis->request->mode == COMPARE_LIVE};
+    if (strstr(metric->path, "asr_ms."))
+        samples.answered = analysis->done.values;
     for (size_t variant = 0; variant < count; variant++) {
         double *row = &samples.values[variant * repeats];
         bool has_gap = false;
@@ -81,7 +81,7 @@ static const char *objection(const struct analysis *analysis, size_t metric, siz
     /* Variants under the same emulated loss differ by chance, seldom by over two standard errors. */
     const struct estimate gap = contrast_of(&analysis->done, other, variant, MEAN_CONFIDENCE).difference;
     const double noise = 2 * gap.deviation / sqrt((double)gap.count);
-    return gap.mean > fmax(NEGLIGIBLE_SHARE, noise) ? "it did less of the work that was offered" : NULL;
+    return gap.mean > fmax(LOST_SHARE_LIMIT, noise) ? "it did less of the work that was offered" : NULL;
 }
 
 static json_t *number(double value)
@@ -269,9 +269,9 @@ json_t *compare_summary(const struct compare_request *request, const variants *a
 {
     g_autofree struct samples *samples = g_new(struct samples, chosen->count);
     struct analysis analysis = {request, all, chosen, samples};
+    analysis.done = gather_done(&analysis);
     for (size_t i = 0; i < chosen->count; i++)
         samples[i] = gather(&analysis, &chosen->items[i]);
-    analysis.done = gather_done(&analysis);
     analysis.confidence = contrast_confidence(samples, chosen->count, request->confidence);
     json_t *summary = assemble(&analysis);
     compare_add_verdict(summary);
