@@ -190,11 +190,7 @@ static void churn_alone_loses_nothing(void **state)
 
 int main(void)
 {
-    char *rest = getenv("DVE_SEEDS");
-    if (rest) {
-        first_seed = g_ascii_strtoull(rest, &rest, 10);
-        seed_count = *rest == ':' ? g_ascii_strtoull(rest + 1, NULL, 10) : 1;
-    }
+    seeds_choose(&first_seed, &seed_count);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_avatar_keeps_one_owner),
         cmocka_unit_test(churn_alone_loses_nothing),

@@ -304,11 +304,7 @@ static void the_servers_avatars_add_up_throughout_slow_handoffs(void **state)
 
 int main(void)
 {
-    char *rest = getenv("DVE_SEEDS");
-    if (rest) {
-        first_seed = g_ascii_strtoull(rest, &rest, 10);
-        seed_count = *rest == ':' ? g_ascii_strtoull(rest + 1, NULL, 10) : 1;
-    }
+    seeds_choose(&first_seed, &seed_count);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_lasting_cut_between_servers_ends_one_of_them_and_every_handoff),
         cmocka_unit_test(a_cut_between_servers_that_heals_is_named_and_ends_nobody),

@@ -83,6 +83,15 @@ static void end(struct cluster_hooks *hooks, struct process *process)
     }
 }
 
+void seeds_choose(uint64_t *first, uint64_t *count)
+{
+    char *rest = getenv("DVE_SEEDS");
+    if (!rest)
+        return;
+    *first = g_ascii_strtoull(rest, &rest, 10);
+    *count = *rest == ':' ? g_ascii_strtoull(rest + 1, NULL, 10) : 1;
+}
+
 struct world *world_new(const char *options, uint32_t bots_processes, nanos stream_lag)
 {
     struct world *world = NEW(struct world);

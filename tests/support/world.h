@@ -23,6 +23,9 @@ struct world {
     size_t final_stays;       /* in any state */
 };
 
+/* Leaves them as they are unless DVE_SEEDS=FIRST:COUNT is set. */
+void seeds_choose(uint64_t *first, uint64_t *count);
+
 struct world *world_new(const char *options, uint32_t bots_processes, nanos stream_lag);
 void world_free(struct world *world);
 typedef struct world test_world;
