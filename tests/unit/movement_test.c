@@ -161,8 +161,8 @@ static void ways_are_continuous_and_ignore_who_asks(void **state)
     const char *const extras[] = {
         "", "speed=0.4\nlifetime=60s\nat=20s:crowd:1,1\nat=20s:crowd:0,1\nat=50s:crowd:0.5,0.5",
         "world=0.01\nspeed=0.0001\ndistribution=clustered", "speed=0",
-        "speed=0.05\nlifetime=50s\nramp=9s\nclass=a share=50% speed=0.1\nat=5s:crowd:1,1:for=20s:share=50%\n"
-        "at=10s:crowd:0,1:for=2s\nat=12500ms:crowd:0,0:for=100ms\nat=50s:crowd:0.5,0.5:for=9s:speed=0.2"};
+        ("speed=0.05\nlifetime=50s\nramp=9s\nclass=a share=50% speed=0.1\nat=5s:crowd:1,1:for=20s:share=50%\n"
+         "at=10s:crowd:0,1:for=2s\nat=12500ms:crowd:0,0:for=100ms\nat=50s:crowd:0.5,0.5:for=9s:speed=0.2")};
     for (size_t i = 0; i < COUNT_OF(movements) * COUNT_OF(extras); i++) {
         const struct population *population =
             populate(text_printf("avatars=8\nduration=100s\nmovement=%s\n%s", movements[i / COUNT_OF(extras)],
