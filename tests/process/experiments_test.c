@@ -118,6 +118,10 @@ static void eval_passes_an_invalid_run_only_if_its_logs_are_whole(void **state)
         assert_true(g_str_has_prefix(outcome.out, "These logs are from an INVALID run: something broke"));
         assert_int_equal(outcome.status, CASES[i].status);
     }
+    json_t *compared = json_with_status(
+        3, "dve compare --eval broke --vary alloc=random,bisect --require 'cost.total<1e12'");
+    assert_string_equal(text_at(compared, "winner"), "null");
+    assert_contains(text_at(compared, "variants.0.runs.0.notes.0"), "INVALID run: something broke");
 }
 
 static void invalid_run_stays_a_failure_under_a_missed_threshold(void **state)
@@ -221,14 +225,15 @@ static void lost_work_wins_no_comparison(void **state)
 {
     (void)state;
     static const char *const CASES[] = {
-        "--vary loss=0,5% --metric interserver.total_bytes",
-        "--vary work=0,100ms --metric interserver.total_bytes",
-        /* Stale replicas save forwarded moves, and miss neighbours. */
-        "--sync t1 --speed 0.2 --movement hpa --aoi 0.03 --vary sync-period=500ms,1h --metric "
-        "interserver.records",
+        "--vary loss=0,5%",
+        "--vary work=0,100ms",
+        /* Stale replicas save updates and forwarded moves, and miss neighbours. */
+        "--sync t1 --speed 0.2 --movement hpa --aoi 0.03 --vary sync-period=500ms,1h",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
-        json_t *compared = shell_json("dve compare --sim " SMALL " --move-period 500ms %s --json", CASES[i]);
+        json_t *compared = shell_json("dve compare --sim " SMALL
+                                      " --move-period 500ms --metric interserver.total_bytes %s --json",
+                                      CASES[i]);
         assert_string_equal(text_at(compared, "variants.1.metrics.0.difference.verdict"), "lower");
         assert_true(json_is_string(json_at(compared, "variants.1.metrics.0.difference.objection")));
         assert_string_equal(text_at(compared, "winner"), "null");
@@ -415,6 +420,15 @@ static void shared_sockets_change_no_simulated_answer(void **state)
     }
 }
 
+static void avatars_move_alike_in_every_step(void **state)
+{
+    (void)state;
+    shell_json("dve capacity --sim --avatars 20 --world 500 --aoi 100 --duration 4s --warmup 0 --sync "
+               "interest --max 80 --require 'asr_ms.p99<50' --out metres --json");
+    assert_string_equal(shell("grep -h '^speed' metres/steps/*/scenario.ini | uniq -c | xargs").out,
+                        "3 speed = 2.5\n");
+}
+
 static void simulated_work_is_a_limit(void **state)
 {
     (void)state;
@@ -422,6 +436,7 @@ static void simulated_work_is_a_limit(void **state)
         shell("dve capacity --sim " SMALL
               " --servers 1 --move-period 500ms --work 4ms --precision 20%% --require 'asr_ms.p99<500'");
     assert_int_equal(outcome.status, 0);
+    assert_contains(outcome.out, "server CPU (s0 was busy");
     assert_contains(outcome.out, "spend 4ms on each move");
     assert_null(strstr(outcome.out, "never run out"));
 }
@@ -450,6 +465,7 @@ int main(void)
         cmocka_unit_test(capacity_says_when_nothing_fails_or_passes),
         cmocka_unit_test(capacity_allows_for_the_loss_that_was_asked_for),
         cmocka_unit_test(shared_sockets_change_no_simulated_answer),
+        cmocka_unit_test(avatars_move_alike_in_every_step),
         cmocka_unit_test(simulated_work_is_a_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -109,5 +109,11 @@ struct scenario *steps_scenario(const struct capacity_request *request, const st
                         (keeps_sockets || draft_set(draft, "bots-per-socket", "1", error)) &&
                         (keeps_world || draft_set(draft, "world", number_text(side).text, error)) &&
                         forget_saved(draft, "capacity", error) && forget_saved(draft, "score", error);
-    return is_set ? scenario_resolve(draft, error) : NULL;
+    struct scenario *scenario = is_set ? scenario_resolve(draft, error) : NULL;
+    if (!scenario || scenario->scale == given->scale)
+        return scenario;
+    /* The default scale can follow the world's side, but every step must move as the first does. */
+    scenario_free(scenario);
+    return draft_set(draft, "scale", number_text(given->scale).text, error) ? scenario_resolve(draft, error)
+                                                                            : NULL;
 }

@@ -3,6 +3,7 @@
 #include "bench/offline/eval/summary.h"
 #include "bench/offline/gen/files.h"
 #include "bench/run/check/check.h"
+#include "bench/run/verdict/source_run.h"
 #include "bench/support/interrupts/interrupts.h"
 #include "bench/support/output/folder.h"
 #include "common/movement/resolve.h"
@@ -151,5 +152,10 @@ json_t *evaluation_run(const struct variant *variant, unsigned repeat, const cha
     json_auto_t *summary = *variant->eval.paths
                                ? replay(&variant->eval, repeat, &progress, error)
                                : generate_and_replay(variant, repeat, made, &progress, error);
+    json_t *source_run = summary ? source_run_faults((const char *const *)variant->eval.paths) : NULL;
+    if (source_run) {
+        json_object_set_new(summary, "notes", json_pack("[O]", json_object_get(source_run, "warning")));
+        json_object_set_new(summary, "source_run", source_run);
+    }
     return summary && folder_write_json(made, "summary.json", summary, error) ? json_incref(summary) : NULL;
 }

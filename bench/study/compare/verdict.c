@@ -74,9 +74,9 @@ static void describe_notes(const json_t *variant, json_t *sentences)
         noted += note != NULL;
     }
     if (example)
-        json_array_append_new(sentences,
-                              json_sprintf("%s has notes on %zu of %zu runs, such as: %s.",
-                                           field_string(variant, "name", ""), noted, index, example));
+        json_array_append_new(sentences, json_sprintf("%s has notes on %zu of %zu runs, such as: %s%s",
+                                                      field_string(variant, "name", ""), noted, index,
+                                                      example, g_str_has_suffix(example, ".") ? "" : "."));
 }
 
 static void describe_caveats(const json_t *summary, const json_t *variant, json_t *sentences)
