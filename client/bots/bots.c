@@ -55,6 +55,10 @@ static void take_step(struct bots *bots, struct step step, nanos run_time)
     if (step.kind == STEP_JOIN) {
         *log = downsample_start(step.time);
         bot->slot = client_join(&bots->client, bot->avatar, step.bot, step.time, motion.position);
+        if (!avatar_traits(bots->scenario, bot->avatar).sees)
+            client_blind(&bots->client, bot->slot);
+        else if (move_is_scored(bots->scenario->seed, bots->scenario->score, bot->avatar, 0))
+            client_observe(&bots->client, bot->slot);
         return;
     }
     __builtin_prefetch(&bots->tally.current.items[step.bot]);
@@ -165,6 +169,18 @@ static void delivered(struct client *client, const struct move *move, const stru
         journal_deliveries(bots, move, recipients);
 }
 
+static void saw(struct client *client, uint32_t tag, const struct move *move, bool entered, nanos now)
+{
+    (void)tag, (void)move;
+    core_count(&client->core, COUNT_VIEW_ENTERS, now, entered);
+}
+
+static void lost(struct client *client, uint32_t tag, uint32_t neighbour, nanos now)
+{
+    (void)tag, (void)neighbour;
+    core_count(&client->core, COUNT_VIEW_LEAVES, now, 1);
+}
+
 static void settled(struct client *client, const struct move_result *result)
 {
     tally_add(&((struct bots *)client)->tally, result);
@@ -253,7 +269,8 @@ struct core *bots_new(const struct bots_settings *settings, struct driver *drive
     struct bots *bots = NEW(struct bots);
     struct core *core = &bots->client.core;
     bots->settings = *settings;
-    client_init(&bots->client, ROLE_BOTS, (struct client_handlers){told, delivered, settled}, driver,
+    client_init(&bots->client, ROLE_BOTS,
+                (struct client_handlers){told, delivered, settled, .saw = saw, .lost = lost}, driver,
                 settings->main_address, &settings->secret);
     core->calls.advance = advance;
     core->calls.finish = finish;

@@ -1,1 +1,1 @@
-dve_module(client_core base link wire)
+dve_module(client_core base link snapshot wire)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "client/core/links.h"
+#include "client/core/snapshots.h"
 
 struct attachment {
     struct client_link *link; /* NULL if none */
@@ -22,6 +23,12 @@ struct client_avatar {
     nanos retry, give_up;
     struct waiting_move *waiting, *last_waiting; /* made while it had no server */
     bool parting;                                /* it leaves at `time`, once those are sent or given up */
+    struct picture *picture;                     /* NULL unless it keeps one */
+
+    bool is_blind, owes_receipt; /* from here on, only under snapshots */
+    uint32_t last_ticket;        /* of its latest move, if it has made one */
+    nanos receipt_due;           /* run time */
+    struct snapshot_stream snapshots;
 };
 
 /* False for a malformed ASSIGN. */

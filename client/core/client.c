@@ -1,10 +1,12 @@
 #include "client/core/client.h"
 
 #include "client/core/moves.h"
+#include "client/core/receiving.h"
 
 uint32_t client_join(struct client *client, uint32_t avatar, uint32_t tag, nanos time, struct point position)
 {
     struct client_avatar joined = {.id = avatar, .tag = tag, .time = time, .position = position};
+    joined.last_ticket = tickets_oldest(&client->pending) - 1;
     const uint32_t earlier = client_slot(client, avatar);
     if (earlier != NO_SLOT) {
         struct client_avatar *parting = &client->avatars.items[earlier];
@@ -25,12 +27,38 @@ uint32_t client_join(struct client *client, uint32_t avatar, uint32_t tag, nanos
 
 void client_move(struct client *client, uint32_t slot, const struct move *move)
 {
-    client_moves_send(client, &client->avatars.items[slot], move);
+    struct client_avatar *avatar = &client->avatars.items[slot];
+    client_moves_send(client, avatar, move);
+    if (client_takes_snapshots(client))
+        receiving_send_receipt(client, avatar, move->time);
+}
+
+void client_observe(struct client *client, uint32_t slot)
+{
+    struct client_avatar *avatar = &client->avatars.items[slot];
+    assert(!avatar->picture && !avatar->snapshots.epoch);
+    avatar->picture = NEW(struct picture);
+}
+
+void client_blind(struct client *client, uint32_t slot)
+{
+    client->avatars.items[slot].is_blind = true;
+}
+
+const struct picture *client_picture(const struct client *client, uint32_t slot)
+{
+    return client->avatars.items[slot].picture;
 }
 
 static void forget(struct client *client, uint32_t slot, nanos now)
 {
     struct client_avatar *avatar = &client->avatars.items[slot];
+    const struct rules *rules = &client->rules;
+    if (client_takes_snapshots(client))
+        client_moves_excuse(client, avatar,
+                            core_run_time(&client->core, now) -
+                                2 * (rules->delay + rules->jitter + rules->snapshot_period));
+    receiving_clear(avatar);
     attachments_end(client, avatar, now);
     client_moves_send_waiting(client, avatar);
     avatar->parting = false;
@@ -85,6 +113,15 @@ static void take_rules(struct client *client, struct rules rules)
     client->outbox.driver->random(client->outbox.driver, &emulator->rng, sizeof emulator->rng);
 }
 
+static void take_snapshot_rules(struct client *client, struct rules rules)
+{
+    if (rules.precision <= 0 || !rules.velocity_time || !client->rules.move_period)
+        return;
+    client->rules.snapshot_period = rules.snapshot_period;
+    client->units = (struct pose_units){rules.precision, rules.velocity_time, client->rules.move_period};
+    uplink_send(&client->uplink, &(struct message){RECORD_READS_SNAPSHOTS});
+}
+
 /* Returns whether to tell of it: a guest no longer cares about an avatar that it has told to leave. */
 static bool take_refusal(struct client *client, uint32_t avatar, nanos now)
 {
@@ -101,6 +138,8 @@ static void take_from_main(struct uplink *uplink, const struct message *message,
     const bool has_rules = client->pending.entries;
     if (message->type == RECORD_RULES && !has_rules) {
         take_rules(client, message->rules);
+    } else if (message->type == RECORD_SNAPSHOT_RULES) {
+        take_snapshot_rules(client, message->rules);
     } else if (message->type == RECORD_ASSIGN) {
         const uint32_t slot = client_slot(client, message->avatar);
         if (slot == NO_SLOT || !attachments_take_assign(client, &client->avatars.items[slot], message, now))
@@ -137,6 +176,12 @@ static bool take_from_server(struct client *client, struct client_link *link, st
         } else if (record_is(record, RECORD_ACK, ACK_FIELDS)) {
             watch->heard = now;
             client_moves_take_acks(client, &cursor, now);
+        } else if (record_is(record, RECORD_SNAPSHOT, SNAPSHOT_FIELDS)) {
+            nanos confirmed = 0;
+            const struct client_avatar *avatar =
+                receiving_take_snapshot(client, link, &cursor, now, &confirmed);
+            if (avatar && client_moves_confirm(client, avatar, confirmed, now))
+                watch->heard = now;
         } else if (message_read(&cursor, record, &message)) {
             attachments_take_reply(client, link, &message, now);
         }
@@ -203,6 +248,7 @@ void client_clear(struct client *client)
 {
     for (size_t slot = 0; slot < client->avatars.count; slot++) {
         client->avatars.items[slot].serving.link = NULL;
+        receiving_clear(&client->avatars.items[slot]);
         client_moves_send_waiting(client, &client->avatars.items[slot]);
     }
     client_links_clear(client);

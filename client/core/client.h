@@ -2,6 +2,7 @@
  * The bots and the public library are both built on it. */
 #pragma once
 
+#include "client/core/picture.h"
 #include "client/core/state.h"
 
 void client_init(struct client *client, enum role role, struct client_handlers handlers,
@@ -15,6 +16,12 @@ void client_finish(struct core *core, nanos now);
 /* After WELCOME. The avatar must not be this client's already. Returns its slot, which is good until it goes.
  */
 uint32_t client_join(struct client *client, uint32_t avatar, uint32_t tag, nanos time, struct point position);
+/* Call either right after the join. The first makes the avatar keep a picture. The second is for an NPC, to
+ * which nothing is sent. */
+void client_observe(struct client *client, uint32_t slot);
+void client_blind(struct client *client, uint32_t slot);
+/* NULL unless the avatar keeps one. */
+const struct picture *client_picture(const struct client *client, uint32_t slot);
 void client_leave(struct client *client, uint32_t slot, nanos time);
 /* The same, but moves that wait for a server are sent first, if one comes within the patience. The avatar
  * keeps its slot until then, and takes no further call except a new join, which inherits those moves. */

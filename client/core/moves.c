@@ -14,6 +14,7 @@ struct sent_move {
     bool in_handoff;
     uint16_t server_plus_one; /* 0 while it waits for a server */
     uint32_t tag;
+    uint32_t previous; /* the ticket of its avatar's move before */
     uint32_t recipients, acks;
     nanos time;    /* planned, on the run clock */
     nanos planned; /* the same on our own clock, which alone measures round trips */
@@ -23,6 +24,23 @@ struct sent_move {
 void client_moves_init(struct client *client)
 {
     tickets_init(&client->pending, sizeof(struct sent_move), client->rules.patience);
+}
+
+static void settle(struct client *client, struct sent_move *sent, bool complete, nanos now)
+{
+    sent->ticket.open = false;
+    client->handlers.settled(client,
+                             &(struct move_result){
+                                 .tag = sent->tag,
+                                 .server = sent->server_plus_one - 1U,
+                                 .time = sent->time,
+                                 .complete = complete,
+                                 .in_handoff = sent->in_handoff,
+                                 .acks = sent->acks,
+                                 .recipients = sent->recipients,
+                                 .mean_round_trip = sent->acks ? sent->round_trip_sum / sent->acks : 0,
+                                 .last_ack = complete ? now - sent->planned : NEVER,
+                             });
 }
 
 static uint8_t *open_move(struct client *client, struct client_avatar *avatar, struct sent_move *sent,
@@ -35,6 +53,8 @@ static uint8_t *open_move(struct client *client, struct client_avatar *avatar, s
         attachments_remind(client, avatar, RECORD_HEAD_SIZE + body_size);
     uint8_t *at = outlet_reserve(&client->outbox, outlet, RECORD_HEAD_SIZE + body_size);
     outlet_post(&client->outbox, outlet, URGENCY_NOW, 0);
+    if (avatar->is_blind && client_takes_snapshots(client))
+        settle(client, sent, true, sent->planned);
     return put_u32(put_record(at, RECORD_MOVE, MOVE_FIELDS), ticket);
 }
 
@@ -64,9 +84,11 @@ void client_moves_send(struct client *client, struct client_avatar *avatar, cons
     struct sent_move *sent = tickets_issue(&client->pending, &ticket);
     *sent = (struct sent_move){.ticket.open = true,
                                .tag = avatar->tag,
+                               .previous = avatar->last_ticket,
                                .recipients = COUNT_UNKNOWN,
                                .time = move->time,
                                .planned = client->core.measures.zero + move->time};
+    avatar->last_ticket = ticket;
     avatar->time = move->time;
     avatar->position = move->position;
     if (!avatar->serving.link) {
@@ -108,23 +130,6 @@ void client_moves_take_deliveries(struct client *client, struct client_link *lin
     *cursor = reader;
 }
 
-static void settle(struct client *client, struct sent_move *sent, bool complete, nanos now)
-{
-    sent->ticket.open = false;
-    client->handlers.settled(client,
-                             &(struct move_result){
-                                 .tag = sent->tag,
-                                 .server = sent->server_plus_one - 1U,
-                                 .time = sent->time,
-                                 .complete = complete,
-                                 .in_handoff = sent->in_handoff,
-                                 .acks = sent->acks,
-                                 .recipients = sent->recipients,
-                                 .mean_round_trip = sent->acks ? sent->round_trip_sum / sent->acks : 0,
-                                 .last_ack = complete ? now - sent->planned : NEVER,
-                             });
-}
-
 void client_moves_take_acks(struct client *client, struct cursor *cursor, nanos now)
 {
     struct cursor reader = *cursor;
@@ -144,6 +149,36 @@ void client_moves_take_acks(struct client *client, struct cursor *cursor, nanos 
             settle(client, sent, true, now);
     } while (record_next_is(&reader, RECORD_ACK, ACK_FIELDS));
     *cursor = reader;
+}
+
+/* The avatar's open moves, from its latest back. */
+static struct sent_move *earlier_move(const struct client *client, const struct client_avatar *avatar,
+                                      const struct sent_move *later)
+{
+    struct sent_move *sent = tickets_find(&client->pending, later ? later->previous : avatar->last_ticket);
+    return sent && sent->tag == avatar->tag ? sent : NULL;
+}
+
+/* A move that was lost or shed waits for a later one to be confirmed, as its player would. */
+bool client_moves_confirm(struct client *client, const struct client_avatar *avatar, nanos time, nanos now)
+{
+    bool confirmed = false;
+    for (struct sent_move *sent = NULL; (sent = earlier_move(client, avatar, sent));) {
+        if (sent->time > time)
+            continue;
+        sent->acks = sent->recipients = 1;
+        sent->round_trip_sum = now - sent->planned;
+        settle(client, sent, true, now);
+        confirmed = true;
+    }
+    return confirmed;
+}
+
+void client_moves_excuse(struct client *client, const struct client_avatar *avatar, nanos since)
+{
+    for (struct sent_move *sent = NULL; (sent = earlier_move(client, avatar, sent)) && sent->time >= since;)
+        if (sent->server_plus_one)
+            settle(client, sent, true, sent->planned);
 }
 
 void client_moves_give_up(struct client *client, nanos now)

@@ -6,10 +6,11 @@
 #include "common/base/slots.h"
 #include "common/link/tickets.h"
 #include "common/link/uplink.h"
+#include "common/snapshot/pose.h"
 
 struct client;
 
-/* How one of our moves ended. */
+/* How one of our moves ended. Under snapshots, the one that confirms it counts as its only ACK. */
 struct move_result {
     uint32_t tag;    /* its avatar's, from client_join() */
     uint32_t server; /* NO_SERVER if it could not be sent */
@@ -19,7 +20,8 @@ struct move_result {
     nanos mean_round_trip, last_ack; /* from the planned time */
 };
 
-/* Only `attached` may be NULL. Only `told` may call back into the client. */
+/* Those from `attached` on may be NULL, but `saw` and `lost` only if no avatar keeps a picture. Only `told`
+ * may call back into the client. */
 struct client_handlers {
     /* WELCOME, START, END, STOP, CROWD; and REFUSED, by when that avatar has gone. */
     void (*told)(struct client *client, const struct message *message, nanos now);
@@ -28,6 +30,9 @@ struct client_handlers {
     void (*settled)(struct client *client, const struct move_result *result);
     /* A server has confirmed that it takes the moves of the avatar with that tag. */
     void (*attached)(struct client *client, uint32_t tag, nanos now);
+    /* That avatar's picture has taken a move. Under snapshots its payload is game state, if that came too. */
+    void (*saw)(struct client *client, uint32_t tag, const struct move *move, bool entered, nanos now);
+    void (*lost)(struct client *client, uint32_t tag, uint32_t neighbour, nanos now);
 };
 
 struct client_avatar;
@@ -39,6 +44,7 @@ struct client {
     struct uplink uplink;
     struct client_handlers handlers;
     struct rules rules;        /* set by the time of WELCOME */
+    struct pose_units units;   /* likewise; all zero under forwarding */
     uint32_t avatars_per_link; /* 1 unless changed */
 
     struct slots slots;
@@ -50,6 +56,11 @@ struct client {
     nanos next_watch;
     struct tickets pending;
 };
+
+static inline bool client_takes_snapshots(const struct client *client)
+{
+    return client->units.velocity_time;
+}
 
 /* NO_SLOT unless the avatar is this client's. */
 static inline uint32_t client_slot(const struct client *client, uint32_t avatar)

@@ -80,14 +80,6 @@ void guest_leave(struct guest *guest, uint32_t avatar, nanos now)
     client_leave_after_moves(&guest->client, client_slot(&guest->client, avatar), take_time(guest, now));
 }
 
-struct point move_reckon(const struct move *move, nanos time)
-{
-    const double seconds = nanos_to_seconds(time - move->time);
-    const struct point reckoned = {move->position.x + move->velocity.x * seconds,
-                                   move->position.y + move->velocity.y * seconds};
-    return point_is_valid(reckoned) ? reckoned : move->position;
-}
-
 static void beat(struct guest *guest, struct guest_avatar *avatar, nanos now)
 {
     const nanos period = guest->client.rules.move_period;

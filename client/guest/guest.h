@@ -4,6 +4,7 @@
 #pragma once
 
 #include "client/core/client.h"
+#include "client/core/picture.h"
 
 struct guest_avatar {
     struct move last; /* without its payload */
@@ -46,6 +47,3 @@ void guest_join(struct guest *guest, uint32_t avatar, struct point position, nan
 /* Sets the move's sequence and time. Heartbeats follow its velocity if it `glides`, and else stand still. */
 void guest_move(struct guest *guest, struct move *move, bool glides, nanos now);
 void guest_leave(struct guest *guest, uint32_t avatar, nanos now);
-
-/* Where a move's velocity has led by that run time; its own position if that is off the plane. */
-struct point move_reckon(const struct move *move, nanos time);

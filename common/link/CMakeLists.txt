@@ -1,1 +1,1 @@
-dve_module(link base wire stats PkgConfig::sodium)
+dve_module(link base snapshot wire stats PkgConfig::sodium)

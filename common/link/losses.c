@@ -1,5 +1,7 @@
 #include "common/link/losses.h"
 
+#include "common/snapshot/format.h"
+
 void losses_count_emulated(struct core *core, struct bytes packet, nanos now)
 {
     struct counters *counters = &core->measures.counters;
@@ -24,6 +26,12 @@ void losses_count_emulated(struct core *core, struct bytes packet, nanos now)
         } else if (record_is(record, RECORD_ACK, ACK_FIELDS)) {
             ack_read(&cursor, &ack);
             losses_count_acks(core, COUNT_EMULATED_ACKS, now, ack.ackers.count);
+        } else if (record_is(record, RECORD_SNAPSHOT, SNAPSHOT_FIELDS)) {
+            cursor_u32(&cursor);
+            cursor_bin(&cursor);
+            core_count(core, COUNT_EMULATED_SNAPSHOTS, now, 1);
+        } else if (record_is(record, RECORD_RECEIPT, RECEIPT_FIELDS)) {
+            receipt_read(&cursor, &(struct receipt){0});
         } else {
             message_read(&cursor, record, &(struct message){0});
         }

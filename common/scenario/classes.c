@@ -13,6 +13,8 @@
 const struct class_key CLASS_KEYS[] = {
     {"move-period", FIELD(move_period)},
     {"move-bytes", FIELD(move_bytes)},
+    {"state-bytes", FIELD(state_bytes)},
+    {"budget", FIELD(budget)},
     {"movement", FIELD(movement)},
     {"speed", FIELD(speed)},
     {"delay", FIELD(delay)},

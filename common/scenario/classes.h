@@ -25,7 +25,8 @@ struct traits {
     uint32_t class_index; /* `class_count` for the default class: the avatars that are in no other */
     bool sees;            /* false for an NPC, which is seen and is sent nothing */
     nanos move_period;
-    uint32_t move_bytes;
+    uint32_t move_bytes, state_bytes;
+    uint64_t budget;
     char *movement;
     double speed;
     nanos delay, jitter;

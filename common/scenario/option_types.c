@@ -58,6 +58,24 @@ FORMATTER(format_bytes)
     add_text(texts, units_bytes_text(FIELD(uint32_t)).text);
 }
 
+PARSER(parse_rate)
+{
+    return units_parse_rate(text, &FIELD(uint64_t), error);
+}
+
+FORMATTER(format_rate)
+{
+    if (FIELD(uint64_t))
+        add_text(texts, units_rate_text(FIELD(uint64_t)).text);
+}
+
+/* For a count and a time that may be none, which is kept as 0. */
+FORMATTER(format_count_if_any)
+{
+    if (FIELD(uint32_t))
+        format_count(option, scenario, texts);
+}
+
 PARSER(parse_number)
 {
     return units_parse_number(text, option->min, option->max, &FIELD(double), error);
@@ -92,6 +110,12 @@ PARSER(parse_time)
 FORMATTER(format_time)
 {
     add_text(texts, units_time_text(FIELD(nanos)).text);
+}
+
+FORMATTER(format_time_if_any)
+{
+    if (FIELD(nanos))
+        format_time(option, scenario, texts);
 }
 
 #define SPREAD(type) (*(type *)(void *)((char *)scenario + option->spread_offset))
@@ -339,6 +363,9 @@ static char *anchor_action(const struct scenario_option *option, const char *tex
     return timed_action_to_text(&action);
 }
 
+const struct option_type RATE_OPTION = {parse_rate, format_rate};
+const struct option_type OPTIONAL_COUNT_OPTION = {parse_count, format_count_if_any};
+const struct option_type OPTIONAL_TIME_OPTION = {parse_time, format_time_if_any};
 const struct option_type COUNT_OPTION = {.parse = parse_count, .format = format_count};
 const struct option_type SEED_OPTION = {.parse = parse_seed, .format = format_seed};
 const struct option_type BYTES_OPTION = {.parse = parse_bytes, .format = format_bytes};

@@ -3,6 +3,7 @@
 
 #include "common/base/limits.h"
 #include "common/scenario/classes.h"
+#include "common/scenario/snapshot_rules.h"
 
 /* An option that a later layer makes pointless is dropped; otherwise the user has contradicted themselves. */
 static bool check_applies(const scenario_draft *draft, const struct setting *setting, bool *applies,
@@ -138,10 +139,12 @@ bool scenario_complete(struct scenario *scenario, const scenario_draft *draft, s
     if (!draft_setting(draft, "capacity"))
         scenario->capacity =
             MAX(1, (scenario->avatars * 5 + scenario->servers * 4 - 1) / (scenario->servers * 4));
+    if (!draft_setting(draft, "precision"))
+        scenario->precision = scenario->aoi / 10000;
 
     if (scenario->trace_start == TRACE_START_PEAK)
         return error_input(error, "trace-start is 'peak', which a resolved scenario cannot have");
     if (!check_churn(scenario, error))
         return draft_blame(draft, "lifetime", error);
-    return scenario_check_server_actions(scenario, error);
+    return snapshot_options_check(scenario, error) && scenario_check_server_actions(scenario, error);
 }

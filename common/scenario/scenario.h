@@ -17,6 +17,11 @@ enum pacing {
     PACING_SPREAD,
 };
 
+enum replication_mode {
+    REPLICATION_FORWARD,
+    REPLICATION_SNAPSHOT,
+};
+
 #define HOLD_AUTO ((nanos)-1)
 
 enum action {
@@ -68,6 +73,16 @@ struct scenario {
     uint32_t class_count;
     nanos work;
 
+    enum replication_mode replication;
+    nanos snapshot_period;
+    uint64_t budget; /* bits a second; 0 for none */
+    char *priority;
+    double precision, view_margin;
+    uint32_t view_limit; /* 0 for none */
+    uint32_t state_bytes;
+    nanos state_period; /* 0 for never */
+    bool extrapolate;
+
     char *sync;
     nanos sync_period;
     nanos tick; /* 0 for the technique's own */
@@ -110,11 +125,12 @@ static inline bool scenario_has_bot(const struct scenario *scenario, uint32_t id
 
 #define LEAST_PATIENCE (3 * SECOND)
 
-/* How long the ACKs of a move are waited for. */
+/* How long a move waits for its ACKs, or for the snapshot that confirms it. */
 static inline nanos scenario_patience(const struct scenario *scenario)
 {
     return LEAST_PATIENCE + 4 * (scenario->delay + scenario->jitter) + 2 * scenario->server_delay +
-           nanos_max(scenario->hold, 0);
+           (scenario->replication == REPLICATION_SNAPSHOT ? 2 * scenario->snapshot_period
+                                                          : nanos_max(scenario->hold, 0));
 }
 
 /* Reads what scenario_to_text() wrote. It opens no file, so any daemon can call it. */

@@ -26,6 +26,15 @@
     X(MOVES_EXPIRED, moves_expired, "moves whose ACKs a server stopped waiting for") \
     X(SERVER_DELIVERIES, server_deliveries, "moves that a server sent to avatars") \
     X(CROSS_DELIVERIES, cross_deliveries, "those of them whose mover was on another server") \
+    X(SNAPSHOTS, snapshots, "snapshots that a server sent") \
+    X(SNAPSHOTS_SKIPPED, snapshots_skipped, "those that it left out, being a whole period behind") \
+    X(SNAPSHOT_RECORDS, snapshot_records, "their records, sent or received") \
+    X(SNAPSHOT_RECORDS_DUE, snapshot_records_due, "those that bots were sent, as their numbers show") \
+    X(SNAPSHOT_NEIGHBOURS, snapshot_neighbours, "neighbours in view, summed over snapshots") \
+    X(SNAPSHOT_CANDIDATES, snapshot_candidates, "those of them that had changed, and were ranked") \
+    X(VIEW_ENTERS, view_enters, "neighbours that entered an observer's picture") \
+    X(VIEW_LEAVES, view_leaves, "neighbours that left one") \
+    X(EMULATED_SNAPSHOTS, emulated_snapshots, "snapshot records in the packets that emulation dropped") \
     X(CLIENT_BYTES, client_bytes, "bytes that a server sent to clients") \
     X(CLIENT_PACKETS, client_packets, "packets that a server sent to clients") \
     X(FORWARDED_MOVES, forwarded_moves, "moves sent to other servers") \

@@ -137,6 +137,44 @@ struct quantity units_bytes_text(uint64_t bytes)
     return result;
 }
 
+/* Units of bytes, such as MBps, are refused rather than taken for bits. */
+static const struct unit RATE_UNITS[] = {{"Gbit", 1000000000},
+                                         {"Mbit", 1000000},
+                                         {"kbit", 1000},
+                                         {"bit", 1},
+                                         {"Gbit/s", 1000000000},
+                                         {"Mbit/s", 1000000},
+                                         {"kbit/s", 1000},
+                                         {"bit/s", 1},
+                                         {"Gbps", 1000000000},
+                                         {"Mbps", 1000000},
+                                         {"kbps", 1000},
+                                         {"bps", 1},
+                                         {0}};
+
+bool units_parse_rate(const char *text, uint64_t *rate, struct error *error)
+{
+    long double number;
+    const char *suffix = split_number(text, &number);
+    const struct unit *unit = suffix && !strstr(suffix, "Bps") ? find_unit(RATE_UNITS, suffix) : NULL;
+    if (!unit || number * (long double)unit->size < 1 || number * (long double)unit->size > 1e15L)
+        return error_input(error,
+                           "'%.60s' is not a rate in bits a second, such as 256kbit, 10Mbit or 1Gbit%s", text,
+                           comma_advice(text));
+    *rate = (uint64_t)llroundl(number * (long double)unit->size);
+    return true;
+}
+
+struct quantity units_rate_text(uint64_t rate)
+{
+    struct quantity result;
+    const struct unit *unit = RATE_UNITS;
+    while (rate % (uint64_t)unit->size)
+        unit++;
+    snprintf(result.text, sizeof result.text, "%" PRIu64 "%s", rate / (uint64_t)unit->size, unit->name);
+    return result;
+}
+
 bool units_parse_number(const char *text, double min, double max, double *number, struct error *error)
 {
     long double wide;

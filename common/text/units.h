@@ -24,6 +24,10 @@ struct quantity units_share_text(double share);
 bool units_parse_bytes(const char *text, uint64_t *bytes, struct error *error);
 struct quantity units_bytes_text(uint64_t bytes);
 
+/* "256kbit", "1.5Mbit", "1Gbit/s", "10Mbps": bits a second, above 0. */
+bool units_parse_rate(const char *text, uint64_t *rate, struct error *error);
+struct quantity units_rate_text(uint64_t rate);
+
 /* A plain decimal number from `min` to `max`. */
 bool units_parse_number(const char *text, double min, double max, double *number, struct error *error);
 

@@ -14,6 +14,7 @@ enum {
     TAG_BIN16 = 0xc5,
     TAG_FLOAT32 = 0xca,
     TAG_FLOAT64 = 0xcb,
+    TAG_UINT16 = 0xcd,
     TAG_UINT32 = 0xce,
     TAG_UINT64 = 0xcf,
     TAG_ARRAY16 = 0xdc,

@@ -44,6 +44,9 @@ static const struct field LAYOUTS[RECORD_TYPES][MOST_FIELDS + 1] = {
 
     [RECORD_CLAIM] = {AVATAR, EPOCH, PREVIOUS, TIME, XY, BYTES},
     [RECORD_MARK] = {AVATAR, EPOCH},
+    [RECORD_WATCH] = {AVATAR, EPOCH},
+    [RECORD_UNWATCH] = {AVATAR},
+    [RECORD_GONE] = {AVATAR, EPOCH, FIELD(FLAG, clean)},
 
     [RECORD_PROBE] = {FIELD(U32, run)},
     [RECORD_ECHO] = {FIELD(U32, run)},
@@ -66,6 +69,8 @@ static const struct field LAYOUTS[RECORD_TYPES][MOST_FIELDS + 1] = {
     [RECORD_ASSIGN] = {AVATAR, EPOCH, SERVER, PREVIOUS, TEXT, BYTES},
     [RECORD_LEAVE] = {AVATAR, TIME},
     [RECORD_REFUSED] = {AVATAR, TEXT},
+    [RECORD_SNAPSHOT_RULES] = {FIELD(TIME, rules.snapshot_period), FIELD(REAL, rules.precision),
+                               FIELD(TIME, rules.velocity_time)},
     [RECORD_CROWD] = {TIME, XY},
 
     [RECORD_REGISTER] = {TEXT},

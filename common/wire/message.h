@@ -18,6 +18,8 @@ struct message {
         uint32_t transport;
         nanos move_period, delay, jitter, patience;
         double aoi, loss;
+        nanos snapshot_period, velocity_time; /* 0 under forwarding, as is the next */
+        double precision;
     } rules;
 };
 

@@ -15,6 +15,12 @@ enum transport {
     TRANSPORT_TCP,
 };
 
+/* Bytes that IPv4 and the transport add to a packet: for TCP, with timestamps and the frame's length. */
+static inline unsigned packet_overhead(enum transport transport)
+{
+    return transport == TRANSPORT_UDP ? 20 + 8 : 20 + 32 + 4;
+}
+
 enum record_type {
     /* The move path. */
     RECORD_LINK = 0,
@@ -22,6 +28,8 @@ enum record_type {
     RECORD_DELIVER = 2,
     RECORD_ACK = 3,
     RECORD_SYNC = 4,
+    RECORD_SNAPSHOT = 5,
+    RECORD_RECEIPT = 6,
 
     /* Client and region server. */
     RECORD_ATTACH = 10,
@@ -32,6 +40,10 @@ enum record_type {
     /* Between region servers. */
     RECORD_CLAIM = 15,
     RECORD_MARK = 16,
+    RECORD_ENTITY = 7,
+    RECORD_WATCH = 8,
+    RECORD_UNWATCH = 9,
+    RECORD_GONE = 14,
 
     /* To a region server from a peer or the bots, and back. */
     RECORD_PROBE = 17,
@@ -61,6 +73,8 @@ enum record_type {
     RECORD_JOINED_ALL = 44,
     RECORD_CROWD = 45,
     RECORD_DONE = 46,
+    RECORD_SNAPSHOT_RULES = 47,
+    RECORD_READS_SNAPSHOTS = 48,
 
     /* Main server and region server. */
     RECORD_REGISTER = 50,

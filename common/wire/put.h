@@ -39,6 +39,15 @@ static inline uint8_t *put_u32(uint8_t *at, uint32_t value)
     return put_tagged32(at, TAG_UINT32, value);
 }
 
+/* The one exception, for records that a player's budget pays for. */
+static inline uint8_t *put_short_uint(uint8_t *at, uint32_t value)
+{
+    if (value > INT8_MAX)
+        return value > UINT16_MAX ? put_u32(at, value) : put_tagged16(at, TAG_UINT16, value);
+    *at = (uint8_t)value;
+    return at + 1;
+}
+
 static inline uint8_t *put_u64(uint8_t *at, uint64_t value)
 {
     return put_tagged64(at, TAG_UINT64, value);

@@ -1,4 +1,5 @@
 /* The sessions of region servers, bots and outside clients. */
+#include "common/scenario/snapshot_rules.h"
 #include "mainserver/core/state.h"
 
 enum {
@@ -56,6 +57,12 @@ static void welcome(struct main_server *main, struct member *member)
                                       .rules = {scenario->transport, scenario->move_period, scenario->delay,
                                                 scenario->jitter, scenario_patience(scenario), scenario->aoi,
                                                 scenario->loss}});
+    if (member->role != ROLE_SERVER && scenario->replication == REPLICATION_SNAPSHOT)
+        member_send(main, member,
+                    &(struct message){RECORD_SNAPSHOT_RULES,
+                                      .rules = {.snapshot_period = scenario->snapshot_period,
+                                                .velocity_time = snapshot_units(scenario).velocity_time,
+                                                .precision = scenario->precision}});
     member_send(main, member,
                 &(struct message){RECORD_WELCOME, .run = (uint32_t)measures->run, .id = member->id,
                                   .count = outside ? IDS_PER_CLIENT : main->settings.bots_processes,
@@ -103,7 +110,14 @@ static bool admit(struct main_server *main, struct member *member, struct error 
 
 static void take_from_client(struct main_server *main, struct member *member, const struct message *message)
 {
-    if (message->type == RECORD_JOIN)
+    if (message->type == RECORD_READS_SNAPSHOTS)
+        member->reads_snapshots = true;
+    else if (message->type == RECORD_JOIN && main->scenario->replication == REPLICATION_SNAPSHOT &&
+             !member->reads_snapshots)
+        member_expel(main, member,
+                     "this run replicates by snapshots, and this client cannot read them; update it, or run "
+                     "with --replication forward");
+    else if (message->type == RECORD_JOIN)
         avatar_join(main, member, message);
     else if (message->type == RECORD_LEAVE)
         avatar_leave(main, member, message);

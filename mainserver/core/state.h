@@ -32,7 +32,8 @@ struct member {
     uint32_t id;
     nanos heard;
     bool joined_all, done; /* bots */
-    bool expelled;         /* told to go, and no longer heard */
+    bool reads_snapshots;
+    bool expelled; /* told to go, and no longer heard */
 };
 
 enum region_state {

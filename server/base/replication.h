@@ -24,6 +24,8 @@ struct replication {
                            struct record record);
     /* The stay began, ended, took a step of a handoff, or was placed by something other than a move. */
     void (*stay_changed)(struct replication *replication, uint32_t slot);
+    /* May be NULL. */
+    void (*peer_down)(struct replication *replication, uint32_t id);
     /* Does what is due, and returns when more is. */
     nanos (*advance)(struct replication *replication);
     void (*destroy)(struct replication *replication);

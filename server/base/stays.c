@@ -240,6 +240,7 @@ void stays_drop(struct stays *stays, const struct message *drop)
         stay_release(stays, slot, false);
         return;
     }
+    stays->all.items[slot].has_left = true;
     /* It delivers nothing from now on, so the id is free to join again, here or elsewhere. */
     stay_wind_down(stays, slot);
     report_release(stays, slot, true);

@@ -1,1 +1,1 @@
-dve_module(server_core forward server_base)
+dve_module(server_core forward server_base server_snapshot)

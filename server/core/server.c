@@ -3,6 +3,7 @@
 
 #include "server/base/handoff.h"
 #include "server/forward/forwarding.h"
+#include "server/snapshot/snapshots.h"
 
 struct server {
     struct server_base base;
@@ -29,7 +30,10 @@ static bool set_up(struct server *server, const struct message *welcome, struct 
         return false;
     host->patience = scenario_patience(scenario);
     overload_init(&host->overload, scenario);
-    server->replication = forwarding_new(&server->base);
+    server->replication = scenario->replication == REPLICATION_SNAPSHOT ? snapshots_new(&server->base, error)
+                                                                        : forwarding_new(&server->base);
+    if (!server->replication)
+        return false;
     server->base.links.outbox.emulator =
         (struct emulator){{scenario->delay, scenario->jitter, scenario->loss},
                           rng_stream(scenario->seed, "server links", welcome->id)};
@@ -237,8 +241,10 @@ static void became_ready(struct mesh *mesh)
 
 static void peer_down(struct mesh *mesh, uint32_t id)
 {
-    (void)id;
-    handoffs_forget_peer(&server_of(&mesh->host->core)->handoffs);
+    struct server *server = server_of(&mesh->host->core);
+    if (server->replication->peer_down)
+        server->replication->peer_down(server->replication, id);
+    handoffs_forget_peer(&server->handoffs);
 }
 
 static void stay_changed(struct stays *stays, uint32_t slot)

@@ -313,10 +313,11 @@ static void destroy(struct replication *replication)
 struct replication *forwarding_new(struct server_base *base)
 {
     struct forwarding *forwarding = NEW(struct forwarding);
-    *forwarding = (struct forwarding){{take_from_client, take_from_peer, stay_changed, advance, destroy},
-                                      base,
-                                      &base->host,
-                                      .deliveries = {base, grid_new_labelled(base->host.scenario->aoi)}};
+    *forwarding =
+        (struct forwarding){{take_from_client, take_from_peer, stay_changed, NULL, advance, destroy},
+                            base,
+                            &base->host,
+                            .deliveries = {base, grid_new_labelled(base->host.scenario->aoi)}};
     tickets_init(&forwarding->pending, sizeof(struct pending_move), base->host.patience);
     forwarding->mean_period = scenario_extremes(base->host.scenario).mean_period;
     base->links.pending = &forwarding->pending;

@@ -8,9 +8,6 @@ enum {
     AVATARS = 12,
 };
 
-#define PICK(rng, ...) \
-    ((const char *[]){__VA_ARGS__})[rng_below(rng, COUNT_OF(((const char *[]){__VA_ARGS__})))]
-
 /* Several handoffs a second for each avatar, to servers that may be dead or still to come. */
 static char *random_partition(struct rng *rng)
 {

@@ -3,9 +3,6 @@
 #include "common/base/rng.h"
 #include "tests/support/world.h"
 
-#define PICK(rng, ...) \
-    ((const char *[]){__VA_ARGS__})[rng_below(rng, COUNT_OF(((const char *[]){__VA_ARGS__})))]
-
 static uint64_t first_seed = 1, seed_count = 60;
 
 static struct node *node_named(const struct world *world, const char *name)

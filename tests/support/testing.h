@@ -33,6 +33,10 @@ const char *text_vprintf(const char *format, va_list arguments) __attribute__((f
     const char *text = text_vprintf(format, arguments); \
     va_end(arguments)
 
+/* One of these strings, drawn with common/base/rng.h. */
+#define PICK(rng, ...) \
+    ((const char *[]){__VA_ARGS__})[rng_below(rng, G_N_ELEMENTS(((const char *[]){__VA_ARGS__})))]
+
 /* A file under $DVE_SAMPLES. Skips the test if that is not set. */
 const char *sample_path(const char *name);
 

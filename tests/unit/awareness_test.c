@@ -146,9 +146,6 @@ static struct awareness_score compare_with_brute_force(const char *settings, nan
     return score;
 }
 
-#define PICK(rng, ...) \
-    ((const char *[]){__VA_ARGS__})[rng_below(rng, COUNT_OF(((const char *[]){__VA_ARGS__})))]
-
 static nanos draw_race_time(struct rng *rng)
 {
     return (nanos)(5e6 * exp2(8 * rng_uniform(rng)));

@@ -6,6 +6,7 @@
 #include "common/alloc/allocator.h"
 #include "common/log/reader.h"
 #include "common/movement/population.h"
+#include "server/snapshot/priorities.h"
 #include "server/sync/technique.h"
 
 uint32_t scenario_servers_ever(const struct scenario *scenario)
@@ -133,6 +134,8 @@ bool scenario_check(const struct scenario *scenario, struct error *error)
         return error_input(error,
                            "a `loss` of 1 is 100%%, so no avatar could reach its server; for one packet in "
                            "a hundred, write 1%%");
+    if (!priority_find(scenario->priority, error))
+        return false;
     struct population *population = population_new(scenario, error);
     if (!population)
         return false;

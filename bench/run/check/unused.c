@@ -29,6 +29,13 @@ GPtrArray *scenario_unused_options(const struct scenario *scenario, bool simulat
         if (!technique->options || !g_strv_contains(technique->options, SYNC_OPTIONS[i]))
             add_if_set(unused, scenario, SYNC_OPTIONS[i], on_technique);
 
+    static const char *const SNAPSHOT_OPTIONS[] = {
+        "snapshot-period", "budget", "priority", "view-margin", "view-limit", "state-bytes", "state-period"};
+    for (size_t i = 0; scenario->replication == REPLICATION_FORWARD && i < COUNT_OF(SNAPSHOT_OPTIONS); i++)
+        add_if_set(unused, scenario, SNAPSHOT_OPTIONS[i], "without --replication snapshot");
+    if (scenario->replication == REPLICATION_SNAPSHOT)
+        add_if_set(unused, scenario, "hold", "on snapshots, which are never held");
+
     if (!scenario_has_movement(scenario, "stations"))
         add_if_set(unused, scenario, "stations", "unless the movement is stations");
     if (!strcmp(scenario->movement, "still") && !scenario->class_count && scenario->speed > 0 &&

@@ -18,6 +18,7 @@ static const struct {
     [LEG_FORWARDS] = {"forwards", "moves between servers never arrived"},
     [LEG_DELIVERIES] = {"deliveries", "deliveries never reached the bots"},
     [LEG_ACKS] = {"acks", "ACKs never reached the mover"},
+    [LEG_SNAPSHOTS] = {"snapshots", "snapshot records never reached the bots"},
 };
 
 static const char *const LOSS_KEYS[LOSS_KINDS] = {
@@ -131,6 +132,19 @@ static void settle_legs(struct account *account, const struct collection *collec
                                              [LOSS_OVERLOAD] = peers_shed + held_back,
                                              [LOSS_KILLS] = (uint64_t)(kills * (double)forwards),
                                          });
+
+    if (scenario->replication == REPLICATION_SNAPSHOT) {
+        const uint64_t skipped = of_servers(collection, COUNT_SNAPSHOTS_SKIPPED);
+        const uint64_t records = of_bots(collection, COUNT_SNAPSHOT_RECORDS_DUE) + skipped;
+        account->legs[LEG_SNAPSHOTS] =
+            settle(records, of_bots(collection, COUNT_SNAPSHOT_RECORDS),
+                   (const uint64_t[LOSS_KINDS]){
+                       [LOSS_EMULATED] = of_servers(collection, COUNT_EMULATED_SNAPSHOTS),
+                       [LOSS_OVERLOAD] = skipped,
+                       [LOSS_KILLS] = (uint64_t)(kills * (double)records),
+                   });
+        return;
+    }
 
     const uint64_t deliveries_shed = of_servers(collection, COUNT_DELIVERIES_SHED);
     const uint64_t deliveries = of_servers(collection, COUNT_SERVER_DELIVERIES) + deliveries_shed;

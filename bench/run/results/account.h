@@ -9,6 +9,7 @@ enum leg {
     LEG_FORWARDS,   /* from there to other servers */
     LEG_DELIVERIES, /* from a server to a neighbour */
     LEG_ACKS,       /* from there back to the mover */
+    LEG_SNAPSHOTS,  /* records, from a server's schedule to a client; they take the place of the last two */
     LEG_KINDS,
 };
 

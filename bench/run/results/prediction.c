@@ -87,7 +87,8 @@ json_t *prediction_outline(void)
 json_t *prediction_json(struct collection *collection)
 {
     if (collection->window.end <= collection->window.start || !collection->main ||
-        !collection_count(collection, ROLE_SERVER))
+        !collection_count(collection, ROLE_SERVER) ||
+        collection->scenario->replication != REPLICATION_FORWARD)
         return json_null();
     struct eval_result result;
     struct error error;

@@ -1,0 +1,27 @@
+/* What one avatar knows of its neighbours: the last position and velocity of each. All zero is empty. */
+#pragma once
+
+#include "common/base/slots.h"
+#include "common/wire/records.h"
+
+struct pictured {
+    struct move move;  /* without its payload */
+    bool is_inherited; /* from the snapshots of a server that the avatar has left */
+};
+
+struct picture {
+    struct idmap index_of;             /* by avatar */
+    ARRAY(struct pictured) neighbours; /* in no order; removing one moves the last into its place */
+};
+
+void picture_clear(struct picture *picture);
+
+/* NULL if absent. It is good until the picture changes. */
+struct pictured *picture_find(const struct picture *picture, uint32_t avatar);
+/* Returns whether the mover is new to the picture. */
+bool picture_put(struct picture *picture, const struct move *move);
+/* Returns whether it was there. */
+bool picture_remove(struct picture *picture, uint32_t avatar);
+
+/* Where a move's velocity has led by that run time; its own position if that is off the plane. */
+struct point move_reckon(const struct move *move, nanos time);

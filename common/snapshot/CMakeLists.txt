@@ -1,0 +1,1 @@
+dve_module(snapshot base wire)

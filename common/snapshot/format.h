@@ -1,0 +1,87 @@
+/* The records of replication by snapshots. docs/protocol.md gives every bit.
+ *
+ *   [SNAPSHOT, avatar, bin]                          server to client: a head, entries, their game states
+ *   [RECEIPT, avatar, epoch, through, inherits, bin] client to server: which snapshots came
+ *
+ * A server numbers the SNAPSHOT records of each avatar, and gives each neighbour a small index. An entry is a
+ * difference from that index's baseline: its newest entry among the records that the server knows the client
+ * to have. So a lost record is never sent again; a later entry makes up for it. */
+#pragma once
+
+#include "common/snapshot/bits.h"
+#include "common/snapshot/pose.h"
+#include "common/wire/records.h"
+
+enum {
+    SNAPSHOT_FIELDS = 2,
+    RECEIPT_FIELDS = 5,
+    SNAPSHOT_WINDOW = 512, /* a record's number is at most this far past its baseline */
+    SNAPSHOT_FRAMING = 10, /* bytes of a record around its bin, at most */
+    ENTRY_LEAST_BITS = 7,  /* a leave */
+    RECEIPT_SIZE_LIMIT = 24 + SNAPSHOT_WINDOW / 8,
+    MOST_ENTRIES = PACKET_LIMIT * 8 / ENTRY_LEAST_BITS,
+};
+
+struct snapshot_head {
+    uint16_t epoch, number; /* their low bits */
+    uint32_t lead;          /* the baseline is the records up to number - lead */
+    bool complete;          /* a neighbour inherited from another server, and still not listed, has left */
+    nanos time;             /* of the avatar's own latest move, which this confirms */
+    uint32_t count;         /* of entries */
+    bool has_origin;
+    int64_t origin[2]; /* in steps; whole entries give their positions from here */
+};
+
+enum entry_flags {
+    ENTRY_LEAVES = 1 << 0,
+    ENTRY_WHOLE = 1 << 1,     /* it needs no baseline */
+    ENTRY_TIMED = 1 << 2,     /* it is not a whole number of move periods after its baseline */
+    ENTRY_TENTATIVE = 1 << 3, /* in the margin: keep it if it is in the picture, but do not add it */
+    ENTRY_HAS_STATE = 1 << 4,
+};
+
+struct entry {
+    uint32_t index, flags;
+    uint32_t avatar;   /* whole */
+    nanos period;      /* whole: the neighbour's move period, or 0 for the usual one */
+    uint32_t sequence; /* timed */
+    int64_t time;      /* from the head's: in nanoseconds if timed, else in move periods */
+    int32_t position[2], velocity[2];
+    struct bytes state;
+};
+
+/* Fills in all but `index`, `avatar` and `state`, and adds to `flags`. With no baseline it is whole. */
+void entry_from_pose(struct entry *entry, const struct pose *pose, const struct pose *baseline, nanos period,
+                     const struct snapshot_head *head, const struct pose_units *units);
+/* False for a time that no move can have. */
+bool entry_to_pose(const struct entry *entry, const struct pose *baseline, nanos period,
+                   const struct snapshot_head *head, const struct pose_units *units, struct pose *pose);
+
+/* Without its index, and with its game state. */
+size_t entry_bits(const struct entry *entry);
+/* At most what the indexes of `count` entries take, if the highest is `last`. */
+size_t index_bits(uint32_t count, uint32_t last);
+size_t snapshot_head_bits(const struct snapshot_head *head);
+
+/* `entries` go by index. It may scribble on BITS_SLACK bytes past what it writes. */
+uint8_t *snapshot_put(uint8_t *at, uint32_t avatar, const struct snapshot_head *head,
+                      const struct entry *const *entries);
+/* Reads a record's bin. `entries` has room for MOST_ENTRIES, or is NULL to read just the head. Their game
+ * states point into `bin`. */
+bool snapshot_read(struct bytes bin, struct snapshot_head *head, struct entry *entries);
+
+struct receipt {
+    uint32_t avatar, epoch;
+    uint16_t through;     /* the client takes no further record up to this number */
+    bool inherits;        /* its picture has neighbours from another server */
+    struct bytes missing; /* bit n is set if record `through - n` never came */
+};
+
+static inline bool receipt_lacks(const struct receipt *receipt, uint32_t back)
+{
+    return back / 8 < receipt->missing.size && receipt->missing.data[back / 8] >> back % 8 & 1;
+}
+
+uint8_t *receipt_put(uint8_t *at, const struct receipt *receipt);
+/* Reads the record that record_next() opened. */
+bool receipt_read(struct cursor *cursor, struct receipt *receipt);

@@ -1,0 +1,305 @@
+#include "server/snapshot/snapshots.h"
+
+#include "common/scenario/classes.h"
+#include "common/scenario/snapshot_rules.h"
+#include "server/snapshot/priorities.h"
+#include "server/snapshot/sharing.h"
+#include "server/snapshot/view.h"
+
+/* Clients take turns, spread over the period. All in one turn share a wake-up and a system call. */
+#define TURN_LENGTH MILLISECOND
+
+enum {
+    MOST_TURNS = 1000,
+    /* A server that is behind reads its input after about this much work, in neighbours looked at. */
+    WORK_IN_A_PASS = 100000,
+    WORK_OF_A_RECORD = 400,
+};
+
+/* What snapshots keep for a stay. */
+struct player {
+    uint32_t stay, entity;
+    struct view *view; /* NULL unless this server owns it, and it sees */
+    struct list turn;
+    nanos arrived;
+    bool by_handoff;
+};
+
+struct snapshots {
+    struct replication replication;
+    struct server_base *base;
+    struct views views;
+    struct sharing sharing;
+    ARRAY(struct player *) players; /* by stay; NULL unless it is present */
+
+    struct list *turns; /* of players */
+    uint32_t turn_count;
+    uint64_t next_turn; /* counted from run time 0 */
+    size_t viewers;
+    nanos last_fault; /* run time at which a peer went */
+};
+
+struct link_sink {
+    struct snapshot_sink sink;
+    struct outbox *outbox;
+    struct outlet *outlet;
+};
+
+static struct snapshots *snapshots_of(struct replication *replication)
+{
+    return CONTAINER_OF(replication, struct snapshots, replication);
+}
+
+static void viewed(struct entities *entities, uint32_t slot, bool is_viewed)
+{
+    (void)is_viewed;
+    sharing_note_views(&CONTAINER_OF(entities, struct snapshots, views.entities)->sharing, slot);
+}
+
+static void open_view(struct snapshots *snapshots, struct player *player, const struct sync_avatar *avatar)
+{
+    const struct host *host = &snapshots->base->host;
+    const struct scenario *scenario = host->scenario;
+    const struct traits traits = avatar_traits(scenario, avatar->avatar);
+    if (!traits.sees)
+        return;
+    const nanos lag = 2 * traits.delay + (scenario->move_period + scenario->snapshot_period) / 2;
+    player->view = view_new(player->entity, avatar->epoch, snapshot_budget_bytes(scenario, traits.budget),
+                            lag, nanos_max(host->run_time, 0));
+    player->view->inherits = player->by_handoff;
+    /* The turn follows the avatar from server to server, so its snapshots stay a period apart. */
+    struct rng rng = rng_stream(scenario->seed, "snapshot phase", avatar->avatar);
+    list_append(&snapshots->turns[rng_below(&rng, snapshots->turn_count)], &player->turn);
+    snapshots->viewers++;
+}
+
+static void close_view(struct snapshots *snapshots, struct player *player)
+{
+    if (!player->view)
+        return;
+    view_free(&snapshots->views, player->view);
+    player->view = NULL;
+    list_remove(&player->turn);
+    snapshots->viewers--;
+}
+
+/* Only the owner sends snapshots, so a client never has two streams that it must keep. */
+static void stay_changed(struct replication *replication, uint32_t slot)
+{
+    struct snapshots *snapshots = snapshots_of(replication);
+    const struct stay *stay = &snapshots->base->stays.all.items[slot];
+    const struct sync_avatar *avatar = stay_avatar(&snapshots->base->stays, slot);
+    ARRAY_COVER(snapshots->players, slot);
+    struct player *player = snapshots->players.items[slot];
+    if (!player && avatar->present) {
+        player = snapshots->players.items[slot] = NEW(struct player);
+        *player = (struct player){slot, sharing_arrive(&snapshots->sharing, avatar),
+                                  .arrived = snapshots->base->host.run_time,
+                                  .by_handoff = stay->previous != NO_SERVER};
+    }
+    if (!player)
+        return;
+    if (!avatar->owned)
+        close_view(snapshots, player);
+    else if (!player->view)
+        open_view(snapshots, player, avatar);
+    if (!avatar->present) {
+        sharing_depart(&snapshots->sharing, player->entity, stay->has_left || stay->client_detached);
+        free(player);
+        snapshots->players.items[slot] = NULL;
+    }
+}
+
+static void take_move(struct snapshots *snapshots, const struct link *link, struct cursor *cursor)
+{
+    struct stays *stays = &snapshots->base->stays;
+    struct move move;
+    cursor_u32(cursor); /* the ticket, which only ACKs need */
+    host_read_move(&snapshots->base->host, cursor, &move);
+    const uint32_t slot =
+        cursor->failed ? NO_SLOT : stays_admit(stays, stays_find(stays, move.avatar), link, &move);
+    if (slot == NO_SLOT)
+        return;
+    stay_place(stays, slot, &move);
+    const uint32_t entity = slots_find(&snapshots->views.entities.slots, move.avatar);
+    if (entity != NO_SLOT)
+        sharing_take_move(&snapshots->sharing, entity, &move);
+}
+
+static void take_receipt(struct snapshots *snapshots, const struct link *link, struct cursor *cursor)
+{
+    const struct stays *stays = &snapshots->base->stays;
+    struct receipt receipt;
+    if (!receipt_read(cursor, &receipt))
+        return;
+    const uint32_t slot = stay_on_link(stays, stays_find(stays, receipt.avatar), link);
+    const struct player *player = slot < snapshots->players.count ? snapshots->players.items[slot] : NULL;
+    if (player && player->view && player->view->epoch == receipt.epoch)
+        view_take_receipt(&snapshots->views, player->view, &receipt, snapshots->base->host.run_time);
+}
+
+static bool take_from_client(struct replication *replication, struct link *link, struct cursor *cursor,
+                             struct record record)
+{
+    if (record_is(record, RECORD_MOVE, MOVE_FIELDS))
+        take_move(snapshots_of(replication), link, cursor);
+    else if (record_is(record, RECORD_RECEIPT, RECEIPT_FIELDS))
+        take_receipt(snapshots_of(replication), link, cursor);
+    else
+        return false;
+    return true;
+}
+
+static bool take_from_peer(struct replication *replication, struct peer *peer, struct cursor *cursor,
+                           struct record record)
+{
+    return sharing_take_from_peer(&snapshots_of(replication)->sharing, peer, cursor, record);
+}
+
+static void peer_down(struct replication *replication, uint32_t id)
+{
+    struct snapshots *snapshots = snapshots_of(replication);
+    snapshots->last_fault = snapshots->base->host.run_time;
+    sharing_lose_peer(&snapshots->sharing, id);
+}
+
+static uint8_t *reserve(struct snapshot_sink *sink, size_t size)
+{
+    struct link_sink *link = (struct link_sink *)sink;
+    return outlet_reserve(link->outbox, link->outlet, size);
+}
+
+static void commit(struct snapshot_sink *sink, uint8_t *end)
+{
+    struct link_sink *link = (struct link_sink *)sink;
+    link->outlet->at = end;
+    outlet_post(link->outbox, link->outlet, URGENCY_NOW, 0);
+}
+
+/* In a handoff each peer answers the arrival before its mark. After a fault there is no such sign, as the
+ * neighbours may be looking for new servers themselves. */
+static bool has_heard_of_all(const struct snapshots *snapshots, const struct player *player)
+{
+    const struct host *host = &snapshots->base->host;
+    if (host->run_time - host->patience < snapshots->last_fault)
+        return false;
+    return player->by_handoff ? snapshots->base->stays.all.items[player->stay].previous == NO_SERVER
+                              : host->run_time - host->patience >= player->arrived;
+}
+
+/* Returns the work that it took. */
+static size_t send_snapshot(struct snapshots *snapshots, const struct player *player, nanos planned)
+{
+    struct server_base *base = snapshots->base;
+    struct host *host = &base->host;
+    struct stay *stay = &base->stays.all.items[player->stay];
+    struct link_sink sink = {{reserve, commit}, &base->links.outbox, &stay->link->outlet};
+    player->view->knows_all = player->view->inherits && has_heard_of_all(snapshots, player);
+    const struct snapshot_counts counts =
+        view_send(&snapshots->views, player->view, &sink.sink, host->run_time);
+    host_count(host, COUNT_SNAPSHOTS, planned, 1);
+    host_count(host, COUNT_SNAPSHOT_NEIGHBOURS, planned, counts.neighbours);
+    host_count(host, COUNT_SNAPSHOT_CANDIDATES, planned, counts.candidates);
+    host_count(host, COUNT_SNAPSHOT_RECORDS, planned, counts.records);
+    host_count(host, COUNT_SERVER_DELIVERIES, planned, counts.entries);
+    return counts.neighbours + WORK_OF_A_RECORD * counts.records;
+}
+
+static nanos turn_time(const struct snapshots *snapshots, uint64_t turn)
+{
+    const nanos period = snapshots->views.period, count = snapshots->turn_count;
+    return (nanos)turn / count * period + (nanos)turn % count * period / count;
+}
+
+/* Snapshots never queue. A server that is a whole period behind leaves that period out, so the turns go on in
+ * their order, only further apart. */
+static void skip_missed_periods(struct snapshots *snapshots)
+{
+    struct host *host = &snapshots->base->host;
+    const nanos missed =
+        (host->run_time - turn_time(snapshots, snapshots->next_turn)) / snapshots->views.period;
+    if (missed <= 0)
+        return;
+    host_count(host, COUNT_SNAPSHOTS_SKIPPED, host->run_time, (uint64_t)missed * snapshots->viewers);
+    snapshots->next_turn += (uint64_t)missed * snapshots->turn_count;
+}
+
+/* Returns the run time of the next turn that has a client. */
+static nanos take_turns(struct snapshots *snapshots)
+{
+    const nanos now = snapshots->base->host.run_time;
+    skip_missed_periods(snapshots);
+    for (size_t work = 0; work < WORK_IN_A_PASS && turn_time(snapshots, snapshots->next_turn) <= now;) {
+        const nanos planned = turn_time(snapshots, snapshots->next_turn);
+        const struct list *turn = &snapshots->turns[snapshots->next_turn++ % snapshots->turn_count];
+        for (struct list *node = turn->next; node != turn; node = node->next)
+            work += send_snapshot(snapshots, CONTAINER_OF(node, struct player, turn), planned);
+    }
+    uint64_t next = snapshots->next_turn;
+    for (uint32_t left = snapshots->turn_count / 2;
+         left && !list_first(&snapshots->turns[next % snapshots->turn_count]); left--)
+        next++;
+    return turn_time(snapshots, next);
+}
+
+static nanos advance(struct replication *replication)
+{
+    struct snapshots *snapshots = snapshots_of(replication);
+    struct host *host = &snapshots->base->host;
+    const struct measures *measures = &host->core.measures;
+    /* Nothing is answered before the next turn, so input may as well wait for it. */
+    host->core.input_interval = nanos_min(TURN_LENGTH, snapshots->views.period);
+    if (!measures->started || !host_holds_lease(host, host->now))
+        return NEVER;
+    if (host->run_time < 0)
+        return measures->zero;
+    const nanos next_turn = take_turns(snapshots);
+    return measures->zero + nanos_min(next_turn, sharing_advance(&snapshots->sharing));
+}
+
+static void destroy(struct replication *replication)
+{
+    struct snapshots *snapshots = snapshots_of(replication);
+    for (size_t slot = 0; slot < snapshots->players.count; slot++) {
+        if (snapshots->players.items[slot])
+            close_view(snapshots, snapshots->players.items[slot]);
+        free(snapshots->players.items[slot]);
+    }
+    sharing_clear(&snapshots->sharing);
+    views_clear(&snapshots->views);
+    free(snapshots->players.items);
+    free(snapshots->turns);
+    free(snapshots);
+}
+
+struct replication *snapshots_new(struct server_base *base, struct error *error)
+{
+    const struct scenario *scenario = base->host.scenario;
+    const struct dve_priority *priority = priority_find(scenario->priority, error);
+    if (!priority)
+        return NULL;
+    struct snapshots *snapshots = NEW(struct snapshots);
+    snapshots->replication =
+        (struct replication){take_from_client, take_from_peer, stay_changed, peer_down, advance, destroy};
+    snapshots->base = base;
+    snapshots->views = (struct views){
+        .entities = {snapshot_units(scenario), scenario->extrapolate, priority->trusts_prediction, viewed},
+        .priority = priority,
+        .radius = scenario->aoi,
+        .reach = scenario->aoi * (1 + scenario->view_margin),
+        .limit = scenario->view_limit,
+        .packet_overhead = packet_overhead(scenario->transport),
+        .period = scenario->snapshot_period,
+        .patience = base->host.patience + 2 * scenario->snapshot_period,
+    };
+    entities_init(&snapshots->views.entities, scenario->aoi);
+    snapshots->sharing =
+        (struct sharing){&base->host, &base->mesh, &snapshots->views.entities, snapshots->views.reach};
+    snapshots->turn_count =
+        (uint32_t)nanos_min(nanos_max(scenario->snapshot_period / TURN_LENGTH, 1), MOST_TURNS);
+    snapshots->turns = memory_new(snapshots->turn_count, sizeof *snapshots->turns);
+    for (uint32_t turn = 0; turn < snapshots->turn_count; turn++)
+        list_init(&snapshots->turns[turn]);
+    snapshots->last_fault = -NEVER;
+    return &snapshots->replication;
+}
