@@ -138,15 +138,16 @@ static void asr_is_a_mean_of_avatars_own_means(void **state)
     measures->counters.window = (struct window){10, 20};
     struct tally tally;
     tally_init(&tally, measures, 3);
-    /* Avatar 0 moves through s0, s1 and s0 again; avatar 1 once through s0. */
+    /* Avatar 0 moves through s0, s1 and s0 again; avatar 1 through s0. Its move with half of its ACKs
+     * weighs half, so its mean is (1000 + 700 / 2) / 1.5 = 900. */
     const struct move_result results[] = {
-        {0, 0, 10, true, .acks = 2, 100, 150},
-        {0, 1, 11, true, .acks = 1, 800, 800},
-        {0, 0, 12, true, .acks = 5, 300, 400},
-        {1, 0, 13, true, .acks = 1, 1000, 1000},
+        {0, 0, 10, true, .acks = 2, 2, 100, 150},
+        {0, 1, 11, true, .acks = 1, 1, 800, 800},
+        {0, 0, 12, true, .acks = 5, 5, 300, 400},
+        {1, 0, 13, true, .acks = 1, 1, 1000, 1000},
         {1, 0, 14, true, .acks = 0},
-        {1, 0, 15, false, .acks = 1, 7, NEVER},
-        {1, 0, 20, true, .acks = 1, 9999, 9999},
+        {1, 0, 15, false, .acks = 1, 2, 700, NEVER},
+        {1, 0, 20, true, .acks = 1, 1, 9999, 9999},
         {2, NO_SERVER, 16, false},
     };
     for (size_t i = 0; i < COUNT_OF(results); i++)
@@ -155,9 +156,9 @@ static void asr_is_a_mean_of_avatars_own_means(void **state)
     assert_null(tally.current.items[0].next);
     tally_finish(&tally);
     const struct round_trips *first = measures_round_trips(measures, 0);
-    assert_near(first->mean.sum / first->mean.avatars, (200 + 1000) / 2.0, 0);
-    assert_near(measures->asr_mean.sum / measures->asr_mean.avatars, (400 + 1000) / 2.0, 0);
-    assert_true(first->asr.count == 3 && first->last_ack.endless == 1);
+    assert_near(first->mean.sum / first->mean.avatars, (200 + 900) / 2.0, 0);
+    assert_near(measures->asr_mean.sum / measures->asr_mean.avatars, (400 + 900) / 2.0, 0);
+    assert_true(first->asr.count == 4 && first->last_ack.endless == 1);
     const uint64_t *counts = measures->counters.measured;
     assert_true(counts[COUNT_MOVES_SENT] == 6 && counts[COUNT_MOVES_COMPLETE] == 5 &&
                 counts[COUNT_ACKS] == 10);

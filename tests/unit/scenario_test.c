@@ -196,6 +196,8 @@ static const char *const UNUSUAL[] = {
     "--server-delay 2ms --log-resolution 0 --log-packets --score 0 --at 9s:drain:s7 --at 2s:add-server "
     "--at 2s:crowd:0.1,7:for=2s:share=0.1:radius=1:speed=2 --ramp 1s "
     "--class 'a share=10% movement=roam delay=1ms..2ms move-bytes=1..9' --class 'b share=0.5 sees=no' "
+    "--replication snapshot --snapshot-period 40ms --budget 1.5Mbit --priority distance --precision 0.001 "
+    "--view-margin 5% --view-limit 9 --state-bytes 12 --state-period 3s --extrapolate off "
     "--at 3s:alloc:mine.so --at 4s:kill:s0 --dis-listen 127.0.0.1:3000 "
     "--dis-send [::1]:3001 --dis-origin 36.6,-121.9 --dis-exercise 7 --pin",
     "--trace walk.log --aoi 2 --trace-start peak --partition map.txt",
