@@ -204,7 +204,9 @@ struct account account_draw_up(const struct collection *collection, const struct
     for (size_t i = 0; i < collection->parts.count; i++) {
         const struct saved_part *part = collection->parts.items[i];
         account.is_known &= saved_part_counts(part, COUNT_PEER_MOVES_IN) || !part->sample_count;
-        overflows += part->final.role == ROLE_SERVER ? activities[i].kernel_drops : 0;
+        /* What a buffer that was too small dropped says nothing of the server. */
+        if (part->final.role == ROLE_SERVER && !activities[i].lacked_buffer)
+            overflows += activities[i].kernel_drops;
     }
     settle_legs(&account, collection, overflows);
     if (is_any_server_swamped(collection))
