@@ -42,6 +42,7 @@ static bool take_scenario(struct gateway *gateway, const struct message *welcome
     options->listen = options->listen ? options->listen : scenario->dis_listen;
     options->send = options->send ? options->send : scenario->dis_send;
     options->origin = options->origin ? options->origin : scenario->dis_origin;
+    options->interface = options->interface ? options->interface : scenario->dis_interface;
     options->exercise = options->exercise ? options->exercise : scenario->dis_exercise;
     uplink_set_window(&gateway->guest.client.uplink, scenario_window(scenario));
     gateway->neighbours.lifetime = neighbour_lifetime(scenario->move_period);
@@ -78,16 +79,37 @@ static void settled(struct client *client, const struct move_result *result)
     (void)client, (void)result;
 }
 
+static void report_silence(struct gateway *gateway, enum hint hint, const char *when)
+{
+    const uint64_t *total = gateway->guest.client.core.measures.counters.total;
+    if (total[COUNT_DIS_PDUS_IN])
+        return;
+    if (total[COUNT_DIS_SKIPPED])
+        gateway_hint(gateway, hint, "heard no entity on %s %s, and skipped %ju PDUs; check --dis-exercise",
+                     gateway->options.listen, when, (uintmax_t)total[COUNT_DIS_SKIPPED]);
+    else
+        gateway_hint(
+            gateway, hint,
+            "heard nothing on %s %s; check the address, the firewall and, for multicast, --dis-interface",
+            gateway->options.listen, when);
+}
+
 static nanos advance(struct core *core, nanos now, struct load load)
 {
     struct gateway *gateway = (struct gateway *)core;
     struct error error;
     if (!gateway->open && guest_is_welcome(&gateway->guest)) {
         gateway->open = true;
+        gateway->opened = now;
         if (!gateway->network->open(gateway->network, &gateway->options, &error))
             uplink_fail(&gateway->guest.client.uplink, &error);
     }
-    const nanos next = nanos_min(entities_advance(gateway, now), neighbours_advance(gateway, now));
+    nanos next = nanos_min(entities_advance(gateway, now), neighbours_advance(gateway, now));
+    /* By then a running exercise has sent two heartbeats. */
+    if (gateway->open && now < gateway->opened + DIS_TIMEOUT)
+        next = nanos_min(next, gateway->opened + DIS_TIMEOUT);
+    else if (gateway->open)
+        report_silence(gateway, HINT_NOTHING_YET, "so far");
     core->measures.gauges[GAUGE_AVATARS] = (int64_t)slots_count(&gateway->entities.slots);
     return nanos_min(next, guest_advance(core, now, load));
 }
@@ -98,10 +120,12 @@ static void finish(struct core *core, nanos now)
     const uint64_t *total = core->measures.counters.total;
     neighbours_expire(gateway, NEVER, now);
     client_finish(core, now);
-    if (gateway->says_totals && gateway->open)
-        gateway_hint(gateway, HINT_TOTALS, "%ju entities; %ju PDUs in, %ju out, %ju skipped",
-                     (uintmax_t)total[COUNT_DIS_ENTITIES], (uintmax_t)total[COUNT_DIS_PDUS_IN],
-                     (uintmax_t)total[COUNT_DIS_PDUS_OUT], (uintmax_t)total[COUNT_DIS_SKIPPED]);
+    if (!gateway->says_totals || !gateway->open)
+        return;
+    report_silence(gateway, HINT_NOTHING, "in the whole run");
+    gateway_hint(gateway, HINT_TOTALS, "%ju entities; %ju PDUs in, %ju out, %ju skipped",
+                 (uintmax_t)total[COUNT_DIS_ENTITIES], (uintmax_t)total[COUNT_DIS_PDUS_IN],
+                 (uintmax_t)total[COUNT_DIS_PDUS_OUT], (uintmax_t)total[COUNT_DIS_SKIPPED]);
 }
 
 static void destroy(struct core *core)

@@ -6,7 +6,8 @@
 /* Whatever is NULL or 0 comes from the scenario. */
 struct dis_options {
     const char *listen, *send, *origin;
-    uint32_t exercise; /* 0 for all */
+    uint32_t exercise;     /* 0 for all */
+    const char *interface; /* for multicast: its name, or one of its addresses */
 };
 
 /* The gateway's side toward DIS. */

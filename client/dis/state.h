@@ -26,6 +26,8 @@ enum hint {
     HINT_LOCATION,
     HINT_FULL,
     HINT_SILENT,
+    HINT_NOTHING_YET,
+    HINT_NOTHING,
     HINT_TOTALS,
 };
 
@@ -37,6 +39,7 @@ struct gateway {
     bool open, has_plane, says_totals;
     struct plane plane;
     uint32_t hints_given;
+    nanos opened;
 
     struct view entities;             /* by exercise and DIS id */
     ARRAY(struct entity *) by_avatar; /* from the first id that we were offered */

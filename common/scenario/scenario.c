@@ -7,7 +7,7 @@
 #define TEXT_FIELDS(s) \
     { \
         &(s)->distribution, &(s)->movement, &(s)->stations, &(s)->trace, &(s)->sync, &(s)->alloc, \
-            &(s)->partition, &(s)->dis_listen, &(s)->dis_send, &(s)->dis_origin, NULL \
+            &(s)->partition, &(s)->dis_listen, &(s)->dis_send, &(s)->dis_origin, &(s)->dis_interface, NULL \
     }
 
 struct scenario *scenario_new(void)

@@ -107,8 +107,8 @@ struct scenario {
     struct timed_action *actions; /* by time */
     size_t action_count;
 
-    char *dis_listen, *dis_send, *dis_origin; /* NULL if none */
-    uint32_t dis_exercise;                    /* 0 for all */
+    char *dis_listen, *dis_send, *dis_origin, *dis_interface; /* NULL if none */
+    uint32_t dis_exercise;                                    /* 0 for all */
     bool pin;
 };
 

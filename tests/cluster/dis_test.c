@@ -282,6 +282,24 @@ static void with_no_origin_the_first_entity_sets_it_and_nothing_is_sent(void **s
     exercise_free(exercise);
 }
 
+static void a_gateway_that_hears_nothing_says_so(void **state)
+{
+    (void)state;
+    for (int sent = 0; sent < 3; sent++) {
+        struct exercise *exercise = exercise_new(sent == 1 ? ADDRESSES "dis-exercise=2" : ADDRESSES);
+        if (sent)
+            announce(exercise, entity_at(exercise, 1, 0, 0));
+        world_run_for(exercise->world, 11 * SECOND);
+        assert_string_equal(exercise->said, "");
+        world_run_for(exercise->world, 2 * SECOND);
+        if (sent < 2)
+            assert_contains(exercise->said, sent ? "skipped 1 PDUs" : "heard nothing on 127.0.0.1:3000");
+        else
+            assert_string_equal(exercise->said, "");
+        exercise_free(exercise);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -290,6 +308,7 @@ int main(void)
         cmocka_unit_test(entities_are_dead_reckoned_as_they_ask),
         cmocka_unit_test(each_move_goes_out_once_for_each_exercise_and_never_comes_back),
         cmocka_unit_test(rare_moves_are_repeated_before_dis_times_out),
+        cmocka_unit_test(a_gateway_that_hears_nothing_says_so),
         cmocka_unit_test(what_cannot_be_an_avatar_is_skipped),
         cmocka_unit_test(with_no_origin_the_first_entity_sets_it_and_nothing_is_sent),
     };

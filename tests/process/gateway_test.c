@@ -1,4 +1,5 @@
 /* The DIS gateway against a live `dve run`, Open-DIS and real PDUs. */
+#include "client/dis/pdu.h"
 #include "common/base/memory.h"
 #include "tests/support/open_run.h"
 
@@ -90,11 +91,56 @@ static void a_gateway_started_by_hand_ignores_its_own_pdus(void **state)
     assert_contains(outcome.err, "3 skipped");
 }
 
+/* In a network namespace with two cards, while an entity reports on the second. "heard" gets what leaves
+ * there. */
+static struct outcome run_with_two_cards(const char *route, const char *options)
+{
+    scratch_file(
+        "cards.sh",
+        text_printf("PATH=$PATH:/usr/sbin:/sbin; ip link set lo up\n"
+                    "for n in 1 2; do ip link add card$n type veth peer far$n; ip link set far$n up\n"
+                    "  ip addr add 10.0.$n.1/24 dev card$n; ip link set card$n up; done\n"
+                    "%s\n"
+                    "timeout 60 socat -u UDP-RECV:3001,ip-add-membership=239.1.2.4:card2 CREATE:heard &\n"
+                    "listener=$!\n"
+                    "for n in $(seq 600); do sleep 0.1\n"
+                    "  socat -u FILE:pdu UDP-DATAGRAM:239.1.2.3:3000,ip-multicast-if=10.0.2.1; done &\n"
+                    "dve run --servers 1 --avatars 2 --aoi 5 --warmup 0 --duration 1s --move-period 100ms "
+                    "--json " PATIENT "--dis-listen 239.1.2.3:3000 --dis-send 239.1.2.4:3001 %s\n"
+                    "status=$?; kill $listener $!; wait; exit $status\n",
+                    route, options));
+    return shell("unshare -rn sh cards.sh");
+}
+
+static void multicast_uses_the_chosen_interface(void **state)
+{
+    (void)state;
+    need("command -v socat && PATH=$PATH:/usr/sbin:/sbin unshare -rn ip link add type veth",
+         "socat and network namespaces");
+    uint8_t pdu[ENTITY_STATE_SIZE];
+    pdu_write(pdu,
+              &(struct entity_state){6, 1, {1, 1, 1}, .location = place_location((struct place){56, 8})});
+    assert_true(g_file_set_contents(scratch_path("pdu"), (char *)pdu, sizeof pdu, NULL));
+    const char *route = "ip route add default dev card1";
+
+    assert_contains(run_with_two_cards("", "").err, "--dis-interface");
+    assert_contains(run_with_two_cards("", "--dis-interface card3").err, "card2");
+    const struct outcome deaf = run_with_two_cards(route, "");
+    assert_int_equal(number_at(parse_json(deaf.out), "dis.entities"), 0);
+    assert_contains(deaf.out, "the DIS gateway heard no entity");
+    assert_int_equal(
+        number_at(parse_json(run_with_two_cards(route, "--dis-interface card2").out), "dis.entities"), 1);
+    assert_int_equal(shell("test -s heard").status, 0);
+    assert_int_equal(
+        number_at(parse_json(run_with_two_cards("", "--dis-interface 10.0.2.1").out), "dis.entities"), 1);
+}
+
 int main(void)
 {
     jobs_tag_processes();
     const struct CMUnitTest tests[] = {
         job_test(open_dis_exchanges_positions_with_bots),
+        job_test(multicast_uses_the_chosen_interface),
         job_test(a_gateway_started_by_hand_ignores_its_own_pdus),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

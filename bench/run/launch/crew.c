@@ -82,6 +82,8 @@ static void start_gateway(struct crew *crew)
     json_t *arguments = json_pack("[ss]", "--dis-listen", crew->scenario->dis_listen);
     if (crew->scenario->dis_send)
         add_option(arguments, "--dis-send", crew->scenario->dis_send);
+    if (crew->scenario->dis_interface)
+        add_option(arguments, "--dis-interface", crew->scenario->dis_interface);
     start_member(crew, ROLE_CLIENT, "dis", crew->placement->main_host, NULL, arguments);
 }
 

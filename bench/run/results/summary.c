@@ -270,10 +270,17 @@ static json_t *dis_json(const struct collection *collection)
 {
     if (collection->parts.count && !collection_count(collection, ROLE_CLIENT))
         return json_null();
-    return json_pack("{so so so so}", "entities", total_json(collection, COUNT_DIS_ENTITIES), "pdus_in",
-                     total_json(collection, COUNT_DIS_PDUS_IN), "pdus_out",
-                     total_json(collection, COUNT_DIS_PDUS_OUT), "skipped",
-                     total_json(collection, COUNT_DIS_SKIPPED));
+    json_t *counts = json_pack("{so so so so}", "entities", total_json(collection, COUNT_DIS_ENTITIES),
+                               "pdus_in", total_json(collection, COUNT_DIS_PDUS_IN), "pdus_out",
+                               total_json(collection, COUNT_DIS_PDUS_OUT), "skipped",
+                               total_json(collection, COUNT_DIS_SKIPPED));
+    if (collection->started && !json_number_value(json_object_get(counts, "pdus_in")))
+        remark(
+            collection->notes,
+            "the DIS gateway heard no entity on %s; check the address, the firewall, dis-exercise and, for "
+            "multicast, dis-interface",
+            collection->scenario->dis_listen);
+    return counts;
 }
 
 static void add_verdict(json_t *summary, const struct collection *collection, const struct account *account)

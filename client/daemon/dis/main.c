@@ -2,11 +2,12 @@
 #include "common/scenario/options.h"
 
 enum {
-    FLAG_COUNT = 4,
+    FLAG_COUNT = 5,
 };
 
 /* They are the scenario's options, with the same checks. */
-static const char *const FLAGS[FLAG_COUNT] = {"dis-listen", "dis-send", "dis-origin", "dis-exercise"};
+static const char *const FLAGS[FLAG_COUNT] = {"dis-listen", "dis-send", "dis-origin", "dis-exercise",
+                                              "dis-interface"};
 
 static void add_flags(GOptionContext *context, char *values[FLAG_COUNT])
 {
@@ -36,7 +37,7 @@ static bool serve(struct dis_sockets *sockets, const struct scenario *given, str
     const struct gateway_settings settings = {
         daemon->flags.main_address,
         daemon->flags.secret,
-        {given->dis_listen, given->dis_send, given->dis_origin, given->dis_exercise},
+        {given->dis_listen, given->dis_send, given->dis_origin, given->dis_exercise, given->dis_interface},
         &sockets->network,
         !daemon->flags.supervised};
     if (!daemon_open(daemon, error) ||

@@ -1,7 +1,9 @@
 #include "client/daemon/dis/sockets.h"
 
 #include <errno.h>
+#include <ifaddrs.h>
 #include <linux/sock_diag.h>
+#include <net/if.h>
 #include <unistd.h>
 
 enum {
@@ -54,23 +56,89 @@ static bool resolve_destination(struct dis_sockets *sockets, const struct dis_op
            error_input(error, "dis-send: nothing can be sent to port 0");
 }
 
+/* By name or address. With none asked for it is 0, which leaves the choice to the routing table. */
+static bool find_interface(const char *wanted, unsigned *index, struct error *error)
+{
+    struct ifaddrs *interfaces = NULL;
+    *index = 0;
+    if (!wanted)
+        return true;
+    if (getifaddrs(&interfaces))
+        return error_failed(error, "cannot list the network interfaces: %s", strerror(errno));
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (const struct ifaddrs *entry = interfaces; entry; entry = entry->ifa_next) {
+        char address[INET6_ADDRSTRLEN] = "";
+        if (entry->ifa_addr && entry->ifa_addr->sa_family == AF_PACKET) /* once for each interface */
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", entry->ifa_name);
+        else if (entry->ifa_addr)
+            uv_ip_name(entry->ifa_addr, address, sizeof address);
+        if (!g_ascii_strcasecmp(wanted, entry->ifa_name) || !g_ascii_strcasecmp(wanted, address))
+            *index = if_nametoindex(entry->ifa_name);
+    }
+    freeifaddrs(interfaces);
+    return *index ||
+           error_input(error, "dis-interface: no interface has the name or address '%s'; there are %s",
+                       wanted, names->str);
+}
+
+/* libuv knows an IPv4 interface only by its address, which it need not have. Returns a libuv error, or 0. */
+static int set_option(uv_udp_t *handle, int level, int name, const void *value, socklen_t size)
+{
+    uv_os_fd_t descriptor = -1;
+    uv_fileno((uv_handle_t *)handle, &descriptor);
+    return setsockopt(descriptor, level, name, value, size) ? uv_translate_sys_error(errno) : 0;
+}
+
+static int send_through(struct dis_sockets *sockets)
+{
+    const struct ip_mreqn request = {.imr_ifindex = (int)sockets->interface};
+    return sockets->destination.any.sa_family == AF_INET
+               ? set_option(&sockets->out, IPPROTO_IP, IP_MULTICAST_IF, &request, sizeof request)
+               : set_option(&sockets->out, IPPROTO_IPV6, IPV6_MULTICAST_IF, &request.imr_ifindex,
+                            sizeof(int));
+}
+
+static bool join_group(struct dis_sockets *sockets, const struct dis_options *options, struct error *error)
+{
+    const union address *group = &sockets->address;
+    struct group_req request = {0};
+    if (!find_interface(options->interface, &sockets->interface, error))
+        return false;
+    request.gr_interface = sockets->interface;
+    sockets->joined = true;
+    if (!is_multicast(group))
+        return !options->interface || (options->send && is_multicast(&sockets->destination)) ||
+               error_input(error,
+                           "dis-interface is for multicast, but neither dis-listen nor dis-send is a group");
+    memcpy(&request.gr_group, group, address_size(group));
+    int failure = set_option(&sockets->in, group->any.sa_family == AF_INET ? IPPROTO_IP : IPPROTO_IPV6,
+                             MCAST_JOIN_GROUP, &request, sizeof request);
+    /* Else the socket also hears the group on any interface where another program has joined it. */
+    if (!failure && options->interface && group->any.sa_family == AF_INET)
+        failure = set_option(&sockets->in, IPPROTO_IP, IP_MULTICAST_ALL, &(int){0}, sizeof(int));
+    if (failure == UV_ENODEV && !options->interface)
+        return error_input(error, "no route leads to %s; name the exercise's network with --dis-interface",
+                           options->listen);
+    return !failure || error_failed(error, "cannot join %s: %s", options->listen, uv_strerror(failure));
+}
+
 bool dis_sockets_listen(struct dis_sockets *sockets, const struct dis_options *options, struct error *error)
 {
-    union address address;
-    if (!address_resolve(options->listen, &address, error))
+    union address *address = &sockets->address;
+    if (!address_resolve(options->listen, address, error))
         return error_context(error, "dis-listen");
     if (!resolve_destination(sockets, options, error))
         return false;
     /* Programs on one host share an exercise's port. With unicast, one would take the others' datagrams. */
-    const bool shared = reaches_many(&address) || (options->send && reaches_many(&sockets->destination));
-    int failure = open_socket(sockets, &sockets->in, &address);
+    const bool shared = reaches_many(address) || (options->send && reaches_many(&sockets->destination));
+    int failure = open_socket(sockets, &sockets->in, address);
     if (!failure)
-        failure = uv_udp_bind(&sockets->in, &address.any, shared ? UV_UDP_REUSEADDR : 0);
-    if (!failure && is_multicast(&address))
-        failure = uv_udp_set_membership(&sockets->in, address_parts(&address).host, NULL, UV_JOIN_GROUP);
+        failure = uv_udp_bind(&sockets->in, &address->any, shared ? UV_UDP_REUSEADDR : 0);
     sockets->listening = !failure;
-    return !failure ||
-           error_failed(error, "cannot listen for DIS on %s: %s", options->listen, uv_strerror(failure));
+    if (failure)
+        return error_failed(error, "cannot listen for DIS on %s: %s", options->listen, uv_strerror(failure));
+    /* Started by hand, it may yet learn its interface from the scenario. */
+    return (!options->interface && !sockets->daemon->flags.supervised) || join_group(sockets, options, error);
 }
 
 static void lend_buffer(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
@@ -109,9 +177,14 @@ static bool open_network(struct dis_network *network, const struct dis_options *
     struct dis_sockets *sockets = (struct dis_sockets *)network;
     if (!(sockets->listening ? resolve_destination : dis_sockets_listen)(sockets, options, error))
         return false;
+    const bool sends_to_group = options->send && is_multicast(&sockets->destination);
+    if (!sockets->joined && !join_group(sockets, options, error))
+        return false;
     int failure = options->send ? open_socket(sockets, &sockets->out, &sockets->destination) : 0;
     if (!failure && options->send)
         failure = uv_udp_set_broadcast(&sockets->out, 1);
+    if (!failure && sends_to_group && sockets->interface)
+        failure = send_through(sockets);
     if (!failure)
         failure = uv_udp_recv_start(&sockets->in, lend_buffer, on_datagram);
     if (failure)

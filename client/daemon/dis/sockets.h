@@ -9,8 +9,9 @@ struct dis_sockets {
     struct dis_network network;
     struct daemon *daemon;
     uv_udp_t in, out;
-    bool listening, send_failed;
-    union address destination;
+    bool listening, joined, send_failed;
+    unsigned interface; /* for multicast; 0 for the routing table's choice */
+    union address address, destination;
     char datagram[1 << 16];
 };
 
