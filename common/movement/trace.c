@@ -180,12 +180,17 @@ struct attendance trace_attendance(const struct trace *trace, nanos from, nanos 
         count++;
     }
     qsort(lasts, count, sizeof *lasts, compare_times);
-    for (size_t joined = 1, gone = 0; joined <= count; joined++) {
-        while (lasts[gone] < joins[joined - 1])
+    for (size_t joined = 1, gone = 0, going = 0, most_staying = 0; joined <= count; joined++) {
+        const nanos now = joins[joined - 1];
+        while (lasts[gone] < now)
             gone++;
-        if (joined - gone > attendance.most) {
-            attendance.most = joined - gone;
-            attendance.busiest = joins[joined - 1];
+        while (going < count && lasts[going] <= now)
+            going++;
+        attendance.most = joined - gone > attendance.most ? joined - gone : attendance.most;
+        /* A run that starts now would never see those whose last instant it is. */
+        if (joined > going + most_staying) {
+            most_staying = joined - going;
+            attendance.busiest = now;
         }
     }
     free(joins);

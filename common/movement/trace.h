@@ -35,7 +35,7 @@ void trace_crop(struct trace *trace, nanos from, nanos to);
 
 struct attendance {
     size_t most;
-    nanos busiest; /* the first instant with the most */
+    nanos busiest; /* the first instant with the most who stay on after it */
     double mean;
 };
 

@@ -203,6 +203,14 @@ static void each_kind_of_file_gives_its_trace_or_a_question(void **state)
     assert_contains(file_text(scratch_path("case2.log")), "1 c0 destroy\n50 c1 create client 40 8");
 }
 
+static void a_client_that_stays_for_no_time_makes_no_peak(void **state)
+{
+    (void)state;
+    shell_json(TRACES_FOLDER "dve import peak-at-end.csv --json -o '%s'", scratch_path("peak.log"));
+    shell_json("dve sim --trace peak.log --aoi 5 --trace-start peak --out peak --json");
+    assert_contains(file_text(scratch_path("peak/scenario.ini")), "trace-start = 0\n");
+}
+
 static void an_endless_tag_is_refused(void **state)
 {
     (void)state;
@@ -271,6 +279,7 @@ int main(void)
         cmocka_unit_test(both_forms_of_one_scenario_agree),
         cmocka_unit_test(a_shuffled_game_export_plays_back_exactly),
         cmocka_unit_test(each_kind_of_file_gives_its_trace_or_a_question),
+        cmocka_unit_test(a_client_that_stays_for_no_time_makes_no_peak),
         cmocka_unit_test(an_endless_tag_is_refused),
         cmocka_unit_test(nothing_is_overwritten),
         cmocka_unit_test(a_failure_leaves_no_file),
