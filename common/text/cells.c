@@ -113,13 +113,15 @@ static char observe(struct number_style *style, const char *text, unsigned serie
         style->whole_series |= (unsigned)(strcmp(text, "0") != 0) << series;
         return '.';
     }
-    if (first == last) {
+    const char other = *first == '.' ? ',' : '.';
+    struct mark_use *use = use_of(style, *first);
+    if (first == last && !(use->groups && !use->decimal && could_group(text, first))) {
         observe_lone_mark(style, text, first, series, line);
         return *first;
     }
-    const char decimal = *first == '.' ? ',' : '.';
-    use_of(style, decimal)->decimal = true;
-    return decimal;
+    use->groups = true;
+    use_of(style, other)->decimal = true;
+    return other;
 }
 
 static bool make_plain(const char *text, char decimal, char plain[CELL_NUMBER_SIZE])

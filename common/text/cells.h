@@ -14,6 +14,7 @@ enum {
 /* What a file has shown of one mark, the point or the comma. */
 struct mark_use {
     bool decimal;             /* some number proves it the decimal mark */
+    bool groups;              /* some number, such as 1,234.5, proves that it separates thousands */
     uint64_t doubtful;        /* numbers such as 1,234, which could be read either way */
     unsigned doubtful_series; /* a bit for each series that has some */
     char example[16];

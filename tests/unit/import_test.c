@@ -144,6 +144,21 @@ static const struct example VISITS[] = {
     {.text = "t,id,event,map,x,y\n0,a,move,m,0,0\n1,a,logout,,,\n2,a,move,m,2,0\n",
      .options = {.where = LIST("map=m")},
      .expected = "0 c0 create client 0 0 # a\n0 c0 destroy\n2 c0 create client 2 0 # a\n2 c0 destroy\n"},
+    {.text = "t,id,map,x,y\n0,a,m,0,0\n1,a,n,9,9\n2,a,m,2,0\n2,a,n,9,9\n3,a,m,3,0\n",
+     .options = {.where = LIST("map=m")},
+     .expected = "0 c0 create client 0 0 # a\n0 c0 destroy\n2 c0 create client 2 0 # a\n3 c0 update 3 0\n3 "
+                 "c0 destroy\n"},
+    {.text = "t,id,match,x,y\n0,a,1,0,0\n2,a,1,2,0\n1,a,2,9,9\n",
+     .options = {.where = LIST("match=1")},
+     .expected = "0 c0 create client 0 0 # a\n2 c0 update 2 0\n2 c0 destroy\n"},
+    {.text = HEADER "0,a,\"1,210.5\",0\n1,a,\"1,213\",0\n",
+     .expected = "0 c0 create client 1210.5 0 # a\n1 c0 update 1213 0\n1 c0 destroy\n"},
+    {.text = HEADER "0,a,0,0\n1,a,0,0\n2,a,0,0\n3,a,0,0\n0,b,1,1\n30,b,1,1\n60,b,1,1\n",
+     .expected = "0 c0 create client 0 0 # a\n0 c1 create client 1 1 # b\n0 c1 destroy\n1 c0 update 0 0\n2 "
+                 "c0 update 0 0\n"
+                 "3 c0 update 0 0\n3 c0 destroy\n30 c1 create client 1 1 # b\n30 c1 destroy\n60 c1 create "
+                 "client 1 1 # b\n60 c1 destroy\n",
+     .warning = "'b' reports so rarely"},
     {.text = HEADER "0,a,2,0\n0,a,1,0\n1,a,0,0\n",
      .expected = "0 c0 create client 2 0 # a\n0 c0 update 1 0\n1 c0 update 0 0\n1 c0 destroy\n",
      .warning = "line 2 and line 3 put 'a' in two places"},
@@ -156,6 +171,13 @@ static void clients_join_and_leave_and_never_glide(void **state)
 {
     (void)state;
     assert_imports(VISITS, G_N_ELEMENTS(VISITS), "");
+
+    const char *two_games = "t,id,map,x,y\n";
+    for (int t = 0; t < 40; t++)
+        two_games = text_printf("%s%d,1,%c,%d,0\n", two_games, t, "mn"[t % 2], t);
+    const struct result result = run(two_games, (struct import_options){.where = LIST("map=m")});
+    assert_contains(result.warnings, "two maps at once");
+    assert_string_equal(strstr(result.text, "destroy"), "destroy\n");
 }
 
 static const char PAIR[] = "0 c0 create client 1 2 # 1\n0 c1 create client 3 4 # 2\n0 c1 destroy\n"
@@ -359,6 +381,7 @@ static const struct example REFUSED[] = {
     {.text = HEADER "0,7.65612E+16,0,0\n", .expected = "lost digits"},
     {.text = "id,t,x,y\na,0,1,1\na,1,1,1\nTotal,1,2,2\n", .expected = "sums up the table"},
     {.text = HEADER "01/02/2024 10:00:00,a,0,0\n", .expected = "pass --date-order dmy or mdy"},
+    {.text = "date,time,id,x,y\n2015-09-10,25:00:34,a,0,0\n", .expected = "not a date"},
     {.text = HEADER "13/05/24 10:00:00,a,0,0\n", .expected = "pass --date-order dmy or ymd"},
     {.text = HEADER "13/05/2024,a,0,0\n05/14/2024,a,0,0\n", .expected = "in different orders"},
     {.text = HEADER "13/05/2024,a,0,0\n",
@@ -378,6 +401,7 @@ static const struct example REFUSED[] = {
     {.text = "t_ms,x,y\n0,1,2\n\ft,x,y\n0,1,2\n", .expected = "another unit"},
     {.text = HEADER "0,a,0,0\n1,,1,0\n2,,2,0\n", .expected = "have no id, from line 3"},
     {.text = "t,who,from_x,from_y,to_x,to_y\n0,a,1,2,3,4\n", .expected = "--format wide"},
+    {.text = ",a,,b,,c,t\n1,2,3,4,5,6,0\n", .expected = "the columns are"},
     {.text = "id,t,x0,y0,x1,y1\n1,0,1,2,3,4\n", .expected = "--format wide"},
     {.text = "t,x0,y0,z0,x1,y1,z1\n0,1,2,3,4,2,60\n", .expected = "--columns y=z"},
     {.text = "0 1 2\n1 2 3\n", .options = {.format = "bonnmotion"}, .expected = "this is a table"},

@@ -93,7 +93,7 @@ bool time_of_day_parse(const char *text, struct time_of_day *parsed)
     parsed->has_seconds = at && *at == ':';
     if (parsed->has_seconds)
         at = g_ascii_isdigit(at[1]) ? seconds_scan(at + 1, &seconds) : NULL;
-    /* Hours go past 24 in a stopwatch's times, and a leap second is the 61st. */
+    /* A leap second is the 61st. */
     if (!at || hours >= 10000 || minutes >= 60 || seconds >= MINUTE + SECOND)
         return false;
     at = skip_spaces(at);
@@ -105,5 +105,6 @@ bool time_of_day_parse(const char *text, struct time_of_day *parsed)
         at = skip_spaces(at + 2);
     }
     parsed->time = (nanos)hours * HOUR + (nanos)minutes * MINUTE + seconds;
+    parsed->is_past_midnight = hours >= 24;
     return parse_zone(at, parsed);
 }

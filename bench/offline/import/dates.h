@@ -27,6 +27,7 @@ bool date_parse(const char *text, struct date *date);
 struct time_of_day {
     nanos time; /* since midnight; in UTC if it has a zone */
     bool has_seconds, has_zone;
+    bool is_past_midnight; /* as a stopwatch's 25:00:00 is */
 };
 
 /* "9:30", "21:30:07,25", "9:30:07 PM", each perhaps with a zone such as "Z", "UTC" or "+02:00". */

@@ -15,6 +15,8 @@ static bool bind_filter(struct planes *planes, size_t number, const struct colum
     if (!columns_look_up(columns, column, &filter->index, error))
         return false;
     filter->name = columns_name(columns, filter->index);
+    /* A client walks from one map or zone to another, but not into another match, which may reuse its id. */
+    filter->role = strcasestr(filter->name.text, "match") ? ROLE_NONE : columns->headings[filter->index].role;
     filter->wanted = equals + 1 + strspn(equals + 1, BLANKS);
     for (size_t i = 0; i < number; i++)
         if (planes->filters.items[i].index == filter->index)
@@ -95,8 +97,11 @@ enum verdict planes_judge(struct planes *planes, const struct row *row)
         filter->found |= matches;
         if (!filter->found)
             note_value(filter, cell);
-        if (!matches && verdict != ROW_LEFT_OUT)
-            verdict = cell_is_missing(cell) ? ROW_UNSAID : ROW_LEFT_OUT;
+        if (matches)
+            continue;
+        const bool is_place = filter->role >= ROLE_MAP && filter->role <= ROLE_LEVEL;
+        const enum verdict own = cell_is_missing(cell) ? ROW_UNSAID : is_place ? ROW_ELSEWHERE : ROW_LEFT_OUT;
+        verdict = MAX(verdict, own);
     }
     return verdict;
 }

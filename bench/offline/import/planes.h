@@ -30,7 +30,8 @@ void planes_free(struct planes *planes);
 
 enum verdict {
     ROW_KEPT,
-    ROW_UNSAID, /* only empty cells keep it out, as when a logout names no map */
+    ROW_UNSAID,    /* only empty cells keep it out, as when a logout names no map */
+    ROW_ELSEWHERE, /* only its map or zone keeps it out */
     ROW_LEFT_OUT,
 };
 

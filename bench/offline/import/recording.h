@@ -15,6 +15,7 @@ enum sample_kind {
     SAMPLE_LOGIN,
     SAMPLE_MOVE,
     SAMPLE_LOGOUT,
+    SAMPLE_ELSEWHERE, /* seen on a map that is left out; it has no position */
 };
 
 struct sample {

@@ -164,6 +164,19 @@ static bool is_missing_id(const char *cell)
     return cell_is_missing(cell) && strcmp(cell, "Nan") != 0 && strcmp(cell, "Na") != 0;
 }
 
+/* The client has left the map that is kept. Nothing else about such a row matters, so it may be unreadable.
+ */
+static bool note_elsewhere(struct table *table, struct error *error)
+{
+    const struct track *track = table->file.tracks.items;
+    struct sample sample = {.kind = SAMPLE_ELSEWHERE};
+    struct error ignored;
+    if ((!track->client && is_missing_id(cell_of(table, ROLE_ID))) ||
+        !parse_time(table, &sample.time, &ignored))
+        return true;
+    return add_sample(table, track, sample, error);
+}
+
 static bool take_row(struct table *table, struct error *error)
 {
     struct table_file *file = &table->file;
@@ -177,7 +190,9 @@ static bool take_row(struct table *table, struct error *error)
 
     const enum verdict verdict = planes_judge(&table->planes, table->row);
     summary->filtered += verdict != ROW_KEPT;
-    if (verdict == ROW_LEFT_OUT || (verdict == ROW_UNSAID && positions))
+    if (verdict == ROW_ELSEWHERE && positions && file->tracks.count == 1)
+        return note_elsewhere(table, error);
+    if (verdict >= ROW_ELSEWHERE || (verdict == ROW_UNSAID && positions))
         return true;
     if (!tracks->client && is_missing_id(cell_of(table, ROLE_ID))) {
         summary->skipped += verdict == ROW_KEPT;

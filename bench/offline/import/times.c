@@ -154,7 +154,7 @@ static enum time_form parse_date_and_time(struct times *times, const char *date_
 
     char text[DATE_SIZE];
     size_t length = clock == cell ? strlen(date_cell) : (size_t)(clock - cell);
-    if (length >= sizeof text || of_day.time > 2 * DAY)
+    if (length >= sizeof text || of_day.is_past_midnight)
         return TIME_UNSEEN;
     memcpy(text, clock == cell ? date_cell : cell, length);
     while (length && strchr("Tt_ ", text[length - 1]))

@@ -59,9 +59,10 @@ static bool settle_samples(struct recording *trace, struct error *error)
     /* With no id column, even a few show that one "client" is several. */
     const uint64_t tolerated = trace->ids_implied ? 0 : CLASHES_TOLERATED;
     if (clashes.count > tolerated && clashes.count * SAMPLES_PER_CLASH > trace->summary->samples)
-        return error_input(
-            error, "%s; choose a finer time or another id with --columns, or one run or map with --where",
-            finding);
+        return error_input(error,
+                           "%s; in a table, choose a finer time or another id with --columns, or one run or "
+                           "map with --where",
+                           finding);
     summary_warn(trace->summary, "%s; each is kept, in the file's order", finding);
     return true;
 }
@@ -128,6 +129,43 @@ static void write_samples(const struct recording *trace, struct output *output)
     summary->rejoins = joins - summary->clients;
 }
 
+/* Makes a logout of each sighting elsewhere that follows one here, and drops the others. Where clients seem
+ * to be here and elsewhere all along, the maps only share ids, and all are dropped. */
+static void settle_sightings_elsewhere(struct recording *trace)
+{
+    g_autofree const struct sample **latest = g_new0(const struct sample *, trace->ids.entries.count);
+    uint64_t departures = 0;
+    bool any = false;
+    for (size_t i = 0; i < trace->samples.count; i++) {
+        struct sample *sample = &trace->samples.items[i];
+        const struct sample **here = &latest[sample->client];
+        *here = sample->placed ? sample : *here;
+        any |= sample->kind == SAMPLE_ELSEWHERE;
+        if (sample->kind == SAMPLE_ELSEWHERE && *here && (*here)->time < sample->time) {
+            sample->leaves = true;
+            departures++;
+            *here = NULL;
+        }
+    }
+    if (!any)
+        return;
+    const bool share_ids =
+        departures > CLASHES_TOLERATED && departures * SAMPLES_PER_CLASH > trace->summary->samples;
+    if (share_ids)
+        summary_warn(trace->summary,
+                     "clients seem to be on two maps at once, so rows of other maps end no visit");
+    size_t kept = 0;
+    for (size_t i = 0; i < trace->samples.count; i++) {
+        struct sample sample = trace->samples.items[i];
+        if (sample.kind == SAMPLE_ELSEWHERE && (share_ids || !sample.leaves))
+            continue;
+        sample.kind = (sample.kind == SAMPLE_ELSEWHERE ? SAMPLE_LOGOUT : sample.kind) & 3U;
+        sample.leaves = false;
+        trace->samples.items[kept++] = sample;
+    }
+    trace->samples.count = kept;
+}
+
 /* The default gap suits clients that report about equally often. */
 static void warn_of_rare_reporters(const struct recording *trace)
 {
@@ -153,6 +191,7 @@ bool visits_write(struct recording *trace, nanos gap, struct output *output, str
 {
     if (!settle_samples(trace, error))
         return false;
+    settle_sightings_elsewhere(trace);
     const nanos step = gap ? 0 : recording_usual_step(trace);
     if (step) {
         gap = nanos_min(step, NEVER / STEPS_IN_GAP) * STEPS_IN_GAP;

@@ -136,20 +136,26 @@ static bool keep_clients(const struct columns *columns, track_list *tracks, size
 }
 
 /* A name over two or three columns, as a spreadsheet saves merged cells. */
-static void find_spans(const struct layout *layout, track_list *tracks)
+static void find_spans(const struct columns *columns, track_list *tracks)
 {
+    const struct layout *layout = columns->layout;
     size_t narrowest = SIZE_MAX;
     for (size_t i = 0, span; i < layout->width; i += span) {
         for (span = 1; i + span < layout->width && !*layout->names[i + span];)
             span++;
-        if (span == 1 || !*layout->names[i])
+        if (span == 1 || !*layout->names[i] || i == columns->index[ROLE_TIME])
             continue;
         narrowest = MIN(narrowest, span);
         ARRAY_PUSH(*tracks) = (struct track){g_strdup(layout->names[i]), i, i + 1, NO_COLUMN};
     }
     for (size_t i = 0; i < tracks->count && narrowest == 3; i++)
         tracks->items[i].z = tracks->items[i].y + 1;
-    if (narrowest > 3)
+    /* In ",bo,,ann,time" each name could as well stand over the second column of its pair. */
+    const size_t next = tracks->count ? tracks->items[tracks->count - 1].x + narrowest : layout->width;
+    const bool may_be_shifted = next < layout->width && *layout->names[next] &&
+                                columns->headings[next].role == ROLE_NONE && tracks->items[0].x &&
+                                !*layout->names[tracks->items[0].x - 1];
+    if (narrowest > 3 || may_be_shifted)
         tracks_clear(tracks);
 }
 
@@ -165,6 +171,6 @@ bool wide_find_tracks(const struct columns *columns, track_list *tracks, size_t 
             ARRAY_PUSH(*tracks) = track;
     if (tracks->count)
         return number_repeated_pairs(tracks) || keep_clients(columns, tracks, left_out);
-    find_spans(layout, tracks);
+    find_spans(columns, tracks);
     return true;
 }
