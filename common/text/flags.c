@@ -6,29 +6,18 @@
 
 #include "common/text/suggest.h"
 
-/* GLib tells a context's flags only through its help text. */
-static GStrv flags_in(const char *help)
-{
-    g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
-    g_autoptr(GRegex) pattern =
-        g_regex_new("^  (?:-., )?(--[\\w-]+)", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(pattern, help, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *flag = g_match_info_fetch(match, 1);
-        g_strv_builder_add(flags, flag);
-    }
-    return g_strv_builder_end(flags);
-}
-
-static bool explain(const GError *failure, const char *help, struct error *error)
+static bool explain(GOptionContext *context, const GError *failure, struct error *error)
 {
     const char *flag = strstr(failure->message, "--");
     if (flag && g_error_matches(failure, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION)) {
         g_autofree char *given = g_strndup(flag, strcspn(flag, "="));
-        g_auto(GStrv) flags = flags_in(help);
-        const char *nearest = suggest_nearest(given, (const char *const *)flags);
-        if (nearest)
+        /* GLib tells a context's flags only through its help, whose prose may name other commands' flags. */
+        g_option_context_set_summary(context, NULL);
+        g_option_context_set_description(context, NULL);
+        g_autofree char *help = g_option_context_get_help(context, FALSE, NULL);
+        g_auto(GStrv) words = g_strsplit_set(help, " =,;.`\n", -1);
+        const char *nearest = suggest_nearest(given, (const char *const *)words);
+        if (nearest && g_str_has_prefix(nearest, "--") && strcmp(nearest, given) != 0)
             return error_input(error, "unknown option '%s'; did you mean '%s'?", given, nearest);
     }
     if (g_error_matches(failure, G_OPTION_ERROR, G_OPTION_ERROR_FAILED))
@@ -61,8 +50,8 @@ bool flags_parse(GOptionContext *context, int *argc, char ***argv, struct error 
         drop_separator(argc, *argv);
         return true;
     }
-    g_autofree char *help = g_option_context_get_help(context, FALSE, NULL);
     if (failure)
-        return explain(failure, help, error);
+        return explain(context, failure, error);
+    g_autofree char *help = g_option_context_get_help(context, FALSE, NULL);
     exit(fputs(help, stdout) < 0 || fflush(stdout) ? STATUS_FAILED : STATUS_DONE);
 }
