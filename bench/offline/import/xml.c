@@ -15,7 +15,8 @@ struct xml {
     struct xml_reader *reader;
     struct error *error;
     bool failed;
-    GPtrArray *open; /* the names of the elements that we are in */
+    XML_Index fed, parsed; /* bytes */
+    GPtrArray *open;       /* the names of the elements that we are in */
     GString *text;
 };
 
@@ -95,11 +96,15 @@ static void on_doctype(void *context, G_GNUC_UNUSED const char *name, G_GNUC_UNU
 }
 
 /* The error has no file or line yet. */
-static bool parse(struct xml *xml, struct line bytes, bool is_last, XML_Index fed)
+static bool parse(struct xml *xml, struct line bytes, bool is_last)
 {
-    if (XML_Parse(xml->parser, bytes.text, (int)bytes.length, is_last) == XML_STATUS_OK)
-        return fed - XML_GetCurrentByteIndex(xml->parser) <= TAG_LIMIT ||
+    xml->fed += (XML_Index)bytes.length;
+    if (XML_Parse(xml->parser, bytes.text, (int)bytes.length, is_last) == XML_STATUS_OK) {
+        /* The index is -1 while expat waits for more of a long tag. */
+        xml->parsed = MAX(xml->parsed, XML_GetCurrentByteIndex(xml->parser));
+        return xml->fed - xml->parsed <= TAG_LIMIT ||
                error_input(xml->error, "a tag or comment is longer than the limit of %d bytes", TAG_LIMIT);
+    }
     if (xml->failed)
         return false;
     return error_input(xml->error, "the XML is %s (%s)", is_last ? "cut off" : "not well formed",
@@ -117,11 +122,10 @@ bool xml_read(struct input *input, struct xml_reader *reader, struct error *erro
     XML_SetCommentHandler(xml.parser, on_comment);
     XML_SetStartDoctypeDeclHandler(xml.parser, on_doctype);
     enum read_status status = READ_OK;
-    for (XML_Index fed = 0; status == READ_OK;) {
+    while (status == READ_OK) {
         struct line bytes = {0};
         status = lines_next_bytes(input->lines, &bytes, error);
-        fed += (XML_Index)bytes.length;
-        if (status != READ_FAILED && !parse(&xml, bytes, status == READ_END, fed)) {
+        if (status != READ_FAILED && !parse(&xml, bytes, status == READ_END)) {
             error_prefix(error, "%s:%lu", input->path, (unsigned long)XML_GetCurrentLineNumber(xml.parser));
             status = READ_FAILED;
         }
