@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The C library is exact but several times too slow for logfiles. Everyday magnitudes fit 128-bit integer
- * arithmetic, which is exact too; the rest go to the library. */
+/* The C library is exact, but with it `dve import` takes 3 times as long and `dve gen` 7 times. Everyday
+ * magnitudes fit 128-bit integer arithmetic, which is exact too; the rest go to the library. */
 
 enum {
     MOST_DIGITS = 19, /* that always fit 64 bits */
