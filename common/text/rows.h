@@ -44,7 +44,7 @@ struct rows *rows_open(struct lines *lines, struct error *error);
 void rows_close(struct rows *rows);
 
 /* Passes over rows whose cells are all empty, and Excel's "sep=" line. The row lasts until the next read. */
-enum read_status rows_next(struct rows *rows, const struct row **row, struct error *error);
+enum read_status rows_next(struct rows *rows, const struct row **result, struct error *error);
 
 char rows_separator(const struct rows *rows);
 /* "commas", "tabs" and so on. */

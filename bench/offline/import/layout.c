@@ -129,7 +129,7 @@ static const struct row *find_known_header(struct layout *layout, const row_list
         }
         g_auto(GStrv) names = names_in(row, lines[row->line - 1], layout);
         const int roles = count_roles(names);
-        const bool is_comment = row->is_comment && !(names && !strcmp(names[0], "#"));
+        const bool is_comment = row->is_comment && !(names && !g_strcmp0(names[0], "#"));
         const bool may_be = is_comment ? roles >= 2 && !samples
                                        : roles >= SURE_ROLES || (roles && looks_like_header(row, layout));
         /* A sure line beats any comment. Of equals the last wins, unless it repeats the header among the
