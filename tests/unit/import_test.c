@@ -402,6 +402,8 @@ static const struct example REFUSED[] = {
     {.text = HEADER "0,a,0,0\n1,,1,0\n2,,2,0\n", .expected = "have no id, from line 3"},
     {.text = "t,who,from_x,from_y,to_x,to_y\n0,a,1,2,3,4\n", .expected = "--format wide"},
     {.text = ",a,,b,,c,t\n1,2,3,4,5,6,0\n", .expected = "the columns are"},
+    {.text = "t,who,x1,y1,x2,y2\n0,a,1,2,3,4\n", .expected = "--format wide"},
+    {.text = HEADER "0,a,-73.98,40.75\n1,a,-73.95,40.78\n", .expected = "--coordinates degrees"},
     {.text = "id,t,x0,y0,x1,y1\n1,0,1,2,3,4\n", .expected = "--format wide"},
     {.text = "t,x0,y0,z0,x1,y1,z1\n0,1,2,3,4,2,60\n", .expected = "--columns y=z"},
     {.text = "0 1 2\n1 2 3\n", .options = {.format = "bonnmotion"}, .expected = "this is a table"},

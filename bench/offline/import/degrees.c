@@ -6,8 +6,8 @@
 
 /* This far from the origin, distances on the plane are 0.1% short. */
 #define REACH_LIMIT 300e3
-/* In degrees, this is some 500 m between two samples. In a game's units, it is hardly a move. */
-#define TINY_STEP 0.005
+/* Of a position's distance from 0. In degrees that is some kilometres; in a game's units, hardly a move. */
+#define TINY_STEP 0.001
 
 static bool is_on_earth(struct place place)
 {
@@ -33,7 +33,8 @@ bool degrees_rule_out(const struct recording *trace, struct error *error)
             return true;
         if (before && !point_within(before->position, sample->position, 0)) {
             steps++;
-            tiny_steps += point_within(before->position, sample->position, TINY_STEP);
+            tiny_steps += point_within(before->position, sample->position,
+                                       TINY_STEP * hypot(sample->position.x, sample->position.y));
         }
         latest[sample->client] = sample;
         /* A receiver that has no fix reports 0, 0. */
@@ -42,7 +43,7 @@ bool degrees_rule_out(const struct recording *trace, struct error *error)
     }
     const double size = fmax(bounds.max.x - bounds.min.x, bounds.max.y - bounds.min.y);
     const double distance = hypot(bounds.min.x, bounds.min.y);
-    const bool tiny = steps ? 2 * tiny_steps > steps : size > 0 && size < 10 * TINY_STEP;
+    const bool tiny = steps ? 2 * tiny_steps > steps : size > 0 && size < TINY_STEP * distance;
     if (!tiny || distance < 2 || distance < 5 * size)
         return true;
     return error_input(

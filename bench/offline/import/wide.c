@@ -97,8 +97,8 @@ static bool number_repeated_pairs(track_list *tracks)
     return true;
 }
 
-/* Drops the pairs that describe another pair's client. True if the rest are numbered, or if no other column
- * could be an id. */
+/* Drops the pairs that describe another pair's client. True if no other column could be an id, or if
+ * more of the rest are numbered than the two corners of a box would be. */
 static bool keep_clients(const struct columns *columns, track_list *tracks, size_t *left_out)
 {
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
@@ -120,7 +120,7 @@ static bool keep_clients(const struct columns *columns, track_list *tracks, size
     }
     tracks->count = kept;
 
-    for (size_t i = 0; i < columns->layout->width && numbered < 2; i++) {
+    for (size_t i = 0; i < columns->layout->width && numbered < 3; i++) {
         g_autofree char *name = words_of(columns->layout->names[i]);
         bool explained = !*columns->layout->names[i] || columns->headings[i].role != ROLE_NONE ||
                          columns->index[ROLE_TIME] == i;
