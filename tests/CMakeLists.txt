@@ -9,6 +9,10 @@ target_link_libraries(test_support PUBLIC ${modules} PkgConfig::cmocka PkgConfig
 target_compile_definitions(test_support PUBLIC CMOCKA_DISABLE_DEPRECATION_WARNINGS
   DVE_BUILD_DIR="${PROJECT_BINARY_DIR}" DVE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+set(run ${CMAKE_CURRENT_SOURCE_DIR}/run.sh)
+# The other process tests time real daemons, so nothing may run beside them.
+set(untimed "^process\\.(collect|eval|gen|import|limits|paper_allocation|report)$")
+
 # Each KIND/NAME_test.c is one program and one CTest test, KIND.NAME, labelled KIND.
 file(GLOB sources CONFIGURE_DEPENDS */*_test.c)
 foreach(source ${sources})
@@ -19,16 +23,19 @@ foreach(source ${sources})
   if(NOT kind STREQUAL "unit")
     add_dependencies(${name} ${programs})
   endif()
-  add_test(NAME ${name} COMMAND ${name})
+  add_test(NAME ${name} COMMAND ${run} $<TARGET_FILE:${name}>)
   set_tests_properties(${name} PROPERTIES LABELS ${kind} TIMEOUT 600 SKIP_RETURN_CODE 77)
+  if(kind STREQUAL "process" AND NOT name MATCHES "${untimed}")
+    set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
+  endif()
 endforeach()
 
 # Each browser/NAME_test.js is one CTest test, browser.NAME.
 file(GLOB scripts CONFIGURE_DEPENDS browser/*_test.js)
 foreach(script ${scripts})
   string(REGEX REPLACE ".*/([^/]+)_test\\.js$" "browser.\\1" name ${script})
-  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/browser/run.sh ${PROJECT_BINARY_DIR}/bin ${script})
-  set_tests_properties(${name} PROPERTIES LABELS browser TIMEOUT 600 SKIP_RETURN_CODE 77)
+  add_test(NAME ${name} COMMAND ${run} ${CMAKE_CURRENT_SOURCE_DIR}/browser/run.sh ${PROJECT_BINARY_DIR}/bin ${script})
+  set_tests_properties(${name} PROPERTIES LABELS browser RUN_SERIAL ON TIMEOUT 600 SKIP_RETURN_CODE 77)
 endforeach()
 
 add_library(failing MODULE support/plugins/failing.c)
