@@ -9,6 +9,7 @@ target_link_libraries(test_support PUBLIC ${modules} PkgConfig::cmocka PkgConfig
 target_compile_definitions(test_support PUBLIC CMOCKA_DISABLE_DEPRECATION_WARNINGS
   DVE_BUILD_DIR="${PROJECT_BINARY_DIR}" DVE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+add_library(costly_checks OBJECT costly_checks.c)
 set(run ${CMAKE_CURRENT_SOURCE_DIR}/run.sh)
 # The other process tests time real daemons, so nothing may run beside them.
 set(untimed "^process\\.(collect|eval|gen|import|limits|paper_allocation|report)$")
@@ -19,7 +20,7 @@ foreach(source ${sources})
   string(REGEX REPLACE ".*/([^/]+)/([^/]+)_test\\.c$" "\\1.\\2" name ${source})
   string(REGEX REPLACE "\\..*" "" kind ${name})
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE test_support)
+  target_link_libraries(${name} PRIVATE costly_checks test_support)
   if(NOT kind STREQUAL "unit")
     add_dependencies(${name} ${programs})
   endif()

@@ -12,6 +12,7 @@ static void release(struct client *client, struct attachment *attachment, nanos 
 static void send_about(struct client *client, const struct client_avatar *avatar,
                        const struct attachment *attachment, enum record_type type, size_t move_size)
 {
+    assert(attachment->link && (type == RECORD_ATTACH || type == RECORD_DETACH));
     struct message message = {type, .avatar = avatar->id, .epoch = attachment->epoch, .time = avatar->time,
                               .position = avatar->position};
     if (type == RECORD_ATTACH)

@@ -2,6 +2,7 @@
 
 #include "client/core/moves.h"
 #include "client/core/receiving.h"
+#include "common/base/invariants.h"
 
 uint32_t client_join(struct client *client, uint32_t avatar, uint32_t tag, nanos time, struct point position)
 {
@@ -67,6 +68,7 @@ static void forget(struct client *client, uint32_t slot, nanos now)
 
 void client_leave(struct client *client, uint32_t slot, nanos time)
 {
+    assert(client_slot(client, client->avatars.items[slot].id) == slot);
     uplink_send(&client->uplink,
                 &(struct message){RECORD_LEAVE, .avatar = client->avatars.items[slot].id, .time = time});
     forget(client, slot, client->core.measures.zero + time);
@@ -211,10 +213,25 @@ static void closed(struct core *core, void *owner, const char *cause, nanos now)
     attachments_lose_link(client, link, now);
 }
 
+static void check_avatars(const struct client *client)
+{
+    for (uint32_t slot = 0; slot < client->avatars.count; slot++) {
+        const struct client_avatar *avatar = &client->avatars.items[slot];
+        const struct attachment *serving = &avatar->serving, *other = &avatar->other;
+        assert(serving->link ? serving->link->avatars > 0 : !serving->confirmed);
+        assert(other->link ? other->link->avatars > 0 : !other->confirmed);
+        /* Of the two servers in a handoff, the later takes the moves once it has confirmed. */
+        assert(!other->link || !serving->link || other->confirmed == (other->epoch < serving->epoch));
+        assert(!(serving->link && avatar->waiting));
+    }
+}
+
 nanos client_advance(struct core *core, nanos now, struct load load)
 {
     (void)load;
     struct client *client = (struct client *)core;
+    if (costly_checks)
+        check_avatars(client);
     client_moves_give_up(client, now);
     client_links_expire(client, now);
     while (agenda_next(&client->partings) <= now)

@@ -41,6 +41,7 @@ struct client_link *client_links_take(struct client *client, const struct messag
     struct list *first = list_first(&server->links_with_room);
     struct client_link *link =
         first ? CONTAINER_OF(first, struct client_link, node) : link_new(client, assign);
+    assert(link->server == assign->server && (link->avatars || !first));
     if (++link->avatars >= client->avatars_per_link)
         list_append(&server->full_links, &link->node);
     else if (!first)

@@ -1,5 +1,6 @@
 #include "common/link/outbox.h"
 
+#include "common/base/invariants.h"
 #include "common/link/losses.h"
 
 enum {
@@ -74,6 +75,7 @@ static void empty_outlet(struct outbox *outbox, struct outlet *outlet)
 
 static void seal_chunk(struct outlet *outlet)
 {
+    assert(outlet->at <= outlet->end); /* no record outgrew what was reserved for it */
     outlet->last->size = (uint32_t)(outlet->at - outlet->last->bytes);
 }
 
@@ -102,6 +104,7 @@ void outlet_add_chunk(struct outbox *outbox, struct outlet *outlet, size_t size)
         outlet->at = link_head_put(outlet->at, outlet->head);
         outlet->head.number++;
     }
+    assert(outlet_has_room(outlet, size));
 }
 
 size_t outlet_send(struct outbox *outbox, struct outlet *outlet, const struct message *message)
@@ -174,12 +177,24 @@ static nanos release_held(struct outbox *outbox, nanos now)
     return NEVER;
 }
 
+static void check_held(const struct outbox *outbox)
+{
+    for (const struct list *node = outbox->held.next; node != &outbox->held; node = node->next) {
+        const struct outlet *outlet = CONTAINER_OF(node, struct outlet, node);
+        assert(outlet->urgency == URGENCY_LOW || outlet->urgency == URGENCY_NORMAL);
+        assert(node->next == &outbox->held ||
+               outlet->since <= CONTAINER_OF(node->next, struct outlet, node)->since);
+    }
+}
+
 nanos outbox_advance(struct outbox *outbox, nanos now)
 {
     struct list *node;
     while ((node = list_first(&outbox->urgent)))
         outlet_flush(outbox, CONTAINER_OF(node, struct outlet, node), now);
 
+    if (costly_checks)
+        check_held(outbox);
     nanos next = release_held(outbox, now);
     if (outbox->emulator.waiting.heap.count)
         next = nanos_min(next, emulator_advance(&outbox->emulator, outbox->driver, now));

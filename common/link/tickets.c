@@ -1,5 +1,6 @@
 #include "common/link/tickets.h"
 
+#include "common/base/invariants.h"
 #include <string.h>
 
 /* Every run wraps its tickets early on, so that wrapping is never an untried path. */
@@ -12,6 +13,7 @@ enum {
 
 void tickets_init(struct tickets *tickets, size_t entry_size, nanos patience)
 {
+    assert(entry_size >= sizeof(struct ticket));
     *tickets = (struct tickets){.entry_size = entry_size,
                                 .mask = 15,
                                 .first = FIRST_TICKET,
@@ -37,6 +39,7 @@ static bool is_largest(const struct tickets *tickets)
 
 static void resize(struct tickets *tickets, uint32_t size)
 {
+    assert(size > tickets->mask && size <= LARGEST_RING && !(size & (size - 1)));
     const struct tickets old = *tickets;
     tickets->mask = size - 1;
     tickets->entries = memory_new(size, old.entry_size);
@@ -74,6 +77,8 @@ static struct ticket *aside_entry(const struct tickets *tickets, size_t index)
 static void set_aside(struct tickets *tickets, uint32_t number)
 {
     const size_t index = tickets->aside_numbers.count;
+    /* tickets_find_aside() searches by halves. */
+    assert(index == tickets->aside_first || (int32_t)(number - tickets->aside_numbers.items[index - 1]) > 0);
     ARRAY_PUSH(tickets->aside_numbers) = number;
     ARRAY_RESERVE(tickets->aside, (index + 1) * tickets->entry_size);
     memcpy(aside_entry(tickets, index), tickets_entry(tickets, number), tickets->entry_size);
@@ -92,8 +97,10 @@ static void close_up_aside(struct tickets *tickets)
     tickets->aside_first = 0;
 }
 
+/* A full ring grows only if many of its oldest entries are still open; a few are set aside. */
 void tickets_make_room(struct tickets *tickets)
 {
+    assert(tickets->next - tickets->first == tickets->mask + 1);
     const uint32_t oldest = is_largest(tickets) ? LONGEST_SWEEP : tickets->mask / 4;
     uint32_t open = 0;
     for (uint32_t i = 0; i < oldest; i++)
@@ -113,6 +120,7 @@ void *tickets_find_aside(const struct tickets *tickets, uint32_t number)
 {
     const uint32_t *numbers = tickets->aside_numbers.items, oldest = tickets_oldest(tickets);
     size_t low = tickets->aside_first, high = tickets->aside_numbers.count;
+    assert(low <= high);
     while (low < high) {
         const size_t middle = (low + high) / 2;
         if (numbers[middle] == number)
@@ -130,6 +138,7 @@ void *tickets_expire(struct tickets *tickets, nanos now)
     if (now != NEVER && now >= tickets->next_ageing) {
         memmove(tickets->next_at_age + 1, tickets->next_at_age, (TICKET_AGES - 1) * sizeof(uint32_t));
         tickets->next_at_age[0] = tickets->next;
+        assert(tickets->next - tickets->first <= tickets->mask + 1);
         tickets->next_ageing = now + tickets->patience / (TICKET_AGES - 1);
     }
     const uint32_t oldest_kept = now == NEVER ? tickets->next : tickets->next_at_age[TICKET_AGES - 1];

@@ -52,6 +52,7 @@ static void set_offset(struct grid *grid, uint32_t spot, struct point offset)
 static void vacate(struct grid *grid, const struct place *place)
 {
     struct bucket *bucket = &grid->buckets[grid->chains[place->spot / GROUP].bucket];
+    assert(bucket->count && &grid->places.items[grid->slots[place->spot]] == place);
     const uint32_t group = bucket->first_group, lane = --bucket->count % GROUP;
     const uint32_t spot = place->spot, last = group * GROUP + lane;
     set_offset(grid, spot, (struct point){grid->groups[group].xs[lane], grid->groups[group].ys[lane]});
@@ -87,6 +88,7 @@ static void settle(struct grid *grid, struct place *place)
 /* The old buckets stay valid as the first of the new, so each point can move from one to the other. */
 static void set_bucket_count(struct grid *grid, uint32_t count)
 {
+    assert(count > grid->mask && !(count & (count - 1)));
     size_t capacity = grid->buckets ? grid->mask + 1 : 0;
     grid->buckets = memory_grow(grid->buckets, &capacity, count, sizeof *grid->buckets);
     grid->mask = count - 1;
@@ -164,6 +166,7 @@ void grid_put(struct grid *grid, uint32_t slot, struct point position)
 
 void grid_label(struct grid *grid, uint32_t slot, uint64_t label)
 {
+    assert(grid->is_labelled);
     grid->labels[grid_spot(grid, slot)] = label;
 }
 

@@ -2,6 +2,10 @@
  * the circle that rounding might decide. */
 #include "common/world/grid_state.h"
 
+enum {
+    MOST_CHECKED_POINTS = 256,
+};
+
 /* The cells that a circle may touch, both ends included. */
 struct span {
     int64_t left, right, bottom, top;
@@ -60,6 +64,7 @@ static size_t list_buckets(struct grid *grid, struct span span)
             count += !visited[bucket];
             visited[bucket] = 1;
         }
+    assert(count <= grid->mask);
     for (size_t i = 0; i < count; i++)
         visited[buckets[i]] = 0;
     return count;
@@ -123,15 +128,35 @@ static ALWAYS_INLINE size_t find(struct grid *grid, struct point centre, double 
                                 : sweep(grid, &search, labels, &NARROW_LANES);
 }
 
+/* Holds a search to brute force, in a grid that is small enough. */
+static __attribute__((cold, noinline)) void check_count(const struct grid *grid, struct point centre,
+                                                        double radius, uint32_t except, size_t found)
+{
+    assert(found <= grid->count);
+    if (grid->places.count > MOST_CHECKED_POINTS)
+        return;
+    size_t within = 0;
+    for (uint32_t slot = 0; slot < grid->places.count; slot++)
+        within += grid_spot(grid, slot) && slot != except &&
+                  point_within(centre, grid->places.items[slot].position, radius);
+    assert(found == within);
+}
+
 struct found grid_search(struct grid *grid, struct point centre, double radius, uint32_t except)
 {
-    return (struct found){grid->found.items, find(grid, centre, radius, except, NULL)};
+    const size_t count = find(grid, centre, radius, except, NULL);
+    if (costly_checks)
+        check_count(grid, centre, radius, except, count);
+    return (struct found){grid->found.items, count};
 }
 
 size_t grid_search_labels(struct grid *grid, struct point centre, double radius, uint32_t except,
                           uint64_t *labels)
 {
-    return find(grid, centre, radius, except, labels);
+    const size_t count = find(grid, centre, radius, except, labels);
+    if (costly_checks)
+        check_count(grid, centre, radius, except, count);
+    return count;
 }
 
 void grid_prefetch_index(const struct grid *grid, struct point centre, struct grid_hint *hint)

@@ -5,6 +5,7 @@
  * groups, all full but the first, and a point's place among all groups is its *spot*. */
 #pragma once
 
+#include "common/base/invariants.h"
 #include "common/base/memory.h"
 #include "common/world/grid.h"
 #include "common/world/lanes.h"

@@ -1,0 +1,3 @@
+#include "common/base/invariants.h"
+
+bool costly_checks;
