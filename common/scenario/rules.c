@@ -95,41 +95,42 @@ enum fate {
     KILLED,
 };
 
-struct roster {
+struct server_fates {
     enum fate fates[SERVER_LIMIT];
     uint32_t started, serving;
 };
 
-static bool follow_action(struct roster *roster, const struct timed_action *action, struct error *error)
+static bool follow_action(struct server_fates *servers, const struct timed_action *action,
+                          struct error *error)
 {
     if (action->action == ACTION_ADD_SERVER) {
-        roster->serving++;
-        return roster->started++ < SERVER_LIMIT ||
+        servers->serving++;
+        return servers->started++ < SERVER_LIMIT ||
                error_input(error, "a run can start at most %d servers", SERVER_LIMIT);
     }
     if (action->action != ACTION_KILL && action->action != ACTION_DRAIN)
         return true;
-    if (action->server >= roster->started)
+    if (action->server >= servers->started)
         return error_input(error, "there is no server s%u at that time; the last is s%u", action->server,
-                           roster->started - 1);
-    enum fate *fate = &roster->fates[action->server];
+                           servers->started - 1);
+    enum fate *fate = &servers->fates[action->server];
     const enum fate next = action->action == ACTION_KILL ? KILLED : DRAINED;
     /* A server may still be killed while it drains. */
     if (*fate >= next)
         return error_input(error, "s%u has already been %s by then", action->server,
                            *fate == KILLED ? "killed" : "drained");
-    if (next == DRAINED && roster->serving == 1)
+    if (next == DRAINED && servers->serving == 1)
         return error_input(error, "no other server is left to take the avatars of s%u", action->server);
-    roster->serving -= *fate == SERVING;
+    servers->serving -= *fate == SERVING;
     *fate = next;
     return true;
 }
 
 bool scenario_check_server_actions(const struct scenario *scenario, struct error *error)
 {
-    struct roster roster = {.started = scenario->servers, .serving = scenario->servers};
+    struct server_fates servers = {.started = scenario->servers, .serving = scenario->servers};
     for (size_t i = 0; i < scenario->action_count; i++)
-        if (!follow_action(&roster, &scenario->actions[i], error))
+        if (!follow_action(&servers, &scenario->actions[i], error))
             return timed_action_blame(&scenario->actions[i], error);
     return true;
 }

@@ -4,7 +4,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "bench/run/launch/daemons.h"
+#include "bench/run/launch/child.h"
 #include "bench/run/launch/machine.h"
 #include "bench/run/launch/mirror.h"
 #include "bench/support/interrupts/interrupts.h"
@@ -13,6 +13,7 @@
 #include "common/base/descriptors.h"
 #include "common/base/memory.h"
 #include "common/part/cores.h"
+#include "common/part/report.h"
 
 enum {
     FIRST_PATIENCE = 60 * 1000 / AGENT_TICK_MS,
@@ -24,7 +25,8 @@ struct agent {
     uv_timer_t ticker;
     struct reader *input;
     struct writer *output;
-    struct daemons daemons;
+    struct children children;
+    GHashTable *running; /* the daemons, by name */
     char *secret;
     char *folder;          /* NULL until opened */
     struct mirror *mirror; /* NULL if the folder is the run folder itself */
@@ -39,7 +41,8 @@ struct agent {
 static void close_agent(struct agent *agent)
 {
     agent->closed = true;
-    daemons_close(&agent->daemons);
+    g_hash_table_unref(agent->running);
+    children_close(&agent->children);
     reader_close(agent->input);
     writer_close(agent->output);
     uv_close((uv_handle_t *)&agent->ticker, NULL);
@@ -53,8 +56,7 @@ static void remove_own_files(const struct agent *agent)
 
 static void report_failure(struct agent *agent, const char *message)
 {
-    g_autofree char *text = g_utf8_make_valid(message, -1);
-    writer_message(agent->output, "{ss ss}", "type", "failed", "text", text);
+    writer_message(agent->output, "{ss so}", "type", "failed", "text", json_text(message));
 }
 
 /* True once nothing is left that can be sent. */
@@ -73,7 +75,7 @@ static bool send_parts(struct agent *agent)
 
 static void advance_finish(struct agent *agent)
 {
-    if (agent->closed || !agent->finishing || g_hash_table_size(agent->daemons.running))
+    if (agent->closed || !agent->finishing || g_hash_table_size(agent->running))
         return;
     if (!agent->said_done && send_parts(agent)) {
         agent->said_done = true;
@@ -84,10 +86,102 @@ static void advance_finish(struct agent *agent)
         close_agent(agent);
 }
 
+/* What a daemon prints, and how it exits, is reported to the launcher. */
+struct supervised {
+    char *name;
+    struct child *child;
+    struct agent *agent;
+};
+
+/* What each daemon beside this program answers to --version; "" for one that cannot be run. */
+static json_t *daemon_versions(void)
+{
+    static const char *const PROGRAMS[] = {"dve-main", "dve-server", "dve-bots"};
+    json_t *versions = json_object();
+    for (size_t i = 0; i < COUNT_OF(PROGRAMS); i++) {
+        g_autofree char *path = machine_program(PROGRAMS[i]);
+        char *argv[] = {path, "--version", NULL};
+        g_autofree char *answer = NULL;
+        g_spawn_sync(NULL, argv, NULL, G_SPAWN_DEFAULT, NULL, NULL, &answer, NULL, NULL, NULL);
+        const char *space = answer ? strchr(g_strstrip(answer), ' ') : NULL;
+        json_object_set_new(versions, PROGRAMS[i], json_text(space ? space + 1 : ""));
+    }
+    return versions;
+}
+
+static void on_complaint(void *owner, const char *line)
+{
+    const struct supervised *daemon = owner;
+    writer_message(daemon->agent->output, "{ss ss so}", "type", "complaint", "daemon", daemon->name, "text",
+                   json_text(line));
+}
+
+static void on_output(void *owner, const char *line)
+{
+    const struct supervised *daemon = owner;
+    json_t *event = json_loads(line, 0, NULL);
+    if (event)
+        writer_message(daemon->agent->output, "{ss ss so}", "type", "event", "daemon", daemon->name, "event",
+                       event);
+    else /* a plug-in's printf, say */
+        on_complaint(owner, line);
+}
+
+static void on_exit_status(void *owner, int wait_status)
+{
+    const struct supervised *daemon = owner;
+    struct agent *agent = daemon->agent;
+    writer_message(agent->output, "{ss ss si}", "type", "exit", "daemon", daemon->name, "status",
+                   wait_status);
+    g_hash_table_remove(agent->running, daemon->name);
+    advance_finish(agent);
+}
+
+static bool start_daemon(struct agent *agent, const json_t *message, struct error *error)
+{
+    static const struct child_handlers HANDLERS = {
+        .output = on_output, .complaint = on_complaint, .exited = on_exit_status, .sweep = true};
+    const char *name = field_string(message, "daemon", "");
+    if (g_hash_table_contains(agent->running, name))
+        return error_failed(error, "%s is running already", name);
+    g_autofree char *program = machine_program(field_string(message, "program", ""));
+    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+    g_strv_builder_add(command, program);
+    const json_t *arguments = json_object_get(message, "arguments");
+    for (size_t i = 0; i < json_array_size(arguments); i++)
+        g_strv_builder_add(command, json_string_value(json_array_get(arguments, i)));
+    g_auto(GStrv) argv = g_strv_builder_end(command);
+
+    struct supervised *daemon = g_new(struct supervised, 1);
+    struct child *child = child_start(&agent->children, argv, &HANDLERS, daemon, error);
+    if (!child) {
+        g_free(daemon);
+        return false;
+    }
+    *daemon = (struct supervised){g_strdup(name), child, agent};
+    g_hash_table_insert(agent->running, daemon->name, daemon);
+    writer_line(child_input(child), agent->secret);
+    return true;
+}
+
+static void tell_daemon(struct agent *agent, const json_t *message)
+{
+    const struct supervised *daemon =
+        g_hash_table_lookup(agent->running, field_string(message, "daemon", ""));
+    if (daemon && child_input(daemon->child))
+        writer_line(child_input(daemon->child), field_string(message, "line", ""));
+}
+
+static void for_each_daemon(struct agent *agent, void (*action)(struct child *child))
+{
+    for (guint i = 0; i < agent->children.alive->len; i++)
+        action(agent->children.alive->pdata[i]);
+}
+
 static void finish(struct agent *agent, bool hurry)
 {
     if (!agent->finishing)
-        daemons_each(&agent->daemons, child_dismiss);
+        for_each_daemon(agent, child_dismiss);
     agent->finishing = true;
     if (hurry)
         agent->flush_ticks = MIN(agent->flush_ticks, HURRIED_FLUSH_TICKS);
@@ -143,9 +237,9 @@ static bool obey(struct agent *agent, const char *line, struct error *error)
     else if (!strcmp(type, "address"))
         answer_address(agent, message);
     else if (!strcmp(type, "start"))
-        return daemons_start(&agent->daemons, message, agent->secret, error);
+        return start_daemon(agent, message, error);
     else if (!strcmp(type, "tell"))
-        daemons_tell(&agent->daemons, message);
+        tell_daemon(agent, message);
     return true;
 }
 
@@ -173,11 +267,6 @@ static void on_drained(void *owner)
         send_parts(agent);
 }
 
-static void on_emptied(struct daemons *daemons)
-{
-    advance_finish(CONTAINER_OF(daemons, struct agent, daemons));
-}
-
 /* Silence is counted in ticks, not by the clock, so that a pause of our own does not look like theirs. */
 static void on_tick(uv_timer_t *ticker)
 {
@@ -185,7 +274,7 @@ static void on_tick(uv_timer_t *ticker)
     if (!agent->said_done)
         writer_message(agent->output, "{ss}", "type", "alive");
     if (agent->finishing && --agent->flush_ticks <= 0)
-        daemons_each(&agent->daemons, child_kill);
+        for_each_daemon(agent, child_kill);
     if (agent->patience && ++agent->silent_ticks > agent->patience) {
         abandon(agent);
     } else if (interrupts_count() && !agent->finishing) {
@@ -200,7 +289,7 @@ static void on_tick(uv_timer_t *ticker)
 static void say_hello(struct agent *agent)
 {
     const char *connection = g_getenv("SSH_CONNECTION");
-    json_t *versions = daemons_versions();
+    json_t *versions = daemon_versions();
     json_object_set_new(versions, "dve", json_string(DVE_VERSION));
     /* A login script may have printed half a line. */
     writer_line(agent->output, "");
@@ -231,11 +320,11 @@ int agent_run(void)
         .ticker.data = &agent,
         .input = reader_open(&loop, STDIN_FILENO, on_input, &agent),
         .output = writer_open(&loop, STDOUT_FILENO, on_drained, &agent),
-        .daemons.emptied = on_emptied,
+        .running = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .patience = FIRST_PATIENCE,
         .flush_ticks = FLUSH_TICKS,
     };
-    daemons_open(&agent.daemons, &loop, agent.output);
+    children_open(&agent.children, &loop);
     say_hello(&agent);
     uv_timer_init(&loop, &agent.ticker);
     uv_timer_start(&agent.ticker, on_tick, AGENT_TICK_MS, AGENT_TICK_MS);

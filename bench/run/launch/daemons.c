@@ -1,110 +1,299 @@
 #include "bench/run/launch/daemons.h"
 
-#include "bench/run/launch/machine.h"
-#include "common/base/memory.h"
+#include <sys/wait.h>
 
-struct supervised {
-    char *name;
-    struct child *child;
-    struct daemons *daemons;
+#include "bench/run/launch/prepare.h"
+
+enum {
+    MISSING_SHOWN = 12,
 };
 
-void daemons_open(struct daemons *daemons, uv_loop_t *loop, struct writer *launcher)
+/* For people: "s2 on node7". */
+static char *daemon_label(const struct run_daemon *daemon)
 {
-    children_open(&daemons->children, loop);
-    daemons->running = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    daemons->launcher = launcher;
+    const struct link *link = daemon->link;
+    return link->agents->launcher->remote ? g_strdup_printf("%s on %s", daemon->name, link->host->name)
+                                          : g_strdup(daemon->name);
+}
+
+static void add_option(json_t *arguments, const char *option, const char *value)
+{
+    json_array_append_new(arguments, json_string(option));
+    json_array_append_new(arguments, json_string(value));
+}
+
+/* Takes over `arguments`. `cores` is NULL for those that the host's servers leave. */
+static void start_daemon(struct daemons *daemons, enum role role, const char *name, unsigned host,
+                         const char *cores, json_t *arguments)
+{
+    static const char *const PROGRAMS[] = {[ROLE_MAIN] = "dve-main",
+                                           [ROLE_SERVER] = "dve-server",
+                                           [ROLE_BOTS] = "dve-bots",
+                                           [ROLE_CLIENT] = "dve-dis"};
+    struct run_daemon *daemon = g_new(struct run_daemon, 1);
+    *daemon =
+        (struct run_daemon){.name = g_strdup(name), .role = role, .link = &daemons->agents->links[host]};
+    g_ptr_array_add(daemons->all, daemon);
+    g_hash_table_insert(daemons->by_name, daemon->name, daemon);
+
+    g_autofree char *part = g_build_filename(RUN_PARTS, name, NULL);
+    add_option(arguments, "--dir", part);
+    if (role != ROLE_MAIN)
+        add_option(arguments, "--main", daemons->main_address);
+    if (!cores)
+        cores = daemons->placement->shares[host].other_cores;
+    if (cores)
+        add_option(arguments, "--cpus", cores);
+    json_array_append_new(arguments, json_string("--supervised"));
+    if (link_writer(daemon->link))
+        writer_message(link_writer(daemon->link), "{ss ss ss sO}", "type", "start", "daemon", name, "program",
+                       PROGRAMS[role], "arguments", arguments);
+    json_decref(arguments);
+}
+
+void daemons_start_main(struct daemons *daemons, unsigned port)
+{
+    const unsigned host = daemons->placement->main_host;
+    const char *address = daemons->agents->links[host].listen;
+    g_autofree char *listen = port ? g_strdup_printf("%s:%u", address, port) : g_strdup(address);
+    g_autofree char *bots = g_strdup_printf("%u", daemons->placement->bots);
+    start_daemon(
+        daemons, ROLE_MAIN, MAIN_NAME, host, NULL,
+        json_pack("[ss ss ss]", "--scenario", PREPARED_SCENARIO, "--listen", listen, "--bots", bots));
+}
+
+static void start_server(struct daemons *daemons, unsigned id)
+{
+    if (daemons->seats_taken == daemons->placement->servers->len)
+        placement_add_server(daemons->placement);
+    const struct server_seat seat =
+        g_array_index(daemons->placement->servers, struct server_seat, daemons->seats_taken++);
+    const struct link *link = &daemons->agents->links[seat.host];
+    g_autofree char *name = g_strdup_printf("s%u", id);
+    if (daemons->scenario->pin && !seat.cores)
+        diagnostics_note(daemons->agents->diagnostics,
+                         "%s was added during the run, and has no core of its own", name);
+    start_daemon(
+        daemons, ROLE_SERVER, name, seat.host, seat.cores,
+        json_pack("[ss ss ss]", "--id", name + 1, "--listen", link->listen, "--advertise", link->advertise));
+}
+
+/* Told its addresses, it fails on a bad one now, and not once the world runs. */
+static void start_gateway(struct daemons *daemons)
+{
+    json_t *arguments = json_pack("[ss]", "--dis-listen", daemons->scenario->dis_listen);
+    if (daemons->scenario->dis_send)
+        add_option(arguments, "--dis-send", daemons->scenario->dis_send);
+    if (daemons->scenario->dis_interface)
+        add_option(arguments, "--dis-interface", daemons->scenario->dis_interface);
+    start_daemon(daemons, ROLE_CLIENT, "dis", daemons->placement->main_host, NULL, arguments);
+}
+
+void daemons_start_others(struct daemons *daemons)
+{
+    for (unsigned id = 0; id < daemons->scenario->servers; id++)
+        start_server(daemons, id);
+    for (unsigned host = 0, index = 0; host < daemons->agents->count; host++) {
+        for (uint32_t i = 0; i < daemons->placement->shares[host].bots; i++) {
+            g_autofree char *name = g_strdup_printf("bots%u", index++);
+            start_daemon(daemons, ROLE_BOTS, name, host, NULL,
+                         prepared_bots_arguments(daemons->agents, daemons->scenario));
+        }
+    }
+    if (daemons->scenario->dis_listen)
+        start_gateway(daemons);
+}
+
+static void mark_down(struct daemons *daemons, const json_t *event)
+{
+    g_autofree char *name = g_strdup_printf("s%" JSON_INTEGER_FORMAT, field_integer(event, "id"));
+    struct run_daemon *server = g_hash_table_lookup(daemons->by_name, name);
+    if (!server)
+        return;
+    server->down = true;
+    server->planned = json_is_true(json_object_get(event, "planned"));
+    g_autofree char *label = daemon_label(server);
+    if (!server->planned)
+        diagnostics_say(daemons->agents->diagnostics, "%s is down", label);
+}
+
+static void mark_stopping(struct daemons *daemons)
+{
+    daemons->stopping = true;
+    daemons->last_progress = agents_time(daemons->agents);
+}
+
+static void take_main_event(struct daemons *daemons, const struct run_daemon *main_server,
+                            const json_t *event)
+{
+    const char *kind = field_string(event, "event", "");
+    const char *port = strrchr(field_string(event, "address", ""), ':');
+    if (!strcmp(kind, "listening") && port && !daemons->main_address)
+        daemons->main_address = g_strconcat(main_server->link->advertise, port, NULL);
+    else if (!strcmp(kind, "started"))
+        daemons->started = true;
+    else if (!strcmp(kind, "stopping"))
+        mark_stopping(daemons);
+    else if (!strcmp(kind, "server-down"))
+        mark_down(daemons, event);
+    else if (!strcmp(kind, "add-server") && !daemons->agents->finishing)
+        start_server(daemons, (unsigned)field_integer(event, "id"));
+}
+
+static void take_event(struct daemons *daemons, struct run_daemon *daemon, const json_t *event)
+{
+    if (daemon->role == ROLE_MAIN)
+        take_main_event(daemons, daemon, event);
+    else if (!strcmp(field_string(event, "event", ""), "connected"))
+        daemon->connected = true;
+    if (daemons->observer && daemons->observer->event)
+        daemons->observer->event(daemons->observer, daemon->name, event);
+}
+
+static void blame(const struct daemons *daemons, const struct run_daemon *daemon, const char *when)
+{
+    g_autofree char *label = daemon_label(daemon);
+    g_autofree char *status = wait_status_text(daemon->wait_status);
+    diagnostics_problem(daemons->agents->diagnostics, "%s %s%s", label, status, when);
+}
+
+static void take_exit(struct daemons *daemons, struct run_daemon *daemon, int wait_status)
+{
+    daemon->exited = true;
+    daemon->wait_status = wait_status;
+    daemons->last_progress = agents_time(daemons->agents);
+    daemons->ending |= daemon->role == ROLE_MAIN || daemon->role == ROLE_BOTS;
+    if (daemons->started || daemons->agents->finishing || daemons->failure)
+        return;
+    /* The others exit 0 when the main server calls the start off. */
+    if (!wait_status && daemon->connected)
+        return;
+    const bool bad_input = WIFEXITED(wait_status) && WEXITSTATUS(wait_status) == STATUS_BAD_INPUT;
+    daemons->failure = bad_input ? STATUS_BAD_INPUT : STATUS_FAILED;
+    blame(daemons, daemon, " before the world started");
+}
+
+static void on_daemon(void *owner, const struct link *link, const json_t *message)
+{
+    struct daemons *daemons = owner;
+    struct run_daemon *daemon = g_hash_table_lookup(daemons->by_name, field_string(message, "daemon", ""));
+    /* When we call a start off, the daemons only complain of each other's leaving. */
+    const bool called_off = daemons->agents->finishing && !daemons->started && !daemons->failure;
+    if (!daemon || daemon->link != link || called_off)
+        return;
+    const char *type = field_string(message, "type", "");
+    if (!strcmp(type, "event")) {
+        take_event(daemons, daemon, json_object_get(message, "event"));
+    } else if (!strcmp(type, "exit")) {
+        take_exit(daemons, daemon, (int)field_integer(message, "status"));
+    } else {
+        g_autofree char *label = daemon_label(daemon);
+        /* The label says more than the daemon's own "dve-server: ". */
+        const char *text = field_string(message, "text", ""), *colon = strstr(text, ": ");
+        diagnostics_say(daemons->agents->diagnostics, "%s: %s", label,
+                        colon && g_str_has_prefix(text, "dve-") ? colon + 2 : text);
+    }
+}
+
+static void free_daemon(void *item)
+{
+    struct run_daemon *daemon = item;
+    g_free(daemon->name);
+    g_free(daemon);
+}
+
+void daemons_open(struct daemons *daemons)
+{
+    daemons->all = g_ptr_array_new_with_free_func(free_daemon);
+    daemons->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    daemons->agents->on_daemon = on_daemon;
+    daemons->agents->owner = daemons;
 }
 
 void daemons_close(struct daemons *daemons)
 {
-    g_hash_table_unref(daemons->running);
-    children_close(&daemons->children);
+    g_hash_table_unref(daemons->by_name);
+    g_ptr_array_unref(daemons->all);
+    g_free(daemons->main_address);
 }
 
-json_t *daemons_versions(void)
+void daemons_tell(const struct daemons *daemons, const char *line)
 {
-    static const char *const PROGRAMS[] = {"dve-main", "dve-server", "dve-bots"};
-    json_t *versions = json_object();
-    for (size_t i = 0; i < COUNT_OF(PROGRAMS); i++) {
-        g_autofree char *path = machine_program(PROGRAMS[i]);
-        char *argv[] = {path, "--version", NULL};
-        g_autofree char *answer = NULL;
-        g_spawn_sync(NULL, argv, NULL, G_SPAWN_DEFAULT, NULL, NULL, &answer, NULL, NULL, NULL);
-        const char *space = answer ? strchr(g_strstrip(answer), ' ') : NULL;
-        g_autofree char *version = g_utf8_make_valid(space ? space + 1 : "", -1);
-        json_object_set_new(versions, PROGRAMS[i], json_string(version));
-    }
-    return versions;
+    struct writer *writer = link_writer(&daemons->agents->links[daemons->placement->main_host]);
+    if (writer)
+        writer_message(writer, "{ss ss ss}", "type", "tell", "daemon", MAIN_NAME, "line", line);
 }
 
-static void on_complaint(void *owner, const char *line)
+static bool is_awaited(const struct run_daemon *daemon)
 {
-    const struct supervised *daemon = owner;
-    g_autofree char *text = g_utf8_make_valid(line, -1);
-    writer_message(daemon->daemons->launcher, "{ss ss ss}", "type", "complaint", "daemon", daemon->name,
-                   "text", text);
+    return !daemon->exited && !daemon->down && link_writer(daemon->link);
 }
 
-static void on_output(void *owner, const char *line)
+bool daemons_are_working(const struct daemons *daemons)
 {
-    const struct supervised *daemon = owner;
-    json_t *event = json_loads(line, 0, NULL);
-    if (event)
-        writer_message(daemon->daemons->launcher, "{ss ss so}", "type", "event", "daemon", daemon->name,
-                       "event", event);
-    else /* a plug-in's printf, say */
-        on_complaint(owner, line);
-}
-
-static void on_exit_status(void *owner, int wait_status)
-{
-    const struct supervised *daemon = owner;
-    struct daemons *daemons = daemon->daemons;
-    writer_message(daemons->launcher, "{ss ss si}", "type", "exit", "daemon", daemon->name, "status",
-                   wait_status);
-    g_hash_table_remove(daemons->running, daemon->name);
-    if (!g_hash_table_size(daemons->running))
-        daemons->emptied(daemons);
-}
-
-bool daemons_start(struct daemons *daemons, const json_t *message, const char *secret, struct error *error)
-{
-    static const struct child_handlers HANDLERS = {
-        .output = on_output, .complaint = on_complaint, .exited = on_exit_status, .sweep = true};
-    const char *name = field_string(message, "daemon", "");
-    if (g_hash_table_contains(daemons->running, name))
-        return error_failed(error, "%s is running already", name);
-    g_autofree char *program = machine_program(field_string(message, "program", ""));
-    g_autoptr(GStrvBuilder) command = g_strv_builder_new();
-    g_strv_builder_add(command, program);
-    const json_t *arguments = json_object_get(message, "arguments");
-    for (size_t i = 0; i < json_array_size(arguments); i++)
-        g_strv_builder_add(command, json_string_value(json_array_get(arguments, i)));
-    g_auto(GStrv) argv = g_strv_builder_end(command);
-
-    struct supervised *daemon = g_new(struct supervised, 1);
-    struct child *child = child_start(&daemons->children, argv, &HANDLERS, daemon, error);
-    if (!child) {
-        g_free(daemon);
+    if (daemons->agents->links[daemons->placement->main_host].lost)
         return false;
+    for (guint i = 0; i < daemons->all->len; i++)
+        if (is_awaited(daemons->all->pdata[i]))
+            return true;
+    return false;
+}
+
+/* Until the main server has told the others to stop, they are only waiting for it. */
+void daemons_blame_hung(const struct daemons *daemons)
+{
+    for (guint i = 0; i < daemons->all->len; i++) {
+        const struct run_daemon *daemon = daemons->all->pdata[i];
+        g_autofree char *label = daemon_label(daemon);
+        if (is_awaited(daemon) && (daemon->role == ROLE_MAIN || (daemons->stopping && daemon->connected)))
+            diagnostics_problem(daemons->agents->diagnostics,
+                                "%s hung: it did not exit when the run was over", label);
     }
-    *daemon = (struct supervised){g_strdup(name), child, daemons};
-    g_hash_table_insert(daemons->running, daemon->name, daemon);
-    writer_line(child_input(child), secret);
-    return true;
 }
 
-void daemons_tell(struct daemons *daemons, const json_t *message)
+bool daemons_are_cut_off(const struct daemons *daemons)
 {
-    const struct supervised *daemon =
-        g_hash_table_lookup(daemons->running, field_string(message, "daemon", ""));
-    if (daemon && child_input(daemon->child))
-        writer_line(child_input(daemon->child), field_string(message, "line", ""));
+    bool has_distant = false;
+    for (guint i = 0; i < daemons->all->len; i++) {
+        const struct run_daemon *daemon = daemons->all->pdata[i];
+        if (daemon->link == &daemons->agents->links[daemons->placement->main_host])
+            continue;
+        if (daemon->connected)
+            return false;
+        has_distant = true;
+    }
+    return has_distant;
 }
 
-void daemons_each(struct daemons *daemons, void (*action)(struct child *child))
+char *daemons_missing(const struct daemons *daemons)
 {
-    for (guint i = 0; i < daemons->children.alive->len; i++)
-        action(daemons->children.alive->pdata[i]);
+    GString *list = g_string_new("");
+    unsigned count = 0;
+    for (guint i = 0; i < daemons->all->len; i++) {
+        const struct run_daemon *daemon = daemons->all->pdata[i];
+        const bool present = daemon->role == ROLE_MAIN ? daemons->main_address != NULL : daemon->connected;
+        if (present || ++count > MISSING_SHOWN)
+            continue;
+        g_autofree char *label = daemon_label(daemon);
+        g_string_append_printf(list, "%s%s", count > 1 ? ", " : "", label);
+    }
+    if (count > MISSING_SHOWN)
+        g_string_append_printf(list, " and %u more", count - MISSING_SHOWN);
+    return g_string_free(list, FALSE);
+}
+
+/* One death makes the others exit 1, so those are blamed only when nothing else explains them. */
+void daemons_judge_exits(const struct daemons *daemons)
+{
+    for (guint i = 0; i < daemons->all->len; i++) {
+        const struct run_daemon *daemon = daemons->all->pdata[i];
+        if (!daemon->planned && WIFSIGNALED(daemon->wait_status))
+            blame(daemons, daemon, "");
+    }
+    const bool explained = daemons->agents->diagnostics->problems->len > 0;
+    for (guint i = 0; !explained && i < daemons->all->len; i++) {
+        const struct run_daemon *daemon = daemons->all->pdata[i];
+        if (!daemon->planned && daemon->wait_status)
+            blame(daemons, daemon, "");
+    }
 }

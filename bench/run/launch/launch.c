@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "bench/run/check/check.h"
-#include "bench/run/launch/crew.h"
+#include "bench/run/launch/daemons.h"
 #include "bench/run/launch/machine.h"
 #include "bench/run/launch/prepare.h"
 #include "bench/run/results/results.h"
@@ -18,89 +18,90 @@
 struct launch {
     const struct launch_request *request;
     struct settings settings;
-    struct remarks remarks;
+    struct diagnostics diagnostics;
     struct placement placement;
-    struct fleet fleet;
-    struct crew crew;
+    struct agents agents;
+    struct daemons daemons;
     char *folder;
     int folder_lock;
     bool folder_existed, observed;
 };
 
-static bool is_troubled(const struct launch *launch)
+static bool must_stop(const struct launch *launch)
 {
-    return launch->remarks.problems->len || interrupts_count();
+    return launch->diagnostics.problems->len || interrupts_count();
 }
 
 /* The host does not have the address that it advertises, which is right only if something forwards it. */
 static bool has_foreign_address(const struct launch *launch, unsigned host)
 {
-    const char *listen = launch->fleet.links[host].listen;
+    const char *listen = launch->agents.links[host].listen;
     const bool is_chosen = host == launch->placement.main_host && *launch->settings.listen.host;
     return listen && !is_chosen && (!strcmp(listen, "0.0.0.0") || !strcmp(listen, "[::]"));
 }
 
-static void suspect_addresses(struct launch *launch)
+static void warn_of_foreign_addresses(struct launch *launch)
 {
-    for (unsigned i = 0; i < launch->fleet.count; i++) {
-        const struct link *link = &launch->fleet.links[i];
+    for (unsigned i = 0; i < launch->agents.count; i++) {
+        const struct link *link = &launch->agents.links[i];
         if (has_foreign_address(launch, i))
-            remarks_say(&launch->remarks,
-                        "host %s does not have the address %s; check its address= in the hosts file",
-                        link->host->name, link->advertise);
+            diagnostics_say(&launch->diagnostics,
+                            "host %s does not have the address %s; check its address= in the hosts file",
+                            link->host->name, link->advertise);
     }
 }
 
 /* Turns the trouble that stopped a start into the error. */
-static bool give_up(const struct launch *launch, struct error *error)
+static bool fail_start(const struct launch *launch, struct error *error)
 {
     if (interrupts_count())
         error_set(error, STATUS_INTERRUPTED, "interrupted before the world started");
     else
-        error_set(error, launch->crew.failure ? launch->crew.failure : STATUS_FAILED, "%s",
-                  (const char *)launch->remarks.problems->pdata[0]);
+        error_set(error, launch->daemons.failure ? launch->daemons.failure : STATUS_FAILED, "%s",
+                  (const char *)launch->diagnostics.problems->pdata[0]);
     return false;
 }
 
 static void note_crowded_hosts(struct launch *launch)
 {
-    for (unsigned i = 0; i < launch->fleet.count; i++) {
-        const struct host *host = launch->fleet.links[i].host;
+    for (unsigned i = 0; i < launch->agents.count; i++) {
+        const struct host *host = launch->agents.links[i].host;
         const struct share *share = &launch->placement.shares[i];
         const uint32_t threads = host->usable_cores;
         if (share->servers + share->bots > threads)
-            remarks_note(&launch->remarks,
-                         "%s has more busy processes (%u for servers, %u for bots) than cores (%u), so under "
-                         "load they wait for each other",
-                         host->name, share->servers, share->bots, threads);
+            diagnostics_note(
+                &launch->diagnostics,
+                "%s has more busy processes (%u for servers, %u for bots) than cores (%u), so under "
+                "load they wait for each other",
+                host->name, share->servers, share->bots, threads);
     }
 }
 
 static bool prepare(struct launch *launch, struct error *error)
 {
     const struct launch_request *request = launch->request;
-    if (!fleet_await(&launch->fleet, LINK_GREETED))
-        return give_up(launch, error);
+    if (!agents_await(&launch->agents, LINK_GREETED))
+        return fail_start(launch, error);
     if (!placement_fit(&launch->placement, request->scenario, (uint32_t)request->options->bots_processes,
                        error))
         return false;
     launch->folder_existed = request->out && g_file_test(request->out, G_FILE_TEST_EXISTS);
-    launch->fleet.folder = launch->folder = folder_create(request->out, "run", error);
+    launch->agents.folder = launch->folder = folder_create(request->out, "run", error);
     if (!launch->folder)
         return false;
     launch->folder_lock = results_begin_in_place(launch->folder);
     if (!settings_save_secret(&launch->settings, launch->folder, error) ||
-        !prepare_hosts(&launch->fleet, &launch->placement, request->scenario, &launch->settings, error))
+        !prepare_hosts(&launch->agents, &launch->placement, request->scenario, &launch->settings, error))
         return false;
     note_crowded_hosts(launch);
-    return fleet_await(&launch->fleet, LINK_READY) || give_up(launch, error);
+    return agents_await(&launch->agents, LINK_READY) || fail_start(launch, error);
 }
 
 static char *server_addresses(const struct launch *launch)
 {
     GString *list = g_string_new("");
-    for (unsigned i = 0; i < launch->fleet.count; i++) {
-        const struct link *link = &launch->fleet.links[i];
+    for (unsigned i = 0; i < launch->agents.count; i++) {
+        const struct link *link = &launch->agents.links[i];
         if (launch->placement.shares[i].servers)
             g_string_append_printf(list, "%s%s on %s", list->len ? ", " : "", link->advertise,
                                    link->host->name);
@@ -110,9 +111,9 @@ static char *server_addresses(const struct launch *launch)
 
 static bool refuse_late_start(const struct launch *launch, struct error *error)
 {
-    g_autofree char *missing = crew_missing(&launch->crew);
+    g_autofree char *missing = daemons_missing(&launch->daemons);
     g_autofree char *addresses = server_addresses(launch);
-    const char *address = launch->crew.main_address;
+    const char *address = launch->daemons.main_address;
     if (!address)
         error_set(error, STATUS_FAILED, "%s is not listening", missing);
     else if (*missing)
@@ -130,34 +131,34 @@ static bool refuse_late_start(const struct launch *launch, struct error *error)
  */
 static bool is_main_out_of_reach(const struct launch *launch, nanos waited)
 {
-    return waited > launch->settings.host_timeout && launch->crew.main_address &&
-           has_foreign_address(launch, launch->placement.main_host) && crew_is_cut_off(&launch->crew);
+    return waited > launch->settings.host_timeout && launch->daemons.main_address &&
+           has_foreign_address(launch, launch->placement.main_host) && daemons_are_cut_off(&launch->daemons);
 }
 
 static bool start_world(struct launch *launch, struct error *error)
 {
     const struct launch_request *request = launch->request;
-    struct crew *crew = &launch->crew;
+    struct daemons *daemons = &launch->daemons;
     launch->observed = request->observer != NULL;
     if (launch->observed && request->observer->begin)
-        request->observer->begin(request->observer, launch, &launch->fleet.loop, launch->folder);
-    const nanos begun = fleet_time(&launch->fleet);
-    crew_start_main(crew, launch->settings.listen.port);
-    for (bool all_started = false; !crew->started; fleet_step(&launch->fleet)) {
-        if (is_troubled(launch))
-            return give_up(launch, error);
-        const nanos waited = fleet_time(&launch->fleet) - begun;
+        request->observer->begin(request->observer, launch, &launch->agents.loop, launch->folder);
+    const nanos begun = agents_time(&launch->agents);
+    daemons_start_main(daemons, launch->settings.listen.port);
+    for (bool all_started = false; !daemons->started; agents_step(&launch->agents)) {
+        if (must_stop(launch))
+            return fail_start(launch, error);
+        const nanos waited = agents_time(&launch->agents) - begun;
         if (waited > launch->settings.start_timeout)
             return refuse_late_start(launch, error);
         if (is_main_out_of_reach(launch, waited))
             return error_failed(error,
                                 "no other host reached the main server at %s within %g s (--host-timeout)",
-                                crew->main_address, nanos_to_seconds(launch->settings.host_timeout));
-        if (!crew->main_address || all_started)
+                                daemons->main_address, nanos_to_seconds(launch->settings.host_timeout));
+        if (!daemons->main_address || all_started)
             continue;
         if (request->options->listen || request->options->secret_file)
-            remarks_say(&launch->remarks, "the main server is at %s", crew->main_address);
-        crew_start_others(crew);
+            diagnostics_say(&launch->diagnostics, "the main server is at %s", daemons->main_address);
+        daemons_start_others(daemons);
         all_started = true;
     }
     return true;
@@ -168,7 +169,7 @@ static void show_progress(const struct launch *launch, nanos elapsed, bool stopp
     const struct scenario *scenario = launch->request->scenario;
     const nanos length = scenario_window(scenario).end;
     const char *phase = elapsed < scenario->warmup ? "warming up" : "measuring";
-    progress_update(launch->remarks.progress, MIN((double)elapsed / (double)length, 1),
+    progress_update(launch->diagnostics.progress, MIN((double)elapsed / (double)length, 1),
                     stopped || elapsed >= length ? "stopping" : phase);
 }
 
@@ -183,26 +184,27 @@ static nanos drain_time(const struct scenario *scenario)
 static void watch_world(struct launch *launch)
 {
     const struct scenario *scenario = launch->request->scenario;
-    struct crew *crew = &launch->crew;
+    struct daemons *daemons = &launch->daemons;
     const uint64_t zero = uv_hrtime();
     nanos deadline =
-        fleet_time(&launch->fleet) + scenario_window(scenario).end + drain_time(scenario) + OVERDUE_TIME;
+        agents_time(&launch->agents) + scenario_window(scenario).end + drain_time(scenario) + OVERDUE_TIME;
     bool stopped = false;
-    for (; crew_is_working(crew) && interrupts_count() < INTERRUPTS_TO_HURRY; fleet_step(&launch->fleet)) {
-        const nanos now = fleet_time(&launch->fleet), elapsed = (nanos)(uv_hrtime() - zero);
-        if (!stopped && is_troubled(launch)) {
+    for (; daemons_are_working(daemons) && interrupts_count() < INTERRUPTS_TO_HURRY;
+         agents_step(&launch->agents)) {
+        const nanos now = agents_time(&launch->agents), elapsed = (nanos)(uv_hrtime() - zero);
+        if (!stopped && must_stop(launch)) {
             stopped = true;
             if (interrupts_count())
-                remarks_say(&launch->remarks,
-                            "stopping, and keeping what was measured; Ctrl-C again hurries");
-            crew_tell(crew, "stop");
+                diagnostics_say(&launch->diagnostics,
+                                "stopping, and keeping what was measured; Ctrl-C again hurries");
+            daemons_tell(daemons, "stop");
         }
-        if (crew->stopping)
-            deadline = crew->last_progress + EXIT_TIME;
-        else if (stopped || crew->headless)
+        if (daemons->stopping)
+            deadline = daemons->last_progress + EXIT_TIME;
+        else if (stopped || daemons->ending)
             deadline = nanos_min(deadline, now + drain_time(scenario) + EXIT_TIME);
         if (now > deadline) {
-            crew_blame_hung(crew);
+            daemons_blame_hung(daemons);
             return;
         }
         show_progress(launch, elapsed, stopped);
@@ -213,10 +215,10 @@ static void watch_world(struct launch *launch)
 
 static void run_world(struct launch *launch)
 {
-    launch->remarks.running = true;
-    launch->remarks.progress = launch->request->quiet ? NULL : progress_new("running");
+    launch->diagnostics.running = true;
+    launch->diagnostics.progress = launch->request->quiet ? NULL : progress_new("running");
     watch_world(launch);
-    g_clear_pointer(&launch->remarks.progress, progress_free);
+    g_clear_pointer(&launch->diagnostics.progress, progress_free);
 }
 
 static json_t *collect(struct launch *launch, struct error *error)
@@ -225,8 +227,8 @@ static json_t *collect(struct launch *launch, struct error *error)
         (struct results_request){
             .out = launch->folder,
             .scenario = launch->request->scenario,
-            .problems = (const char *const *)launch->remarks.problems->pdata,
-            .notes = (const char *const *)launch->remarks.notes->pdata,
+            .problems = (const char *const *)launch->diagnostics.problems->pdata,
+            .notes = (const char *const *)launch->diagnostics.notes->pdata,
             .interrupted = interrupts_count() > 0,
             .quiet = launch->request->quiet,
         },
@@ -246,28 +248,28 @@ static void discard_folder(struct launch *launch)
 static json_t *run_on_hosts(struct launch *launch, struct error *error)
 {
     const struct launch_request *request = launch->request;
-    launch->fleet = (struct fleet){.launcher = launch->settings.launcher,
-                                   .options = request->options,
-                                   .remarks = &launch->remarks,
-                                   .patience = launch->settings.host_timeout};
-    launch->crew = (struct crew){.fleet = &launch->fleet,
-                                 .placement = &launch->placement,
-                                 .scenario = request->scenario,
-                                 .observer = request->observer};
-    fleet_open(&launch->fleet, launch->settings.hosts);
-    crew_open(&launch->crew);
+    launch->agents = (struct agents){.launcher = launch->settings.launcher,
+                                     .options = request->options,
+                                     .diagnostics = &launch->diagnostics,
+                                     .patience = launch->settings.host_timeout};
+    launch->daemons = (struct daemons){.agents = &launch->agents,
+                                       .placement = &launch->placement,
+                                       .scenario = request->scenario,
+                                       .observer = request->observer};
+    agents_open(&launch->agents, launch->settings.hosts);
+    daemons_open(&launch->daemons);
     const bool started = prepare(launch, error) && start_world(launch, error);
     if (started)
         run_world(launch);
     else if (error->status == STATUS_FAILED)
-        suspect_addresses(launch);
-    fleet_finish(&launch->fleet, !started);
+        warn_of_foreign_addresses(launch);
+    agents_finish(&launch->agents, !started);
     if (started)
-        crew_judge_exits(&launch->crew);
+        daemons_judge_exits(&launch->daemons);
     if (launch->observed && request->observer->end)
         request->observer->end(request->observer);
-    fleet_close(&launch->fleet);
-    crew_close(&launch->crew);
+    agents_close(&launch->agents);
+    daemons_close(&launch->daemons);
     if (!started && launch->folder)
         discard_folder(launch);
     return started ? collect(launch, error) : NULL;
@@ -296,7 +298,7 @@ bool launch_run(const struct launch_request *request, struct run_outcome *outcom
     *outcome = (struct run_outcome){0};
     interrupts_catch();
     descriptors_raise_limit();
-    remarks_open(&launch.remarks, request->quiet);
+    diagnostics_open(&launch.diagnostics, request->quiet);
     if (plan(&launch, error))
         outcome->summary = run_on_hosts(&launch, error);
     outcome->folder = launch.folder;
@@ -304,7 +306,7 @@ bool launch_run(const struct launch_request *request, struct run_outcome *outcom
         close(launch.folder_lock);
     placement_clear(&launch.placement);
     settings_clear(&launch.settings);
-    remarks_close(&launch.remarks);
+    diagnostics_close(&launch.diagnostics);
     interrupts_release();
     outcome->interrupted = interrupts_count() > 0;
     return outcome->summary != NULL;
@@ -312,10 +314,10 @@ bool launch_run(const struct launch_request *request, struct run_outcome *outcom
 
 bool launch_act(struct launch *launch, const char *action)
 {
-    if (!launch->crew.started || launch->crew.stopping || launch->fleet.finishing ||
+    if (!launch->daemons.started || launch->daemons.stopping || launch->agents.finishing ||
         strpbrk(action, "\r\n") || !g_utf8_validate(action, -1, NULL))
         return false;
     g_autofree char *command = g_strconcat("at ", action, NULL);
-    crew_tell(&launch->crew, command);
+    daemons_tell(&launch->daemons, command);
     return true;
 }

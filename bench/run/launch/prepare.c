@@ -21,11 +21,11 @@ static char *carried_name(const GArray *inputs, guint index)
                            input->kind == INPUT_PLUGIN ? ".so" : "");
 }
 
-json_t *prepared_bots_arguments(const struct fleet *fleet, const struct scenario *scenario)
+json_t *prepared_bots_arguments(const struct agents *agents, const struct scenario *scenario)
 {
     json_t *arguments = json_array();
     g_autoptr(GArray) inputs = scenario_inputs(scenario);
-    for (guint i = 0; fleet->launcher->remote && i < inputs->len; i++) {
+    for (guint i = 0; agents->launcher->remote && i < inputs->len; i++) {
         const struct scenario_input *input = &g_array_index(inputs, struct scenario_input, i);
         g_autofree char *name = carried_name(inputs, i);
         if (is_for_bots(input))
@@ -74,46 +74,46 @@ static bool save_user_scenario(const char *folder, const struct scenario *scenar
 
 /* A name in the hosts file may be an alias that only ssh knows, so ssh's connection tells the address. A host
  * reached over loopback is this machine, which the others know as the far end of their connections. */
-static const char *wanted_address(const struct fleet *fleet, const struct link *link)
+static const char *wanted_address(const struct agents *agents, const struct link *link)
 {
     if (link->host->address)
         return link->host->address;
-    if (!fleet->launcher->remote)
+    if (!agents->launcher->remote)
         return "127.0.0.1";
     if (!link->reached_at)
         return strchr(link->host->name, '@') ? strrchr(link->host->name, '@') + 1 : link->host->name;
-    for (unsigned i = 0; address_is_loopback(link->reached_at) && i < fleet->count; i++)
-        if (fleet->links[i].reached_from && !address_is_loopback(fleet->links[i].reached_from))
-            return fleet->links[i].reached_from;
+    for (unsigned i = 0; address_is_loopback(link->reached_at) && i < agents->count; i++)
+        if (agents->links[i].reached_from && !address_is_loopback(agents->links[i].reached_from))
+            return agents->links[i].reached_from;
     return link->reached_at;
 }
 
 static void open_agent(const struct link *link, const char *secret)
 {
     g_autofree char *here = g_get_current_dir();
-    const char *given = link->fleet->folder;
+    const char *given = link->agents->folder;
     g_autofree char *folder =
         g_path_is_absolute(given) ? g_strdup(given) : g_build_filename(here, given, NULL);
-    g_autofree char *uri = link->fleet->launcher->remote ? NULL : g_filename_to_uri(folder, NULL, NULL);
+    g_autofree char *uri = link->agents->launcher->remote ? NULL : g_filename_to_uri(folder, NULL, NULL);
     writer_message(link_writer(link), "{ss ss ss*}", "type", "open", "secret", secret, "folder", uri);
 }
 
-bool prepare_hosts(struct fleet *fleet, const struct placement *placement, const struct scenario *scenario,
+bool prepare_hosts(struct agents *agents, const struct placement *placement, const struct scenario *scenario,
                    const struct settings *settings, struct error *error)
 {
-    const bool remote = fleet->launcher->remote;
+    const bool remote = agents->launcher->remote;
     g_autoptr(GArray) inputs = scenario_inputs(scenario);
     g_autofree char *text = remote ? carried_scenario(scenario, inputs, error) : scenario_to_text(scenario);
-    if (!text || (remote && !save_user_scenario(fleet->folder, scenario, error)))
+    if (!text || (remote && !save_user_scenario(agents->folder, scenario, error)))
         return false;
-    for (unsigned i = 0; i < fleet->count; i++) {
-        struct link *link = &fleet->links[i];
+    for (unsigned i = 0; i < agents->count; i++) {
+        struct link *link = &agents->links[i];
         const bool has_main = i == placement->main_host, exact = has_main && *settings->listen.host;
         open_agent(link, settings->secret);
         if (has_main)
             mirror_send_text(link_writer(link), PREPARED_SCENARIO, text);
         link_prepare(link, inputs_for(inputs, remote && has_main, remote && placement->shares[i].bots),
-                     exact ? settings->listen.host : wanted_address(fleet, link), exact);
+                     exact ? settings->listen.host : wanted_address(agents, link), exact);
     }
     return true;
 }

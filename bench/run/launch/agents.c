@@ -1,4 +1,4 @@
-#include "bench/run/launch/fleet.h"
+#include "bench/run/launch/agents.h"
 
 #include "bench/run/launch/agent.h"
 #include "bench/run/launch/mirror.h"
@@ -25,20 +25,20 @@ static void lose(struct link *link, const char *cause)
         return;
     link->lost = true;
     if (link->state != LINK_CONNECTING)
-        remarks_problem(link->fleet->remarks, "lost host %s: %s", link->host->name, cause);
-    else if (!link->fleet->finishing)
-        remarks_problem(link->fleet->remarks, "cannot start dve on host %s: %s%s", link->host->name, cause,
-                        link->complaints->str);
+        diagnostics_problem(link->agents->diagnostics, "lost host %s: %s", link->host->name, cause);
+    else if (!link->agents->finishing)
+        diagnostics_problem(link->agents->diagnostics, "cannot start dve on host %s: %s%s", link->host->name,
+                            cause, link->complaints->str);
 }
 
 static void check_versions(struct link *link, json_t *versions)
 {
-    struct fleet *fleet = link->fleet;
+    struct agents *agents = link->agents;
     link->version = g_strdup(field_string(versions, "dve-main", ""));
     const char *expected = link->version;
-    for (unsigned i = fleet->count; i-- > 0;)
-        if (fleet->links[i].version && &fleet->links[i] != link)
-            expected = fleet->links[i].version;
+    for (unsigned i = agents->count; i-- > 0;)
+        if (agents->links[i].version && &agents->links[i] != link)
+            expected = agents->links[i].version;
     const char *program;
     json_t *value;
     json_object_foreach (versions, program, value) {
@@ -47,11 +47,11 @@ static void check_versions(struct link *link, json_t *versions)
         const char *needed =
             is_daemon && g_str_has_prefix(expected, DVE_VERSION " ") ? expected : DVE_VERSION;
         if (!*version)
-            remarks_problem(fleet->remarks, "host %s has no working %s beside its dve", link->host->name,
-                            program);
+            diagnostics_problem(agents->diagnostics, "host %s has no working %s beside its dve",
+                                link->host->name, program);
         else if (strcmp(version, needed))
-            remarks_problem(fleet->remarks, "host %s has %s %s, but this run needs %s", link->host->name,
-                            program, version, needed);
+            diagnostics_problem(agents->diagnostics, "host %s has %s %s, but this run needs %s",
+                                link->host->name, program, version, needed);
     }
 }
 
@@ -75,16 +75,16 @@ static void take_hello(struct link *link, const json_t *hello)
 static void take_piece(struct link *link, const char *piece)
 {
     /* That copy names the inputs as they lie on the other host; the launcher has written the user's. */
-    if (!link->fleet->folder || strstr(piece, "/" PART_SCENARIO " "))
+    if (!link->agents->folder || strstr(piece, "/" PART_SCENARIO " "))
         return;
     struct error error;
-    if (!mirror_receive(link->fleet->folder, RUN_PARTS, piece, &error))
+    if (!mirror_receive(link->agents->folder, RUN_PARTS, piece, &error))
         lose(link, error.message);
 }
 
 static void take_message(struct link *link, const json_t *message)
 {
-    struct fleet *fleet = link->fleet;
+    struct agents *agents = link->agents;
     const char *type = field_string(message, "type", "");
     if (link->state == LINK_CONNECTING) {
         if (!strcmp(type, "hello"))
@@ -94,11 +94,12 @@ static void take_message(struct link *link, const json_t *message)
         link->listen = g_strdup(field_string(message, "listen", ""));
         link->advertise = g_strdup(field_string(message, "advertise", ""));
     } else if (!strcmp(type, "failed")) {
-        remarks_problem(fleet->remarks, "host %s: %s", link->host->name, field_string(message, "text", ""));
+        diagnostics_problem(agents->diagnostics, "host %s: %s", link->host->name,
+                            field_string(message, "text", ""));
     } else if (!strcmp(type, "done")) {
         link->state = LINK_DONE;
-    } else if (json_object_get(message, "daemon") && fleet->on_daemon) {
-        fleet->on_daemon(fleet->owner, link, message);
+    } else if (json_object_get(message, "daemon") && agents->on_daemon) {
+        agents->on_daemon(agents->owner, link, message);
     }
 }
 
@@ -106,7 +107,7 @@ static void on_complaint(void *owner, const char *line)
 {
     struct link *link = owner;
     if (link->state != LINK_CONNECTING) {
-        remarks_say(link->fleet->remarks, "host %s: %s", link->host->name, line);
+        diagnostics_say(link->agents->diagnostics, "host %s: %s", link->host->name, line);
         return;
     }
     g_string_append_printf(link->complaints, "\n  %s", line);
@@ -136,7 +137,7 @@ static void on_output(void *owner, const char *line)
 static void on_exited(void *owner, int wait_status)
 {
     struct link *link = owner;
-    const struct launcher *launcher = link->fleet->launcher;
+    const struct launcher *launcher = link->agents->launcher;
     link->child = NULL;
     g_autofree char *status = wait_status_text(wait_status);
     const bool not_found = WIFEXITED(wait_status) && WEXITSTATUS(wait_status) == 127;
@@ -172,91 +173,92 @@ static void connect_link(struct link *link)
 {
     static const struct child_handlers HANDLERS = {
         .output = on_output, .complaint = on_complaint, .drained = send_inputs, .exited = on_exited};
-    struct fleet *fleet = link->fleet;
+    struct agents *agents = link->agents;
     g_autoptr(GStrvBuilder) command = g_strv_builder_new();
-    fleet->launcher->add_command(command, fleet->options, link->host);
+    agents->launcher->add_command(command, agents->options, link->host);
     g_auto(GStrv) argv = g_strv_builder_end(command);
     struct error error;
     link->state = LINK_CONNECTING;
-    link->child = child_start(&fleet->children, argv, &HANDLERS, link, &error);
+    link->child = child_start(&agents->children, argv, &HANDLERS, link, &error);
     if (!link->child)
         lose(link, error.message);
 }
 
-static void connect_more(struct fleet *fleet)
+static void connect_more(struct agents *agents)
 {
     unsigned connecting = 0;
-    for (unsigned i = 0; i < fleet->count && connecting < CONNECTING_AT_ONCE; i++) {
-        if (fleet->links[i].state == LINK_UNTRIED)
-            connect_link(&fleet->links[i]);
-        connecting += fleet->links[i].state == LINK_CONNECTING;
+    for (unsigned i = 0; i < agents->count && connecting < CONNECTING_AT_ONCE; i++) {
+        if (agents->links[i].state == LINK_UNTRIED)
+            connect_link(&agents->links[i]);
+        connecting += agents->links[i].state == LINK_CONNECTING;
     }
 }
 
 static void watch_link(struct link *link, bool say_alive)
 {
-    const struct fleet *fleet = link->fleet;
-    const nanos patience = fleet->patience * (link->state == LINK_CONNECTING ? 2 : 1);
+    const struct agents *agents = link->agents;
+    const nanos patience = agents->patience * (link->state == LINK_CONNECTING ? 2 : 1);
     if (++link->silent_ticks * TICK_MS * MILLISECOND > patience) {
         g_autofree char *cause = g_strdup_printf("no answer for %g s", nanos_to_seconds(patience));
         lose(link, cause);
     }
     /* A local agent can rely on the end of its input, and so outlasts a Ctrl-Z. */
     const json_int_t agent_patience =
-        fleet->launcher->remote ? fleet->patience / MILLISECOND / AGENT_TICK_MS : 0;
+        agents->launcher->remote ? agents->patience / MILLISECOND / AGENT_TICK_MS : 0;
     if (say_alive && link_writer(link))
         writer_message(link_writer(link), "{ss sI}", "type", "alive", "patience", agent_patience);
 }
 
 static void on_tick(uv_timer_t *ticker)
 {
-    struct fleet *fleet = ticker->data;
-    const bool say_alive = fleet->ticks++ % (AGENT_TICK_MS / TICK_MS) == 0;
-    for (unsigned i = 0; i < fleet->count; i++)
-        if (fleet->links[i].child)
-            watch_link(&fleet->links[i], say_alive);
+    struct agents *agents = ticker->data;
+    const bool say_alive = agents->ticks++ % (AGENT_TICK_MS / TICK_MS) == 0;
+    for (unsigned i = 0; i < agents->count; i++)
+        if (agents->links[i].child)
+            watch_link(&agents->links[i], say_alive);
 }
 
-void fleet_open(struct fleet *fleet, GPtrArray *hosts)
+void agents_open(struct agents *agents, GPtrArray *hosts)
 {
-    uv_loop_init(&fleet->loop);
-    children_open(&fleet->children, &fleet->loop);
-    uv_timer_init(&fleet->loop, &fleet->ticker);
-    fleet->ticker.data = fleet;
-    uv_timer_start(&fleet->ticker, on_tick, 0, TICK_MS);
-    fleet->count = hosts->len;
-    fleet->links = g_new(struct link, hosts->len);
-    for (unsigned i = 0; i < fleet->count; i++)
-        fleet->links[i] =
-            (struct link){.fleet = fleet, .host = hosts->pdata[i], .complaints = g_string_new("")};
+    uv_loop_init(&agents->loop);
+    children_open(&agents->children, &agents->loop);
+    uv_timer_init(&agents->loop, &agents->ticker);
+    agents->ticker.data = agents;
+    uv_timer_start(&agents->ticker, on_tick, 0, TICK_MS);
+    agents->count = hosts->len;
+    agents->links = g_new(struct link, hosts->len);
+    for (unsigned i = 0; i < agents->count; i++)
+        agents->links[i] =
+            (struct link){.agents = agents, .host = hosts->pdata[i], .complaints = g_string_new("")};
 }
 
-void fleet_step(struct fleet *fleet)
+void agents_step(struct agents *agents)
 {
-    uv_run(&fleet->loop, UV_RUN_ONCE);
+    uv_run(&agents->loop, UV_RUN_ONCE);
 }
 
-nanos fleet_time(const struct fleet *fleet)
+nanos agents_time(const struct agents *agents)
 {
-    return fleet->ticks * (TICK_MS * MILLISECOND);
+    return agents->ticks * (TICK_MS * MILLISECOND);
 }
 
-bool fleet_await(struct fleet *fleet, enum link_state state)
+bool agents_await(struct agents *agents, enum link_state state)
 {
-    for (unsigned reached = 0; !fleet->remarks->problems->len && !interrupts_count(); fleet_step(fleet)) {
-        connect_more(fleet);
-        while (reached < fleet->count && fleet->links[reached].state >= state)
+    for (unsigned reached = 0; !agents->diagnostics->problems->len && !interrupts_count();
+         agents_step(agents)) {
+        connect_more(agents);
+        while (reached < agents->count && agents->links[reached].state >= state)
             reached++;
-        if (reached == fleet->count)
+        if (reached == agents->count)
             return true;
     }
     return false;
 }
 
-static void send_finish(struct fleet *fleet, bool hurry)
+static void send_finish(struct agents *agents, bool hurry)
 {
-    for (unsigned i = 0; i < fleet->count; i++) {
-        struct link *link = &fleet->links[i];
+    for (unsigned i = 0; i < agents->count; i++) {
+        struct link *link = &agents->links[i];
         g_clear_pointer(&link->inputs, mirror_free);
         if (link->state == LINK_CONNECTING)
             lose(link, "not needed");
@@ -265,26 +267,27 @@ static void send_finish(struct fleet *fleet, bool hurry)
     }
 }
 
-void fleet_finish(struct fleet *fleet, bool hurry)
+void agents_finish(struct agents *agents, bool hurry)
 {
-    fleet->finishing = true;
-    send_finish(fleet, hurry);
-    while (fleet->children.alive->len && interrupts_count() < INTERRUPTS_TO_HURRY)
-        fleet_step(fleet);
-    send_finish(fleet, true);
-    for (const unsigned last_tick = fleet->ticks + HURRY_TICKS; fleet->children.alive->len; fleet_step(fleet))
-        for (unsigned i = 0; fleet->ticks > last_tick && i < fleet->count; i++)
-            if (fleet->links[i].child)
-                lose(&fleet->links[i], "it had not finished when told to hurry");
+    agents->finishing = true;
+    send_finish(agents, hurry);
+    while (agents->children.alive->len && interrupts_count() < INTERRUPTS_TO_HURRY)
+        agents_step(agents);
+    send_finish(agents, true);
+    for (const unsigned last_tick = agents->ticks + HURRY_TICKS; agents->children.alive->len;
+         agents_step(agents))
+        for (unsigned i = 0; agents->ticks > last_tick && i < agents->count; i++)
+            if (agents->links[i].child)
+                lose(&agents->links[i], "it had not finished when told to hurry");
 }
 
-void fleet_close(struct fleet *fleet)
+void agents_close(struct agents *agents)
 {
-    uv_close((uv_handle_t *)&fleet->ticker, NULL);
-    children_close(&fleet->children);
-    uv_run(&fleet->loop, UV_RUN_DEFAULT);
-    uv_loop_close(&fleet->loop);
-    for (struct link *link = fleet->links; link < fleet->links + fleet->count; link++) {
+    uv_close((uv_handle_t *)&agents->ticker, NULL);
+    children_close(&agents->children);
+    uv_run(&agents->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&agents->loop);
+    for (struct link *link = agents->links; link < agents->links + agents->count; link++) {
         g_string_free(link->complaints, TRUE);
         g_free(link->version);
         g_free(link->reached_at);
@@ -293,5 +296,5 @@ void fleet_close(struct fleet *fleet)
         g_free(link->listen);
         g_free(link->advertise);
     }
-    g_free(fleet->links);
+    g_free(agents->links);
 }

@@ -1,10 +1,10 @@
 /* The launcher's end of the links to its agents, one for each host. A host that fails becomes a problem in
- * the remarks. */
+ * the diagnostics. */
 #pragma once
 
 #include "bench/run/launch/child.h"
+#include "bench/run/launch/diagnostics.h"
 #include "bench/run/launch/launcher.h"
-#include "bench/run/launch/remarks.h"
 #include "common/base/nanos.h"
 
 enum link_state {
@@ -16,7 +16,7 @@ enum link_state {
 };
 
 struct link {
-    struct fleet *fleet;
+    struct agents *agents;
     struct host *host;
     struct child *child; /* ssh, srun or the agent itself; NULL when not running */
     enum link_state state;
@@ -31,10 +31,10 @@ struct link {
     char *listen, *advertise;        /* once ready */
 };
 
-struct fleet {
+struct agents {
     const struct launcher *launcher;
     const struct launch_options *options;
-    struct remarks *remarks;
+    struct diagnostics *diagnostics;
     nanos patience; /* how long a host may be silent */
 
     /* Gets every message about a daemon. */
@@ -51,15 +51,15 @@ struct fleet {
     bool finishing;
 };
 
-/* Takes a fleet whose first four fields are set. The first fleet_await() connects. */
-void fleet_open(struct fleet *fleet, GPtrArray *hosts);
+/* Set the first four fields before this. The first agents_await() connects. */
+void agents_open(struct agents *agents, GPtrArray *hosts);
 
 /* Handles what happens next, which takes a tenth of a second at most. */
-void fleet_step(struct fleet *fleet);
+void agents_step(struct agents *agents);
 /* A coarse clock for timeouts, which stands still while this process is suspended. */
-nanos fleet_time(const struct fleet *fleet);
+nanos agents_time(const struct agents *agents);
 /* Steps until all links have got that far. False on a problem or an interrupt. */
-bool fleet_await(struct fleet *fleet, enum link_state state);
+bool agents_await(struct agents *agents, enum link_state state);
 
 /* Sends the inputs, which it takes over, and asks how the host's daemons can be reached at `address`.
  * With `exact` they may bind no other. */
@@ -69,6 +69,6 @@ struct writer *link_writer(const struct link *link);
 
 /* Has every agent end its daemons and hand in its parts, and waits until all are gone. With `hurry` a daemon
  * gets one second to flush, not three. */
-void fleet_finish(struct fleet *fleet, bool hurry);
-/* After fleet_finish(), and once all other handles on the loop are closing. */
-void fleet_close(struct fleet *fleet);
+void agents_finish(struct agents *agents, bool hurry);
+/* After agents_finish(), and once all other handles on the loop are closing. */
+void agents_close(struct agents *agents);

@@ -6,18 +6,18 @@
 
 #include "bench/support/progress/progress.h"
 
-struct remarks {
+struct diagnostics {
     GPtrArray *problems, *notes; /* each ends with NULL */
     struct progress *progress;   /* NULL if none is shown */
     bool quiet;                  /* notes are kept but not printed */
     bool running;                /* until then a problem is not printed: it becomes the call's error */
 };
 
-void remarks_open(struct remarks *remarks, bool quiet);
-void remarks_close(struct remarks *remarks);
+void diagnostics_open(struct diagnostics *diagnostics, bool quiet);
+void diagnostics_close(struct diagnostics *diagnostics);
 
 /* A line on standard error. */
-void remarks_say(struct remarks *remarks, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void diagnostics_say(struct diagnostics *diagnostics, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Makes the run invalid. */
-void remarks_problem(struct remarks *remarks, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void remarks_note(struct remarks *remarks, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void diagnostics_problem(struct diagnostics *diagnostics, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void diagnostics_note(struct diagnostics *diagnostics, const char *format, ...) G_GNUC_PRINTF(2, 3);
