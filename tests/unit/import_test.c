@@ -187,6 +187,7 @@ static const char PAIR[] = "0 c0 create client 1 2 # 1\n0 c1 create client 3 4 #
 static const struct example SAME_PAIR[] = {
     {.text = "t,x1,y1,x2,y2\n" PAIR_ROWS},
     {.text = "Match 7\n\nTime (s),1_X (m),1_Y (m),2_X (m),2_Y (m)\n0,1,2,3,4\n1,5,6\n"},
+    {.text = "t,x1,y1,x2,y2,note\n0,1,2,3,4,a\n1,5,6,,,b\n", .warning = "taken as two clients"},
     {.text = "t,x,y,x,y\n" PAIR_ROWS},
     {.text = "t,y,x,y,x\n0,2,1,4,3\n1,6,5,NaN,NaN\n"},
     {.text = "t,x1,x2,y1,y2\n0,1,3,2,4\n1,5,,6,\n"},
@@ -402,7 +403,7 @@ static const struct example REFUSED[] = {
     {.text = HEADER "0,a,0,0\n1,,1,0\n2,,2,0\n", .expected = "have no id, from line 3"},
     {.text = "t,who,from_x,from_y,to_x,to_y\n0,a,1,2,3,4\n", .expected = "--format wide"},
     {.text = ",a,,b,,c,t\n1,2,3,4,5,6,0\n", .expected = "the columns are"},
-    {.text = "t,who,x1,y1,x2,y2\n0,a,1,2,3,4\n", .expected = "--format wide"},
+    {.text = "t,who,x1,y1,x2,y2\n0,a,1,2,3,4\n0,b,5,6,7,8\n", .expected = "two places at one time"},
     {.text = HEADER "0,a,-73.98,40.75\n1,a,-73.95,40.78\n", .expected = "--coordinates degrees"},
     {.text = "id,t,x0,y0,x1,y1\n1,0,1,2,3,4\n", .expected = "--format wide"},
     {.text = "t,x0,y0,z0,x1,y1,z1\n0,1,2,3,4,2,60\n", .expected = "--columns y=z"},

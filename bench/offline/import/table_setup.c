@@ -36,13 +36,19 @@ static bool try_wide(struct table *table, struct error *error)
         tracks_clear(&file->tracks);
         return true;
     }
-    if (!table->must_be_wide && !is_sure)
-        return error_input(
-            error,
-            "if '%s' and '%s' are the positions of two clients, pass --format wide; if each row is "
-            "about one client, pass --columns id=COLUMN,x=COLUMN,y=COLUMN",
-            columns_name(columns, file->tracks.items[0].x).text,
-            columns_name(columns, file->tracks.items[1].x).text);
+    if (!table->must_be_wide && !is_sure) {
+        const struct track *tracks = file->tracks.items;
+        const struct column_name first = columns_name(columns, tracks[0].x),
+                                 second = columns_name(columns, tracks[1].x);
+        const char *advice = "if each row is about one client, pass --columns id=COLUMN,x=COLUMN,y=COLUMN";
+        /* Numbered pairs are seldom anything else, and boxes would put a client in several places at once. */
+        if (has_id || !strpbrk(tracks[0].client, "0123456789"))
+            return error_input(error,
+                               "if '%s' and '%s' are the positions of two clients, pass --format wide; %s",
+                               first.text, second.text, advice);
+        summary_warn(table->trace->summary, "'%s' and '%s' are taken as two clients; %s", first.text,
+                     second.text, advice);
+    }
     if (left_out != NO_COLUMN)
         summary_warn(table->trace->summary,
                      "'%s' and any like it are taken to describe a client, not to be one",
