@@ -95,26 +95,16 @@ static bool read_command_line(int argc, char **argv, struct capacity_flags *flag
                                                   "--max-deliveries or --max-bytes"));
 }
 
-static void flags_clear(struct capacity_flags *flags)
-{
-    char *texts[] = {flags->find, flags->deliveries, flags->bytes,      flags->least,
-                     flags->most, flags->precision,  flags->request.out};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        g_free(texts[i]);
-    requirements_clear(&flags->request.required);
-    launch_options_clear(&flags->request.launch);
-}
-
 int command_capacity(int argc, char **argv)
 {
     g_autoptr(scenario_draft) draft = draft_new();
-    struct capacity_flags flags = {.request.draft = draft};
+    static struct capacity_flags flags;
+    flags.request.draft = draft;
     struct error error;
     g_autofree char *folder = NULL;
     json_auto_t *summary = read_command_line(argc, argv, &flags, draft, &error)
                                ? capacity_run(&flags.request, &folder, &error)
                                : NULL;
-    flags_clear(&flags);
     if (!summary)
         return error_report(&error);
     print_summary(summary, flags.json ? NULL : capacity_table);

@@ -72,13 +72,8 @@ static int collect(const char *const *parts, const struct collect_flags *flags, 
 
 int command_collect(int argc, char **argv)
 {
-    struct collect_flags flags = {0};
+    static struct collect_flags flags;
     struct error error;
-    const int status = parse_flags(&argc, &argv, &flags, &error)
-                           ? collect((const char *const *)argv + 1, &flags, &error)
-                           : error_report(&error);
-    g_free(flags.out);
-    g_free(flags.trace);
-    g_free(flags.stations);
-    return status;
+    return parse_flags(&argc, &argv, &flags, &error) ? collect((const char *const *)argv + 1, &flags, &error)
+                                                     : error_report(&error);
 }

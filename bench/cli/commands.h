@@ -1,6 +1,7 @@
 /* The subcommands of `dve`. Each takes its own name as argv[0] and returns the exit status. */
 #pragma once
 
+/* Each runs once in a process, and keeps its flags in a static, so that nothing has to free them. */
 int command_run(int argc, char **argv);
 int command_sim(int argc, char **argv);
 int command_gen(int argc, char **argv);

@@ -126,23 +126,11 @@ static int show(const struct compare_flags *flags, const json_t *summary, const 
     return end_with_report(folder, requirements_status(summary, results_status(summary)));
 }
 
-static void flags_clear(struct compare_flags *flags)
-{
-    g_strfreev(flags->request.vary);
-    g_strfreev(flags->request.metrics);
-    requirements_clear(&flags->request.required);
-    launch_options_clear(&flags->request.launch);
-    eval_options_clear(&flags->request.eval);
-    g_free(flags->request.out);
-    g_free(flags->repeat);
-    g_free(flags->confidence);
-    g_strfreev(flags->operands);
-}
-
 int command_compare(int argc, char **argv)
 {
     g_autoptr(scenario_draft) draft = draft_new();
-    struct compare_flags flags = {.request.draft = draft};
+    static struct compare_flags flags;
+    flags.request.draft = draft;
     struct error error;
     g_autofree char *folder = NULL;
     json_auto_t *summary = read_command_line(argc, argv, &flags, draft, &error)
@@ -154,6 +142,5 @@ int command_compare(int argc, char **argv)
             stderr,
             "dve: finished runs are kept in %s; to go on, run the same command with that folder as --out\n",
             folder);
-    flags_clear(&flags);
     return status;
 }

@@ -17,18 +17,6 @@ struct arguments {
     gboolean json;
 };
 
-static void free_arguments(struct arguments *arguments)
-{
-    char *texts[] = {arguments->output,        arguments->format,     arguments->columns,
-                     arguments->decimal,       arguments->time_unit,  arguments->gap,
-                     arguments->sample_period, arguments->date_order, arguments->coordinates,
-                     arguments->origin};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        g_free(texts[i]);
-    g_strfreev(arguments->where);
-    g_strfreev(arguments->merge);
-}
-
 static bool parse_arguments(int *argc, char ***argv, struct arguments *arguments, struct error *error)
 {
     const GOptionArg text = G_OPTION_ARG_FILENAME, texts = G_OPTION_ARG_FILENAME_ARRAY;
@@ -166,12 +154,11 @@ static bool import_and_print(const struct import_options *options, bool json, st
 
 int command_import(int argc, char **argv)
 {
-    struct arguments arguments = {0};
+    static struct arguments arguments;
     struct import_options options;
     struct error error;
     const bool done = parse_arguments(&argc, &argv, &arguments, &error) &&
                       make_options(&arguments, argv + 1, &options, &error) &&
                       import_and_print(&options, arguments.json, &error);
-    free_arguments(&arguments);
     return done ? STATUS_DONE : error_report(&error);
 }

@@ -89,16 +89,7 @@ static int run(const struct options *options, struct error *error)
 
 int command_paper_allocation(int argc, char **argv)
 {
-    struct options options = {0};
+    static struct options options;
     struct error error;
-    const int status = parse(argc, argv, &options, &error) ? run(&options, &error) : error_report(&error);
-    g_strfreev(options.allocs);
-    g_strfreev(options.params);
-    g_strfreev(options.contestants);
-    g_free(options.seed);
-    g_free(options.estimator);
-    g_free(options.most_clients);
-    g_free(options.jobs);
-    g_free(options.out);
-    return status;
+    return parse(argc, argv, &options, &error) ? run(&options, &error) : error_report(&error);
 }

@@ -154,18 +154,7 @@ static int run(const struct options *options, struct error *error)
 
 int command_paper_sync(int argc, char **argv)
 {
-    struct options options = {0};
+    static struct options options;
     struct error error;
-    const int status = parse(argc, argv, &options, &error) ? run(&options, &error) : error_report(&error);
-    g_strfreev(options.syncs);
-    g_strfreev(options.params);
-    g_strfreev(options.contestants);
-    for (size_t i = 0; i < COUNT_OF(PASSED); i++)
-        g_free(options.passed[i]);
-    g_free(options.seeds);
-    g_free(options.runs);
-    g_free(options.jobs);
-    g_free(options.out);
-    launch_options_clear(&options.launch);
-    return status;
+    return parse(argc, argv, &options, &error) ? run(&options, &error) : error_report(&error);
 }

@@ -91,7 +91,8 @@ static bool run_and_judge(const struct scenario *scenario, struct run_flags *fla
 
 static int run(int argc, char **argv, bool simulated)
 {
-    struct run_flags flags = {.simulated = simulated};
+    static struct run_flags flags;
+    flags.simulated = simulated;
     struct run_outcome outcome = {0};
     struct error error;
     struct scenario *scenario = read_command_line(argc, argv, &flags, &error);
@@ -99,12 +100,8 @@ static int run(int argc, char **argv, bool simulated)
                            ? print_outcome(&outcome, flags.json)
                            : error_report(&error);
     watcher_close(flags.watcher, outcome.summary ? outcome.folder : NULL);
-    watch_options_clear(&flags.watch);
     run_outcome_clear(&outcome);
     g_clear_pointer(&scenario, scenario_free);
-    launch_options_clear(&flags.launch);
-    requirements_clear(&flags.required);
-    g_free(flags.out);
     return status;
 }
 

@@ -112,7 +112,5 @@ int main(int argc, char **argv)
     planner_process_end(&planner);
     daemon_close(&daemon);
     scenario_free(scenario);
-    g_free(flags.scenario);
-    g_free(flags.listen);
     return done ? STATUS_DONE : error_report(&error);
 }

@@ -66,7 +66,7 @@ static bool serve(struct daemon *daemon, const struct server_flags *flags, struc
 int main(int argc, char **argv)
 {
     struct daemon daemon = {0};
-    struct server_flags flags = {0};
+    static struct server_flags flags;
     const GOptionEntry entries[] = {
         {"id", 0, 0, G_OPTION_ARG_STRING, &flags.id, "Its number (default: the lowest that is free)", "N"},
         {"listen", 0, 0, G_OPTION_ARG_STRING, &flags.listen,
@@ -85,8 +85,5 @@ int main(int argc, char **argv)
     const bool done =
         daemon_flags_apply(&daemon.flags, context, argc, argv, &error) && serve(&daemon, &flags, &error);
     daemon_close(&daemon);
-    g_free(flags.id);
-    g_free(flags.listen);
-    g_free(flags.advertise);
     return done ? STATUS_DONE : error_report(&error);
 }

@@ -28,12 +28,6 @@ GOptionGroup *watch_options_group(struct watch_options *options, bool simulated)
     return group;
 }
 
-void watch_options_clear(struct watch_options *options)
-{
-    g_free(options->port);
-    g_free(options->speed);
-}
-
 static char *get(struct http_site *site, enum resource resource)
 {
     struct watcher *watcher = CONTAINER_OF(site, struct watcher, site);

@@ -13,7 +13,6 @@ struct watch_options {
 };
 
 GOptionGroup *watch_options_group(struct watch_options *options, bool simulated);
-void watch_options_clear(struct watch_options *options);
 
 struct watcher;
 

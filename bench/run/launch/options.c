@@ -59,16 +59,3 @@ bool launch_options_refuse(const struct launch_options *options, struct error *e
     return !given ||
            error_input(error, "--hosts, --launcher and the other launch options are for live runs only");
 }
-
-void launch_options_clear(struct launch_options *options)
-{
-    g_free(options->hosts);
-    g_free(options->launcher);
-    g_free(options->ssh_config);
-    g_free(options->remote_bin);
-    g_free(options->listen);
-    g_free(options->secret_file);
-    g_free(options->start_timeout);
-    g_free(options->host_timeout);
-    *options = (struct launch_options){0};
-}

@@ -24,4 +24,3 @@ GOptionGroup *launch_options_group(struct launch_options *options);
 GOptionGroup *launch_options_refused_group(void);
 /* For one that will start none this time: fails if any option was given. */
 bool launch_options_refuse(const struct launch_options *options, struct error *error);
-void launch_options_clear(struct launch_options *options);

@@ -126,17 +126,12 @@ int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "");
     g_set_prgname("dve-peers");
-    struct flags flags = {0};
+    static struct flags flags;
     struct sitting sitting = {.duration = 2 * SECOND, .seed = 1};
     struct error error;
     const bool ready = parse_flags(argc, argv, &flags, &error) && read_flags(&flags, &sitting, &error) &&
                        sitting_prepare(&sitting, &error);
     const int status = ready ? run(&sitting, flags.json) : error_report(&error);
     sitting_clear(&sitting);
-    char *texts[] = {flags.systems, flags.cells, flags.avatars, flags.duration, flags.seed};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        g_free(texts[i]);
-    for (size_t family = 0; family < FAMILY_COUNT; family++)
-        g_free(flags.ticks[family]);
     return status;
 }
