@@ -30,3 +30,9 @@ void leg_head_for(struct leg *leg, struct point goal, double speed, nanos deadli
     leg->goal = arrives ? goal : (struct point){from.x + velocity.x * seconds, from.y + velocity.y * seconds};
     leg->arrival += arrives ? (nanos)needed : allowed;
 }
+
+struct motion still_locate(const struct terrain *terrain, struct path *path, nanos time)
+{
+    (void)terrain, (void)time;
+    return (struct motion){.position = path->leg.goal};
+}

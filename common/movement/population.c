@@ -194,12 +194,6 @@ nanos population_phase(const struct population *population, uint32_t avatar)
     return (nanos)rng_below(&rng, (uint64_t)avatar_traits(population->scenario, avatar).move_period);
 }
 
-struct motion way_locate(const struct way *way, struct path *path, nanos time)
-{
-    return way->movement ? way->movement->locate(&way->terrain, path, time)
-                         : trace_locate(path, way->trace_start + time);
-}
-
 void population_start(const struct population *population, size_t stay, struct path *path)
 {
     const struct scenario *scenario = population->scenario;

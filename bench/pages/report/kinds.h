@@ -6,6 +6,3 @@
 typedef bool page_filler(struct page *page, const json_t *summary, const char *folder, struct error *error);
 
 page_filler run_page, eval_page, compare_page, capacity_page, paper_allocation_page, paper_sync_page;
-
-/* A JSON file of the folder, unless a later release wrote it. */
-json_t *report_load(const char *folder, const char *name, struct error *error);

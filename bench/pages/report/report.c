@@ -8,10 +8,6 @@
 #include "bench/study/require/require.h"
 #include "common/text/save.h"
 
-enum {
-    LATEST_FORMAT = 1,
-};
-
 static const struct kind {
     const char *name;
     page_filler *fill;
@@ -23,25 +19,6 @@ static const struct kind {
     {"paper-allocation", paper_allocation_page},
     {"paper-sync", paper_sync_page},
 };
-
-json_t *report_load(const char *folder, const char *name, struct error *error)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    json_error_t failure;
-    json_auto_t *document = json_load_file(path, 0, &failure);
-    if (!document && json_error_code(&failure) == json_error_cannot_open_file)
-        error_set(error, STATUS_BAD_INPUT, "%s", failure.text);
-    else if (!document)
-        error_set(error, STATUS_BAD_INPUT, "%s:%d: %s", path, failure.line, failure.text);
-    else if (isnan(field_number(document, "format")))
-        error_set(error, STATUS_BAD_INPUT, "%s was not written by dve: it has no \"format\"", path);
-    else if (field_number(document, "format") > LATEST_FORMAT)
-        error_set(error, STATUS_BAD_INPUT, "%s has format %g, and this release reads up to format %d", path,
-                  field_number(document, "format"), LATEST_FORMAT);
-    else
-        return json_incref(document);
-    return NULL;
-}
 
 /* The summaries of runs and evaluations do not name their kind. */
 static const char *kind_of(const json_t *summary)

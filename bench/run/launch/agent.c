@@ -9,7 +9,6 @@
 #include "bench/run/launch/mirror.h"
 #include "bench/support/interrupts/interrupts.h"
 #include "bench/support/output/folder.h"
-#include "bench/support/output/tree.h"
 #include "common/base/descriptors.h"
 #include "common/base/memory.h"
 #include "common/part/cores.h"
@@ -51,7 +50,7 @@ static void close_agent(struct agent *agent)
 static void remove_own_files(const struct agent *agent)
 {
     if (agent->folder)
-        tree_remove(agent->mirror ? agent->folder : AGENT_INPUTS);
+        folder_remove(agent->mirror ? agent->folder : AGENT_INPUTS);
 }
 
 static void report_failure(struct agent *agent, const char *message)

@@ -1,8 +1,9 @@
 #include "bench/run/launch/child.h"
 
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "bench/support/process/process.h"
 
 struct child {
     GPid pid;
@@ -11,13 +12,6 @@ struct child {
     const struct child_handlers *handlers;
     void *owner;
 };
-
-/* Leaves the child unreaped, so that its id cannot yet be anyone else's. */
-static bool has_exited(const struct child *child)
-{
-    siginfo_t info = {0};
-    return waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) || info.si_pid;
-}
 
 static void reap(struct child *child)
 {
@@ -40,7 +34,7 @@ static void on_exits(uv_signal_t *handle, int number)
     (void)number;
     struct children *children = handle->data;
     for (guint i = children->alive->len; i-- > 0;)
-        if (has_exited(children->alive->pdata[i]))
+        if (process_has_ended(((struct child *)children->alive->pdata[i])->pid))
             reap(g_ptr_array_steal_index(children->alive, i));
 }
 
@@ -77,33 +71,22 @@ static void on_complaint(void *owner, const char *line)
         child->handlers->complaint(child->owner, line);
 }
 
-/* A session of its own keeps the terminal's Ctrl-C away. If we are killed, the child ends at the end of its
- * input, which it can only see if it is not stopped. uv_spawn() has no place for this. */
-static void detach(void *unused)
-{
-    (void)unused;
-    setsid();
-    prctl(PR_SET_PDEATHSIG, SIGCONT);
-}
-
 struct child *child_start(struct children *children, char **argv, const struct child_handlers *handlers,
                           void *owner, struct error *error)
 {
-    g_autoptr(GError) failure = NULL;
-    GPid pid;
-    int input, output, complaints;
-    if (!g_spawn_async_with_pipes(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, detach,
-                                  NULL, &pid, &input, &output, &complaints, &failure)) {
-        error_set(error, STATUS_FAILED, "%s", failure->message);
+    /* If we are killed, the child ends at the end of its input, which it can only see if it is not stopped.
+     */
+    int pipes[3];
+    const pid_t pid = process_spawn((const char *const *)argv, SIGCONT, pipes, NULL, error);
+    if (!pid)
         return NULL;
-    }
     uv_loop_t *loop = children->exits.loop;
     struct child *child = g_new(struct child, 1);
     *child = (struct child){
         .pid = pid,
-        .input = writer_open(loop, input, handlers->drained, owner),
-        .output = reader_open(loop, output, on_output, child),
-        .complaints = reader_open(loop, complaints, on_complaint, child),
+        .input = writer_open(loop, pipes[0], handlers->drained, owner),
+        .output = reader_open(loop, pipes[1], on_output, child),
+        .complaints = reader_open(loop, pipes[2], on_complaint, child),
         .handlers = handlers,
         .owner = owner,
     };

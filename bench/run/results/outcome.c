@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "bench/support/output/folder.h"
-#include "bench/support/output/tree.h"
 #include "common/part/layout.h"
 #include "common/text/save.h"
 
@@ -51,7 +50,7 @@ json_t *results_write_in_place(struct results_request request, struct error *err
                   "cannot collect the parts: %s; `dve collect %s/* --out DIR` tries again elsewhere",
                   cause.message, parts_folder);
     } else if (json_is_true(json_object_get(summary, "valid"))) {
-        tree_remove(parts_folder);
+        folder_remove(parts_folder);
     }
     return summary;
 }

@@ -4,7 +4,7 @@ if(NOT enet_FOUND)
   return()
 endif()
 
-dve_module(peers base bots capacity interrupts launch movement output part results scenario stats text verdict world
+dve_module(peers base bots capacity interrupts launch movement output part process results scenario stats text verdict world
   PkgConfig::enet PkgConfig::glib PkgConfig::jansson)
 target_compile_definitions(peers INTERFACE DVE_HAS_PEERS)
 dve_program(dve-peers NOT_INSTALLED peers)

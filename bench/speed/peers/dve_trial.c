@@ -5,9 +5,9 @@
 
 #include "bench/run/launch/machine.h"
 #include "bench/run/verdict/verdict.h"
-#include "bench/speed/peers/process.h"
 #include "bench/speed/peers/workload.h"
-#include "bench/support/output/tree.h"
+#include "bench/support/output/folder.h"
+#include "bench/support/process/process.h"
 #include "common/text/save.h"
 #include "common/text/units.h"
 
@@ -67,10 +67,10 @@ bool dve_trial(const struct trial *trial, struct reading *reading, struct error 
                                 "--pin", "--hold", hold.text, "--out",  folder,      NULL};
     /* It gives its server the first of the two, and on a larger machine no more cores than a peer has. */
     process_pin(trial->relay_cpu, trial->load_cpu);
-    const pid_t run = process_spawn(argv, output, complaints, error);
+    const pid_t run = process_spawn_to_files(argv, output, complaints, error);
     if (!run)
         return false;
     process_await(run);
-    tree_remove(folder);
+    folder_remove(folder);
     return process_may_go_on(error) && read_result(output, complaints, reading, error);
 }

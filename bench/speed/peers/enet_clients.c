@@ -1,7 +1,7 @@
 /* Avatars on the ENet relay, each with a host of its own. One packet acknowledges a whole packet of moves. */
 #include "bench/speed/peers/enet_relay.h"
 #include "bench/speed/peers/load.h"
-#include "bench/speed/peers/process.h"
+#include "bench/support/process/process.h"
 
 #define CONNECT_TIMEOUT (30 * SECOND)
 #define MOVE_TICK (500 * MICROSECOND)

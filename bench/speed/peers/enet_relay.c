@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <netinet/in.h>
 
-#include "bench/speed/peers/process.h"
+#include "bench/support/process/process.h"
 
 /* ENet visits every peer whenever it is serviced, so the relay works in steps and not on each arrival. */
 #define STEP MILLISECOND

@@ -5,7 +5,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "bench/speed/peers/process.h"
+#include "bench/support/process/process.h"
 
 /* After the last move, open ones are given up once no ACK has come for this long. */
 #define SILENCE SECOND

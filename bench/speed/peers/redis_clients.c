@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "bench/speed/peers/load.h"
-#include "bench/speed/peers/process.h"
 #include "bench/speed/peers/redis_server.h"
+#include "bench/support/process/process.h"
 #include "common/text/numbers.h"
 
 #define SUBSCRIBE_TIMEOUT (30 * SECOND)

@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <unistd.h>
 
-#include "bench/speed/peers/process.h"
+#include "bench/support/process/process.h"
 
 #define START_TIMEOUT (20 * SECOND)
 /* Before it, CLIENT REPLY OFF silenced a subscriber's messages too. */
@@ -65,7 +65,7 @@ pid_t redis_server_start(const struct trial *trial, struct sockaddr_in *address,
         NULL,
     };
     // clang-format on
-    const pid_t server = process_spawn(argv, log, complaints, error);
+    const pid_t server = process_spawn_to_files(argv, log, complaints, error);
     if (!server || await_ready(server, log, complaints, error))
         return server;
     process_kill(server);

@@ -1,4 +1,4 @@
-#include "bench/speed/peers/process.h"
+#include "bench/support/process/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,27 +19,37 @@ void process_pin(unsigned cpu, unsigned other_cpu)
     sched_setaffinity(0, sizeof cpus, &cpus);
 }
 
-/* The terminal's Ctrl-C goes to us alone, so a child's end is never taken for a fault. */
-static void tie_to_parent(void *unused)
+/* A session of its own keeps the terminal's Ctrl-C away. uv_spawn() has no place for the second step. */
+static void detach(void *orphan_signal)
 {
-    (void)unused;
-    setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setsid();
+    prctl(PR_SET_PDEATHSIG, GPOINTER_TO_INT(orphan_signal));
 }
 
-pid_t process_spawn(const char *const *argv, const char *output, const char *complaints, struct error *error)
+pid_t process_spawn(const char *const *argv, int orphan_signal, int pipes[3], const int files[2],
+                    struct error *error)
+{
+    g_autoptr(GError) failure = NULL;
+    GPid process = 0;
+    if (!g_spawn_async_with_pipes_and_fds(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
+                                          detach, GINT_TO_POINTER(orphan_signal), -1, pipes ? -1 : files[0],
+                                          pipes ? -1 : files[1], NULL, NULL, 0, &process, pipes,
+                                          pipes ? pipes + 1 : NULL, pipes ? pipes + 2 : NULL, &failure))
+        error_set(error, STATUS_FAILED, "%s", failure->message);
+    return process;
+}
+
+pid_t process_spawn_to_files(const char *const *argv, const char *output, const char *complaints,
+                             struct error *error)
 {
     const int flags = O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC;
     const int out = open(output, flags, 0600), err = open(complaints, flags, 0600);
-    g_autoptr(GError) failure = NULL;
-    GPid process = 0;
+    pid_t process = 0;
     if (out < 0 || err < 0)
         error_set(error, STATUS_FAILED, "cannot create %s: %s", out < 0 ? output : complaints,
                   strerror(errno));
-    else if (!g_spawn_async_with_fds(NULL, (char **)argv, NULL,
-                                     G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, tie_to_parent, NULL,
-                                     &process, -1, out, err, &failure))
-        error_set(error, STATUS_FAILED, "%s", failure->message);
+    else
+        process = process_spawn(argv, SIGKILL, NULL, (int[]){out, err}, error);
     close(out);
     close(err);
     return process;
@@ -59,7 +69,7 @@ pid_t process_fork(void (*serve)(void *context), void *context, struct error *er
         return 0;
     }
     if (!process) {
-        tie_to_parent(NULL);
+        detach(GINT_TO_POINTER(SIGKILL));
         serve(context);
     }
     return process;

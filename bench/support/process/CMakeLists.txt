@@ -1,0 +1,1 @@
+dve_module(process base interrupts PkgConfig::glib)
