@@ -77,7 +77,6 @@ static void append_ranking(GString *text, const json_t *strategies)
     size_t row, column;
     json_t *strategy, *other;
     g_autoptr(sheet) cells = sheet_new(1);
-    sheet_row(cells);
     sheet_cell(cells, "Strategy");
     json_array_foreach (strategies, column, other)
         sheet_cell(cells, "%s", field_string(other, "name", ""));

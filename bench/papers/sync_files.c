@@ -12,9 +12,7 @@
 static sheet *begin_sheet(const char *const *columns)
 {
     sheet *cells = sheet_new(0);
-    sheet_row(cells);
-    for (; *columns; columns++)
-        sheet_cell(cells, "%s", *columns);
+    sheet_cells(cells, columns);
     return cells;
 }
 
@@ -35,10 +33,9 @@ static void add_row(sheet *cells, const char *const *columns, const json_t *row,
 static bool write_sheet(const sheet *cells, const char *folder, const char *kind, int number,
                         struct error *error)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autofree char *text = sheet_csv(cells);
     g_autofree char *name = g_strdup_printf("%s%d.csv", kind, number);
-    sheet_append_csv(cells, text);
-    return text_save(folder, name, text->str, error);
+    return text_save(folder, name, text, error);
 }
 
 static bool write_table1(const json_t *table, const char *folder, struct error *error)

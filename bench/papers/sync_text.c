@@ -8,9 +8,7 @@
 static void add_headings(sheet *cells, const char *headings)
 {
     g_auto(GStrv) each = g_strsplit(headings, ",", -1);
-    sheet_row(cells);
-    for (char **heading = each; *heading; heading++)
-        sheet_cell(cells, "%s", *heading);
+    sheet_cells(cells, (const char *const *)each);
 }
 
 static void add_number(sheet *cells, const json_t *row, const char *path)
@@ -112,7 +110,8 @@ static void append_case(GString *text, const json_t *rows)
             add_scatter(cells, source, "asr_ms");
         }
     }
-    add_headings(cells, "Published");
+    sheet_row(cells);
+    sheet_cell(cells, "Published");
     json_array_foreach (rows, index, row) {
         add_number(cells, row, "published.cpu_percent");
         add_number(cells, row, "published.asr_ms");

@@ -2,11 +2,7 @@
 
 #include <stdio.h>
 
-#define FORMAT_ARGUMENTS(format, text) \
-    va_list arguments; \
-    va_start(arguments, format); \
-    g_autofree char *text = g_strdup_vprintf(format, arguments); \
-    va_end(arguments)
+#include "common/text/format.h"
 
 void diagnostics_open(struct diagnostics *diagnostics, bool quiet)
 {

@@ -4,6 +4,7 @@
 
 #include "bench/run/results/results.h"
 #include "bench/support/output/fields.h"
+#include "bench/support/output/sheet.h"
 #include "common/base/memory.h"
 
 static const char *text(const json_t *object, const char *path)
@@ -76,20 +77,23 @@ double results_overall(const json_t *summary, const char *path, enum overall ove
 static void print_servers(const json_t *summary, FILE *out)
 {
     const json_t *servers = field_at(summary, "servers");
-    fputs("Server", out);
+    g_autoptr(sheet) cells = sheet_new(1);
+    cells->gap = 1;
+    sheet_cell(cells, "Server");
     for (size_t column = 0; column < COUNT_OF(COLUMNS); column++)
-        fprintf(out, " %s", COLUMNS[column].title);
+        sheet_cell(cells, "%s", COLUMNS[column].title);
     for (size_t row = 0; row <= json_array_size(servers); row++) {
         const json_t *server = json_array_get(servers, row);
-        fprintf(out, "\n%-6s", server ? text(server, "id") : "All");
-        for (const struct column *column = COLUMNS; column < COLUMNS + COUNT_OF(COLUMNS); column++)
-            fprintf(out, " %*s", (int)strlen(column->title),
-                    format(server ? field_number(server, column->path)
-                                  : results_overall(summary, column->path, column->overall),
-                           column->decimals)
-                        .text);
+        sheet_row(cells);
+        sheet_cell(cells, "%s", server ? text(server, "id") : "All");
+        for (const struct column *column = COLUMNS; column < COLUMNS + COUNT_OF(COLUMNS); column++) {
+            const double value = server ? field_number(server, column->path)
+                                        : results_overall(summary, column->path, column->overall);
+            sheet_cell(cells, "%s", format(value, column->decimals).text);
+        }
     }
-    fputs("\n\n", out);
+    sheet_print(cells, out);
+    fputc('\n', out);
 }
 
 char *results_over_capacity(const json_t *summary)

@@ -6,30 +6,24 @@
 #include "bench/run/launch/machine.h"
 #include "bench/run/verdict/verdict.h"
 #include "bench/speed/peers/workload.h"
+#include "bench/support/output/fields.h"
 #include "bench/support/output/folder.h"
 #include "bench/support/process/process.h"
 #include "common/text/save.h"
 #include "common/text/units.h"
 
-static double number_or(const json_t *object, const char *key, double fallback)
-{
-    const json_t *value = json_object_get(object, key);
-    return json_is_number(value) ? json_number_value(value) : fallback;
-}
-
 static void read_summary(const json_t *summary, struct reading *reading)
 {
-    const json_t *moves = json_object_get(summary, "moves"),
-                 *last_ack = json_object_get(summary, "last_ack_ms");
     *reading = (struct reading){
-        .moves = number_or(moves, "planned", NAN),
-        .complete = number_or(moves, "complete", NAN),
-        .deliveries = number_or(summary, "deliveries", NAN),
-        .acks = number_or(summary, "acks", NAN),
-        .p50_ms = number_or(last_ack, "p50", INFINITY),
-        .p99_ms = number_or(last_ack, "p99", INFINITY),
-        .relay_cpu = number_or(json_array_get(json_object_get(summary, "servers"), 0), "cpu_percent", NAN),
-        .load_cpu = number_or(json_object_get(summary, "bots"), "cpu_percent", NAN),
+        .moves = field_number(summary, "moves.planned"),
+        .complete = field_number(summary, "moves.complete"),
+        .deliveries = field_number(summary, "deliveries"),
+        .acks = field_number(summary, "acks"),
+        /* fmin() turns a missing time into an endless one. */
+        .p50_ms = fmin(field_number(summary, "last_ack_ms.p50"), INFINITY),
+        .p99_ms = fmin(field_number(summary, "last_ack_ms.p99"), INFINITY),
+        .relay_cpu = field_number(json_array_get(json_object_get(summary, "servers"), 0), "cpu_percent"),
+        .load_cpu = field_number(summary, "bots.cpu_percent"),
     };
     const struct run_verdict verdict = verdict_read(summary);
     const char *objection = verdict_objection(summary, "last_ack_ms.p99");

@@ -1,6 +1,8 @@
-#include <string.h>
+#include <math.h>
 
 #include "bench/speed/peers/verdict.h"
+#include "bench/support/output/fields.h"
+#include "bench/support/output/sheet.h"
 
 struct column {
     const char *heading, *key;
@@ -19,37 +21,25 @@ static const struct column COLUMNS[] = {
     {"Relay us/delivery", "relay_us_per_delivery", 3, true},
 };
 
-static const char *text_at(const json_t *object, const char *key)
+static void add_row(sheet *cells, const json_t *cell, const json_t *system)
 {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "-";
-}
-
-static double figure_at(const json_t *object, const char *key)
-{
-    return json_number_value(json_object_get(object, key));
-}
-
-static void print_row(const json_t *cell, const json_t *system, FILE *out)
-{
-    const json_t *passed = json_object_get(system, "passed"), *failed = json_object_get(system, "failed");
+    const json_t *passed = field_at(system, "passed"), *failed = field_at(system, "failed");
     if (json_is_null(passed) && json_is_null(failed))
         return;
     const json_t *trial = json_is_null(passed) ? failed : passed;
-    fprintf(out, "%-9s  %-11s", text_at(cell, "cell"), text_at(system, "system"));
+    sheet_row(cells);
+    sheet_cell(cells, "%-9s", field_string(cell, "cell", "-"));
+    sheet_cell(cells, "%-11s", field_string(system, "system", "-"));
     for (const struct column *column = COLUMNS; column < COLUMNS + COUNT_OF(COLUMNS); column++) {
-        const json_t *value = json_object_get(column->of_trial ? trial : system, column->key);
-        const int width = (int)strlen(column->heading);
-        if (json_is_number(value))
-            fprintf(out, "  %*.*f", width, column->decimals, json_number_value(value));
-        else
-            fprintf(out, "  %*s", width, "-");
+        const double value = field_number(column->of_trial ? trial : system, column->key);
+        sheet_cell(cells, isnan(value) ? "-" : "%.*f", column->decimals, value);
     }
-    if (json_is_null(json_object_get(system, "limit")))
-        fputs(trial == passed ? "  not reached\n" : "  not reached; no trial passed\n", out);
+    const char *limit = field_string(system, "limit", NULL),
+               *none = trial == passed ? "" : "; no trial passed";
+    if (limit)
+        sheet_cell(cells, "%s (%.0f failed)%s", limit, json_number_value(field_at(failed, "avatars")), none);
     else
-        fprintf(out, "  %s (%.0f failed)%s\n", text_at(system, "limit"), figure_at(failed, "avatars"),
-                trial == passed ? "" : "; no trial passed");
+        sheet_cell(cells, "not reached%s", none);
 }
 
 static void print_footer(const json_t *verdict, FILE *out)
@@ -58,26 +48,27 @@ static void print_footer(const json_t *verdict, FILE *out)
     fprintf(out,
             "\nEach row is the largest trial of %g s with p99 last-ACK time under %d ms. Ratios are to the "
             "cell's better peer.\n",
-            figure_at(verdict, "trial_s"), LAST_ACK_LIMIT_MS);
+            field_number(verdict, "trial_s"), LAST_ACK_LIMIT_MS);
     const char *name;
     json_t *version;
     json_object_foreach (json_object_get(verdict, "versions"), name, version)
         fprintf(out, "%s %s, ", name, json_string_value(version));
-    fprintf(out, "Linux %s, on 2 of %.0f CPUs (%s), in %.0f s.\n", text_at(hardware, "kernel"),
-            figure_at(hardware, "cores"), text_at(hardware, "cpu"), figure_at(verdict, "elapsed_s"));
+    fprintf(out, "Linux %s, on 2 of %.0f CPUs (%s), in %.0f s.\n", field_string(hardware, "kernel", "-"),
+            field_number(hardware, "cores"), field_string(hardware, "cpu", "-"),
+            field_number(verdict, "elapsed_s"));
 }
 
 void verdict_print(const json_t *verdict, FILE *out)
 {
-    fprintf(out, "%-9s  %-11s", "Cell", "System");
+    g_autoptr(sheet) cells = sheet_new(2);
+    cells->ends_in_note = true;
+    sheet_cells(cells, (const char *[]){"Cell", "System", NULL});
     for (size_t i = 0; i < COUNT_OF(COLUMNS); i++)
-        fprintf(out, "  %s", COLUMNS[i].heading);
-    fputs("  Limit\n", out);
-    const json_t *cells = json_object_get(verdict, "cells");
-    for (size_t i = 0; i < json_array_size(cells); i++) {
-        const json_t *cell = json_array_get(cells, i), *systems = json_object_get(cell, "systems");
-        for (size_t j = 0; j < json_array_size(systems); j++)
-            print_row(cell, json_array_get(systems, j), out);
-    }
+        sheet_cell(cells, "%s", COLUMNS[i].heading);
+    sheet_cell(cells, "Limit");
+    for_each_item (cell, field_at(verdict, "cells"))
+        for_each_item (system, field_at(cell, "systems"))
+            add_row(cells, cell, system);
+    sheet_print(cells, out);
     print_footer(verdict, out);
 }

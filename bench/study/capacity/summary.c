@@ -180,7 +180,6 @@ static void add_number(sheet *cells, double value, bool is_exact)
 static sheet *steps_sheet(const json_t *summary, bool is_exact)
 {
     sheet *cells = sheet_new(1);
-    sheet_row(cells);
     sheet_cell(cells, is_exact ? "result" : "Result");
     sheet_cell(cells, is_exact ? "avatars" : "Avatars");
     sheet_cell(cells, is_exact ? "servers" : "Servers");
@@ -204,9 +203,7 @@ static sheet *steps_sheet(const json_t *summary, bool is_exact)
 char *capacity_csv(const json_t *summary)
 {
     g_autoptr(sheet) cells = steps_sheet(summary, true);
-    GString *text = g_string_new(NULL);
-    sheet_append_csv(cells, text);
-    return g_string_free(text, FALSE);
+    return sheet_csv(cells);
 }
 
 char *capacity_table(const json_t *summary)

@@ -12,12 +12,6 @@ static json_t *item(const json_t *document, const char *list, size_t index)
     return json_array_get(field_at(document, list), index);
 }
 
-static void add_cells(sheet *cells, const char *const *texts)
-{
-    for (; *texts; texts++)
-        sheet_cell(cells, "%s", *texts);
-}
-
 static void add_interval(sheet *cells, const json_t *interval, bool is_signed)
 {
     const double mean = field_number(interval, "mean"), margin = field_number(interval, "high") - mean;
@@ -41,9 +35,8 @@ static sheet *readable_sheet(const json_t *summary)
     sheet *cells = sheet_new(2);
     size_t metric_index, index;
     json_t *metric, *variant;
-    sheet_row(cells);
-    add_cells(cells,
-              (const char *[]){"Metric", "Variant", "Mean", "", "Difference", "", "Change", "Verdict", NULL});
+    sheet_cells(cells, (const char *[]){"Metric", "Variant", "Mean", "", "Difference", "", "Change",
+                                        "Verdict", NULL});
     json_array_foreach (field_at(summary, "metrics"), metric_index, metric) {
         json_array_foreach (field_at(summary, "variants"), index, variant) {
             const json_t *measure = item(variant, "metrics", metric_index);
@@ -104,17 +97,11 @@ static void start_row(sheet *cells, const json_t *variant, bool as_headings)
 {
     const char *key;
     json_t *value;
-    sheet_row(cells);
+    if (!as_headings)
+        sheet_row(cells);
     sheet_cell(cells, "%s", as_headings ? "variant" : field_string(variant, "name", ""));
     json_object_foreach (field_at(variant, "options"), key, value)
         sheet_cell(cells, "%s", as_headings ? key : json_string_value(value));
-}
-
-static char *csv_of(const sheet *cells)
-{
-    GString *text = g_string_new(NULL);
-    sheet_append_csv(cells, text);
-    return g_string_free(text, FALSE);
 }
 
 char *compare_csv(const json_t *summary)
@@ -132,7 +119,7 @@ char *compare_csv(const json_t *summary)
     g_autoptr(sheet) cells = sheet_new(0);
     start_row(cells, item(summary, "variants", 0), true);
     sheet_cell(cells, "metric");
-    add_cells(cells, PATHS);
+    sheet_cells(cells, PATHS);
     sheet_cell(cells, "verdict");
     size_t index, metric;
     json_t *variant, *measure;
@@ -145,7 +132,7 @@ char *compare_csv(const json_t *summary)
             sheet_cell(cells, "%s", field_string(measure, "difference.verdict", "baseline"));
         }
     }
-    return csv_of(cells);
+    return sheet_csv(cells);
 }
 
 static void add_run(sheet *cells, const json_t *variant, const json_t *run)
@@ -169,11 +156,11 @@ char *compare_runs_csv(const json_t *summary)
     size_t index, run_index;
     json_t *metric, *variant, *run;
     start_row(cells, item(summary, "variants", 0), true);
-    add_cells(cells, (const char *[]){"repeat", "valid", "folder", NULL});
+    sheet_cells(cells, (const char *[]){"repeat", "valid", "folder", NULL});
     json_array_foreach (field_at(summary, "metrics"), index, metric)
         sheet_cell(cells, "%s", field_string(metric, "path", ""));
     json_array_foreach (field_at(summary, "variants"), index, variant)
         json_array_foreach (field_at(variant, "runs"), run_index, run)
             add_run(cells, variant, run);
-    return csv_of(cells);
+    return sheet_csv(cells);
 }

@@ -32,3 +32,8 @@ bool field_is(const json_t *document, const char *path, const char *text)
     const char *value = field_string(document, path, NULL);
     return value && !strcmp(value, text);
 }
+
+bool field_is_true(const json_t *document, const char *path)
+{
+    return json_is_true(field_at(document, path));
+}

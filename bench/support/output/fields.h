@@ -14,3 +14,11 @@ const char *field_string(const json_t *document, const char *path, const char *o
 bool field_is(const json_t *document, const char *path, const char *text);
 /* 0 unless it is an integer. */
 json_int_t field_integer(const json_t *document, const char *path);
+
+bool field_is_true(const json_t *document, const char *path);
+
+/* Loops over an array, which may be NULL. Unlike json_array_foreach(), they declare their own variables. */
+#define for_each_numbered(index, item, array) \
+    for (size_t index = 0, item##_once = 1; item##_once; item##_once = 0) \
+        for (json_t * item; (item = json_array_get(array, index)); index++)
+#define for_each_item(item, array) for_each_numbered (item##_index, item, array)

@@ -4,15 +4,11 @@
 
 #include "bench/support/output/folder.h"
 
-struct sheet {
-    GPtrArray *rows; /* each a GPtrArray of strings */
-    unsigned label_columns;
-};
-
 sheet *sheet_new(unsigned label_columns)
 {
     sheet *cells = g_new(sheet, 1);
-    *cells = (sheet){g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref), label_columns};
+    *cells = (sheet){g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref), label_columns, 2};
+    sheet_row(cells);
     return cells;
 }
 
@@ -35,6 +31,12 @@ void sheet_cell(sheet *cells, const char *format, ...)
     va_end(arguments);
 }
 
+void sheet_cells(sheet *cells, const char *const *texts)
+{
+    for (; *texts; texts++)
+        sheet_cell(cells, "%s", *texts);
+}
+
 void sheet_number(sheet *cells, double number)
 {
     if (isnan(number))
@@ -45,7 +47,7 @@ void sheet_number(sheet *cells, double number)
 
 static guint column_count(const sheet *cells)
 {
-    return cells->rows->len ? ((const GPtrArray *)cells->rows->pdata[0])->len : 0;
+    return ((const GPtrArray *)cells->rows->pdata[0])->len;
 }
 
 /* A short row ends in empty cells. */
@@ -66,20 +68,30 @@ void sheet_append_text(const sheet *cells, GString *out)
         for (guint column = 0; column < column_count(cells); column++) {
             const char *cell = cell_at(cells, row, column);
             const int gap = (int)(widths[column] - g_utf8_strlen(cell, -1));
-            const int before = column < cells->label_columns ? 0 : gap;
-            g_string_append_printf(line, "%*s%s%*s  ", before, "", cell, gap - before, "");
+            const bool is_note = cells->ends_in_note && column + 1 == column_count(cells);
+            const int before = column < cells->label_columns || is_note ? 0 : gap;
+            g_string_append_printf(line, "%*s%s%*s", before, "", cell, gap - before + cells->gap, "");
         }
         g_string_append_printf(out, "%s\n", g_strchomp(line->str));
     }
 }
 
-void sheet_append_csv(const sheet *cells, GString *out)
+void sheet_print(const sheet *cells, FILE *out)
 {
+    g_autoptr(GString) text = g_string_new(NULL);
+    sheet_append_text(cells, text);
+    fputs(text->str, out);
+}
+
+char *sheet_csv(const sheet *cells)
+{
+    GString *out = g_string_new(NULL);
     for (guint row = 0; row < cells->rows->len; row++)
         for (guint column = 0; column < column_count(cells); column++) {
             csv_append_cell(out, cell_at(cells, row, column));
             g_string_append_c(out, column + 1 < column_count(cells) ? ',' : '\n');
         }
+    return g_string_free(out, FALSE);
 }
 
 void markdown_append_text(GString *out, const char *text)
