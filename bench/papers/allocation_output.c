@@ -48,10 +48,8 @@ static bool write_figure(const json_t *figure, const char *folder, struct error 
 {
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "stations,clients,load,alloc,time_s,%s\n", field_string(figure, "measure", ""));
-    size_t index, sample;
-    json_t *series, *value;
-    json_array_foreach (json_object_get(figure, "series"), index, series) {
-        json_array_foreach (json_object_get(series, "values"), sample, value) {
+    for_each_item (series, json_object_get(figure, "series")) {
+        for_each_numbered (sample, value, json_object_get(series, "values")) {
             append_fields(text, series, "", false);
             g_string_append_printf(text, "%g,%s\n", (double)sample * field_number(figure, "step_s"),
                                    number_text(json_number_value(value)).text);
@@ -63,9 +61,7 @@ static bool write_figure(const json_t *figure, const char *folder, struct error 
 
 bool paper_allocation_write(const json_t *summary, const char *folder, struct error *error)
 {
-    size_t index;
-    json_t *figure;
-    json_array_foreach (json_object_get(summary, "figures"), index, figure)
+    for_each_item (figure, json_object_get(summary, "figures"))
         if (!write_figure(figure, folder, error))
             return false;
     return write_scenarios(json_object_get(summary, "scenarios"), folder, error) &&
@@ -74,19 +70,17 @@ bool paper_allocation_write(const json_t *summary, const char *folder, struct er
 
 static void append_ranking(GString *text, const json_t *strategies)
 {
-    size_t row, column;
-    json_t *strategy, *other;
     g_autoptr(sheet) cells = sheet_new(1);
     sheet_cell(cells, "Strategy");
-    json_array_foreach (strategies, column, other)
+    for_each_item (other, strategies)
         sheet_cell(cells, "%s", field_string(other, "name", ""));
     sheet_cell(cells, "Cheapest");
     sheet_cell(cells, "Overfull despite room");
-    json_array_foreach (strategies, row, strategy) {
+    for_each_item (strategy, strategies) {
         const json_t *ratios = field_at(strategy, "avoidable_ratio");
         sheet_row(cells);
         sheet_cell(cells, "%s", field_string(strategy, "name", ""));
-        json_array_foreach (strategies, column, other)
+        for_each_item (other, strategies)
             sheet_cell(cells, "%.3f",
                        json_number_value(json_object_get(ratios, field_string(other, "name", ""))));
         sheet_number(cells, field_number(strategy, "cheapest_in"));
@@ -105,8 +99,8 @@ char *paper_allocation_text(const json_t *summary)
         text,
         "Pulo and Houle, \"Evaluation of Virtual World Systems\": %zu scenarios, seed %" JSON_INTEGER_FORMAT
         ", estimator %s\n\n",
-        json_array_size(json_object_get(summary, "scenarios")),
-        json_integer_value(json_object_get(summary, "seed")), field_string(summary, "estimator", ""));
+        json_array_size(json_object_get(summary, "scenarios")), field_integer(summary, "seed"),
+        field_string(summary, "estimator", ""));
     paper_append_findings(text, summary);
     append_ranking(text, json_object_get(summary, "strategies"));
     paper_append_calibrated(text, summary);

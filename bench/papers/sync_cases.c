@@ -3,6 +3,7 @@
 #include "bench/run/results/figures.h"
 #include "common/movement/resolve.h"
 #include "common/part/report.h"
+#include "common/text/format.h"
 #include "server/sync/technique.h"
 
 const struct sync_case SYNC_CASES[SYNC_CASE_COUNT] = {
@@ -101,9 +102,6 @@ json_t *scatter_json(const double *values, size_t count)
 
 void sync_remark(json_t *summary, const char *list, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(format, text);
     json_array_append_new(json_object_get(summary, list), json_text(text));
 }

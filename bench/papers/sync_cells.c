@@ -11,10 +11,8 @@
 static json_t *over_servers(const struct cell *cell, size_t server, const char *path)
 {
     ARRAY(double) values = {0};
-    size_t index, at;
-    json_t *run, *entry;
-    json_array_foreach (cell->runs, index, run)
-        json_array_foreach (field_at(run, "servers"), at, entry)
+    for_each_item (run, cell->runs)
+        for_each_numbered (at, entry, field_at(run, "servers"))
             if (server == ALL_SERVERS || server == at)
                 ARRAY_PUSH(values) = field_number(entry, path);
     json_t *scatter = scatter_json(values.items, values.count);

@@ -45,9 +45,7 @@ static bool write_table1(const json_t *table, const char *folder, struct error *
         SCATTER("requests"), SCATTER("moves"), SCATTER("records"), SCATTER("bytes"),
         "expected",          "missed",         "racing",           NULL};
     g_autoptr(sheet) cells = begin_sheet(COLUMNS);
-    size_t index;
-    json_t *row;
-    json_array_foreach (field_at(table, "rows"), index, row)
+    for_each_item (row, field_at(table, "rows"))
         add_row(cells, COLUMNS, row, NULL);
     return write_sheet(cells, folder, "table", 1, error);
 }
@@ -64,14 +62,12 @@ static bool write_live_table(const json_t *live, int table, const char *folder, 
                                           NULL};
     g_autoptr(sheet) cells = begin_sheet(COLUMNS);
     json_auto_t *all = json_pack("{ss}", "id", "all");
-    size_t index, at;
-    json_t *row, *server;
-    json_array_foreach (field_at(live, "cases"), index, row) {
+    for_each_item (row, field_at(live, "cases")) {
         if (field_number(row, "table") != table)
             continue;
         json_auto_t *unpublished = json_copy(row);
         json_object_del(unpublished, "published");
-        json_array_foreach (field_at(row, "by_server"), at, server)
+        for_each_item (server, field_at(row, "by_server"))
             add_row(cells, COLUMNS, server, unpublished);
         add_row(cells, COLUMNS, all, row);
     }
@@ -82,12 +78,10 @@ static bool write_figure(const json_t *live, int number, const char *folder, str
 {
     static const char *const COLUMNS[] = {"load", "pacing", "server", "time_s", "cpu_percent", NULL};
     g_autoptr(sheet) cells = begin_sheet(COLUMNS);
-    size_t index, at;
-    json_t *figure, *time;
-    json_array_foreach (field_at(live, "figures"), index, figure) {
+    for_each_item (figure, field_at(live, "figures")) {
         if (field_number(figure, "figure") != number)
             continue;
-        json_array_foreach (field_at(figure, "series.time_s"), at, time) {
+        for_each_numbered (at, time, field_at(figure, "series.time_s")) {
             json_auto_t *sample = json_pack("{sO sO}", "time_s", time, "cpu_percent",
                                             json_array_get(field_at(figure, "series.cpu_percent"), at));
             add_row(cells, COLUMNS, sample, figure);

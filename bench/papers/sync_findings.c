@@ -16,9 +16,8 @@ typedef enum verdict finding_test(const json_t *part, const char *load, GString 
 static enum verdict t1_is_exact(const json_t *table, const char *load, GString *measured)
 {
     (void)load;
-    size_t index, cells = 0, exact = 0;
-    json_t *row;
-    json_array_foreach (field_at(table, "rows"), index, row) {
+    size_t cells = 0, exact = 0;
+    for_each_item (row, field_at(table, "rows")) {
         if (!field_is(row, "sync", "t1"))
             continue;
         cells++;
@@ -32,10 +31,9 @@ static enum verdict t1_is_exact(const json_t *table, const char *load, GString *
 static enum verdict t2_matches(const json_t *table, const char *load, GString *measured)
 {
     (void)load;
-    size_t index, cells = 0, near = 0;
+    size_t cells = 0, near = 0;
     double farthest = 0;
-    json_t *row;
-    json_array_foreach (field_at(table, "rows"), index, row) {
+    for_each_item (row, field_at(table, "rows")) {
         if (!field_is(row, "sync", "t2"))
             continue;
         const double off_by = fabs(field_number(row, "off_by"));
@@ -52,9 +50,7 @@ static enum verdict t2_matches(const json_t *table, const char *load, GString *m
 /* t2's mean updates for a distribution at the size of `like`; NAN if that was left out. */
 static double t2_updates(const json_t *table, const json_t *like, const char *distribution)
 {
-    size_t index;
-    json_t *row;
-    json_array_foreach (field_at(table, "rows"), index, row)
+    for_each_item (row, field_at(table, "rows"))
         if (field_is(row, "sync", "t2") && field_is(row, "distribution", distribution) &&
             json_equal(field_at(row, "avatars"), field_at(like, "avatars")) &&
             json_equal(field_at(row, "servers"), field_at(like, "servers")))
@@ -66,9 +62,7 @@ static enum verdict t2_saves_updates(const json_t *table, const char *load, GStr
 {
     (void)load;
     double least = INFINITY, most = 0;
-    size_t index;
-    json_t *row;
-    json_array_foreach (field_at(table, "rows"), index, row) {
+    for_each_item (row, field_at(table, "rows")) {
         if (!field_is(row, "sync", "t1"))
             continue;
         const double share =
@@ -83,9 +77,8 @@ static enum verdict t2_saves_updates(const json_t *table, const char *load, GStr
 static enum verdict skewed_saves_most(const json_t *table, const char *load, GString *measured)
 {
     (void)load;
-    size_t index, sizes = 0, ordered = 0;
-    json_t *row;
-    json_array_foreach (field_at(table, "rows"), index, row) {
+    size_t sizes = 0, ordered = 0;
+    for_each_item (row, field_at(table, "rows")) {
         const double skewed = t2_updates(table, row, "skewed"),
                      clustered = t2_updates(table, row, "clustered");
         if (!field_is(row, "sync", "t2") || !field_is(row, "distribution", "uniform") || isnan(skewed))
@@ -102,9 +95,7 @@ static enum verdict deviations_are_small(const json_t *table, const char *load, 
 {
     (void)load;
     double largest = NAN;
-    size_t index;
-    json_t *row;
-    json_array_foreach (field_at(table, "rows"), index, row)
+    for_each_item (row, field_at(table, "rows"))
         if (field_is(row, "sync", "t2"))
             largest =
                 fmax(largest, field_number(row, "updates.deviation") / field_number(row, "updates.mean"));
@@ -130,11 +121,9 @@ static enum verdict nobody_is_missed(const json_t *table, const char *load, GStr
 {
     (void)load;
     const json_t *totals = field_at(table, "totals");
-    size_t index;
-    json_t *total;
     g_string_printf(measured, "of %s deliveries due",
                     readable(field_number(json_array_get(totals, T1), "expected")).text);
-    json_array_foreach (totals, index, total)
+    for_each_item (total, totals)
         g_string_append_printf(measured, ", %s missed %.0f", field_string(total, "sync", ""),
                                field_number(total, "missed"));
     const double missed = field_number(json_array_get(totals, T1), "missed") +
@@ -144,9 +133,7 @@ static enum verdict nobody_is_missed(const json_t *table, const char *load, GStr
 
 static const json_t *find(const json_t *list, const char *load, const char *key, const char *text)
 {
-    size_t index;
-    json_t *item;
-    json_array_foreach (list, index, item)
+    for_each_item (item, list)
         if (field_is(item, "load", load) && field_is(item, key, text))
             return item;
     return NULL;
@@ -188,9 +175,7 @@ static enum verdict values_match(const json_t *live, const char *load, GString *
 {
     double least_cpu = NAN, most_cpu = NAN, least_asr = NAN, most_asr = NAN;
     bool near = true;
-    size_t index;
-    json_t *row;
-    json_array_foreach (field_at(live, "cases"), index, row) {
+    for_each_item (row, field_at(live, "cases")) {
         const double cpu = field_number(row, "cpu_percent.mean"), asr = field_number(row, "asr_ms.mean");
         if (!field_is(row, "load", load) || json_is_null(field_at(row, "published")) || isnan(cpu))
             continue;

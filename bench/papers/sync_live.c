@@ -82,11 +82,9 @@ double paper_sync_live_seconds(const struct paper_sync_settings *settings)
 static double core_share(const json_t *hosts)
 {
     double share = 1;
-    size_t index, at;
-    json_t *host, *daemon;
-    json_array_foreach (hosts, index, host) {
+    for_each_item (host, hosts) {
         double servers = 0, reserved = 0;
-        json_array_foreach (field_at(host, "daemons"), at, daemon)
+        for_each_item (daemon, field_at(host, "daemons"))
             if (json_string_value(daemon)[0] == 's')
                 servers++;
             else
@@ -203,9 +201,7 @@ static bool run_load(struct series *series, enum load load, struct error *error)
 
 static bool has_only_invalid_runs(const struct cell *cell)
 {
-    size_t index;
-    json_t *run;
-    json_array_foreach (cell->runs, index, run)
+    for_each_item (run, cell->runs)
         if (!json_is_null(run))
             return false;
     return json_array_size(cell->runs);

@@ -36,9 +36,7 @@ static void append_table1(GString *text, const json_t *table)
         field_number(table, "period_s"), field_number(table, "duration_s"), field_number(table, "seeds"));
     g_autoptr(sheet) cells = sheet_new(3);
     add_headings(cells, "Avatars/servers,Start,Sync,Published,Updates,Off by,Requests,Records,Bytes,Missed");
-    size_t index;
-    json_t *row;
-    json_array_foreach (field_at(table, "rows"), index, row) {
+    for_each_item (row, field_at(table, "rows")) {
         sheet_row(cells);
         sheet_cell(cells, "%g/%g", field_number(row, "avatars"), field_number(row, "servers"));
         sheet_cell(cells, "%s", field_string(row, "distribution", ""));
@@ -66,9 +64,7 @@ static void append_totals(GString *text, const json_t *table)
                     "\nAll cases, summed. Records are all that servers send each other, ACKs aside.\n\n");
     g_autoptr(sheet) cells = sheet_new(1);
     add_headings(cells, "Sync,Updates,Requests,Moves,Records,Over t1,Over t2,Bytes,Over t1,Missed,Out of");
-    size_t index;
-    json_t *total;
-    json_array_foreach (field_at(table, "totals"), index, total) {
+    for_each_item (total, field_at(table, "totals")) {
         sheet_row(cells);
         sheet_cell(cells, "%s", field_string(total, "sync", ""));
         for (size_t i = 0; i < COUNT_OF(PATHS); i++)
@@ -92,10 +88,8 @@ static void append_case(GString *text, const json_t *rows)
     const json_t *first = json_array_get(rows, 0);
     const size_t servers = json_array_size(field_at(first, "by_server"));
     g_autoptr(sheet) cells = sheet_new(1);
-    size_t index;
-    json_t *row;
     add_headings(cells, field_string(first, "distribution", ""));
-    json_array_foreach (rows, index, row) {
+    for_each_item (row, rows) {
         sheet_cell(cells, "%s CPU%%", field_string(row, "sync", ""));
         sheet_cell(cells, "%s ASR ms", field_string(row, "sync", ""));
     }
@@ -103,7 +97,7 @@ static void append_case(GString *text, const json_t *rows)
         sheet_row(cells);
         sheet_cell(cells, "%s",
                    field_string(json_array_get(field_at(first, "by_server"), server), "id", "Mean"));
-        json_array_foreach (rows, index, row) {
+        for_each_item (row, rows) {
             const json_t *source =
                 server < servers ? json_array_get(field_at(row, "by_server"), server) : row;
             add_scatter(cells, source, "cpu_percent");
@@ -112,13 +106,13 @@ static void append_case(GString *text, const json_t *rows)
     }
     sheet_row(cells);
     sheet_cell(cells, "Published");
-    json_array_foreach (rows, index, row) {
+    for_each_item (row, rows) {
         add_number(cells, row, "published.cpu_percent");
         add_number(cells, row, "published.asr_ms");
     }
     g_string_append_c(text, '\n');
     sheet_append_text(cells, text);
-    json_array_foreach (rows, index, row)
+    for_each_item (row, rows)
         if (field_number(row, "complete_share") < 1)
             g_string_append_printf(text, "Under %s, ASR leaves out the %s%% of moves that never completed.\n",
                                    field_string(row, "sync", ""),
@@ -134,9 +128,7 @@ static void append_live_tables(GString *text, const json_t *live)
 {
     const json_t *cases = field_at(live, "cases"), *previous = NULL;
     json_auto_t *rows = json_array();
-    size_t index;
-    json_t *row;
-    json_array_foreach (cases, index, row) {
+    for_each_numbered (index, row, cases) {
         if (!agree(row, previous, "table") || !agree(row, previous, "load")) {
             g_string_append_printf(text, "\nTable %g, live: %g avatars on %g servers, ",
                                    field_number(row, "table"), field_number(row, "avatars"),
@@ -169,9 +161,7 @@ static void append_figures(GString *text, const json_t *live)
         field_string(json_array_get(figures, 0), "distribution", ""));
     g_autoptr(sheet) cells = sheet_new(2);
     add_headings(cells, "Load,Pacing,CPU%,Peak CPU%,ASR ms,Moves complete");
-    size_t index;
-    json_t *figure;
-    json_array_foreach (figures, index, figure) {
+    for_each_item (figure, figures) {
         sheet_row(cells);
         sheet_cell(cells, "%s", field_string(figure, "load", ""));
         sheet_cell(cells, "%s", field_string(figure, "pacing", ""));
@@ -185,9 +175,7 @@ static void append_figures(GString *text, const json_t *live)
 
 static void append_list(GString *text, const json_t *summary, const char *key, const char *label)
 {
-    size_t index;
-    json_t *line;
-    json_array_foreach (field_at(summary, key), index, line)
+    for_each_numbered (index, line, field_at(summary, key))
         g_string_append_printf(text, "%s%s: %s\n", index ? "" : "\n", label, json_string_value(line));
 }
 
@@ -208,7 +196,7 @@ char *paper_sync_text(const json_t *summary)
     paper_append_calibrated(text, summary);
     append_list(text, summary, "notes", "Note");
     append_list(text, summary, "problems", "Problem");
-    if (json_is_true(field_at(summary, "interrupted")))
+    if (field_is_true(summary, "interrupted"))
         g_string_append(text, "\nThe experiment was interrupted; this is what it had measured.\n");
     return g_string_free(text, FALSE);
 }

@@ -4,11 +4,10 @@
 
 void paper_append_findings(GString *text, const json_t *summary)
 {
-    size_t index, tested = 0, reproduced = 0, open = 0;
-    json_t *finding;
-    json_array_foreach (field_at(summary, "findings"), index, finding) {
+    size_t tested = 0, reproduced = 0, open = 0;
+    for_each_item (finding, field_at(summary, "findings")) {
         const json_t *verdict = field_at(finding, "reproduces");
-        const bool inconclusive = json_is_true(field_at(finding, "inconclusive"));
+        const bool inconclusive = field_is_true(finding, "inconclusive");
         open += inconclusive;
         tested += inconclusive || !json_is_null(verdict);
         reproduced += json_is_true(verdict);
@@ -18,7 +17,7 @@ void paper_append_findings(GString *text, const json_t *summary)
                                : json_is_true(verdict) ? "reproduces"
                                                        : "does not reproduce",
                                field_string(finding, "claim", ""), field_string(finding, "source", ""),
-                               json_is_true(field_at(finding, "calibrated")) ? ", calibrated" : "", "",
+                               field_is_true(finding, "calibrated") ? ", calibrated" : "", "",
                                field_string(finding, "measured", ""));
     }
     g_string_append_printf(text, "\n%zu of %zu findings tested reproduce", reproduced, tested);
@@ -30,8 +29,6 @@ void paper_append_findings(GString *text, const json_t *summary)
 void paper_append_calibrated(GString *text, const json_t *summary)
 {
     g_string_append(text, "\nThe paper does not give these inputs, so they were calibrated:\n");
-    size_t index;
-    json_t *input;
-    json_array_foreach (field_at(summary, "calibrated"), index, input)
+    for_each_item (input, field_at(summary, "calibrated"))
         g_string_append_printf(text, "  - %s\n", json_string_value(input));
 }

@@ -7,6 +7,7 @@
 #include "common/alloc/parts.h"
 #include "common/alloc/region_file.h"
 #include "common/alloc/roster.h"
+#include "common/text/format.h"
 
 struct allocator {
     struct roster roster;
@@ -32,10 +33,7 @@ __attribute__((format(printf, 2, 3))) static void world_fail(const struct dve_wo
     struct allocator *allocator = allocator_of(world);
     if (allocator->failed)
         return;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *cause = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(format, cause);
     allocator->failed = true;
     error_set(&allocator->failure, STATUS_BAD_INPUT, "strategy %s: %s", allocator->entry.strategy->name,
               cause);

@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "common/base/order.h"
+
 void roster_clear(struct roster *roster)
 {
     slots_clear(&roster->client_slots);
@@ -186,7 +188,7 @@ static int compare_ids(const void *left, const void *right, void *context)
 {
     const struct dve_client *clients = context;
     const uint64_t a = clients[*(const uint32_t *)left].id, b = clients[*(const uint32_t *)right].id;
-    return (a > b) - (a < b);
+    return ORDER(a, b);
 }
 
 void roster_settle_waiting(struct roster *roster)

@@ -3,6 +3,7 @@
 #include <glib.h>
 
 #include "common/base/memory.h"
+#include "common/base/order.h"
 
 /* The moves from one server to another, which stay together. */
 struct transfer {
@@ -18,11 +19,7 @@ struct traffic {
 static int compare_moves(const void *left, const void *right)
 {
     const struct move *a = left, *b = right;
-    if (a->to != b->to)
-        return a->to < b->to ? -1 : 1;
-    if (a->from != b->from)
-        return a->from < b->from ? -1 : 1;
-    return (a->client > b->client) - (a->client < b->client);
+    return ORDER(a->to, b->to) ?: ORDER(a->from, b->from) ?: ORDER(a->client, b->client);
 }
 
 /* The moves that it would wrongly precede by going now, less those that it would rightly precede. */

@@ -5,15 +5,13 @@
 #include <sys/prctl.h>
 
 #include "common/part/usage.h"
+#include "common/text/format.h"
 
 void daemon_say(const struct daemon *daemon, const char *format, ...)
 {
     if (daemon->flags.supervised)
         return;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(format, text);
     fprintf(stderr, "%s: %s\n", g_get_prgname(), text);
 }
 

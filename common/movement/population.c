@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/base/order.h"
 #include "common/movement/crowds.h"
 #include "common/movement/station_set.h"
 #include "common/movement/trace.h"
@@ -21,9 +22,7 @@ struct population {
 
 static int compare_joins(nanos a_join, uint32_t a_avatar, nanos b_join, uint32_t b_avatar)
 {
-    if (a_join != b_join)
-        return a_join < b_join ? -1 : 1;
-    return (a_avatar > b_avatar) - (a_avatar < b_avatar);
+    return ORDER(a_join, b_join) ?: ORDER(a_avatar, b_avatar);
 }
 
 static int compare_stays(const void *first, const void *second)

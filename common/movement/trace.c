@@ -4,6 +4,7 @@
 
 #include "common/base/idmap.h"
 #include "common/base/limits.h"
+#include "common/base/order.h"
 #include "common/log/reader.h"
 
 struct loader {
@@ -162,7 +163,7 @@ void trace_crop(struct trace *trace, nanos from, nanos to)
 
 static int compare_times(const void *a, const void *b)
 {
-    return (*(const nanos *)a > *(const nanos *)b) - (*(const nanos *)a < *(const nanos *)b);
+    return ORDER(*(const nanos *)a, *(const nanos *)b);
 }
 
 struct attendance trace_attendance(const struct trace *trace, nanos from, nanos to)

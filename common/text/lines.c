@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "common/base/memory.h"
+#include "common/text/format.h"
 #include "common/text/unpacker.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -196,10 +197,7 @@ double lines_progress(const struct lines *lines)
 
 bool lines_error(const struct lines *lines, struct error *error, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(format, message);
     return error_input(error, "%s:%" PRIu64 ": %s", lines->path, lines->number, message);
 }
 

@@ -1,5 +1,6 @@
 /* The conversation with the planner. One decision is asked for at a time, and positions wait here meanwhile,
  * so a slow strategy sees fewer instants instead of a growing queue. */
+#include "common/base/order.h"
 #include "mainserver/core/state.h"
 
 /* After this long without the planner's word, an avatar gets a stand-in for the time being. */
@@ -62,7 +63,7 @@ void planning_note_position(struct main_server *main, const struct message *posi
 static int by_slot(const void *a, const void *b)
 {
     const uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
-    return (left > right) - (left < right);
+    return ORDER(left, right);
 }
 
 /* Only once a decision is whole, since it may place an avatar more than once. In the order of joining, which

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "common/base/order.h"
 #include "common/text/cells.h"
 #include "common/text/numbers.h"
 
@@ -88,7 +89,7 @@ bool ids_find(struct ids *ids, const char *id, uint32_t *index, struct error *er
 static int compare_ranked(const void *first, const void *second)
 {
     const struct ranked *a = first, *b = second;
-    return a->value != b->value ? (a->value > b->value) - (a->value < b->value) : strcmp(a->key, b->key);
+    return ORDER(a->value, b->value) ?: strcmp(a->key, b->key);
 }
 
 uint32_t *ids_sort(struct ids *ids)

@@ -11,6 +11,7 @@
 #include "bench/offline/import/format.h"
 #include "bench/offline/import/summary.h"
 #include "bench/offline/import/waypoints.h"
+#include "common/base/order.h"
 #include "common/text/numbers.h"
 
 #define SEPARATORS BLANKS "\"\\{}"
@@ -126,11 +127,7 @@ static bool take_line(void *context, char *text, struct error *error)
 static int compare_commands(const void *first, const void *second)
 {
     const struct command *a = first, *b = second;
-    if (a->node != b->node)
-        return a->node < b->node ? -1 : 1;
-    if (a->time != b->time)
-        return a->time < b->time ? -1 : 1;
-    return (a->line > b->line) - (a->line < b->line);
+    return ORDER(a->node, b->node) ?: ORDER(a->time, b->time) ?: ORDER(a->line, b->line);
 }
 
 static void set_coordinate(struct leg *leg, const struct command *command)

@@ -1,6 +1,7 @@
 #include "bench/offline/import/waypoints.h"
 
 #include "bench/offline/import/summary.h"
+#include "common/base/order.h"
 #include "common/text/numbers.h"
 #include "common/text/units.h"
 
@@ -23,7 +24,7 @@ static int compare_starts(const void *first, const void *second)
 {
     const struct sample *a = ((const struct walker *)first)->first,
                         *b = ((const struct walker *)second)->first;
-    return a->time != b->time ? (a->time > b->time) - (a->time < b->time) : a->client - b->client;
+    return ORDER(a->time, b->time) ?: a->client - b->client;
 }
 
 /* In the order of their starts. */

@@ -1,5 +1,6 @@
 /* The communication graph's layout: one ring for each server, near those of its neighbours in the arena. */
 #include "bench/pages/replay/state.h"
+#include "common/base/order.h"
 
 #define RING_FILL 0.72 /* the widest ring's diameter, over the distance between two middles */
 #define OUTER_RADIUS 0.49
@@ -16,9 +17,7 @@ struct ranked {
 static int compare_ranked(const void *a, const void *b)
 {
     const struct ranked *one = a, *other = b;
-    if (one->key != other->key)
-        return one->key < other->key ? -1 : 1;
-    return (one->index > other->index) - (one->index < other->index);
+    return ORDER(one->key, other->key) ?: ORDER(one->index, other->index);
 }
 
 static size_t grid_columns(size_t count)

@@ -62,7 +62,7 @@ static void draw_still(json_t *figure, const struct still *still, const GArray *
 void page_replay_stills(struct page *page, const json_t *replay)
 {
     const json_t *frame =
-        json_array_get(field_at(replay, "frames"), (size_t)json_integer_value(field_at(replay, "opening")));
+        json_array_get(field_at(replay, "frames"), (size_t)field_integer(replay, "opening"));
     const json_t *view = json_array_get(field_at(frame, "views"), 0);
     g_autoptr(GArray) owners = unpack_numbers(field_at(view, "owners"));
     g_autoptr(GArray) links = unpack_numbers(field_at(frame, "links"));

@@ -34,8 +34,7 @@ static void add_heading(struct page *page, const json_t *summary)
     const json_t *sentences = field_at(summary, "verdict"),
                  *first = json_array_get(field_at(summary, "steps"), 0);
     const char *headline = json_string_value(json_array_get(sentences, 0));
-    const char *kind =
-        json_is_true(field_at(summary, "simulated")) ? "Simulated capacity search" : "Capacity search";
+    const char *kind = field_is_true(summary, "simulated") ? "Simulated capacity search" : "Capacity search";
     if (!strcmp(subject_of(summary), "servers"))
         page_title(page, kind, "The fewest servers for %s avatars", SHOWN(first, "avatars"));
     else
@@ -46,9 +45,9 @@ static void add_heading(struct page *page, const json_t *summary)
                  field_string(json_array_get(field_at(first, "requirements"), i), "rule", ""));
     const bool is_exact = !json_is_string(field_at(summary, "bound"));
     page_verdict(page,
-                 !json_is_true(field_at(summary, "passed")) ? TONE_BAD
-                 : is_exact                                 ? TONE_GOOD
-                                                            : TONE_WARNING,
+                 !field_is_true(summary, "passed") ? TONE_BAD
+                 : is_exact                        ? TONE_GOOD
+                                                   : TONE_WARNING,
                  headline ? headline : "", "%s", "");
     page_remarks_from(page, TONE_PLAIN, sentences, 1);
     page_remarks(page, TONE_BAD, field_at(summary, "problems"));
@@ -57,18 +56,17 @@ static void add_heading(struct page *page, const json_t *summary)
 static void add_steps(struct page *page, const json_t *steps)
 {
     page_section(page, "Steps");
-    json_t *table = page_table(page, ""), *step;
+    json_t *table = page_table(page, "");
     table_column(table, "Result", NULL);
     table_column(table, "Avatars", "");
     table_column(table, "Servers", "");
     for (const struct measure *measure = MEASURES; measure < MEASURES + G_N_ELEMENTS(MEASURES); measure++)
         if (was_measured(steps, measure))
             table_column(table, measure->title, measure->unit);
-    size_t index;
-    json_array_foreach (steps, index, step) {
+    for_each_item (step, steps) {
         json_t *row = table_row(table, false);
         cell_tone(row_text(row, "%s", field_string(step, "cause", "pass")),
-                  json_is_true(field_at(step, "passed")) ? TONE_GOOD : TONE_BAD);
+                  field_is_true(step, "passed") ? TONE_GOOD : TONE_BAD);
         row_number(row, field_number(step, "avatars"));
         row_number(row, field_number(step, "servers"));
         for (const struct measure *measure = MEASURES; measure < MEASURES + G_N_ELEMENTS(MEASURES); measure++)
@@ -84,13 +82,13 @@ static json_t *draw_steps(struct page *page, const json_t *summary, struct figur
                           const double *values)
 {
     description.x = (struct axis){strcmp(subject_of(summary), "servers") != 0 ? "Avatars" : "Servers"};
-    json_t *figure = page_figure(page, &description), *step;
+    json_t *figure = page_figure(page, &description);
     json_t *passed = figure_series(figure, "passed", palette_colour(2), STROKE_DOTS);
     json_t *failed = figure_series(figure, "failed", palette_colour(3), STROKE_RINGS);
-    size_t index, missing = 0;
-    json_array_foreach (field_at(summary, "steps"), index, step) {
-        series_point(json_is_true(field_at(step, "passed")) ? passed : failed,
-                     field_number(step, subject_of(summary)), values[index]);
+    size_t missing = 0;
+    for_each_numbered (index, step, field_at(summary, "steps")) {
+        series_point(field_is_true(step, "passed") ? passed : failed, field_number(step, subject_of(summary)),
+                     values[index]);
         missing += isnan(values[index]) != 0;
     }
     figure_mark(figure, field_number(summary, "answer"), SHOWN(summary, "answer"));

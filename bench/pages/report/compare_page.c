@@ -28,8 +28,7 @@ static void add_heading(struct page *page, const json_t *summary)
     const char *reason = first ? g_strrstr(first, ": ") : NULL;
     g_autofree char *label =
         reason ? g_strndup(first, (size_t)(reason + 1 - first)) : g_strdup(first ? first : "");
-    const bool is_sound =
-        json_is_true(field_at(summary, "valid")) && !json_is_true(field_at(summary, "interrupted"));
+    const bool is_sound = field_is_true(summary, "valid") && !field_is_true(summary, "interrupted");
     page_verdict(page,
                  !is_sound                                     ? TONE_WARNING
                  : json_is_string(field_at(summary, "winner")) ? TONE_GOOD
@@ -53,25 +52,24 @@ static void add_cell(json_t *row, const json_t *metric, const json_t *measure)
                         differs && isfinite(percent)
                             ? page_text("%s%% %s%s", readable(percent).text, verdict, doubt)
                             : page_text("%s%s", verdict, doubt));
-    if (differs && json_is_true(field_at(metric, "is_cost")))
+    if (differs && field_is_true(metric, "is_cost"))
         cell_tone(cell, *doubt ? TONE_WARNING : lower ? TONE_GOOD : TONE_BAD);
 }
 
 static void add_table(struct page *page, const json_t *summary)
 {
     page_section(page, "Variants");
-    json_t *table = page_table(page, ""), *variant, *metric;
-    size_t index, column;
+    json_t *table = page_table(page, "");
     table_column(table, "Metric", NULL);
-    json_array_foreach (field_at(summary, "variants"), column, variant) {
+    for_each_numbered (column, variant, field_at(summary, "variants")) {
         g_autofree char *runs =
             g_strdup_printf("%s%s valid runs", column ? "" : "baseline, ", SHOWN(variant, "valid_runs"));
         table_column(table, field_string(variant, "name", ""), runs);
     }
-    json_array_foreach (field_at(summary, "metrics"), index, metric) {
+    for_each_numbered (index, metric, field_at(summary, "metrics")) {
         json_t *row = table_row(table, false);
         row_text(row, "%s", field_string(metric, "title", ""));
-        json_array_foreach (field_at(summary, "variants"), column, variant)
+        for_each_numbered (column, variant, field_at(summary, "variants"))
             add_cell(row, metric, measure_of(variant, index));
     }
     block_caption(
@@ -148,9 +146,8 @@ static void draw_metric(struct page *page, const json_t *summary, size_t index)
     json_t *figure = page_figure(
         page,
         &(struct figure){g_strcanon(name, G_CSET_a_2_z G_CSET_DIGITS, '-'), title, LAYOUT_ROWS, {title}});
-    json_t *series = figure_series(figure, "mean", palette_colour(0), STROKE_BARS), *variant;
-    size_t at;
-    json_array_foreach (field_at(summary, "variants"), at, variant) {
+    json_t *series = figure_series(figure, "mean", palette_colour(0), STROKE_BARS);
+    for_each_item (variant, field_at(summary, "variants")) {
         const json_t *measure = measure_of(variant, index);
         figure_category(figure, field_string(variant, "name", ""));
         series_value(series, field_number(measure, "mean"), field_number(measure, "low"),

@@ -47,9 +47,7 @@ static void add_heading(struct page *page, const json_t *first)
         if (isfinite(number))
             page_tag(page, NUMBERS[i][0], "%.15g%s", number, NUMBERS[i][1]);
     }
-    size_t index;
-    json_t *param;
-    json_array_foreach (field_at(first, "settings.params"), index, param)
+    for_each_item (param, field_at(first, "settings.params"))
         page_tag(page, "param", "%s", json_is_string(param) ? json_string_value(param) : "");
 }
 
@@ -57,8 +55,7 @@ static void add_heading(struct page *page, const json_t *first)
 static const json_t *cheapest(const json_t *allocations, const json_t *except)
 {
     const json_t *best = NULL;
-    for (size_t i = 0; i < json_array_size(allocations); i++) {
-        const json_t *one = json_array_get(allocations, i);
+    for_each_item (one, allocations) {
         if (one != except && (!best || field_number(one, "cost.total") < field_number(best, "cost.total")))
             best = one;
     }
@@ -99,12 +96,11 @@ static void add_verdict(struct page *page, const json_t *allocations)
 static void add_table(struct page *page, const json_t *allocations)
 {
     page_section(page, "Allocations");
-    json_t *table = page_table(page, ""), *allocation;
+    json_t *table = page_table(page, "");
     table_column(table, "Allocation", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(COLUMNS); i++)
         table_column(table, COLUMNS[i].title, COLUMNS[i].unit);
-    size_t index;
-    json_array_foreach (allocations, index, allocation) {
+    for_each_numbered (index, allocation, allocations) {
         json_t *row = table_row(table, false);
         cell_colour(row_text(row, "%s", name_of(allocation)), palette_colour(index));
         for (size_t i = 0; i < G_N_ELEMENTS(COLUMNS); i++)
@@ -117,24 +113,23 @@ static void add_table(struct page *page, const json_t *allocations)
 static void add_servers(struct page *page, const json_t *replay)
 {
     const json_t *frame =
-        json_array_get(field_at(replay, "frames"), (size_t)json_integer_value(field_at(replay, "opening")));
+        json_array_get(field_at(replay, "frames"), (size_t)field_integer(replay, "opening"));
     const json_t *views = field_at(frame, "views"), *servers = field_at(json_array_get(views, 0), "servers");
     if (!json_array_size(servers) || json_array_size(servers) > PALETTE_DISTINCT)
         return;
     g_autofree char *title =
         g_strdup_printf("Clients on each server at %.14g s", field_number(frame, "time"));
-    json_t *table = page_table(page, title), *server, *view;
-    size_t index, row_index;
+    json_t *table = page_table(page, title);
     table_column(table, "Allocation", NULL);
-    json_array_foreach (servers, index, server)
+    for_each_item (server, servers)
         table_column(table, field_string(server, "name", ""), "");
-    json_array_foreach (views, row_index, view) {
+    for_each_numbered (row_index, view, views) {
         json_t *row = table_row(table, false);
         const char *name = json_string_value(json_array_get(field_at(replay, "views"), row_index));
         cell_colour(row_text(row, "%s", name ? name : ""), palette_colour(row_index));
-        json_array_foreach (field_at(view, "servers"), index, server)
+        for_each_item (server, field_at(view, "servers"))
             cell_tone(row_text(row, "%s", field_string(server, "avatars", "")),
-                      json_is_true(field_at(server, "overfull")) ? TONE_BAD : TONE_PLAIN);
+                      field_is_true(server, "overfull") ? TONE_BAD : TONE_PLAIN);
     }
 }
 
@@ -157,9 +152,8 @@ static void draw_costs(struct page *page, const json_t *allocations)
 {
     json_t *figure = page_figure(
         page, &(struct figure){"avoidable-cost", "Avoidable cost", LAYOUT_ROWS, {"Cost", "time + data"}});
-    json_t *series = figure_series(figure, "avoidable cost", palette_colour(0), STROKE_BARS), *allocation;
-    size_t index;
-    json_array_foreach (allocations, index, allocation) {
+    json_t *series = figure_series(figure, "avoidable cost", palette_colour(0), STROKE_BARS);
+    for_each_item (allocation, allocations) {
         figure_category(figure, name_of(allocation));
         series_value(series, field_number(allocation, "cost.avoidable"), NAN, NAN);
     }

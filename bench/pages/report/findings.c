@@ -2,7 +2,7 @@
 
 static bool is_inconclusive(const json_t *finding)
 {
-    return json_is_true(field_at(finding, "inconclusive"));
+    return field_is_true(finding, "inconclusive");
 }
 
 static void add_finding(json_t *table, const json_t *finding)
@@ -16,7 +16,7 @@ static void add_finding(json_t *table, const json_t *finding)
                             : json_is_false(verdict)   ? "no"
                             : is_inconclusive(finding) ? "inconclusive"
                                                        : "not tested",
-                            json_is_true(field_at(finding, "calibrated")) ? ", calibrated" : "");
+                            field_is_true(finding, "calibrated") ? ", calibrated" : "");
     cell_tone(cell, json_is_true(verdict) ? TONE_GOOD : json_is_false(verdict) ? TONE_BAD : TONE_PLAIN);
     row_text(row, "%s", field_string(finding, "measured", ""));
 }
@@ -24,17 +24,17 @@ static void add_finding(json_t *table, const json_t *finding)
 void page_findings(struct page *page, const json_t *summary)
 {
     page_section(page, "Findings");
-    json_t *table = page_table(page, ""), *item;
+    json_t *table = page_table(page, "");
     table_column(table, "Source", NULL);
     table_column(table, "The paper", NULL);
     table_column(table, "Reproduces", NULL);
     table_column(table, "Here", NULL);
-    size_t index, tested = 0, reproduced = 0, open = 0;
-    json_array_foreach (field_at(summary, "findings"), index, item) {
+    size_t tested = 0, reproduced = 0, open = 0;
+    for_each_item (item, field_at(summary, "findings")) {
         add_finding(table, item);
         open += is_inconclusive(item);
         tested += is_inconclusive(item) || json_is_boolean(field_at(item, "reproduces"));
-        reproduced += json_is_true(field_at(item, "reproduces"));
+        reproduced += field_is_true(item, "reproduces");
     }
     g_autoptr(GString) label = g_string_new(NULL);
     g_string_printf(label, "%zu of %zu findings reproduce", reproduced, tested);

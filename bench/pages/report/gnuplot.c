@@ -48,10 +48,8 @@ static void append_preamble(GString *script, const json_t *figure)
 /* Of the numbers in some places of the points. The least exceeds the most if there are none. */
 static void find_range(const json_t *figure, size_t first, size_t end, double *least, double *most)
 {
-    size_t i, j;
-    json_t *series, *point;
-    json_array_foreach (field_at(figure, "series"), i, series)
-        json_array_foreach (field_at(series, "points"), j, point)
+    for_each_item (series, field_at(figure, "series"))
+        for_each_item (point, field_at(series, "points"))
             for (size_t place = first; place < end; place++)
                 if (json_is_number(json_array_get(point, place))) {
                     *least = fmin(*least, json_number_value(json_array_get(point, place)));
@@ -71,11 +69,11 @@ static void append_range(GString *script, const json_t *figure, const char *name
     }
     if (least > most)
         least = most = 1;
-    if (json_is_true(field_at(axis, "log"))) {
+    if (field_is_true(axis, "log")) {
         least /= 1.25;
         most *= 1.25;
     } else {
-        const bool from_zero = json_is_true(field_at(axis, "zero")) && least >= 0;
+        const bool from_zero = field_is_true(axis, "zero") && least >= 0;
         const double margin = most > least && !from_zero ? 0.05 * (most - least)
                               : most != 0                ? 0.05 * fabs(most)
                                                          : 1;
@@ -96,7 +94,7 @@ static void append_axis(GString *script, const json_t *figure, const char *name,
     g_string_append_printf(script, "set format %s '%%.10g'\nset %slabel ", name, name);
     append_quoted(script, "", field_string(axis, "title", ""));
     g_string_append_c(script, '\n');
-    if (json_is_true(field_at(axis, "log")))
+    if (field_is_true(axis, "log"))
         g_string_append_printf(script, "set logscale %s\n", name);
     append_range(script, figure, name, holds_values);
 }
@@ -117,14 +115,12 @@ static void append_categories(GString *script, const json_t *categories)
 
 static void append_annotations(GString *script, const json_t *figure)
 {
-    size_t index;
-    json_t *mark;
     if (json_is_object(field_at(figure, "shade")))
         g_string_append_printf(script,
                                "set object rectangle from graph 0, graph 0 to first %.14g, graph 1 behind "
                                "fc rgb '#f0f0f0' fs solid noborder\n",
                                field_number(figure, "shade.x"));
-    json_array_foreach (field_at(figure, "marks"), index, mark) {
+    for_each_numbered (index, mark, field_at(figure, "marks")) {
         const double x = field_number(mark, "x");
         append_quoted(script, "set label ", field_string(mark, "label", ""));
         g_string_append_printf(
@@ -133,7 +129,7 @@ static void append_annotations(GString *script, const json_t *figure)
             "set arrow from %.14g, graph 0 to %.14g, graph 1 nohead front dt 3 lc rgb '#555555'\n",
             x, 1 - 0.07 * (double)(index % 3), x, x);
     }
-    json_array_foreach (field_at(figure, "labels"), index, mark) {
+    for_each_numbered (index, mark, field_at(figure, "labels")) {
         append_quoted(script, "set label ", field_string(mark, "label", ""));
         g_string_append_printf(script, " at %.14g, %.14g center font 'Sans Bold,9' front\n",
                                field_number(mark, "x"), field_number(mark, "y"));
@@ -143,9 +139,7 @@ static void append_annotations(GString *script, const json_t *figure)
 /* With no bar alone they would look like 0. */
 static void append_gaps(GString *script, const json_t *series)
 {
-    size_t index;
-    json_t *point;
-    json_array_foreach (field_at(series, "points"), index, point)
+    for_each_numbered (index, point, field_at(series, "points"))
         if (field_is(series, "stroke", "bars") && json_is_null(json_array_get(point, 1)))
             g_string_append_printf(script, "set label 'not measured' at graph 0.01, first %g font ',7'\n",
                                    (double)index + field_number(series, "offset"));
@@ -203,12 +197,11 @@ char *gnuplot_script(const json_t *figure)
     else
         append_axis(script, figure, "y", true);
     append_annotations(script, figure);
-    size_t index, skipped = 1;
-    json_t *series;
-    json_array_foreach (field_at(figure, "series"), index, series)
+    size_t skipped = 1;
+    for_each_item (series, field_at(figure, "series"))
         append_gaps(script, series);
     g_string_append(script, "plot NaN notitle");
-    json_array_foreach (field_at(figure, "series"), index, series) {
+    for_each_item (series, field_at(figure, "series")) {
         if (LIST(series, "points"))
             append_series(script, figure, series, skipped);
         skipped += LIST(series, "points");

@@ -29,9 +29,7 @@ static size_t strategy_index(const json_t *summary, const char *name)
 
 static void add_values(json_t *series, const json_t *source, const json_t *curve)
 {
-    size_t index;
-    json_t *value;
-    json_array_foreach (field_at(curve, "values"), index, value)
+    for_each_numbered (index, value, field_at(curve, "values"))
         series_point(series, (double)index * field_number(source, "step_s"),
                      json_is_number(value) ? json_number_value(value) : NAN);
 }
@@ -72,9 +70,7 @@ static void draw_panel(struct page *page, const json_t *summary, const struct pa
     const struct axis cost = {"Total cost", "time + data"}, share = {"Overfull", "% of clients"};
     json_t *figure = page_figure(
         page, &(struct figure){name, title, .x = {"Time", "s", .max = 155}, .y = alloc ? share : cost});
-    size_t index;
-    json_t *curve;
-    json_array_foreach (field_at(source, "series"), index, curve) {
+    for_each_item (curve, field_at(source, "series")) {
         if (alloc && field_is(curve, "alloc", alloc))
             add_values(add_overfull_series(figure, panel, curve), source, curve);
         else if (!alloc && (!panel->stations || field_is(curve, "stations", panel->stations)))
@@ -90,10 +86,8 @@ static void draw_panel(struct page *page, const json_t *summary, const struct pa
 
 static void draw_panels(struct page *page, const json_t *summary, const char *alloc, bool with_costs)
 {
-    size_t index;
-    json_t *source;
     for (const struct panel *panel = PANELS; panel < PANELS + G_N_ELEMENTS(PANELS); panel++)
-        json_array_foreach (field_at(summary, "figures"), index, source)
+        for_each_item (source, field_at(summary, "figures"))
             if (field_number(source, "figure") == panel->figure &&
                 json_array_size(field_at(source, "series")) && (with_costs || !*panel->part))
                 draw_panel(page, summary, panel, source, *panel->part ? NULL : alloc);
@@ -102,18 +96,17 @@ static void draw_panels(struct page *page, const json_t *summary, const char *al
 static void add_ranking(struct page *page, const json_t *strategies)
 {
     page_section(page, "Strategies");
-    json_t *table = page_table(page, ""), *strategy, *other;
-    size_t row_index, column;
+    json_t *table = page_table(page, "");
     table_column(table, "Strategy", NULL);
-    json_array_foreach (strategies, column, other)
+    for_each_item (other, strategies)
         table_column(table, field_string(other, "name", ""), "cost over its");
     table_column(table, "Cheapest", "scenarios");
     table_column(table, "Overfull despite room", "scenarios");
     table_column(table, "Migrations", "");
-    json_array_foreach (strategies, row_index, strategy) {
+    for_each_numbered (row_index, strategy, strategies) {
         json_t *row = table_row(table, false);
         cell_colour(row_text(row, "%s", field_string(strategy, "name", "")), palette_colour(row_index));
-        json_array_foreach (strategies, column, other) {
+        for_each_item (other, strategies) {
             const json_t *ratio =
                 json_object_get(field_at(strategy, "avoidable_ratio"), field_string(other, "name", ""));
             row_number(row, json_is_number(ratio) ? json_number_value(ratio) : NAN);
@@ -133,7 +126,7 @@ bool paper_allocation_page(struct page *page, const json_t *summary, const char 
     page_title(page, "Paper reproduction", "Pulo and Houle: Evaluation of Virtual World Systems");
     page_tag(page, "scenarios", "%zu", json_array_size(field_at(summary, "scenarios")));
     page_tag(page, "estimator", "%s", field_string(summary, "estimator", ""));
-    page_tag(page, "seed", "%" JSON_INTEGER_FORMAT, json_integer_value(field_at(summary, "seed")));
+    page_tag(page, "seed", "%" JSON_INTEGER_FORMAT, field_integer(summary, "seed"));
     page_findings(page, summary);
     add_ranking(page, strategies);
     page_section(page, "The paper's figures, from our data");

@@ -55,10 +55,9 @@ static void sync_draw_cases(json_t *figure, const json_t *rows, const char *path
 static void add_updates(struct page *page, const json_t *rows)
 {
     const size_t techniques = technique_count(rows);
-    json_t *table = page_table(page, "Updates in each sync period"), *line = NULL, *row;
+    json_t *table = page_table(page, "Updates in each sync period"), *line = NULL;
     table_column(table, "Avatars on servers", NULL);
-    size_t index;
-    json_array_foreach (rows, index, row) {
+    for_each_numbered (index, row, rows) {
         g_autofree char *name = sync_case_name(row);
         if (index % techniques == 0)
             row_text(line = table_row(table, false), "%s", name);
@@ -85,12 +84,11 @@ static void add_totals(struct page *page, const json_t *totals)
         {"Records", "over t1's", "records_over_t1"}, {"Bytes", "over t1's", "bytes_over_t1"},
         {"Missed", "deliveries", "missed"},          {"Of", "expected", "expected"},
     };
-    json_t *table = page_table(page, "What the paper did not count, summed over the cases"), *total;
+    json_t *table = page_table(page, "What the paper did not count, summed over the cases");
     table_column(table, "Technique", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(COLUMNS); i++)
         table_column(table, COLUMNS[i][0], COLUMNS[i][1]);
-    size_t index;
-    json_array_foreach (totals, index, total) {
+    for_each_numbered (index, total, totals) {
         json_t *row = table_row(table, false);
         cell_colour(row_text(row, "%s", field_string(total, "sync", "")), palette_colour(index));
         for (size_t i = 0; i < G_N_ELEMENTS(COLUMNS); i++)
@@ -121,9 +119,8 @@ static void add_table1(struct page *page, const json_t *table1)
 
 static json_t *of_load(const json_t *live, const char *list, const char *load)
 {
-    json_t *chosen = json_array(), *item;
-    size_t index;
-    json_array_foreach (field_at(live, list), index, item)
+    json_t *chosen = json_array();
+    for_each_item (item, field_at(live, list))
         if (field_is(item, "load", load))
             json_array_append(chosen, item);
     return chosen;
@@ -133,34 +130,31 @@ static json_t *begin_table(struct page *page, const json_t *row)
 {
     g_autofree char *title = g_strdup_printf("Table %g: %g avatars on %g servers", field_number(row, "table"),
                                              field_number(row, "avatars"), field_number(row, "servers"));
-    json_t *table = page_table(page, title), *server;
+    json_t *table = page_table(page, title);
     table_column(table, "Case", NULL);
     table_column(table, "Paper", "mean");
     table_column(table, "Here", "mean");
-    size_t index;
-    json_array_foreach (field_at(row, "by_server"), index, server)
+    for_each_item (server, field_at(row, "by_server"))
         table_column(table, field_string(server, "id", ""), "");
     return table;
 }
 
 static void add_measure(json_t *table, const json_t *row, const char *key, const char *name)
 {
-    json_t *line = table_row(table, false), *server;
+    json_t *line = table_row(table, false);
     row_text(line, "%s, %s, %s", name, field_string(row, "distribution", ""), field_string(row, "sync", ""));
     row_number(line, field_number(field_at(row, "published"), key));
     row_scatter(line, field_at(row, key));
-    size_t index;
-    json_array_foreach (field_at(row, "by_server"), index, server)
+    for_each_item (server, field_at(row, "by_server"))
         row_number(line, field_number(field_at(server, key), "mean"));
 }
 
 static void add_table(struct page *page, const json_t *cases, int number)
 {
     static const char *const MEASURES[][2] = {{"cpu_percent", "CPU %"}, {"asr_ms", "ASR ms"}};
-    json_t *table = NULL, *row;
-    size_t index;
+    json_t *table = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(MEASURES); i++)
-        json_array_foreach (cases, index, row) {
+        for_each_item (row, cases) {
             if (field_number(row, "table") != number)
                 continue;
             table = table ? table : begin_table(page, row);
@@ -173,10 +167,9 @@ static void draw_effects(struct page *page, const json_t *effects, const char *l
     g_autofree char *name = g_strconcat("effects-", load, NULL);
     json_t *figure = page_figure(
         page, &(struct figure){name, "Each technique against t1", LAYOUT_ROWS, {"Ratio to t1", .log = true}});
-    json_t *cpu = figure_series(figure, "CPU", palette_colour(4), STROKE_DOTS), *effect;
+    json_t *cpu = figure_series(figure, "CPU", palette_colour(4), STROKE_DOTS);
     json_t *asr = figure_series(figure, "ASR", palette_colour(5), STROKE_DOTS);
-    size_t index;
-    json_array_foreach (effects, index, effect) {
+    for_each_item (effect, effects) {
         figure_category(figure, field_string(effect, "sync", ""));
         series_value(cpu, field_number(effect, "cpu.ratio"), field_number(effect, "cpu.low"),
                      field_number(effect, "cpu.high"));
@@ -265,7 +258,7 @@ bool paper_sync_page(struct page *page, const json_t *summary, const char *folde
     if (json_is_false(field_at(summary, "valid")))
         page_verdict(page, TONE_BAD, "Incomplete", "Some of the runs failed.");
     page_remarks(page, TONE_BAD, field_at(summary, "problems"));
-    if (json_is_true(field_at(summary, "interrupted")))
+    if (field_is_true(summary, "interrupted"))
         page_remark(page, TONE_WARNING, "It was interrupted; this is what had been measured by then.");
     page_remarks(page, TONE_WARNING, field_at(summary, "notes"));
     if (json_is_object(field_at(summary, "table1")))

@@ -19,9 +19,7 @@ static void append_series(GString *text, const json_t *series, const json_t *cat
 {
     g_autoptr(GString) name = g_string_new(NULL);
     csv_append_cell(name, field_string(series, "name", ""));
-    size_t index;
-    json_t *point;
-    json_array_foreach (field_at(series, "points"), index, point) {
+    for_each_numbered (index, point, field_at(series, "points")) {
         g_string_append(text, name->str);
         if (index < json_array_size(categories))
             csv_append_cell(g_string_append_c(text, ','),
@@ -64,9 +62,7 @@ bool print_figures(const json_t *figures, const char *folder, struct error *erro
     g_autofree char *inner = g_build_filename(folder, "figures", NULL);
     if (json_array_size(figures) && g_mkdir_with_parents(inner, 0777))
         return error_failed(error, "cannot create the folder %s: %s", inner, g_strerror(errno));
-    size_t index;
-    json_t *figure;
-    json_array_foreach (figures, index, figure)
+    for_each_item (figure, figures)
         if (!write_part(inner, figure, ".csv", csv_text(figure), error) ||
             !write_part(inner, figure, ".gp", gnuplot_script(figure), error))
             return false;

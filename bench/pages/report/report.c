@@ -44,11 +44,9 @@ static bool fill_page(struct page *page, const struct kind *kind, const json_t *
 {
     if (!kind->fill(page, summary, folder, error))
         return false;
-    size_t index;
-    json_t *requirement;
-    json_array_foreach (field_at(summary, "requirements"), index, requirement) {
+    for_each_item (requirement, field_at(summary, "requirements")) {
         g_autofree char *text = verdict_text(requirement);
-        const bool met = json_is_true(field_at(requirement, "met"));
+        const bool met = field_is_true(requirement, "met");
         page_remark(page, met ? TONE_GOOD : TONE_BAD, "%s", text);
         if (!met)
             page_overrule(page, "A requirement was missed");

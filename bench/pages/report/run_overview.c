@@ -95,11 +95,11 @@ static void add_verdict(struct page *page, const json_t *summary)
     g_autofree char *over_capacity = results_over_capacity(summary);
     if (over_capacity)
         page_remark(page, TONE_WARNING, "%s.", over_capacity);
-    if (json_is_true(field_at(summary, "hold.auto_held")))
+    if (field_is_true(summary, "hold.auto_held"))
         page_remark(page, TONE_WARNING,
                     "Saturated servers held records for up to %s ms, which caps their CPU%%.",
                     SHOWN(summary, "hold.longest_ms"));
-    if (json_is_true(field_at(summary, "interrupted")))
+    if (field_is_true(summary, "interrupted"))
         page_remark(page, TONE_WARNING, "It was stopped early, after %s s of measuring.",
                     SHOWN(summary, "window.seconds"));
     if (field_number(summary, "asr_ms.max") == 0)
@@ -115,7 +115,7 @@ static void add_tiles(struct page *page, const json_t *summary)
               SHOWN(summary, "asr_ms.p99"));
     page_tile(page, "Last ACK, p99", field_number(summary, "last_ack_ms.p99"), "ms", "%s never completed",
               SHOWN(summary, "last_ack_ms.never"));
-    if (!json_is_true(field_at(summary, "simulated")))
+    if (!field_is_true(summary, "simulated"))
         page_tile(page, "Busiest server", results_overall(summary, "cpu_percent", OVERALL_MOST), "% CPU",
                   "mean %s%%", readable(results_overall(summary, "cpu_percent", OVERALL_MEAN)).text);
     if (field_at(summary, "load"))
@@ -132,7 +132,7 @@ static void add_tiles(struct page *page, const json_t *summary)
 
 static void add_servers(struct page *page, const json_t *summary)
 {
-    const bool simulated = json_is_true(field_at(summary, "simulated"));
+    const bool simulated = field_is_true(summary, "simulated");
     const bool many_hosts = json_array_size(field_at(summary, "hosts")) > 1;
     const json_t *servers = field_at(summary, "servers");
     page_section(page, "Servers");

@@ -58,11 +58,11 @@ static void take_sample(struct monitor *monitor, const char *daemon, const json_
 {
     static const enum role ROLES[UCHAR_MAX + 1] = {
         ['m'] = ROLE_MAIN, ['s'] = ROLE_SERVER, ['b'] = ROLE_BOTS, ['d'] = ROLE_CLIENT};
-    struct sample sample = {.time = time_in(event, "time"),
-                            .usage = {.cpu = time_in(event, "cpu_seconds"),
-                                      .rss_bytes = json_integer_value(field_at(event, "rss_bytes"))},
-                            .role = ROLES[(unsigned char)*daemon],
-                            .id = g_ascii_strtoull(daemon + strcspn(daemon, G_CSET_DIGITS), NULL, 10)};
+    struct sample sample = {
+        .time = time_in(event, "time"),
+        .usage = {.cpu = time_in(event, "cpu_seconds"), .rss_bytes = field_integer(event, "rss_bytes")},
+        .role = ROLES[(unsigned char)*daemon],
+        .id = g_ascii_strtoull(daemon + strcspn(daemon, G_CSET_DIGITS), NULL, 10)};
     for (size_t i = 0; i < COUNTER_KINDS; i++)
         sample.total[i] =
             (uint64_t)json_integer_value(field_at(field_at(event, "counters"), COUNTER_NAMES[i]));

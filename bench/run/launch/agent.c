@@ -213,8 +213,8 @@ static bool open_folder(struct agent *agent, const json_t *message, struct error
 static void answer_address(struct agent *agent, const json_t *message)
 {
     g_autofree char *listen = NULL, *advertise = NULL;
-    machine_choose_address(field_string(message, "wanted", ""), json_is_true(field_at(message, "exact")),
-                           &listen, &advertise);
+    machine_choose_address(field_string(message, "wanted", ""), field_is_true(message, "exact"), &listen,
+                           &advertise);
     writer_message(agent->output, "{ss ss ss}", "type", "ready", "listen", listen, "advertise", advertise);
 }
 
@@ -225,7 +225,7 @@ static bool obey(struct agent *agent, const char *line, struct error *error)
     if (!strcmp(type, "alive"))
         agent->patience = field_integer(message, "patience");
     else if (!strcmp(type, "finish"))
-        finish(agent, json_is_true(json_object_get(message, "hurry")));
+        finish(agent, field_is_true(message, "hurry"));
     else if (agent->finishing)
         return true;
     else if (!agent->folder)

@@ -111,7 +111,7 @@ static void mark_down(struct daemons *daemons, const json_t *event)
     if (!server)
         return;
     server->down = true;
-    server->planned = json_is_true(json_object_get(event, "planned"));
+    server->planned = field_is_true(event, "planned");
     g_autofree char *label = daemon_label(server);
     if (!server->planned)
         diagnostics_say(daemons->agents->diagnostics, "%s is down", label);

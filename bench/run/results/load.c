@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "bench/run/results/figures.h"
+#include "common/base/order.h"
 
 struct stretch {
     nanos end;
@@ -23,7 +24,7 @@ static bool serves(const struct saved_part *part, const struct activity *activit
 static int compare_ends(const void *one, const void *other)
 {
     const nanos a = ((const struct stretch *)one)->end, b = ((const struct stretch *)other)->end;
-    return (a > b) - (a < b);
+    return ORDER(a, b);
 }
 
 static stretches cut_window(const struct collection *collection, const struct activity *activities)

@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <unistd.h>
 
+#include "bench/support/output/fields.h"
 #include "bench/support/output/folder.h"
 #include "common/part/layout.h"
 #include "common/text/save.h"
@@ -49,7 +50,7 @@ json_t *results_write_in_place(struct results_request request, struct error *err
         error_set(error, request.interrupted ? STATUS_INTERRUPTED : STATUS_FAILED,
                   "cannot collect the parts: %s; `dve collect %s/* --out DIR` tries again elsewhere",
                   cause.message, parts_folder);
-    } else if (json_is_true(json_object_get(summary, "valid"))) {
+    } else if (field_is_true(summary, "valid")) {
         folder_remove(parts_folder);
     }
     return summary;

@@ -56,8 +56,7 @@ double results_overall(const json_t *summary, const char *path, enum overall ove
         return field_number(summary, path);
     const json_t *servers = field_at(summary, "servers");
     double sum = 0, most = NAN, weights = 0;
-    for (size_t i = 0; i < json_array_size(servers); i++) {
-        const json_t *server = json_array_get(servers, i);
+    for_each_item (server, servers) {
         const double value = field_number(server, path);
         if (isnan(value))
             continue;
@@ -188,7 +187,7 @@ static void print_checks(const json_t *summary, FILE *out)
 static void print_fault(const json_t *summary, FILE *out)
 {
     fprintf(out, "Fault          %s %s at %.1f s with %s avatars: noticed after %s ms, ",
-            text(summary, "server"), json_is_true(field_at(summary, "planned")) ? "was killed" : "failed",
+            text(summary, "server"), field_is_true(summary, "planned") ? "was killed" : "failed",
             field_number(summary, "time_s"), COUNT("avatars"), FIGURE("detection_ms"));
     if (isnan(field_number(summary, "recovery_ms")))
         fputs("never all served again\n", out);
@@ -236,7 +235,7 @@ static void print_events(const json_t *summary, FILE *out)
                 "Sockets        up to %s avatars share each, so bytes to clients and CPU are below those of "
                 "players with their own\n",
                 COUNT("scenario.bots_per_socket"));
-    if (json_is_true(field_at(summary, "simulated")))
+    if (field_is_true(summary, "simulated"))
         fputs("Simulated      latencies come from delays, holds and --work alone; no other computing takes "
               "time\n",
               out);
@@ -256,8 +255,8 @@ void results_print(const json_t *summary, FILE *out)
     fprintf(out, "%s avatars on %s servers, sync %s, alloc %s, %s: %g s %s%s\n\n", COUNT("scenario.avatars"),
             COUNT("scenario.servers"), text(summary, "scenario.sync"), text(summary, "scenario.alloc"),
             text(summary, "scenario.transport"), round(field_number(summary, "window.seconds") * 1000) / 1000,
-            json_is_true(field_at(summary, "simulated")) ? "simulated" : "measured",
-            json_is_true(field_at(summary, "interrupted")) ? ", then interrupted" : "");
+            field_is_true(summary, "simulated") ? "simulated" : "measured",
+            field_is_true(summary, "interrupted") ? ", then interrupted" : "");
     print_servers(summary, out);
     if (field_number(summary, "load.servers_over_capacity") >= 0)
         print_load(summary, out);

@@ -4,6 +4,7 @@
 
 #include "common/base/idmap.h"
 #include "common/base/memory.h"
+#include "common/base/order.h"
 #include "common/stats/measures.h"
 #include "common/world/grid.h"
 
@@ -179,9 +180,7 @@ static void list_moves(struct truth *truth, uint32_t index)
 static int compare_moves(const void *a, const void *b)
 {
     const struct planned_move *first = a, *second = b;
-    if (first->time != second->time)
-        return first->time < second->time ? -1 : 1;
-    return (first->stay > second->stay) - (first->stay < second->stay);
+    return ORDER(first->time, second->time) ?: ORDER(first->stay, second->stay);
 }
 
 static double search_radius(const struct truth *truth)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "common/base/order.h"
 #include "common/text/numbers.h"
 #include "common/text/units.h"
 #include "common/world/grid.h"
@@ -45,7 +46,7 @@ char *workload_scenario_text(const struct trial *trial)
 static int ascending(const void *a, const void *b)
 {
     const uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
-    return (left > right) - (left < right);
+    return ORDER(left, right);
 }
 
 static void find_neighbours(struct workload *workload)

@@ -103,11 +103,9 @@ static double host_percent(const json_t *summary, const json_t *host)
                              field_number(summary, "window.seconds") /
                              field_number(summary, "bots.processes");
     double percent = 0;
-    size_t index;
-    json_t *item;
-    json_array_foreach (field_at(host, "daemons"), index, item)
+    for_each_item (item, field_at(host, "daemons"))
         percent += g_str_has_prefix(json_string_value(item), "bots") ? each_bots : 0;
-    json_array_foreach (field_at(summary, "servers"), index, item)
+    for_each_item (item, field_at(summary, "servers"))
         if (json_equal(field_at(item, "host"), field_at(host, "name")))
             percent += fmax(field_number(item, "cpu_percent"), 0);
     return percent;
@@ -126,9 +124,7 @@ static bool blame_cpu(struct diagnosis *diagnosis, const json_t *summary)
     if (server.value >= SATURATED_PERCENT)
         return blame(diagnosis, CAUSE_SERVER_CPU, "%s was busy %.0f%% of the time", server.where,
                      server.value);
-    size_t index;
-    json_t *host;
-    json_array_foreach (field_at(summary, "hosts"), index, host) {
+    for_each_item (host, field_at(summary, "hosts")) {
         const double cores = field_number(host, "cores"), used = host_percent(summary, host) / cores;
         if (used >= CROWDED_PERCENT && (double)json_array_size(field_at(host, "daemons")) > cores)
             return blame(diagnosis, CAUSE_HOST,

@@ -42,11 +42,10 @@ json_t *capacity_step_json(const struct capacity_request *request, uint32_t size
                              figure_json(scenario ? scenario->world : NAN));
     json_object_set_new(step, subject(request), json_integer(size));
     requirements_record(&request->required, run, step);
-    json_object_update_new(step,
-                           json_pack("{sb sb ss? so? so}", "passed", !diagnosis->cause, "valid",
-                                     json_is_true(field_at(run, "valid")), "cause", diagnosis_name(diagnosis),
-                                     "reason", diagnosis->cause ? json_text(diagnosis->reason) : NULL,
-                                     "missed_share", figure_json(diagnosis->missed_share)));
+    json_object_update_new(step, json_pack("{sb sb ss? so? so}", "passed", !diagnosis->cause, "valid",
+                                           field_is_true(run, "valid"), "cause", diagnosis_name(diagnosis),
+                                           "reason", diagnosis->cause ? json_text(diagnosis->reason) : NULL,
+                                           "missed_share", figure_json(diagnosis->missed_share)));
     for (const struct column *figure = FIGURES; figure < FIGURES + COUNT_OF(FIGURES); figure++)
         json_object_set_new(step, figure->key,
                             figure_json(results_overall(run, figure->path, figure->overall)));
@@ -186,9 +185,7 @@ static sheet *steps_sheet(const json_t *summary, bool is_exact)
     sheet_cell(cells, is_exact ? "missed_percent" : "Missed %%");
     for (size_t i = 0; i < COUNT_OF(FIGURES); i++)
         sheet_cell(cells, "%s", is_exact ? FIGURES[i].key : FIGURES[i].title);
-    size_t index;
-    json_t *step;
-    json_array_foreach (field_at(summary, "steps"), index, step) {
+    for_each_item (step, field_at(summary, "steps")) {
         sheet_row(cells);
         sheet_cell(cells, "%s", field_string(step, "cause", "pass"));
         add_number(cells, field_number(step, "avatars"), is_exact);
@@ -212,9 +209,7 @@ char *capacity_table(const json_t *summary)
     GString *text =
         g_string_new("Steps in the order tried. CPU, rates and hold are the highest of any server.\n\n");
     sheet_append_text(cells, text);
-    size_t index;
-    json_t *line;
-    json_array_foreach (field_at(summary, "verdict"), index, line)
+    for_each_numbered (index, line, field_at(summary, "verdict"))
         g_string_append_printf(text, "%s%s\n", index ? "  " : "\n", json_string_value(line));
     return g_string_free(text, FALSE);
 }

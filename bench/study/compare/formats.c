@@ -33,12 +33,10 @@ static void add_difference(sheet *cells, const json_t *difference)
 static sheet *readable_sheet(const json_t *summary)
 {
     sheet *cells = sheet_new(2);
-    size_t metric_index, index;
-    json_t *metric, *variant;
     sheet_cells(cells, (const char *[]){"Metric", "Variant", "Mean", "", "Difference", "", "Change",
                                         "Verdict", NULL});
-    json_array_foreach (field_at(summary, "metrics"), metric_index, metric) {
-        json_array_foreach (field_at(summary, "variants"), index, variant) {
+    for_each_numbered (metric_index, metric, field_at(summary, "metrics")) {
+        for_each_numbered (index, variant, field_at(summary, "variants")) {
             const json_t *measure = item(variant, "metrics", metric_index);
             sheet_row(cells);
             sheet_cell(cells, "%s", index ? "" : field_string(metric, "title", ""));
@@ -66,11 +64,9 @@ char *compare_table(const json_t *summary)
     g_autofree char *heading = caption(summary);
     GString *text = g_string_append_c(g_string_new(heading), '\n');
     sheet_append_text(cells, text);
-    size_t index;
-    json_t *line;
-    json_array_foreach (field_at(summary, "verdict"), index, line)
+    for_each_numbered (index, line, field_at(summary, "verdict"))
         g_string_append_printf(text, "%s%s\n", index ? "  " : "\n", json_string_value(line));
-    json_array_foreach (field_at(summary, "problems"), index, line)
+    for_each_numbered (index, line, field_at(summary, "problems"))
         g_string_append_printf(text, "%sINVALID  %s\n", index ? "" : "\n", json_string_value(line));
     return g_string_free(text, FALSE);
 }
@@ -82,9 +78,7 @@ char *compare_markdown(const json_t *summary)
     GString *text = g_string_new(NULL);
     sheet_append_markdown(cells, text);
     g_string_append_printf(text, "\n%s", heading);
-    size_t index;
-    json_t *line;
-    json_array_foreach (field_at(summary, "verdict"), index, line) {
+    for_each_numbered (index, line, field_at(summary, "verdict")) {
         g_string_append(text, index ? "- " : "\n- ");
         markdown_append_text(text, json_string_value(line));
         g_string_append_c(text, '\n');
@@ -121,10 +115,8 @@ char *compare_csv(const json_t *summary)
     sheet_cell(cells, "metric");
     sheet_cells(cells, PATHS);
     sheet_cell(cells, "verdict");
-    size_t index, metric;
-    json_t *variant, *measure;
-    json_array_foreach (field_at(summary, "variants"), index, variant) {
-        json_array_foreach (field_at(variant, "metrics"), metric, measure) {
+    for_each_item (variant, field_at(summary, "variants")) {
+        for_each_item (measure, field_at(variant, "metrics")) {
             start_row(cells, variant, false);
             sheet_cell(cells, "%s", field_string(measure, "path", ""));
             for (const char *const *path = PATHS; *path; path++)
@@ -138,13 +130,11 @@ char *compare_csv(const json_t *summary)
 static void add_run(sheet *cells, const json_t *variant, const json_t *run)
 {
     const double repeat = field_number(run, "repeat");
-    size_t index;
-    json_t *measure;
     start_row(cells, variant, false);
     sheet_number(cells, repeat);
-    sheet_cell(cells, "%s", json_is_true(field_at(run, "valid")) ? "true" : "false");
+    sheet_cell(cells, "%s", field_is_true(run, "valid") ? "true" : "false");
     sheet_cell(cells, "%s", field_string(run, "folder", ""));
-    json_array_foreach (field_at(variant, "metrics"), index, measure) {
+    for_each_item (measure, field_at(variant, "metrics")) {
         const json_t *value = item(measure, "values", (size_t)repeat - 1);
         sheet_number(cells, json_is_number(value) ? json_number_value(value) : NAN);
     }
@@ -153,14 +143,12 @@ static void add_run(sheet *cells, const json_t *variant, const json_t *run)
 char *compare_runs_csv(const json_t *summary)
 {
     g_autoptr(sheet) cells = sheet_new(0);
-    size_t index, run_index;
-    json_t *metric, *variant, *run;
     start_row(cells, item(summary, "variants", 0), true);
     sheet_cells(cells, (const char *[]){"repeat", "valid", "folder", NULL});
-    json_array_foreach (field_at(summary, "metrics"), index, metric)
+    for_each_item (metric, field_at(summary, "metrics"))
         sheet_cell(cells, "%s", field_string(metric, "path", ""));
-    json_array_foreach (field_at(summary, "variants"), index, variant)
-        json_array_foreach (field_at(variant, "runs"), run_index, run)
+    for_each_item (variant, field_at(summary, "variants"))
+        for_each_item (run, field_at(variant, "runs"))
             add_run(cells, variant, run);
     return sheet_csv(cells);
 }

@@ -230,12 +230,11 @@ static const char *find_winner(const struct analysis *analysis, const json_t *do
 
 static json_t *problems_json(const variants *all, size_t *finished)
 {
-    json_t *problems = json_array(), *problem;
-    size_t index;
+    json_t *problems = json_array();
     for (const struct variant *variant = all->items; variant < all->items + all->count; variant++)
         for (guint repeat = 0; repeat < variant->runs->len; repeat++) {
             *finished += variant->runs->pdata[repeat] != NULL;
-            json_array_foreach (field_at(variant->runs->pdata[repeat], "problems"), index, problem)
+            for_each_item (problem, field_at(variant->runs->pdata[repeat], "problems"))
                 json_array_append_new(problems, json_sprintf("%s, run %u: %s", variant->name, repeat + 1,
                                                              json_string_value(problem)));
         }

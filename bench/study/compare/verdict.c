@@ -21,9 +21,7 @@ const char *const FINDING_NAMES[] = {[FINDING_UNKNOWN] = "too few runs",
 static char *list_findings(const json_t *summary, const json_t *variant, enum finding finding)
 {
     GString *list = g_string_new(NULL);
-    size_t index;
-    json_t *measure;
-    json_array_foreach (field_at(variant, "metrics"), index, measure) {
+    for_each_numbered (index, measure, field_at(variant, "metrics")) {
         if (strcmp(field_string(measure, "difference.verdict", ""), FINDING_NAMES[finding]) != 0)
             continue;
         const double percent = fabs(field_number(measure, "difference.percent"));
@@ -65,9 +63,8 @@ static enum finding describe_variant(const json_t *summary, const json_t *varian
 static void describe_notes(const json_t *variant, json_t *sentences)
 {
     const char *example = NULL;
-    size_t index, noted = 0;
-    json_t *run;
-    json_array_foreach (field_at(variant, "runs"), index, run) {
+    size_t noted = 0;
+    for_each_item (run, field_at(variant, "runs")) {
         const json_t *notes = field_at(run, "notes");
         const char *note = json_string_value(json_array_get(notes, json_array_size(notes) - 1));
         example = note ? note : example;
@@ -75,8 +72,9 @@ static void describe_notes(const json_t *variant, json_t *sentences)
     }
     if (example)
         json_array_append_new(sentences, json_sprintf("%s has notes on %zu of %zu runs, such as: %s%s",
-                                                      field_string(variant, "name", ""), noted, index,
-                                                      example, g_str_has_suffix(example, ".") ? "" : "."));
+                                                      field_string(variant, "name", ""), noted,
+                                                      json_array_size(field_at(variant, "runs")), example,
+                                                      g_str_has_suffix(example, ".") ? "" : "."));
 }
 
 static void describe_caveats(const json_t *summary, const json_t *variant, json_t *sentences)
@@ -84,8 +82,6 @@ static void describe_caveats(const json_t *summary, const json_t *variant, json_
     const char *name = field_string(variant, "name", "");
     const size_t runs = json_array_size(field_at(variant, "runs"));
     const size_t valid = (size_t)field_number(variant, "valid_runs");
-    size_t index;
-    json_t *item;
     if (valid < runs)
         json_array_append_new(sentences, json_sprintf("%s: %zu of %zu runs were invalid, and are left out.",
                                                       name, runs - valid, runs));
@@ -95,13 +91,13 @@ static void describe_caveats(const json_t *summary, const json_t *variant, json_
                               json_sprintf("%s is not better for being lower: %s (%s%% done).", name,
                                            field_string(variant, "objection", ""),
                                            readable(100 * field_number(variant, "done_share")).text));
-    json_array_foreach (field_at(variant, "metrics"), index, item)
+    for_each_numbered (index, item, field_at(variant, "metrics"))
         if (valid && isnan(field_number(item, "mean")))
             json_array_append_new(
                 sentences,
                 json_sprintf("%s has no mean of %s, which was null in at least one run.", name,
                              field_string(json_array_get(field_at(summary, "metrics"), index), "path", "")));
-    json_array_foreach (field_at(variant, "requirements"), index, item) {
+    for_each_numbered (index, item, field_at(variant, "requirements")) {
         g_autofree char *text = verdict_text(item);
         json_array_append_new(sentences, json_sprintf("%s: %s.", name, text));
     }
@@ -128,17 +124,16 @@ static json_t *overall_sentence(const json_t *summary, enum finding most)
 
 void compare_add_verdict(json_t *summary)
 {
-    json_t *sentences = json_object_get(summary, "verdict"), *variant;
+    json_t *sentences = json_object_get(summary, "verdict");
     const json_t *all = field_at(summary, "variants");
     enum finding most = FINDING_UNKNOWN;
     for (size_t i = 1; i < json_array_size(all); i++) {
         const enum finding finding = describe_variant(summary, json_array_get(all, i), sentences);
         most = MAX(most, finding);
     }
-    size_t index;
-    json_array_foreach (all, index, variant)
+    for_each_item (variant, all)
         describe_caveats(summary, variant, sentences);
-    if (json_is_true(field_at(summary, "interrupted")))
+    if (field_is_true(summary, "interrupted"))
         json_array_append_new(sentences,
                               json_sprintf("The sweep is unfinished, with %.0f of %.0f runs done.",
                                            field_number(summary, "finished_runs"),

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/base/agenda.h"
+#include "common/base/order.h"
 
 /* Records in memory that came one after another with one time. They are sorted as one. */
 struct batch {
@@ -50,9 +51,7 @@ struct sorter *sorter_new(size_t record_size, size_t memory_bytes, const char *s
 static int compare_batches(const void *a, const void *b)
 {
     const struct batch *first = a, *second = b;
-    if (first->time != second->time)
-        return first->time < second->time ? -1 : 1;
-    return (first->start > second->start) - (first->start < second->start);
+    return ORDER(first->time, second->time) ?: ORDER(first->start, second->start);
 }
 
 static void sort_batches(struct sorter *sorter)

@@ -5,6 +5,7 @@
 #include "common/alloc/catalogue.h"
 #include "common/alloc/strategies/cuts.h"
 #include "common/alloc/strategies/labels.h"
+#include "common/base/order.h"
 
 enum {
     MOST_HEIRS = 8,    /* servers that share a lost region */
@@ -95,7 +96,7 @@ static void draw(struct bisect *bisect, const struct dve_world *world)
 static int compare_leaves(const void *left, const void *right)
 {
     const struct cut_item *a = left, *b = right;
-    return (a->leaf > b->leaf) - (a->leaf < b->leaf);
+    return ORDER(a->leaf, b->leaf);
 }
 
 /* Splits each region of `owner` evenly among `heirs`, by the owner's clients in it, who move with it. */
@@ -129,9 +130,7 @@ static int compare_loads(const void *left, const void *right, void *context)
 {
     const struct dve_server *servers = context;
     const struct dve_server *a = &servers[*(const uint32_t *)left], *b = &servers[*(const uint32_t *)right];
-    if (a->load != b->load)
-        return a->load < b->load ? -1 : 1;
-    return (a->id > b->id) - (a->id < b->id);
+    return ORDER(a->load, b->load) ?: ORDER(a->id, b->id);
 }
 
 /* Emptiest first. Release with g_free(). */

@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "common/base/order.h"
+
 /* What is left to do for one node. */
 struct task {
     uint32_t node, first_part, parts;
@@ -16,9 +18,7 @@ static int compare_items(const void *left, const void *right, void *context)
     double difference = coordinate(a->position, along_y) - coordinate(b->position, along_y);
     if (difference == 0)
         difference = coordinate(a->position, !along_y) - coordinate(b->position, !along_y);
-    if (difference != 0)
-        return difference < 0 ? -1 : 1;
-    return (a->id > b->id) - (a->id < b->id);
+    return ORDER(difference, 0) ?: ORDER(a->id, b->id);
 }
 
 bool cuts_is_tall(const struct cut_item *items, size_t count)

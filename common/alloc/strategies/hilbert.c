@@ -3,6 +3,7 @@
 
 #include "common/alloc/catalogue.h"
 #include "common/alloc/strategies/spatial.h"
+#include "common/base/order.h"
 
 #define CELLS (1U << 24) /* along each side of the square */
 #define SPARE 0.05       /* of the clients' extent, added on each side when the world has no bounds */
@@ -41,9 +42,7 @@ static uint64_t key_of(const struct hilbert *hilbert, struct point point)
 static int compare_keys(const void *left, const void *right)
 {
     const struct cut_item *a = left, *b = right;
-    if (a->id != b->id)
-        return a->id < b->id ? -1 : 1;
-    return (a->slot > b->slot) - (a->slot < b->slot);
+    return ORDER(a->id, b->id) ?: ORDER(a->slot, b->slot);
 }
 
 static void sort_along_curve(const struct hilbert *hilbert, struct cut_item *items, size_t count)

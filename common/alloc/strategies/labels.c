@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/base/order.h"
 #include "common/base/slots.h"
 
 struct overlap {
@@ -11,11 +12,7 @@ struct overlap {
 static int compare_overlaps(const void *left, const void *right)
 {
     const struct overlap *a = left, *b = right;
-    if (a->clients != b->clients)
-        return a->clients > b->clients ? -1 : 1;
-    if (a->part != b->part)
-        return a->part < b->part ? -1 : 1;
-    return (a->server > b->server) - (a->server < b->server);
+    return ORDER(b->clients, a->clients) ?: ORDER(a->part, b->part) ?: ORDER(a->server, b->server);
 }
 
 /* Returns how many there are, largest first. `overlaps` is zeroed and has a place for each client. */

@@ -6,6 +6,7 @@
 #include "common/alloc/graph/partition.h"
 #include "common/alloc/strategies/labels.h"
 #include "common/alloc/strategies/periodic.h"
+#include "common/base/order.h"
 
 enum {
     LEAST_LINK_BUDGET = 2000000,
@@ -47,7 +48,7 @@ static void metis_notify(void *state, const struct dve_world *world, enum dve_ev
 static int compare_descending(const void *left, const void *right)
 {
     const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return (a < b) - (a > b);
+    return ORDER(b, a);
 }
 
 static uint32_t limit_of(const struct metis *metis, const struct dve_world *world, uint32_t server)

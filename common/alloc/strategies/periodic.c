@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "common/alloc/graph/nearby.h"
+#include "common/base/order.h"
 
 enum {
     SPARE_CANDIDATES = 24, /* clients looked at beyond those that have to leave a server */
@@ -117,9 +118,7 @@ static void place(struct periodic *periodic, const struct dve_world *world, uint
 static int compare_gains(const void *left, const void *right)
 {
     const struct choice *a = left, *b = right;
-    if (a->gain != b->gain)
-        return a->gain > b->gain ? -1 : 1;
-    return (a->client > b->client) - (a->client < b->client);
+    return ORDER(b->gain, a->gain) ?: ORDER(a->client, b->client);
 }
 
 /* Moves away the `count` clients that lose least by it. */
