@@ -143,7 +143,7 @@ static const struct finding {
     const char *source, *claim;
     finding_test *test;
     enum station_set_name stations;
-    uint32_t clients; /* that the test needs */
+    uint32_t clients; /* the size of the scenarios that the test needs */
     bool fitted;      /* an input was chosen to make it hold */
 } FINDINGS[] = {
     {"Figure 4a", "In city, cellular costs less than random", cellular_is_cheaper, CITY, 500, false},

@@ -9,7 +9,7 @@
 
 struct workers {
     const struct pool *pool;
-    GMutex lock; /* over the rest */
+    GMutex lock; /* guards the fields below */
     GCond left;
     size_t next, working;
     bool failed;

@@ -15,7 +15,7 @@ struct sync_case {
     const char *distribution;
     double updates[2];                /* as published, for T1 and T2, like the next */
     double cpu_percent[2], asr_ms[2]; /* means over the servers */
-    int table;                        /* that has those two; 0 if none */
+    int table;                        /* the paper's table with its CPU and ASR; 0 if none */
 };
 
 extern const struct sync_case SYNC_CASES[SYNC_CASE_COUNT];

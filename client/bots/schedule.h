@@ -9,7 +9,7 @@
 struct bot {
     nanos phase;
     uint32_t avatar;
-    uint32_t slot; /* the caller's */
+    uint32_t slot; /* for the caller to use */
     uint32_t move_bytes;
     uint32_t lane;
     struct path path;
@@ -19,9 +19,9 @@ struct bot {
 struct lane {
     nanos period;
     size_t first, end; /* its bots */
-    nanos due;         /* its next move, or NEVER, which is */
+    nanos due;         /* the time of its next move, or NEVER */
     uint64_t round;    /* in this period, */
-    size_t turn;       /* by this bot */
+    size_t turn;       /* the bot that makes that move */
 };
 
 enum step_kind {
@@ -35,7 +35,7 @@ struct step {
     uint32_t bot;
     uint32_t sequence; /* of a move */
     nanos time;
-    bool for_good; /* of a leave */
+    bool for_good; /* after this leave, the bot never joins again */
 };
 
 struct schedule {

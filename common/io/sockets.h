@@ -47,7 +47,7 @@ struct channel_slot {
 struct link_queue {
     nanos looked;
     nanos queued_since; /* NEVER if there is no queue */
-    nanos seen;         /* the last look that found one */
+    nanos seen;         /* when a queue was last found */
     nanos counted_until;
     size_t next_channel;
 };
@@ -67,7 +67,7 @@ struct io {
     int alarm_descriptor;
     nanos alarm_time, woke, advanced;
     bool has_unread, had_unread; /* a socket filled its batch in this pass, or in the last */
-    int open_handles;            /* of the two above */
+    int open_handles;            /* how many of the two handles above are open */
     uint64_t passes;             /* of the loop */
 
     nanos waiting_since, waited, load_since; /* waiting_since is NEVER while at work */

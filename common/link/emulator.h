@@ -24,7 +24,7 @@ struct emulator {
     struct impairment impairment;
     struct rng rng;
     struct agenda waiting;
-    struct slots links; /* by key, for the numberings */
+    struct slots links; /* each link's packet numbers, by its key */
     ARRAY(struct numbering) numberings;
 };
 

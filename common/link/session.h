@@ -28,7 +28,7 @@ struct session {
     struct outlet outlet;
     enum session_state state;
     bool is_caller;
-    uint32_t role, server; /* the caller's */
+    uint32_t role, server; /* the id of the server that called */
     uint8_t nonces[2][NONCE_SIZE];
 };
 

@@ -13,8 +13,8 @@ struct backlog_block {
 };
 
 struct backlog {
-    struct backlog_block *newest; /* the producer's */
-    struct backlog_block *oldest; /* the consumer's, as is `taken` */
+    struct backlog_block *newest; /* only the producer uses it */
+    struct backlog_block *oldest; /* only the consumer uses it, and `taken` */
     size_t taken;
     atomic_size_t later_blocks; /* after the oldest */
     size_t most_later_blocks;

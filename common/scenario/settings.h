@@ -14,7 +14,7 @@ enum layer {
 struct setting {
     const struct scenario_option *option;
     enum layer layer;
-    char *text;   /* has been checked */
+    char *text;   /* the value, already checked */
     char *origin; /* "FILE:LINE: NAME" or "--NAME" */
 };
 

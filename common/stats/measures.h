@@ -91,8 +91,8 @@ struct measures {
     int64_t gauges[GAUGE_KINDS];
     struct histogram timings[TIMING_KINDS];
     struct asr_mean asr_mean;                /* bots, over all servers */
-    ARRAY(struct round_trips *) round_trips; /* bots */
-    ARRAY(struct fault) faults;              /* main server */
+    ARRAY(struct round_trips *) round_trips; /* kept by the bots */
+    ARRAY(struct fault) faults;              /* kept by the main server */
     uint32_t servers_seen, bots_seen;        /* main server: how many parts the run has */
     ARRAY(char *) actions;                   /* main server: taken during the run, as `at` values */
     ARRAY(struct problem) problems;          /* reasons why the run is invalid */

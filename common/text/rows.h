@@ -12,7 +12,7 @@ enum {
 
 struct row {
     ARRAY(char) text;
-    ARRAY(size_t) starts; /* of each cell in `text` */
+    ARRAY(size_t) starts; /* where each cell starts in `text` */
     uint64_t line;        /* where the row starts */
     bool is_comment;      /* its line starts with '#', which stays in the first cell */
     bool unended;         /* the file stops without a line end, so the row may be cut off */

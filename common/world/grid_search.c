@@ -15,7 +15,7 @@ struct search {
     struct point centre;
     double radius;
     struct ring ring;
-    uint32_t left_out; /* a spot */
+    uint32_t left_out; /* the spot of the point to leave out */
     size_t buckets;    /* in grid->searched */
 };
 

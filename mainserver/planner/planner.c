@@ -15,9 +15,9 @@ struct planner {
     const struct scenario *scenario;
     struct outbox outbox;
     struct outlet to_main;
-    struct allocator *allocator; /* or else the partition */
+    struct allocator *allocator; /* NULL if a partition file decides */
     struct partition *partition;
-    ARRAY(struct event) instant; /* told since the last decision */
+    ARRAY(struct event) instant; /* the events since the last decision */
 };
 
 static void reply(struct planner *planner, const struct message *message)

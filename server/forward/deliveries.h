@@ -9,7 +9,7 @@ struct deliveries {
     struct grid *grid;      /* of the stays whose avatars see */
     ARRAY(uint64_t) labels; /* the recipients of the moves in hand */
     ARRAY(bool) is_checked; /* by stay: its label has CHECK */
-    size_t checked;         /* how many have */
+    size_t checked;         /* how many labels have CHECK */
     nanos checked_before;   /* a move planned earlier has all its recipients checked */
     uint64_t moves_opened;
 };

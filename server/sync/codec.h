@@ -10,7 +10,7 @@ enum {
 /* A record as it was read. */
 struct sync_record {
     uint32_t kind;
-    _Alignas(max_align_t) char members[SYNC_STRUCT_LIMIT]; /* the technique's struct */
+    _Alignas(max_align_t) char members[SYNC_STRUCT_LIMIT]; /* laid out as the technique's own struct */
 };
 
 uint8_t *sync_record_put(uint8_t *at, const struct technique *technique, uint32_t kind, const void *record);

@@ -6,7 +6,7 @@
 
 /* All zero is the start. */
 struct bound {
-    bool broken;            /* its assumptions failed */
+    bool broken;            /* the bound's assumptions do not hold for this log */
     bool missed_placements; /* some were made before charging began */
     uint32_t largest_capacity;
     double cheapest_company; /* the lowest price so far of a client on the new server */

@@ -6,8 +6,8 @@
 
 struct generated {
     uint64_t joins, leaves, servers;
-    uint64_t updates; /* made, of which... */
-    uint64_t logged;  /* ...these have a line */
+    uint64_t updates; /* all that were made */
+    uint64_t logged;  /* the updates that have a line in the log */
 };
 
 /* state.log, architecture.log and, once those are whole, scenario.ini. */

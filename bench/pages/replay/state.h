@@ -71,7 +71,7 @@ struct link {
 struct cast {
     uint32_t slots[SHOWN_LIMIT];
     size_t count, present;
-    ARRAY(struct link) links; /* between them */
+    ARRAY(struct link) links; /* between the avatars that are drawn */
     bool has_all_links;       /* of the whole world */
 };
 

@@ -10,7 +10,7 @@ enum {
 };
 
 struct bin {
-    double seconds[ACTIVITY_MEASURES]; /* for which samples give it */
+    double seconds[ACTIVITY_MEASURES]; /* covered by samples of each measure */
     double sums[ACTIVITY_MEASURES];
 };
 

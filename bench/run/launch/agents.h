@@ -27,7 +27,7 @@ struct link {
     char *version;
     char *reached_at, *reached_from; /* the two ends of its ssh connection; NULL if there is none */
     struct mirror *inputs;           /* while they are being sent */
-    json_t *address_request;         /* follows them */
+    json_t *address_request;         /* sent after the inputs */
     char *listen, *advertise;        /* once ready */
 };
 

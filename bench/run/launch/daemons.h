@@ -12,7 +12,7 @@ struct run_daemon {
     const struct link *link;
     bool connected; /* to the main server */
     bool down;      /* the main server has given it up */
-    bool planned;   /* and meant to */
+    bool planned;   /* an action took it down */
     bool exited;
     int wait_status;
 };

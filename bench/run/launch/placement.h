@@ -11,7 +11,7 @@ enum {
 /* One host's share. */
 struct share {
     uint32_t servers; /* the most at once, over the `at` events; with `pin` none gives up its place */
-    uint32_t serving; /* after the last of them */
+    uint32_t serving; /* once all actions have been taken */
     uint32_t bots;
     GPtrArray *own_cores; /* with `pin`: a list of hardware threads for each server */
     char *other_cores;    /* with `pin`: the rest, for all other daemons; NULL if none */

@@ -14,7 +14,7 @@ struct planned_move {
 /* A stay that was within the radius at some moment of the race time on either side of a move. */
 struct neighbour {
     uint32_t stay;
-    bool racing; /* not at every such moment */
+    bool racing; /* it was also outside at some moment of that time */
 };
 
 /* Borrows `scenario` and `population`. */

@@ -10,7 +10,7 @@ struct process {
     char name[24]; /* "main", "s0", "bots0" */
     struct node *node;
     struct core *core; /* NULL once it has ended */
-    void *data;        /* the hooks' own */
+    void *data;        /* for the hooks to use */
 };
 
 struct cluster_hooks {

@@ -17,7 +17,7 @@ enum {
 
 struct member {
     ENetPeer *peer;
-    byte_buffer moves, acks; /* held for it */
+    byte_buffer moves, acks; /* held until `deadline` */
     nanos deadline;          /* 0 if nothing is held */
 };
 

@@ -6,7 +6,7 @@
 
 struct variant {
     char *name;      /* unique, in UTF-8: "sync=t1 servers=4" */
-    json_t *options; /* the same by key */
+    json_t *options; /* the varied values, by key */
     scenario_draft *draft;
     struct scenario *scenario; /* for given logfiles, only the options that were given mean anything */
     struct eval_options eval;

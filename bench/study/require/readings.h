@@ -9,7 +9,7 @@
 
 struct reading {
     double value;      /* NAN for null or nothing; true is 1 */
-    bool is_count;     /* a whole number by nature */
+    bool is_count;     /* it is an integer in the JSON */
     const char *where; /* the name of the innermost item, or NULL; it belongs to the document */
 };
 

@@ -29,7 +29,7 @@ struct anneal_problem {
 
 struct annealed {
     double cut_before; /* the weight of the links between servers */
-    double gain;       /* net of prices */
+    double gain;       /* what the result saves, less the prices of its moves */
     double cost;       /* of the result: links, prices and work out of range */
 };
 

@@ -25,7 +25,7 @@ struct sighting {
 
 struct track {
     struct sighting older, newer; /* about a tenth of the interval apart, or more */
-    uint64_t stay;                /* tells the slot's clients apart */
+    uint64_t stay;                /* tells apart the clients that have had this slot */
 };
 
 struct precedent {
@@ -53,7 +53,7 @@ struct forecast {
     ARRAY(struct track) tracks;
     uint64_t stays;
     struct cohort cohorts[COHORTS];
-    size_t cohort_count;                /* ever begun */
+    size_t cohort_count;                /* all that have begun, ended ones too */
     ARRAY(struct precedent) precedents; /* a ring */
     uint64_t precedent_count;
     struct kdtree *places;

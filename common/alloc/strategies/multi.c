@@ -27,7 +27,7 @@ struct multi {
     struct kdtree *nearby;
     ARRAY(uint32_t) subjects; /* the clients that any part wants to assign */
     ARRAY(bool) is_subject;   /* by slot, like the next */
-    ARRAY(nanos) assigned;    /* when it last was */
+    ARRAY(nanos) assigned;    /* when it was last assigned */
     double updates, client_seconds;
     nanos last_instant;
 };

@@ -26,7 +26,7 @@ struct spatial_map {
 struct spatial {
     struct spatial_map map;
     struct workload workload;
-    double hysteresis, margin; /* as read, and in force */
+    double hysteresis, margin; /* as the param gave it, and as it applies now */
     ARRAY(uint32_t) movers;    /* in this instant */
 };
 

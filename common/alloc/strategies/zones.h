@@ -14,7 +14,7 @@ struct zones {
     ARRAY(struct dve_region) map; /* set `stale` after changing it */
     ARRAY(uint32_t) servers;      /* the slot of each region's server, or DVE_NONE if that is absent */
     bool stale;
-    double hysteresis; /* as read */
+    double hysteresis; /* as the param gave it */
     double margin;     /* the hysteresis in force */
     ARRAY(struct zone_client) clients;
     ARRAY(uint32_t) queue;
