@@ -7,7 +7,7 @@
 #include "bench/run/verdict/verdict.h"
 #include "bench/study/trials/trial.h"
 #include "bench/support/output/fields.h"
-#include "bench/support/output/folder.h"
+#include "bench/support/output/tree.h"
 #include "common/movement/resolve.h"
 #include "common/text/units.h"
 
@@ -166,7 +166,7 @@ static json_t *attempt(struct series *series, struct cell *cell, const struct sc
     if (cell->figure && !cell->cpu_series && !read_cpu_series(cell, scenario, folder, error))
         return NULL;
     if (json_array_size(cell->runs))
-        folder_remove(folder);
+        tree_remove(folder);
     return json_incref(run);
 }
 

@@ -6,7 +6,7 @@
 #include "bench/run/verdict/verdict.h"
 #include "bench/study/require/require.h"
 #include "bench/support/output/fields.h"
-#include "bench/support/output/folder.h"
+#include "bench/support/output/tree.h"
 #include "common/base/rng.h"
 #include "tests/support/world.h"
 
@@ -57,7 +57,7 @@ static json_t *simulate(const char *options, struct mishap mishap)
                  &error))
         fail_msg("%s: %s", options, error.message);
     json_t *summary = json_incref(outcome.summary);
-    folder_remove(outcome.folder);
+    tree_remove(outcome.folder);
     run_outcome_clear(&outcome);
     scenario_free(scenario);
     return summary;

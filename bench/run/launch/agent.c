@@ -9,6 +9,7 @@
 #include "bench/run/launch/mirror.h"
 #include "bench/support/interrupts/interrupts.h"
 #include "bench/support/output/folder.h"
+#include "bench/support/output/tree.h"
 #include "common/base/descriptors.h"
 #include "common/base/memory.h"
 #include "common/part/cores.h"
@@ -50,7 +51,7 @@ static void close_agent(struct agent *agent)
 static void remove_own_files(const struct agent *agent)
 {
     if (agent->folder)
-        folder_remove(agent->mirror ? agent->folder : AGENT_INPUTS);
+        tree_remove(agent->mirror ? agent->folder : AGENT_INPUTS);
 }
 
 static void report_failure(struct agent *agent, const char *message)

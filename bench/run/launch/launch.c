@@ -9,6 +9,7 @@
 #include "bench/run/results/results.h"
 #include "bench/support/interrupts/interrupts.h"
 #include "bench/support/output/folder.h"
+#include "bench/support/output/tree.h"
 #include "common/base/descriptors.h"
 
 #define EXIT_TIME (5 * SECOND) /* for the next of the daemons that were told to stop */
@@ -238,7 +239,7 @@ static json_t *collect(struct launch *launch, struct error *error)
 static void discard_folder(struct launch *launch)
 {
     g_autofree char *parts = g_build_filename(launch->folder, RUN_PARTS, NULL);
-    folder_remove(parts);
+    tree_remove(parts);
     if (!launch->folder_existed)
         rmdir(launch->folder);
     g_clear_pointer(&launch->folder, g_free);

@@ -5,6 +5,7 @@
 
 #include "bench/support/output/fields.h"
 #include "bench/support/output/folder.h"
+#include "bench/support/output/tree.h"
 #include "common/part/layout.h"
 #include "common/text/save.h"
 
@@ -51,7 +52,7 @@ json_t *results_write_in_place(struct results_request request, struct error *err
                   "cannot collect the parts: %s; `dve collect %s/* --out DIR` tries again elsewhere",
                   cause.message, parts_folder);
     } else if (field_is_true(summary, "valid")) {
-        folder_remove(parts_folder);
+        tree_remove(parts_folder);
     }
     return summary;
 }

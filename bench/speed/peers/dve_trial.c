@@ -7,7 +7,7 @@
 #include "bench/run/verdict/verdict.h"
 #include "bench/speed/peers/workload.h"
 #include "bench/support/output/fields.h"
-#include "bench/support/output/folder.h"
+#include "bench/support/output/tree.h"
 #include "bench/support/process/process.h"
 #include "common/text/save.h"
 #include "common/text/units.h"
@@ -65,6 +65,6 @@ bool dve_trial(const struct trial *trial, struct reading *reading, struct error 
     if (!run)
         return false;
     process_await(run);
-    folder_remove(folder);
+    tree_remove(folder);
     return process_may_go_on(error) && read_result(output, complaints, reading, error);
 }

@@ -5,7 +5,7 @@
 
 #include "bench/run/launch/machine.h"
 #include "bench/speed/peers/redis_server.h"
-#include "bench/support/output/folder.h"
+#include "bench/support/output/tree.h"
 #include "bench/support/process/process.h"
 #include "common/base/descriptors.h"
 #include "common/scenario/scenario.h"
@@ -150,7 +150,7 @@ bool sitting_run(struct sitting *sitting, struct error *error)
     for (size_t cell = 0; done && cell < CELL_COUNT; cell++)
         done = run_cell(sitting, cell, scratch, error);
     sitting->elapsed = monotonic_now() - start;
-    folder_remove(scratch);
+    tree_remove(scratch);
     return done;
 }
 

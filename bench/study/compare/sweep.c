@@ -5,7 +5,7 @@
 
 #include "bench/study/compare/evaluation.h"
 #include "bench/support/interrupts/interrupts.h"
-#include "bench/support/output/folder.h"
+#include "bench/support/output/tree.h"
 
 /* A run is made here, and moved to its own name when whole. */
 #define UNFINISHED "unfinished"
@@ -107,11 +107,11 @@ bool sweep_run(const struct compare_request *request, const variants *all, const
     if (sweep.wanted < total)
         fprintf(stderr, "dve: resuming; %zu of %zu runs are done\n", total - sweep.wanted, total);
     g_autofree char *unfinished = g_build_filename(folder, UNFINISHED, NULL);
-    folder_remove(unfinished);
+    tree_remove(unfinished);
     sweep.progress = progress_new("comparing");
     const bool done = run_rounds(&sweep, error);
     progress_free(sweep.progress);
     if (done || error->status == STATUS_INTERRUPTED)
-        folder_remove(unfinished);
+        tree_remove(unfinished);
     return done;
 }

@@ -6,6 +6,7 @@
 #include "bench/run/verdict/verdict.h"
 #include "bench/support/interrupts/interrupts.h"
 #include "bench/support/output/folder.h"
+#include "bench/support/output/tree.h"
 #include "common/base/memory.h"
 
 struct follower {
@@ -66,7 +67,7 @@ json_t *trial_run_or_retry(const struct trial_request *request, struct error *er
     json_auto_t *first = trial_run(request, error);
     if (!first || !request->launch || results_status(first) == STATUS_DONE)
         return json_incref(first);
-    folder_remove(request->out);
+    tree_remove(request->out);
     json_auto_t *second = trial_run(request, error);
     if (!second)
         return NULL;
