@@ -63,8 +63,8 @@ static bool read_search(struct capacity_flags *flags, struct error *error)
         return error_context(error, "--precision");
     const uint32_t limit = request->finds_servers ? SERVER_LIMIT : AVATAR_LIMIT;
     uint64_t least = 0, most = 0;
-    if (!args_count("--min", flags->least, 1, limit, &least, error) ||
-        !args_count("--max", flags->most, 1, limit, &most, error))
+    if (!flags_count("--min", flags->least, 1, limit, &least, error) ||
+        !flags_count("--max", flags->most, 1, limit, &most, error))
         return false;
     request->least = (uint32_t)least;
     request->most = (uint32_t)most;

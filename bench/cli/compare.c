@@ -73,7 +73,7 @@ static bool read_numbers(struct compare_flags *flags, struct error *error)
 {
     struct compare_request *request = &flags->request;
     uint64_t repeat = USUAL_REPEAT;
-    if (!args_count("--repeat", flags->repeat, 1, REPEAT_LIMIT, &repeat, error))
+    if (!flags_count("--repeat", flags->repeat, 1, REPEAT_LIMIT, &repeat, error))
         return false;
     request->repeat = (unsigned)repeat;
     request->confidence = request->mode == COMPARE_LIVE ? LIVE_CONFIDENCE : SEEDED_CONFIDENCE;

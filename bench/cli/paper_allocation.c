@@ -42,7 +42,7 @@ static bool parse(int argc, char **argv, struct options *options, struct error *
         args_new("paper allocation", NULL, g_strchomp(summary),
                  "dve paper allocation --alloc capped,refine --most-clients 500");
     g_option_context_add_main_entries(context, entries, NULL);
-    if (!args_parse_flags(context, argc, argv, error))
+    if (!flags_parse_alone(context, argc, argv, error))
         return false;
     options->contestants = args_list(options->allocs);
     return true;
@@ -54,9 +54,9 @@ static bool read_settings(const struct options *options, struct paper_allocation
     uint64_t most_clients = UINT32_MAX, jobs = cores_usable();
     *settings = (struct paper_allocation_settings){
         .contestants = options->contestants, .params = options->params, .seed = 1};
-    if (!args_count("--seed", options->seed, 0, INT64_MAX, &settings->seed, error) ||
-        !args_count("--most-clients", options->most_clients, 1, UINT32_MAX, &most_clients, error) ||
-        !args_count("--jobs", options->jobs, 1, 1024, &jobs, error) ||
+    if (!flags_count("--seed", options->seed, 0, INT64_MAX, &settings->seed, error) ||
+        !flags_count("--most-clients", options->most_clients, 1, UINT32_MAX, &most_clients, error) ||
+        !flags_count("--jobs", options->jobs, 1, 1024, &jobs, error) ||
         (options->estimator && !estimator_find(options->estimator, &settings->estimator, error)))
         return false;
     settings->most_clients = (uint32_t)most_clients;

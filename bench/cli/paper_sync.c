@@ -80,7 +80,7 @@ static GOptionContext *context_new(struct options *options)
 static bool parse(int argc, char **argv, struct options *options, struct error *error)
 {
     g_autoptr(GOptionContext) context = context_new(options);
-    if (!args_parse_flags(context, argc, argv, error))
+    if (!flags_parse_alone(context, argc, argv, error))
         return false;
     options->contestants = args_list(options->syncs);
     return true;
@@ -108,9 +108,9 @@ static bool read_settings(const struct options *options, scenario_draft *draft,
     uint64_t seeds = options->full ? PAPER_RUNS : SHORT_SEEDS, runs = options->full ? PAPER_RUNS : 1;
     uint64_t jobs = cores_usable();
     if ((options->pin && !draft_set(draft, "pin", "on", error)) ||
-        !args_count("--seeds", options->seeds, 1, MOST_RUNS, &seeds, error) ||
-        !args_count("--runs", options->runs, 1, MOST_RUNS, &runs, error) ||
-        !args_count("--jobs", options->jobs, 1, 1024, &jobs, error))
+        !flags_count("--seeds", options->seeds, 1, MOST_RUNS, &seeds, error) ||
+        !flags_count("--runs", options->runs, 1, MOST_RUNS, &runs, error) ||
+        !flags_count("--jobs", options->jobs, 1, 1024, &jobs, error))
         return false;
     *settings = (struct paper_sync_settings){
         draft,           options->contestants, options->params, options->full,

@@ -122,5 +122,5 @@ int command_agent(int argc, char **argv)
         args_new("agent", NULL,
                  "Supervises one host's daemons for `dve run`, which starts it. It is not for use by hand.",
                  "dve run --hosts hosts.txt");
-    return args_parse_flags(context, argc, argv, &error) ? agent_run() : error_report(&error);
+    return flags_parse_alone(context, argc, argv, &error) ? agent_run() : error_report(&error);
 }

@@ -31,10 +31,7 @@ GOptionContext *daemon_flags_context(struct daemon_flags *flags, bool calls_main
     };
     setlocale(LC_CTYPE, "");
     flags->calls_main = calls_main;
-    g_autofree char *closing = g_strconcat("Example:\n  ", example, NULL);
-    GOptionContext *context = g_option_context_new(NULL);
-    g_option_context_set_summary(context, summary);
-    g_option_context_set_description(context, closing);
+    GOptionContext *context = flags_context_new(NULL, summary, example);
     g_option_context_add_main_entries(context, entries + !calls_main, NULL);
     return context;
 }

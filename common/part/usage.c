@@ -3,8 +3,9 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "common/base/clocks.h"
 
 static int64_t resident_bytes(void)
 {
@@ -19,7 +20,5 @@ static int64_t resident_bytes(void)
 
 struct usage usage_now(void)
 {
-    struct timespec cpu = {0};
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu);
-    return (struct usage){cpu.tv_sec * SECOND + cpu.tv_nsec, resident_bytes()};
+    return (struct usage){clock_read(CLOCK_PROCESS_CPUTIME_ID), resident_bytes()};
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/text/suggest.h"
+#include "common/text/units.h"
 
 static bool explain(GOptionContext *context, const GError *failure, struct error *error)
 {
@@ -54,4 +55,26 @@ bool flags_parse(GOptionContext *context, int *argc, char ***argv, struct error 
         return explain(context, failure, error);
     g_autofree char *help = g_option_context_get_help(context, FALSE, NULL);
     exit(fputs(help, stdout) < 0 || fflush(stdout) ? STATUS_FAILED : STATUS_DONE);
+}
+
+bool flags_count(const char *flag, const char *text, uint64_t min, uint64_t max, uint64_t *count,
+                 struct error *error)
+{
+    return !text || units_parse_count(text, min, max, count, error) || error_context(error, "%s", flag);
+}
+
+bool flags_parse_alone(GOptionContext *context, int argc, char **argv, struct error *error)
+{
+    return flags_parse(context, &argc, &argv, error) &&
+           (argc == 1 || error_input(error, "unexpected argument '%s'; `%s --help` lists the options",
+                                     argv[1], g_get_prgname()));
+}
+
+GOptionContext *flags_context_new(const char *operands, const char *summary, const char *example)
+{
+    g_autofree char *closing = g_strconcat("Example:\n  ", example, NULL);
+    GOptionContext *context = g_option_context_new(operands);
+    g_option_context_set_summary(context, summary);
+    g_option_context_set_description(context, closing);
+    return context;
 }

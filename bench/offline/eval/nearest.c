@@ -1,4 +1,4 @@
-/* A number of the nearest clients, however far away they are. */
+/* A number of the nearest clients, however far away they are; or for hybrid, only those within a radius. */
 #include "bench/offline/eval/neighbourhood.h"
 
 #include "common/base/memory.h"
@@ -47,6 +47,8 @@ static struct neighbour_index *nearest_open(const struct neighbourhood *neighbou
 
 const struct neighbourhood_kind NEIGHBOURHOOD_NEAREST = {
     .name = "nearest", .takes_nearest = true, .open = nearest_open};
+const struct neighbourhood_kind NEIGHBOURHOOD_HYBRID = {
+    .name = "hybrid", .takes_nearest = true, .takes_radius = true, .open = nearest_open};
 
 struct neighbourhood neighbourhood_nearest(uint32_t count)
 {

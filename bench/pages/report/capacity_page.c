@@ -40,9 +40,8 @@ static void add_heading(struct page *page, const json_t *summary)
     else
         page_title(page, kind, "The most avatars on %s",
                    readable_count(field_number(first, "servers"), "server").text);
-    for (size_t i = 0; i < json_array_size(field_at(first, "requirements")); i++)
-        page_tag(page, "require", "%s",
-                 field_string(json_array_get(field_at(first, "requirements"), i), "rule", ""));
+    for_each_item (requirement, field_at(first, "requirements"))
+        page_tag(page, "require", "%s", field_string(requirement, "rule", ""));
     const bool is_exact = !json_is_string(field_at(summary, "bound"));
     page_verdict(page,
                  !field_is_true(summary, "passed") ? TONE_BAD

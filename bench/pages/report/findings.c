@@ -1,10 +1,5 @@
 #include "bench/pages/report/findings.h"
 
-static bool is_inconclusive(const json_t *finding)
-{
-    return field_is_true(finding, "inconclusive");
-}
-
 static void add_finding(json_t *table, const json_t *finding)
 {
     const json_t *verdict = field_at(finding, "reproduces");
@@ -12,10 +7,10 @@ static void add_finding(json_t *table, const json_t *finding)
     row_text(row, "%s", field_string(finding, "source", ""));
     row_text(row, "%s", field_string(finding, "claim", ""));
     json_t *cell = row_text(row, "%s%s",
-                            json_is_true(verdict)      ? "yes"
-                            : json_is_false(verdict)   ? "no"
-                            : is_inconclusive(finding) ? "inconclusive"
-                                                       : "not tested",
+                            json_is_true(verdict)                    ? "yes"
+                            : json_is_false(verdict)                 ? "no"
+                            : field_is_true(finding, "inconclusive") ? "inconclusive"
+                                                                     : "not tested",
                             field_is_true(finding, "calibrated") ? ", calibrated" : "");
     cell_tone(cell, json_is_true(verdict) ? TONE_GOOD : json_is_false(verdict) ? TONE_BAD : TONE_PLAIN);
     row_text(row, "%s", field_string(finding, "measured", ""));
@@ -32,8 +27,8 @@ void page_findings(struct page *page, const json_t *summary)
     size_t tested = 0, reproduced = 0, open = 0;
     for_each_item (item, field_at(summary, "findings")) {
         add_finding(table, item);
-        open += is_inconclusive(item);
-        tested += is_inconclusive(item) || json_is_boolean(field_at(item, "reproduces"));
+        open += field_is_true(item, "inconclusive");
+        tested += field_is_true(item, "inconclusive") || json_is_boolean(field_at(item, "reproduces"));
         reproduced += field_is_true(item, "reproduces");
     }
     g_autoptr(GString) label = g_string_new(NULL);

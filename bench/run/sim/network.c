@@ -195,20 +195,10 @@ void *node_context(const struct node *node)
     return node->context;
 }
 
-nanos node_now(const struct node *node)
-{
-    return node->network->now + node->clock_offset;
-}
-
 void node_wake(struct node *node, nanos time)
 {
     if (time != NEVER)
         wake_at(node, time - node->clock_offset);
-}
-
-void node_pause(struct node *node, nanos duration)
-{
-    node->busy_until = nanos_max(node->busy_until, node->network->now) + duration;
 }
 
 void node_end(struct node *node)

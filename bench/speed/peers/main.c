@@ -36,11 +36,11 @@ static bool parse_flags(int argc, char **argv, struct flags *flags, struct error
         G_OPTION_ENTRY_NULL,
     };
     // clang-format on
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_option_context_set_summary(
-        context, "Finds the most avatars that dve, Redis and an ENet relay each hold on one core,\n"
-                 "at 10 moves a second with p99 last-ACK time under 50 ms. It needs two idle cores.");
-    g_option_context_set_description(context, "Example:\n  dve-peers --cells own-10 --systems dve,enet");
+    g_autoptr(GOptionContext) context =
+        flags_context_new(NULL,
+                          "Finds the most avatars that dve, Redis and an ENet relay each hold on one core,\n"
+                          "at 10 moves a second with p99 last-ACK time under 50 ms. It needs two idle cores.",
+                          "dve-peers --cells own-10 --systems dve,enet");
     g_option_context_add_main_entries(context, entries, NULL);
     return flags_parse(context, &argc, &argv, error) &&
            (argc == 1 || error_input(error, "unexpected argument '%s'", argv[1]));
@@ -73,12 +73,6 @@ static bool read_time(const char *flag, const char *text, nanos least, nanos mos
                        units_time_text(most).text);
 }
 
-static bool read_count(const char *flag, const char *text, uint64_t least, uint64_t most, uint64_t *count,
-                       struct error *error)
-{
-    return !text || units_parse_count(text, least, most, count, error) || error_context(error, "%s", flag);
-}
-
 static bool read_flags(const struct flags *flags, struct sitting *sitting, struct error *error)
 {
     static const char *const TICK_FLAGS[] = {"--hold", "--redis-tick", "--enet-tick"};
@@ -91,10 +85,10 @@ static bool read_flags(const struct flags *flags, struct sitting *sitting, struc
     for (size_t cell = 0; cell < CELL_COUNT; cell++)
         sitting->cells[cell] = !flags->cells;
     uint64_t avatars = 0;
-    if (!read_count("--avatars", flags->avatars, FEWEST_AVATARS, MOST_AVATARS, &avatars, error))
+    if (!flags_count("--avatars", flags->avatars, FEWEST_AVATARS, MOST_AVATARS, &avatars, error))
         return false;
     sitting->avatars = (uint32_t)avatars;
-    return read_count("--seed", flags->seed, 0, INT64_MAX, &sitting->seed, error) &&
+    return flags_count("--seed", flags->seed, 0, INT64_MAX, &sitting->seed, error) &&
            read_time("--duration", flags->duration, MOVE_PERIOD, 60 * SECOND, &sitting->duration, error) &&
            choose(flags->systems ? flags->systems : DEFAULT_SYSTEMS, SYSTEMS, SYSTEM_COUNT, sizeof *SYSTEMS,
                   "system", sitting->systems, error) &&

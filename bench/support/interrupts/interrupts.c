@@ -2,12 +2,11 @@
 
 #include <signal.h>
 #include <stdatomic.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "common/base/clocks.h"
 #include "common/base/error.h"
 #include "common/base/memory.h"
-#include "common/base/nanos.h"
 
 static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 static struct sigaction found[COUNT_OF(SIGNALS)];
@@ -18,9 +17,7 @@ static _Atomic nanos latest;
 static void on_signal(int number)
 {
     (void)number;
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    const nanos now = clock.tv_sec * SECOND + clock.tv_nsec;
+    const nanos now = clock_read(CLOCK_MONOTONIC);
     if (count && now - latest < SIGNAL_ECHO_TIME)
         return;
     latest = now;

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "bench/support/interrupts/interrupts.h"
+#include "common/base/clocks.h"
 
 void process_pin(unsigned cpu, unsigned other_cpu)
 {
@@ -97,22 +98,15 @@ void process_kill(pid_t process)
     waitpid(process, NULL, 0);
 }
 
-static nanos read_clock(clockid_t clock)
-{
-    struct timespec time = {0};
-    clock_gettime(clock, &time);
-    return time.tv_sec * SECOND + time.tv_nsec;
-}
-
 nanos process_cpu_time(pid_t process)
 {
     clockid_t clock;
-    return clock_getcpuclockid(process, &clock) ? 0 : read_clock(clock);
+    return clock_getcpuclockid(process, &clock) ? 0 : clock_read(clock);
 }
 
 nanos monotonic_now(void)
 {
-    return read_clock(CLOCK_MONOTONIC);
+    return clock_read(CLOCK_MONOTONIC);
 }
 
 bool process_may_go_on(struct error *error)
