@@ -103,29 +103,29 @@ static bool choose_work(struct series *series, struct error *error)
     return !given || units_parse_time(given, &series->cells.work, error);
 }
 
-struct reading {
+struct cpu_series {
     struct window window;
     json_t *times, *values;
 };
 
 static void take_sample(void *context, const double *values)
 {
-    const struct reading *reading = context;
+    const struct cpu_series *collected = context;
     const double time = values[0], server = values[1], cpu_percent = values[2];
-    if (server != 0 || time <= nanos_to_seconds(reading->window.start) ||
-        time > nanos_to_seconds(reading->window.end))
+    if (server != 0 || time <= nanos_to_seconds(collected->window.start) ||
+        time > nanos_to_seconds(collected->window.end))
         return;
-    json_array_append_new(reading->times, figure_json(time));
-    json_array_append_new(reading->values, figure_json(cpu_percent));
+    json_array_append_new(collected->times, figure_json(time));
+    json_array_append_new(collected->values, figure_json(cpu_percent));
 }
 
 static bool read_cpu_series(struct cell *cell, const struct scenario *scenario, const char *folder,
                             struct error *error)
 {
     static const char *const COLUMNS[] = {"time_s", "server", "cpu_percent", NULL};
-    struct reading reading = {scenario_window(scenario), json_array(), json_array()};
-    cell->cpu_series = json_pack("{so so}", "time_s", reading.times, "cpu_percent", reading.values);
-    return columns_read(folder, "series.csv", COLUMNS, take_sample, &reading, error);
+    struct cpu_series collected = {scenario_window(scenario), json_array(), json_array()};
+    cell->cpu_series = json_pack("{so so}", "time_s", collected.times, "cpu_percent", collected.values);
+    return columns_read(folder, "series.csv", COLUMNS, take_sample, &collected, error);
 }
 
 static char *run_name(const struct cell *cell, const struct scenario *scenario)

@@ -17,13 +17,12 @@ static void append_family(GString *text, const struct monitor *monitor, const st
 {
     g_autofree char *name = g_strconcat("dve_", family->name, family->suffix, NULL);
     g_string_append_printf(text, "# HELP %s %s\n# TYPE %s %s\n", name, family->meaning, name, family->type);
-    for (guint i = 0; i < monitor->readings->len; i++) {
-        const struct reading *reading = &g_array_index(monitor->readings, struct reading, i);
-        const uint64_t count = reading->latest.columns[family->offset / sizeof(uint64_t)];
+    for (guint i = 0; i < monitor->pairs->len; i++) {
+        const struct sample_pair *pair = &g_array_index(monitor->pairs, struct sample_pair, i);
+        const uint64_t count = pair->latest.columns[family->offset / sizeof(uint64_t)];
         const double value = (double)count / family->divisor;
-        if (monitor_is_running(monitor, reading))
-            g_string_append_printf(text, "%s{daemon=\"%s\"} %s\n", name, reading->name,
-                                   number_text(value).text);
+        if (monitor_is_running(monitor, pair))
+            g_string_append_printf(text, "%s{daemon=\"%s\"} %s\n", name, pair->name, number_text(value).text);
     }
 }
 

@@ -10,7 +10,7 @@ struct monitor *monitor_new(const struct scenario *scenario, bool simulated)
                                 .simulated = simulated,
                                 .time = -1,
                                 .scene = scene_new(&settings),
-                                .readings = g_array_new(FALSE, FALSE, sizeof(struct reading)),
+                                .pairs = g_array_new(FALSE, FALSE, sizeof(struct sample_pair)),
                                 .stretches = g_array_new(FALSE, FALSE, sizeof(struct stretch))};
     return monitor;
 }
@@ -19,21 +19,21 @@ void monitor_free(struct monitor *monitor)
 {
     scenario_free(monitor->scenario);
     scene_free(monitor->scene);
-    g_array_unref(monitor->readings);
+    g_array_unref(monitor->pairs);
     g_array_unref(monitor->stretches);
     g_free(monitor->answer);
     g_free(monitor);
 }
 
-double reading_rate(const struct reading *reading, enum counter counter)
+double pair_rate(const struct sample_pair *pair, enum counter counter)
 {
-    const nanos span = reading->latest.time - reading->earlier.time;
-    return span > 0 ? (double)(reading->latest.total[counter] - reading->earlier.total[counter]) /
-                          nanos_to_seconds(span)
-                    : NAN;
+    const nanos span = pair->latest.time - pair->earlier.time;
+    return span > 0
+               ? (double)(pair->latest.total[counter] - pair->earlier.total[counter]) / nanos_to_seconds(span)
+               : NAN;
 }
 
-struct stretch reading_stretch(const struct reading *reading, bool simulated)
+struct stretch pair_stretch(const struct sample_pair *pair, bool simulated)
 {
     static const enum counter COUNTERS_BY_MEASURE[ACTIVITY_MEASURES] = {
         [ACTIVITY_MOVES] = COUNT_MOVES_IN,
@@ -46,7 +46,7 @@ struct stretch reading_stretch(const struct reading *reading, bool simulated)
         [ACTIVITY_BYTES] = COUNT_MESH_BYTES,
         [ACTIVITY_ACK_BYTES] = COUNT_MESH_ACK_BYTES,
     };
-    const struct sample *earlier = &reading->earlier, *latest = &reading->latest;
+    const struct sample *earlier = &pair->earlier, *latest = &pair->latest;
     struct stretch stretch = {(uint32_t)latest->id, nanos_to_seconds(earlier->time),
                               nanos_to_seconds(latest->time)};
     stretch.values[ACTIVITY_CPU] =
@@ -58,38 +58,38 @@ struct stretch reading_stretch(const struct reading *reading, bool simulated)
                                         : NAN;
     stretch.values[ACTIVITY_AVATARS] = (double)latest->gauges[GAUGE_AVATARS];
     for (size_t measure = ACTIVITY_FIRST_RATE; measure < ACTIVITY_MEASURES; measure++)
-        stretch.values[measure] = reading_rate(reading, COUNTERS_BY_MEASURE[measure]);
+        stretch.values[measure] = pair_rate(pair, COUNTERS_BY_MEASURE[measure]);
     return stretch;
 }
 
-static struct reading *reading_for(struct monitor *monitor, const char *name, const struct sample *sample)
+static struct sample_pair *pair_for(struct monitor *monitor, const char *name, const struct sample *sample)
 {
     guint at = 0;
-    for (; at < monitor->readings->len; at++) {
-        struct reading *reading = &g_array_index(monitor->readings, struct reading, at);
-        if (!strcmp(reading->name, name))
-            return reading;
-        if (reading->latest.role != sample->role ? reading->latest.role > sample->role
-                                                 : reading->latest.id > sample->id)
+    for (; at < monitor->pairs->len; at++) {
+        struct sample_pair *pair = &g_array_index(monitor->pairs, struct sample_pair, at);
+        if (!strcmp(pair->name, name))
+            return pair;
+        if (pair->latest.role != sample->role ? pair->latest.role > sample->role
+                                              : pair->latest.id > sample->id)
             break;
     }
-    struct reading first = {.latest = *sample};
+    struct sample_pair first = {.latest = *sample};
     g_strlcpy(first.name, name, sizeof first.name);
-    return &g_array_index(g_array_insert_val(monitor->readings, at, first), struct reading, at);
+    return &g_array_index(g_array_insert_val(monitor->pairs, at, first), struct sample_pair, at);
 }
 
 void monitor_sample(struct monitor *monitor, const char *name, const struct sample *sample)
 {
     if (sample->role == ROLE_SERVER && sample->id >= SERVER_LIMIT)
         return;
-    struct reading *reading = reading_for(monitor, name, sample);
-    reading->earlier = reading->latest;
-    reading->latest = *sample;
+    struct sample_pair *pair = pair_for(monitor, name, sample);
+    pair->earlier = pair->latest;
+    pair->latest = *sample;
     if (sample->role == ROLE_MAIN)
         scene_forget(monitor->scene, sample->time);
     if (sample->role != ROLE_SERVER)
         return;
-    const struct stretch stretch = reading_stretch(reading, monitor->simulated);
+    const struct stretch stretch = pair_stretch(pair, monitor->simulated);
     g_array_append_val(monitor->stretches, stretch);
     guint stale = 0;
     while (g_array_index(monitor->stretches, struct stretch, stale).to < stretch.to - HISTORY_SECONDS)
@@ -105,9 +105,9 @@ void monitor_event(struct monitor *monitor, const struct event *event)
         monitor->servers[event->server] = event->type == EVENT_SERVER_CREATE ? SERVER_UP : SERVER_GONE;
 }
 
-bool monitor_is_running(const struct monitor *monitor, const struct reading *reading)
+bool monitor_is_running(const struct monitor *monitor, const struct sample_pair *pair)
 {
-    return reading->latest.role != ROLE_SERVER || monitor->servers[reading->latest.id] != SERVER_GONE;
+    return pair->latest.role != ROLE_SERVER || monitor->servers[pair->latest.id] != SERVER_GONE;
 }
 
 void monitor_acted(struct monitor *monitor, const struct timed_action *action)

@@ -10,7 +10,7 @@
 #define HISTORY_SECONDS 120.0
 
 /* A daemon's last two samples, which are the same until it has sent two. */
-struct reading {
+struct sample_pair {
     char name[24];
     struct sample earlier, latest;
 };
@@ -26,7 +26,7 @@ struct monitor {
     bool simulated;
     nanos time; /* negative until the start */
     struct scene *scene;
-    GArray *readings;  /* of struct reading, by role and id */
+    GArray *pairs;     /* of struct sample_pair, by role and id */
     GArray *stretches; /* of struct stretch, as they came, back to HISTORY_SECONDS ago */
     enum server_state servers[SERVER_LIMIT];
     char *answer; /* to the latest action; NULL if there was none */
@@ -42,10 +42,10 @@ void monitor_acted(struct monitor *monitor, const struct timed_action *action);
 void monitor_refused(struct monitor *monitor, const char *reason);
 
 /* False for a server that has been killed or drained. */
-bool monitor_is_running(const struct monitor *monitor, const struct reading *reading);
+bool monitor_is_running(const struct monitor *monitor, const struct sample_pair *pair);
 /* Per second, between the two samples; NAN if there is only one. */
-double reading_rate(const struct reading *reading, enum counter counter);
-struct stretch reading_stretch(const struct reading *reading, bool simulated);
+double pair_rate(const struct sample_pair *pair, enum counter counter);
+struct stretch pair_stretch(const struct sample_pair *pair, bool simulated);
 
 void monitor_page(struct monitor *monitor, struct page *page);
 /* In the Prometheus text format. Release with g_free(). */

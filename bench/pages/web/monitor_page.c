@@ -18,19 +18,19 @@ static const struct column {
     {"Records sent", "kB per s", ACTIVITY_BYTES, 1e-3},
 };
 
-static const struct reading *reading_at(const struct monitor *monitor, guint index)
+static const struct sample_pair *pair_at(const struct monitor *monitor, guint index)
 {
-    return &g_array_index(monitor->readings, struct reading, index);
+    return &g_array_index(monitor->pairs, struct sample_pair, index);
 }
 
 /* Over the running daemons of a role that have one; NAN if none has. */
 static double total_rate(const struct monitor *monitor, enum role role, enum counter counter)
 {
     double total = NAN;
-    for (guint i = 0; i < monitor->readings->len; i++) {
-        const struct reading *reading = reading_at(monitor, i);
-        const double rate = reading_rate(reading, counter);
-        if (reading->latest.role == role && monitor_is_running(monitor, reading) && !isnan(rate))
+    for (guint i = 0; i < monitor->pairs->len; i++) {
+        const struct sample_pair *pair = pair_at(monitor, i);
+        const double rate = pair_rate(pair, counter);
+        if (pair->latest.role == role && monitor_is_running(monitor, pair) && !isnan(rate))
             total = fmax(total, 0) + rate;
     }
     return total;
@@ -57,9 +57,9 @@ static void add_overview(struct page *page, const struct monitor *monitor)
               readable(100 * total_rate(monitor, ROLE_SERVER, COUNT_CROSS_DELIVERIES) / deliveries).text);
     page_tile(page, "Inter-server records", total_rate(monitor, ROLE_SERVER, COUNT_MESH_RECORDS), "per s",
               "%s per s", readable_bytes(total_rate(monitor, ROLE_SERVER, COUNT_MESH_BYTES)).text);
-    const bool has_main = monitor->readings->len && reading_at(monitor, 0)->latest.role == ROLE_MAIN;
+    const bool has_main = monitor->pairs->len && pair_at(monitor, 0)->latest.role == ROLE_MAIN;
     page_tile(page, "Migrations",
-              has_main ? (double)reading_at(monitor, 0)->latest.total[COUNT_MIGRATIONS] : NAN, "so far",
+              has_main ? (double)pair_at(monitor, 0)->latest.total[COUNT_MIGRATIONS] : NAN, "so far",
               "%s per s", readable(total_rate(monitor, ROLE_MAIN, COUNT_MIGRATIONS)).text);
 }
 
@@ -71,15 +71,15 @@ static void add_servers(struct page *page, const struct monitor *monitor)
     for (const struct column *column = COLUMNS; column < COLUMNS + G_N_ELEMENTS(COLUMNS); column++)
         if (!monitor->simulated || column->measure != ACTIVITY_CPU)
             table_column(table, column->title, column->unit);
-    for (guint i = 0; i < monitor->readings->len; i++) {
-        const struct reading *reading = reading_at(monitor, i);
-        if (reading->latest.role != ROLE_SERVER)
+    for (guint i = 0; i < monitor->pairs->len; i++) {
+        const struct sample_pair *pair = pair_at(monitor, i);
+        if (pair->latest.role != ROLE_SERVER)
             continue;
-        const struct stretch stretch = reading_stretch(reading, monitor->simulated);
-        const bool gone = !monitor_is_running(monitor, reading);
-        const bool silent = monitor->time > reading->latest.time + 3 * SECOND;
+        const struct stretch stretch = pair_stretch(pair, monitor->simulated);
+        const bool gone = !monitor_is_running(monitor, pair);
+        const bool silent = monitor->time > pair->latest.time + 3 * SECOND;
         json_t *row = table_row(table, false);
-        cell_colour(row_text(row, "%s%s", reading->name,
+        cell_colour(row_text(row, "%s%s", pair->name,
                              gone     ? " (gone)"
                              : silent ? " (silent)"
                                       : ""),

@@ -12,9 +12,9 @@
 #include "common/text/save.h"
 #include "common/text/units.h"
 
-static void read_summary(const json_t *summary, struct reading *reading)
+static void read_summary(const json_t *summary, struct trial_result *reading)
 {
-    *reading = (struct reading){
+    *reading = (struct trial_result){
         .moves = field_number(summary, "moves.planned"),
         .complete = field_number(summary, "moves.complete"),
         .deliveries = field_number(summary, "deliveries"),
@@ -32,7 +32,7 @@ static void read_summary(const json_t *summary, struct reading *reading)
         g_strlcpy(reading->problem, verdict.valid ? objection : verdict.problem, sizeof reading->problem);
 }
 
-static bool read_result(const char *output, const char *complaints, struct reading *reading,
+static bool read_result(const char *output, const char *complaints, struct trial_result *reading,
                         struct error *error)
 {
     json_t *summary = json_load_file(output, 0, NULL);
@@ -45,7 +45,7 @@ static bool read_result(const char *output, const char *complaints, struct readi
     return true;
 }
 
-bool dve_trial(const struct trial *trial, struct reading *reading, struct error *error)
+bool dve_trial(const struct trial *trial, struct trial_result *reading, struct error *error)
 {
     g_autofree char *text = workload_scenario_text(trial);
     if (!text_save(trial->scratch, "scenario.ini", text, error))

@@ -95,7 +95,7 @@ static bool connect_all(struct clients *clients, const GArray *addresses, struct
     return true;
 }
 
-static bool drive(struct clients *clients, const struct trial *trial, struct reading *reading,
+static bool drive(struct clients *clients, const struct trial *trial, struct trial_result *reading,
                   struct error *error)
 {
     g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(ENetAddress));
@@ -110,7 +110,7 @@ static bool drive(struct clients *clients, const struct trial *trial, struct rea
     return done;
 }
 
-bool enet_trial(const struct trial *trial, struct reading *reading, struct error *error)
+bool enet_trial(const struct trial *trial, struct trial_result *reading, struct error *error)
 {
     static const struct load_calls CALLS = {send_move, receive, NULL, SOCKETS_PER_PASS, .naps = true};
     if (enet_initialize())

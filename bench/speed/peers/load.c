@@ -141,11 +141,11 @@ static double percentile_ms(const struct histogram *histogram, double share)
     return histogram_percentile(histogram, share, &value) ? nanos_to_ms(value) : INFINITY;
 }
 
-static struct reading take_reading(struct load *load, struct cpu_sample first, struct cpu_sample last)
+static struct trial_result take_reading(struct load *load, struct cpu_sample first, struct cpu_sample last)
 {
     const double elapsed = (double)(last.time - first.time);
     load->last_ack.endless = open_moves(load);
-    return (struct reading){
+    return (struct trial_result){
         .moves = (double)load->moves,
         .complete = (double)(load->moves - open_moves(load)),
         .deliveries = (double)load->deliveries,
@@ -157,7 +157,7 @@ static struct reading take_reading(struct load *load, struct cpu_sample first, s
     };
 }
 
-bool load_run(struct load *load, nanos tick, pid_t relay, struct reading *reading, struct error *error)
+bool load_run(struct load *load, nanos tick, pid_t relay, struct trial_result *reading, struct error *error)
 {
     const struct window window = load->workload.window;
     struct cpu_sample first = {0}, last = {0};

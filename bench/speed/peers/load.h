@@ -51,7 +51,7 @@ bool load_watch(struct load *load, uint32_t socket, int descriptor, struct error
 bool load_receive(struct load *load, int timeout_ms);
 
 /* Moves leave on the first tick after their planned time, and their latency includes that wait. */
-bool load_run(struct load *load, nanos tick, pid_t relay, struct reading *reading, struct error *error);
+bool load_run(struct load *load, nanos tick, pid_t relay, struct trial_result *reading, struct error *error);
 
 void load_take_move(struct load *load, struct move_id move, uint32_t recipients);
 /* Whole `struct ack_set` records with their ids, which have just reached the movers' socket. */

@@ -242,7 +242,7 @@ static bool subscribe_all(struct clients *clients, struct error *error)
     return !clients->unconfirmed;
 }
 
-static bool drive(struct clients *clients, const struct trial *trial, struct reading *reading,
+static bool drive(struct clients *clients, const struct trial *trial, struct trial_result *reading,
                   struct error *error)
 {
     if (clients->load.workload.avatars_per_socket > 1)
@@ -259,7 +259,7 @@ static bool drive(struct clients *clients, const struct trial *trial, struct rea
     return done;
 }
 
-bool redis_trial(const struct trial *trial, struct reading *reading, struct error *error)
+bool redis_trial(const struct trial *trial, struct trial_result *reading, struct error *error)
 {
     static const struct load_calls CALLS = {send_move, receive, flush, LONGEST_PASS};
     struct clients clients = {.plain = trial->plain};

@@ -98,7 +98,7 @@ static bool check_descriptors(const struct trial *trial, struct error *error)
 static void show_progress(const struct cell *cell, const struct contest *contest,
                           const struct attempt *attempt)
 {
-    const struct reading *reading = &attempt->reading;
+    const struct trial_result *reading = &attempt->reading;
     fprintf(stderr,
             "%-9s  %-11s %6u avatars  %s  p50 %5.1f ms, p99 %5.1f ms, relay %3.0f%%, load %3.0f%%%s%s\n",
             cell->name, contest->system->name, attempt->avatars, attempt->passed ? "pass" : "FAIL",

@@ -16,7 +16,7 @@ enum {
 struct attempt {
     uint32_t avatars;
     bool passed;
-    struct reading reading;
+    struct trial_result reading;
 };
 
 /* One system in one cell. */

@@ -25,7 +25,7 @@ struct trial {
 };
 
 /* Counts are of the moves planned in the measured window. */
-struct reading {
+struct trial_result {
     double moves, complete, deliveries, acks;
     double p50_ms, p99_ms;      /* until the last ACK; INFINITY among the moves that never completed */
     double relay_cpu, load_cpu; /* percent of a core */
@@ -33,7 +33,7 @@ struct reading {
     char problem[256];          /* why the verdict rules out its latency, or empty */
 };
 
-/* Fails if it could not measure, or was interrupted. Overload is a reading. */
-typedef bool trial_runner(const struct trial *trial, struct reading *reading, struct error *error);
+/* Fails if it could not measure, or was interrupted. Overload is a result. */
+typedef bool trial_runner(const struct trial *trial, struct trial_result *reading, struct error *error);
 
 trial_runner dve_trial, redis_trial, enet_trial;

@@ -14,7 +14,7 @@ static json_t *attempt_json(const struct contest *contest, const struct attempt 
 {
     if (!attempt)
         return json_null();
-    const struct reading *reading = &attempt->reading;
+    const struct trial_result *reading = &attempt->reading;
     struct trial trial = contest->trial;
     trial.avatars = attempt->avatars;
     const double us_per_percent = (double)trial.duration / MICROSECOND / 100 / reading->deliveries;
@@ -47,7 +47,7 @@ static const char *limit_of(const struct attempt *failure)
 {
     if (!failure)
         return NULL;
-    const struct reading *reading = &failure->reading;
+    const struct trial_result *reading = &failure->reading;
     if (reading->cause)
         return strcmp(reading->cause, PROBLEM_NAMES[PROBLEM_BOTS]) != 0 ? reading->cause : "load";
     if (reading->relay_cpu >= SATURATED)
