@@ -1,6 +1,7 @@
 /* What a core may ask of its driver. */
 #include <sodium.h>
 
+#include "common/base/clocks.h"
 #include "common/io/sockets.h"
 
 static struct io *io_of(struct driver *driver)
@@ -78,13 +79,6 @@ static void driver_random(struct driver *driver, void *bytes, size_t size)
     randombytes_buf(bytes, size);
 }
 
-static nanos thread_cpu_time(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return time.tv_sec * SECOND + time.tv_nsec;
-}
-
 /* By CPU time, not the wall clock: a server that shares its core must still do all of its work. */
 static nanos driver_work(struct driver *driver, nanos duration)
 {
@@ -92,9 +86,9 @@ static nanos driver_work(struct driver *driver, nanos duration)
     io->work_owed += duration;
     if (io->work_owed <= 0)
         return 0;
-    const nanos began = io_now(io), end = thread_cpu_time() + io->work_owed;
+    const nanos began = io_now(io), end = clock_read(CLOCK_THREAD_CPUTIME_ID) + io->work_owed;
     while (io->work_owed > 0)
-        io->work_owed = end - thread_cpu_time();
+        io->work_owed = end - clock_read(CLOCK_THREAD_CPUTIME_ID);
     return io_now(io) - began;
 }
 

@@ -20,21 +20,16 @@ struct population {
     struct trace *trace;
 };
 
-static int compare_joins(nanos a_join, uint32_t a_avatar, nanos b_join, uint32_t b_avatar)
-{
-    return ORDER(a_join, b_join) ?: ORDER(a_avatar, b_avatar);
-}
-
 static int compare_stays(const void *first, const void *second)
 {
     const struct stay *a = first, *b = second;
-    return compare_joins(a->join, a->avatar, b->join, b->avatar);
+    return ORDER(a->join, b->join) ?: ORDER(a->avatar, b->avatar);
 }
 
 static int compare_visits(const void *first, const void *second)
 {
     const struct visit *a = first, *b = second;
-    return compare_joins(a->join, a->avatar, b->join, b->avatar);
+    return ORDER(a->join, b->join) ?: ORDER(a->avatar, b->avatar);
 }
 
 /* Which group an avatar roams with. When a group leaves, those who take its seats are the next. */
