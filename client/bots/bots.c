@@ -45,6 +45,7 @@ static void take_step(struct bots *bots, struct step step, nanos run_time)
     struct downsampler *log = &bots->logs.items[step.bot];
     if (step.kind == STEP_LEAVE) {
         downsample_flush(log, bots->settings.journal, bot->avatar);
+        tally_drop_join(&bots->tally, step.bot, step.time, bots->client.rules.patience);
         client_leave(&bots->client, bot->slot, step.time);
         const struct departure departure = {step.bot, bots->client.pending.next};
         if (step.for_good)
@@ -54,6 +55,7 @@ static void take_step(struct bots *bots, struct step step, nanos run_time)
     const struct motion motion = population_locate(bots->schedule.population, &bot->path, step.time);
     if (step.kind == STEP_JOIN) {
         *log = downsample_start(step.time);
+        tally_begin_join(&bots->tally, step.bot, step.time);
         bot->slot = client_join(&bots->client, bot->avatar, step.bot, step.time, motion.position);
         if (!avatar_traits(bots->scenario, bot->avatar).sees)
             client_blind(&bots->client, bot->slot);
@@ -62,7 +64,7 @@ static void take_step(struct bots *bots, struct step step, nanos run_time)
         return;
     }
     __builtin_prefetch(&bots->tally.current.items[step.bot]);
-    counters_add(&measures->counters, COUNT_MOVES_PLANNED, step.time, 1);
+    tally_count(&bots->tally, step.bot, COUNT_MOVES_PLANNED, step.time, 1);
     if (window_holds(measures->counters.window, step.time))
         histogram_add(&measures->timings[TIMING_SEND_LATENESS], run_time - step.time);
     client_move(&bots->client, bot->slot,
@@ -111,6 +113,11 @@ static bool set_up(struct bots *bots, const struct message *welcome, struct erro
         !schedule_init(&bots->schedule, scenario, welcome->id, welcome->count, error))
         return false;
     tally_init(&bots->tally, &bots->client.core.measures, bots->schedule.bots.count);
+    for (uint32_t bot = 0; scenario->class_count && bot < bots->schedule.bots.count; bot++) {
+        const uint32_t avatar = bots->schedule.bots.items[bot].avatar;
+        tally_set_class(&bots->tally, bot, avatar_seat(scenario, avatar).class_index);
+        tally_class(&bots->tally, bot)->avatars += scenario->trace || avatar < scenario->avatars;
+    }
     ARRAY_COVER(bots->logs, bots->schedule.bots.count);
     bots->client.core.input_interval = input_interval_for(scenario->hold);
     bots->client.avatars_per_link = scenario->bots_per_socket;
@@ -157,6 +164,17 @@ static __attribute__((noinline)) void journal_deliveries(const struct bots *bots
         journal->delivery(journal, (struct delivery){move->avatar, move->sequence, cursor_u32(&cursor)});
 }
 
+static __attribute__((noinline)) void count_by_class(const struct bots *bots,
+                                                     const struct id_list *recipients)
+{
+    struct cursor cursor = id_list_cursor(*recipients);
+    for (uint32_t i = 0; i < recipients->count; i++) {
+        const uint32_t bot = idmap_get(&bots->schedule.bot_of, cursor_u32(&cursor));
+        if (bot != NO_SLOT)
+            tally_class(&bots->tally, bot)->counters.measured[COUNT_DELIVERIES]++;
+    }
+}
+
 static void delivered(struct client *client, const struct move *move, const struct id_list *recipients,
                       nanos now)
 {
@@ -164,8 +182,11 @@ static void delivered(struct client *client, const struct move *move, const stru
     const struct bots *bots = (struct bots *)client;
     struct counters *counters = &client->core.measures.counters;
     counters_add(counters, COUNT_DELIVERIES, move->time, recipients->count);
-    if (window_holds(counters->window, move->time) &&
-        move_is_scored(bots->scenario->seed, bots->scenario->score, move->avatar, move->sequence))
+    if (!window_holds(counters->window, move->time))
+        return;
+    if (bots->scenario->class_count)
+        count_by_class(bots, recipients);
+    if (move_is_scored(bots->scenario->seed, bots->scenario->score, move->avatar, move->sequence))
         journal_deliveries(bots, move, recipients);
 }
 
@@ -184,6 +205,11 @@ static void lost(struct client *client, uint32_t tag, uint32_t neighbour, nanos 
 static void settled(struct client *client, const struct move_result *result)
 {
     tally_add(&((struct bots *)client)->tally, result);
+}
+
+static void attached(struct client *client, uint32_t bot, nanos now)
+{
+    tally_confirm_join(&((struct bots *)client)->tally, bot, core_run_time(&client->core, now));
 }
 
 /* Each returns the run time at which it has more to do. */
@@ -247,9 +273,11 @@ static void finish(struct core *core, nanos now)
     struct bots *bots = (struct bots *)core;
     client_finish(core, now);
     tally_finish(&bots->tally);
-    for (size_t bot = 0; bot < bots->schedule.bots.count; bot++)
+    for (uint32_t bot = 0; bot < bots->schedule.bots.count; bot++) {
+        tally_drop_join(&bots->tally, bot, core_run_time(core, now), bots->client.rules.patience);
         downsample_flush(&bots->logs.items[bot], bots->settings.journal,
                          bots->schedule.bots.items[bot].avatar);
+    }
 }
 
 static void destroy(struct core *core)
@@ -270,8 +298,8 @@ struct core *bots_new(const struct bots_settings *settings, struct driver *drive
     struct core *core = &bots->client.core;
     bots->settings = *settings;
     client_init(&bots->client, ROLE_BOTS,
-                (struct client_handlers){told, delivered, settled, .saw = saw, .lost = lost}, driver,
-                settings->main_address, &settings->secret);
+                (struct client_handlers){told, delivered, settled, attached, .saw = saw, .lost = lost},
+                driver, settings->main_address, &settings->secret);
     core->calls.advance = advance;
     core->calls.finish = finish;
     core->calls.destroy = destroy;

@@ -4,9 +4,46 @@ void tally_init(struct tally *tally, struct measures *measures, size_t bots)
 {
     *tally = (struct tally){measures, .stalls.due = NEVER};
     ARRAY_COVER(tally->current, bots);
+    ARRAY_COVER(tally->joining, bots);
     /* Touched now, so that its page faults do not fall in the measured window. */
     for (uint32_t bot = 0; bot < bots; bot++)
         tally->current.items[bot].server = NO_SERVER;
+}
+
+void tally_set_class(struct tally *tally, uint32_t bot, uint32_t class_index)
+{
+    measures_class(tally->measures, class_index);
+    ARRAY_COVER(tally->class_of, bot);
+    tally->class_of.items[bot] = (uint8_t)class_index;
+}
+
+void tally_begin_join(struct tally *tally, uint32_t bot, nanos time)
+{
+    tally->joining.items[bot] = time;
+}
+
+void tally_confirm_join(struct tally *tally, uint32_t bot, nanos time)
+{
+    const nanos began = tally->joining.items[bot];
+    if (!began)
+        return;
+    tally->joining.items[bot] = 0;
+    histogram_add(&tally->measures->timings[TIMING_JOIN], time - began);
+    struct class_measures *class = tally_class(tally, bot);
+    if (class)
+        histogram_add(&class->joins, time - began);
+}
+
+void tally_drop_join(struct tally *tally, uint32_t bot, nanos time, nanos patience)
+{
+    const nanos began = tally->joining.items[bot];
+    tally->joining.items[bot] = 0;
+    if (!began || time - began < patience)
+        return;
+    tally->measures->timings[TIMING_JOIN].endless++;
+    struct class_measures *class = tally_class(tally, bot);
+    if (class)
+        class->joins.endless++;
 }
 
 /* Puts the stint through that server first in its bot's list. */
@@ -40,26 +77,35 @@ static void add_round_trip(struct tally *tally, const struct move_result *result
     stint->sum += weight * (double)result->mean_round_trip;
 }
 
+static void add_times(struct round_trips *trips, const struct move_result *result)
+{
+    histogram_add(&trips->asr, result->mean_round_trip);
+    if (result->complete)
+        histogram_add(&trips->last_ack, result->last_ack);
+}
+
 void tally_add(struct tally *tally, const struct move_result *result)
 {
-    struct counters *counters = &tally->measures->counters;
-    counters_add(counters, COUNT_MOVES_SENT, result->time, result->server != NO_SERVER);
-    counters_add(counters, COUNT_ACKS, result->time, result->acks);
-    counters_add(counters, COUNT_MOVES_COMPLETE, result->time, result->complete);
+    tally_count(tally, result->tag, COUNT_MOVES_SENT, result->time, result->server != NO_SERVER);
+    tally_count(tally, result->tag, COUNT_ACKS, result->time, result->acks);
+    tally_count(tally, result->tag, COUNT_MOVES_COMPLETE, result->time, result->complete);
     const bool alone = result->complete && !result->acks;
     if (alone)
-        counters_add(counters, COUNT_MOVES_ALONE, result->time, 1);
+        tally_count(tally, result->tag, COUNT_MOVES_ALONE, result->time, 1);
     if (!result->complete && !result->acks)
-        counters_add(counters, COUNT_MOVES_UNANSWERED, result->time, 1);
+        tally_count(tally, result->tag, COUNT_MOVES_UNANSWERED, result->time, 1);
     if (!result->complete && result->in_handoff)
-        counters_add(counters, COUNT_MOVES_LOST_IN_HANDOFF, result->time, 1);
-    if (alone || !window_holds(counters->window, result->time))
+        tally_count(tally, result->tag, COUNT_MOVES_LOST_IN_HANDOFF, result->time, 1);
+    if (alone || !window_holds(tally->measures->counters.window, result->time))
         return;
 
     struct round_trips **trips = &tally->by_server[result->server + 1];
     if (!*trips)
         *trips = measures_round_trips(tally->measures, result->server);
     (*trips)->last_ack.endless += !result->complete;
+    struct class_measures *class = tally_class(tally, result->tag);
+    if (class)
+        class->trips.last_ack.endless += !result->complete;
     if (!result->acks)
         return;
     /* After a stall, the ACKs that waited are read before anything else runs. */
@@ -69,9 +115,9 @@ void tally_add(struct tally *tally, const struct move_result *result)
         histogram_add(&tally->measures->timings[TIMING_SET_ASIDE], result->mean_round_trip);
         return;
     }
-    histogram_add(&(*trips)->asr, result->mean_round_trip);
-    if (result->complete)
-        histogram_add(&(*trips)->last_ack, result->last_ack);
+    add_times(*trips, result);
+    if (class)
+        add_times(&class->trips, result);
     add_round_trip(tally, result);
 }
 
@@ -101,6 +147,8 @@ void tally_retire(struct tally *tally, uint32_t bot)
         all.sum += stint->sum;
     }
     add_mean(&tally->measures->asr_mean, &all);
+    if (tally_class(tally, bot))
+        add_mean(&tally_class(tally, bot)->trips.mean, &all);
     forget(first);
 }
 
@@ -115,4 +163,6 @@ void tally_clear(struct tally *tally)
     for (size_t bot = 0; bot < tally->current.count; bot++)
         forget(&tally->current.items[bot]);
     free(tally->current.items);
+    free(tally->class_of.items);
+    free(tally->joining.items);
 }

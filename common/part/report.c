@@ -143,16 +143,45 @@ static json_t *round_trips_to_json(const struct round_trips *trips)
                      "asr", histogram_to_json(&trips->asr), "last_ack", histogram_to_json(&trips->last_ack));
 }
 
-static bool round_trips_from_json(json_t *json, struct measures *measures)
+static bool round_trips_from_json(json_t *json, struct round_trips *trips)
+{
+    json_t *mean = NULL, *asr = NULL, *last_ack = NULL;
+    return !json_unpack(json, "{so so so}", "mean", &mean, "asr", &asr, "last_ack", &last_ack) &&
+           mean_from_json(mean, &trips->mean) && histogram_from_json(asr, &trips->asr) &&
+           histogram_from_json(last_ack, &trips->last_ack);
+}
+
+static bool server_trips_from_json(json_t *json, struct measures *measures)
 {
     json_int_t server = 0;
-    json_t *mean = NULL, *asr = NULL, *last_ack = NULL;
-    if (json_unpack(json, "{sI so so so}", "server", &server, "mean", &mean, "asr", &asr, "last_ack",
-                    &last_ack))
+    return !json_unpack(json, "{sI}", "server", &server) &&
+           round_trips_from_json(json, measures_round_trips(measures, (uint32_t)server));
+}
+
+static json_t *class_to_json(const struct class_measures *class)
+{
+    json_t *counts = json_object();
+    for (int counter = 0; counter < COUNTER_KINDS; counter++)
+        if (class->counters.measured[counter])
+            json_object_set_new(counts, COUNTER_NAMES[counter],
+                                json_integer((json_int_t) class->counters.measured[counter]));
+    return json_pack("{sI so so so}", "avatars", (json_int_t) class->avatars, "counts", counts, "round_trips",
+                     round_trips_to_json(&class->trips), "joins", histogram_to_json(&class->joins));
+}
+
+static bool class_from_json(json_t *json, struct measures *measures)
+{
+    json_int_t avatars = 0;
+    json_t *counts = NULL, *trips = NULL, *joins = NULL;
+    if (json_unpack(json, "{sI so so so}", "avatars", &avatars, "counts", &counts, "round_trips", &trips,
+                    "joins", &joins))
         return false;
-    struct round_trips *trips = measures_round_trips(measures, (uint32_t)server);
-    return mean_from_json(mean, &trips->mean) && histogram_from_json(asr, &trips->asr) &&
-           histogram_from_json(last_ack, &trips->last_ack);
+    struct class_measures *class = measures_class(measures, (uint32_t)measures->classes.count);
+    class->avatars = (uint64_t)avatars;
+    for (int counter = 0; counter < COUNTER_KINDS; counter++)
+        class->counters.measured[counter] =
+            (uint64_t)json_integer_value(json_object_get(counts, COUNTER_NAMES[counter]));
+    return round_trips_from_json(trips, &class->trips) && histogram_from_json(joins, &class->joins);
 }
 
 static json_t *fault_to_json(const struct fault *fault)
@@ -222,11 +251,14 @@ json_t *report_to_json(const struct measures *measures, struct usage usage)
         json_array_append_new(trips, round_trips_to_json(measures->round_trips.items[i]));
     for (size_t i = 0; i < measures->faults.count; i++)
         json_array_append_new(faults, fault_to_json(&measures->faults.items[i]));
-    return json_pack("{sb sb si si so so so so so so so}", "started", measures->started, "stopped_early",
+    json_t *classes = json_array();
+    for (size_t i = 0; i < measures->classes.count; i++)
+        json_array_append_new(classes, class_to_json(measures->classes.items[i]));
+    return json_pack("{sb sb si si so so so so so so so so}", "started", measures->started, "stopped_early",
                      measures->stopped_early, "servers_seen", (int)measures->servers_seen, "bots_seen",
                      (int)measures->bots_seen, "asr_mean", mean_to_json(measures->asr_mean), "columns",
-                     columns, "timings", timings, "round_trips", trips, "faults", faults, "actions",
-                     texts_to_json(measures->actions.items, measures->actions.count), "problems",
+                     columns, "timings", timings, "round_trips", trips, "classes", classes, "faults", faults,
+                     "actions", texts_to_json(measures->actions.items, measures->actions.count), "problems",
                      problems_to_json(measures));
 }
 
@@ -245,15 +277,17 @@ bool report_from_json(json_t *report, const GArray *known, struct measures *meas
 {
     int started = 0, stopped_early = 0, servers_seen = 0, bots_seen = 0;
     json_t *mean = NULL, *columns = NULL, *timings = NULL;
-    bool sound = !json_unpack(report, "{sb sb si si so so so}", "started", &started, "stopped_early",
-                              &stopped_early, "servers_seen", &servers_seen, "bots_seen", &bots_seen,
-                              "asr_mean", &mean, "columns", &columns, "timings", &timings) &&
-                 mean_from_json(mean, &measures->asr_mean) && json_array_size(columns) == known->len &&
-                 timings_from_json(timings, measures) &&
-                 read_list(report, "round_trips", round_trips_from_json, measures) &&
-                 read_list(report, "faults", fault_from_json, measures) &&
-                 read_list(report, "actions", action_from_json, measures) &&
-                 read_list(report, "problems", problem_from_json, measures);
+    bool sound =
+        !json_unpack(report, "{sb sb si si so so so}", "started", &started, "stopped_early", &stopped_early,
+                     "servers_seen", &servers_seen, "bots_seen", &bots_seen, "asr_mean", &mean, "columns",
+                     &columns, "timings", &timings) &&
+        mean_from_json(mean, &measures->asr_mean) && json_array_size(columns) == known->len &&
+        timings_from_json(timings, measures) &&
+        read_list(report, "round_trips", server_trips_from_json, measures) &&
+        (!json_object_get(report, "classes") || read_list(report, "classes", class_from_json, measures)) &&
+        read_list(report, "faults", fault_from_json, measures) &&
+        read_list(report, "actions", action_from_json, measures) &&
+        read_list(report, "problems", problem_from_json, measures);
     for (size_t column = 0; sound && column < known->len; column++)
         columns_add(known, column, (uint64_t)json_integer_value(json_array_get(columns, column)), final);
     measures->started = started;

@@ -20,6 +20,7 @@ const char *const GAUGE_NAMES[GAUGE_KINDS] = {GAUGES(X)};
 void measures_clear(struct measures *measures)
 {
     RELEASE_POINTERS(measures->round_trips);
+    RELEASE_POINTERS(measures->classes);
     RELEASE_POINTERS(measures->actions);
     for (size_t i = 0; i < measures->problems.count; i++)
         free(measures->problems.items[i].text);
@@ -68,4 +69,11 @@ struct round_trips *measures_round_trips(struct measures *measures, uint32_t ser
     for (size_t i = measures->round_trips.count - 1; i > low; i--)
         entries[i] = entries[i - 1];
     return entries[low] = added;
+}
+
+struct class_measures *measures_class(struct measures *measures, uint32_t index)
+{
+    while (measures->classes.count <= index)
+        ARRAY_PUSH(measures->classes) = NEW(struct class_measures);
+    return measures->classes.items[index];
 }

@@ -43,11 +43,12 @@ enum gauge {
 
 extern const char *const GAUGE_NAMES[GAUGE_KINDS];
 
-/* X(CONSTANT, name in files, meaning). Each covers the measured window. */
+/* X(CONSTANT, name in files, meaning). Each covers the measured window, unless it says otherwise. */
 #define TIMINGS(X) \
     X(SEND_LATENESS, send_lateness, "bots: from a move's planned time until it was sent") \
     X(SET_ASIDE, set_aside, "bots: the round trips that their own stalls shaped") \
     X(REPLICA_AGE, replica_age, "servers: how old a replica's position was, sampled evenly over time") \
+    X(JOIN, join, "bots: from a planned join until a server confirmed it; every join after the start") \
     X(HANDOFF, handoff, "main server: from the decision until both servers had finished")
 
 enum timing {
@@ -71,6 +72,14 @@ struct round_trips {
     struct histogram last_ack; /* complete ones, and incomplete moves as endless samples */
 };
 
+/* What the bots measured for the avatars of one class. */
+struct class_measures {
+    uint64_t avatars;         /* at once; with a trace, all that join */
+    struct counters counters; /* its window is not kept up: the daemon's own applies */
+    struct round_trips trips; /* over all servers */
+    struct histogram joins;
+};
+
 /* A server that died, as the main server saw it. */
 struct fault {
     uint32_t server, avatars;
@@ -92,6 +101,7 @@ struct measures {
     struct histogram timings[TIMING_KINDS];
     struct asr_mean asr_mean;                /* bots, over all servers */
     ARRAY(struct round_trips *) round_trips; /* kept by the bots */
+    ARRAY(struct class_measures *) classes;  /* the same, by index; empty if the scenario has none */
     ARRAY(struct fault) faults;              /* kept by the main server */
     uint32_t servers_seen, bots_seen;        /* main server: how many parts the run has */
     ARRAY(char *) actions;                   /* main server: taken during the run, as `at` values */
@@ -105,6 +115,8 @@ void measures_add_problem(struct measures *measures, enum problem_cause cause, c
     __attribute__((format(printf, 3, 4)));
 /* Finds or adds a server's entry; the pointer stays valid. */
 struct round_trips *measures_round_trips(struct measures *measures, uint32_t server);
+/* The same for a class. */
+struct class_measures *measures_class(struct measures *measures, uint32_t index);
 
 /* Whether the bots record a move's deliveries for awareness scoring. */
 static inline bool move_is_scored(uint64_t seed, double share, uint32_t mover, uint32_t sequence)

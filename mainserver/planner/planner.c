@@ -4,6 +4,7 @@
 
 #include "common/link/outbox.h"
 #include "common/movement/population.h"
+#include "common/scenario/classes.h"
 #include "mainserver/planner/partition.h"
 
 #define SHORTEST_DIGEST_INTERVAL (250 * MILLISECOND)
@@ -81,7 +82,8 @@ static bool take_strategy(struct planner *planner, const struct message *message
     free(strategy);
     tell_costs(planner);
     const nanos interval =
-        nanos_min(nanos_max(scenario->move_period, SHORTEST_DIGEST_INTERVAL), LONGEST_DIGEST_INTERVAL);
+        nanos_min(nanos_max(scenario_extremes(scenario).mean_period, SHORTEST_DIGEST_INTERVAL),
+                  LONGEST_DIGEST_INTERVAL);
     const bool wants_digests = planner->allocator && allocator_follows_updates(planner->allocator);
     reply(planner, &(struct message){RECORD_DIGESTS, .time = wants_digests ? interval : 0});
     return planner->allocator || planner->partition;

@@ -52,6 +52,10 @@ static void add_counts(struct page *page, const json_t *summary)
                   "%s; handoff p50 %s ms, p99 %s ms; %s of the moves sent in mid-handoff lost",
                   SHOWN(summary, "migrations"), SHOWN(summary, "handoff.time_ms.p50"),
                   SHOWN(summary, "handoff.time_ms.p99"), SHOWN(summary, "handoff.moves_lost"));
+    if (field_number(summary, "join_ms.samples") > 0)
+        facts_add(facts, "Joins", "%s after the start, taking a mean of %s ms and a p99 of %s ms",
+                  SHOWN(summary, "join_ms.samples"), SHOWN(summary, "join_ms.mean"),
+                  SHOWN(summary, "join_ms.p99"));
     add_drops(facts, summary);
     if (json_is_object(field_at(summary, "dis")))
         facts_add(facts, "DIS", "%s entities; %s PDUs in, %s out, %s skipped", SHOWN(summary, "dis.entities"),
@@ -83,6 +87,30 @@ static void add_faults(struct page *page, const json_t *faults)
     }
 }
 
+static void add_classes(struct page *page, const json_t *classes)
+{
+    static const char *const COLUMNS[][3] = {
+        {"Avatars", "", "avatars"},
+        {"Moves", "", "moves.planned"},
+        {"ASR mean", "ms", "asr_ms.mean"},
+        {"ASR p99", "ms", "asr_ms.p99"},
+        {"Last ACK p99", "ms", "last_ack_ms.p99"},
+        {"Unanswered", "", "asr_ms.unanswered"},
+        {"Received", "", "deliveries"},
+    };
+    json_t *table = page_table(page, "By class"), *class;
+    table_column(table, "Class", NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(COLUMNS); i++)
+        table_column(table, COLUMNS[i][0], COLUMNS[i][1]);
+    size_t index;
+    json_array_foreach (classes, index, class) {
+        json_t *row = table_row(table, false);
+        row_text(row, "%s", field_string(class, "name", ""));
+        for (size_t i = 0; i < G_N_ELEMENTS(COLUMNS); i++)
+            row_number(row, field_number(class, COLUMNS[i][2]));
+    }
+}
+
 static void add_origin(struct page *page, const json_t *summary)
 {
     json_t *facts = page_facts(page, "Origin"), *item;
@@ -107,6 +135,10 @@ static void add_scenario(struct page *page, const struct scenario *scenario)
 
 void run_details(struct page *page, const json_t *summary, const struct scenario *scenario)
 {
+    if (json_array_size(field_at(summary, "classes"))) {
+        page_section(page, "Classes");
+        add_classes(page, field_at(summary, "classes"));
+    }
     page_section(page, "Correctness");
     if (field_number(summary, "awareness.expected") > 0)
         draw_awareness(page, field_at(summary, "awareness"));

@@ -3,6 +3,7 @@
 #include "bench/pages/report/figure.h"
 #include "common/base/limits.h"
 #include "common/base/memory.h"
+#include "common/scenario/classes.h"
 
 enum {
     BIN_LIMIT = 400,
@@ -178,7 +179,7 @@ static struct drawing begin(const struct timeline *timeline, const struct scenar
 static void draw_load(const struct timeline *timeline, const struct scenario *scenario, struct page *page)
 {
     page_section(page, "Load over time");
-    const nanos all_move = nanos_max(SECOND, scenario->move_period);
+    const nanos all_move = nanos_max(SECOND, scenario_extremes(scenario).mean_period);
     struct drawing drawing;
     if (timeline->seen[ACTIVITY_CPU]) {
         drawing = begin(timeline, scenario, page,

@@ -130,6 +130,22 @@ static void add_mean(struct asr_mean *into, struct asr_mean from)
     into->avatars += from.avatars;
 }
 
+static void merge_trips(struct round_trips *into, const struct round_trips *from)
+{
+    add_mean(&into->mean, from->mean);
+    histogram_merge(&into->asr, &from->asr);
+    histogram_merge(&into->last_ack, &from->last_ack);
+}
+
+static void merge_class(struct class_measures *into, const struct class_measures *from)
+{
+    into->avatars += from->avatars;
+    for (int counter = 0; counter < COUNTER_KINDS; counter++)
+        into->counters.measured[counter] += from->counters.measured[counter];
+    merge_trips(&into->trips, &from->trips);
+    histogram_merge(&into->joins, &from->joins);
+}
+
 static void merge_part(struct collection *collection, const struct saved_part *part)
 {
     struct measures *merged = collection->merged;
@@ -141,11 +157,10 @@ static void merge_part(struct collection *collection, const struct saved_part *p
         histogram_merge(&merged->timings[timing], &part->measures.timings[timing]);
     for (size_t i = 0; i < part->measures.round_trips.count; i++) {
         const struct round_trips *from = part->measures.round_trips.items[i];
-        struct round_trips *into = measures_round_trips(merged, from->server);
-        add_mean(&into->mean, from->mean);
-        histogram_merge(&into->asr, &from->asr);
-        histogram_merge(&into->last_ack, &from->last_ack);
+        merge_trips(measures_round_trips(merged, from->server), from);
     }
+    for (uint32_t i = 0; i < part->measures.classes.count; i++)
+        merge_class(measures_class(merged, i), part->measures.classes.items[i]);
 }
 
 bool collection_read(struct collection *collection, const struct results_request *request, bool strict,

@@ -37,6 +37,26 @@ json_t *timing_json(const struct histogram *histogram)
     return timing;
 }
 
+static json_t *round_trip_json(const struct round_trips *trips)
+{
+    json_t *timing = timing_json(&trips->asr);
+    json_object_set_new(
+        timing, "mean",
+        figure_json(trips->mean.avatars ? trips->mean.sum / (double)trips->mean.avatars / 1e6 : NAN));
+    return timing;
+}
+
+void round_trips_add_json(json_t *object, const struct round_trips *trips, bool has_snapshots)
+{
+    static const struct round_trips NONE;
+    const struct round_trips *acks = has_snapshots ? &NONE : trips;
+    json_t *last_ack = timing_json(&acks->last_ack);
+    json_object_set_new(last_ack, "never", count_json((double)acks->last_ack.endless));
+    json_object_set_new(object, "asr_ms", round_trip_json(acks));
+    json_object_set_new(object, "last_ack_ms", last_ack);
+    json_object_set_new(object, "response_ms", round_trip_json(has_snapshots ? trips : &NONE));
+}
+
 bool histogram_write_csv(const char *folder, const char *name, const struct histogram *histogram,
                          struct error *error)
 {

@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "common/base/error.h"
-#include "common/stats/histogram.h"
+#include "common/stats/measures.h"
 
 /* To six decimals, which for milliseconds is the clock's own step; null for NAN or infinity. */
 json_t *figure_json(double value);
@@ -15,6 +15,9 @@ json_t *count_json(double value);
  * it.
  */
 json_t *timing_json(const struct histogram *histogram);
+/* A move's round trip is its `asr_ms` and `last_ack_ms` under forwarding, and its `response_ms` under
+ * snapshots. Sets all three. */
+void round_trips_add_json(json_t *object, const struct round_trips *trips, bool has_snapshots);
 
 /* One row for each bucket that is not empty. */
 bool histogram_write_csv(const char *folder, const char *name, const struct histogram *histogram,

@@ -11,7 +11,8 @@
 struct windowed_source {
     struct event_source source;
     struct event_source *logs;
-    nanos start, move_period;
+    const struct scenario *scenario;
+    nanos start, longest_period;
 };
 
 static enum read_status next_in_window(struct event_source *source, struct logged_event *next,
@@ -20,10 +21,13 @@ static enum read_status next_in_window(struct event_source *source, struct logge
     const struct windowed_source *windowed = CONTAINER_OF(source, struct windowed_source, source);
     const enum read_status status = windowed->logs->next(windowed->logs, next, error);
     struct event *event = &next->event;
-    if (status == READ_OK && event->type == EVENT_CLIENT_UPDATE && event->missing &&
-        event->time >= windowed->start)
-        event->missing =
-            (uint32_t)nanos_min(event->missing, (event->time - windowed->start) / windowed->move_period);
+    if (status != READ_OK || event->type != EVENT_CLIENT_UPDATE || event->time < windowed->start)
+        return status;
+    const nanos elapsed = event->time - windowed->start;
+    if (event->missing > elapsed / windowed->longest_period) {
+        const nanos period = avatar_traits(windowed->scenario, (uint32_t)event->client).move_period;
+        event->missing = (uint32_t)nanos_min(event->missing, elapsed / period);
+    }
     return status;
 }
 
@@ -58,7 +62,9 @@ static bool replay_logs(struct collection *collection, struct eval_result *resul
         .source = {.next = next_in_window, .progress = share_read},
         .logs = source_from_paths(&collection->request->out, 1, eval_needed_logfiles(&settings), error),
         .start = collection->window.start,
-        .move_period = collection->scenario->move_period};
+        .scenario = collection->scenario,
+        .longest_period = nanos_max(collection->scenario->move_period,
+                                    scenario_extremes(collection->scenario).longest_period)};
     /* Estimated moves have times of their own, so the window needs no help. */
     struct event_source *source = settings.estimator ? windowed.logs : &windowed.source;
     const bool replayed = windowed.logs && eval_source(&settings, source, result, error);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "bench/run/results/classes.h"
 #include "bench/run/results/figures.h"
 #include "bench/run/results/load.h"
 #include "bench/run/results/provenance.h"
@@ -49,27 +50,6 @@ static json_t *total_json(const struct collection *collection, enum counter coun
 static bool has_snapshots(const struct collection *collection)
 {
     return collection->scenario->replication == REPLICATION_SNAPSHOT;
-}
-
-static json_t *round_trip_json(const struct round_trips *trips)
-{
-    json_t *timing = timing_json(&trips->asr);
-    set(timing, "mean",
-        figure_json(trips->mean.avatars ? trips->mean.sum / (double)trips->mean.avatars / 1e6 : NAN));
-    return timing;
-}
-
-/* A move's round trip is its ASR under forwarding, and its response under snapshots. */
-static void add_round_trips(json_t *object, const struct collection *collection,
-                            const struct round_trips *trips)
-{
-    static const struct round_trips NONE;
-    const struct round_trips *acks = has_snapshots(collection) ? &NONE : trips;
-    json_t *last_ack = timing_json(&acks->last_ack);
-    set(last_ack, "never", count_json((double)acks->last_ack.endless));
-    set(object, "asr_ms", round_trip_json(acks));
-    set(object, "last_ack_ms", last_ack);
-    set(object, "response_ms", round_trip_json(has_snapshots(collection) ? trips : &NONE));
 }
 
 static void add_moves(json_t *summary, const struct collection *collection)
@@ -196,7 +176,7 @@ static json_t *server_json(const struct collection *collection, uint32_t id, con
     set(server, "unsent", count_json(known * (double) final->measured[COUNT_SENDS_REFUSED]));
     const int64_t buffer = final->gauges[GAUGE_RECEIVE_BUFFER];
     set(server, "receive_buffer_bytes", count_json(buffer ? (double)buffer : NAN));
-    add_round_trips(server, collection, measures_round_trips(collection->merged, id));
+    round_trips_add_json(server, measures_round_trips(collection->merged, id), has_snapshots(collection));
     return server;
 }
 
@@ -310,9 +290,11 @@ json_t *summary_build(const struct collection *collection, const struct findings
                   nanos_to_seconds(window.end - window.start));
     add_moves(summary, collection);
     add_verdict(summary, collection, &findings->account);
-    add_round_trips(summary, collection, findings->all_trips);
+    round_trips_add_json(summary, findings->all_trips, has_snapshots(collection));
     set(json_object_get(summary, has_snapshots(collection) ? "response_ms" : "asr_ms"), "unanswered",
         findings->account.is_known ? sum_json(collection, ROLE_BOTS, COUNT_MOVES_UNANSWERED) : json_null());
+    set(summary, "join_ms", joins_json(&collection->merged->timings[TIMING_JOIN]));
+    set(summary, "classes", classes_json(collection));
     add_mesh(summary, collection);
     json_object_set(summary, "awareness", findings->awareness);
     json_object_set(summary, "prediction", findings->prediction);

@@ -95,6 +95,33 @@ static void print_servers(const json_t *summary, FILE *out)
     fputc('\n', out);
 }
 
+static void print_classes(const json_t *classes, FILE *out)
+{
+    static const struct column BY_CLASS[] = {
+        {"Avatars", "avatars", 0},
+        {"    Moves", "moves.planned", 0},
+        {" ASR ms", "asr_ms.mean", AS_NEEDED},
+        {"    p99", "asr_ms.p99", AS_NEEDED},
+        {"Last ACK p99", "last_ack_ms.p99", AS_NEEDED},
+        {"Unanswered", "asr_ms.unanswered", 0},
+        {"   Received", "deliveries", 0},
+    };
+    int width = (int)strlen("Server");
+    for (size_t row = 0; row < json_array_size(classes); row++)
+        width = MAX(width, (int)strlen(text(json_array_get(classes, row), "name")));
+    fprintf(out, "%-*s", width, "Class");
+    for (size_t column = 0; column < COUNT_OF(BY_CLASS); column++)
+        fprintf(out, " %s", BY_CLASS[column].title);
+    for (size_t row = 0; row < json_array_size(classes); row++) {
+        const json_t *class = json_array_get(classes, row);
+        fprintf(out, "\n%-*s", width, text(class, "name"));
+        for (const struct column *column = BY_CLASS; column < BY_CLASS + COUNT_OF(BY_CLASS); column++)
+            fprintf(out, " %*s", (int)strlen(column->title),
+                    format(field_number(class, column->path), column->decimals).text);
+    }
+    fputs("\n\n", out);
+}
+
 char *results_over_capacity(const json_t *summary)
 {
     const double count = field_number(summary, "load.servers_over_capacity");
@@ -125,7 +152,7 @@ static void print_timing(const json_t *timing, const char *label, FILE *out)
     if (field_number(timing, "unanswered") > 0)
         fprintf(out, "; %s moves got no ACK", COUNT("unanswered"));
     if (field_number(timing, "never") > 0)
-        fprintf(out, "; %s moves never completed", COUNT("never"));
+        fprintf(out, "; %s never completed", COUNT("never"));
     fputc('\n', out);
 }
 
@@ -156,6 +183,8 @@ static void print_traffic(const json_t *summary, FILE *out)
     print_account(field_at(summary, "account"), out);
     print_timing(field_at(summary, "asr_ms"), "ASR ms", out);
     print_timing(field_at(summary, "last_ack_ms"), "Last ACK ms", out);
+    if (field_number(summary, "join_ms.samples") > 0)
+        print_timing(field_at(summary, "join_ms"), "Join ms", out);
     fprintf(out, "Sync           %s updates and %s requests a period (whole periods: %s)\n",
             FIGURE("sync.updates_per_period"), FIGURE("sync.requests_per_period"), COUNT("sync.periods"));
     if (field_number(summary, "sync.replica_age_ms.samples") > 0)
@@ -258,6 +287,8 @@ void results_print(const json_t *summary, FILE *out)
             field_is_true(summary, "simulated") ? "simulated" : "measured",
             field_is_true(summary, "interrupted") ? ", then interrupted" : "");
     print_servers(summary, out);
+    if (json_array_size(field_at(summary, "classes")))
+        print_classes(field_at(summary, "classes"), out);
     if (field_number(summary, "load.servers_over_capacity") >= 0)
         print_load(summary, out);
     print_traffic(summary, out);

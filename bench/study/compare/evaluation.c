@@ -15,7 +15,8 @@ static const char *const REPLAY_KEYS[] = {"alloc", "param",      "servers",   "c
                                           "aoi",   "neighbours", "estimator", "scenario", NULL};
 static const char *const MOVEMENT_KEYS[] = {
     "avatars",  "duration", "world",       "scale",       "distribution",   "movement",  "stations", "speed",
-    "lifetime", "trace",    "trace-start", "move-period", "log-resolution", "partition", "at",       NULL};
+    "lifetime", "trace",    "trace-start", "move-period", "log-resolution", "partition", "at",       "class",
+    "group",    "ramp",     NULL};
 
 bool evaluation_heeds(const struct compare_request *request, const char *key, struct error *error)
 {

@@ -19,7 +19,8 @@ typedef ARRAY(struct axis) axes;
 static bool check_axis(const struct compare_request *request, const axes *grid, struct error *error)
 {
     const struct axis *axis = &grid->items[grid->count - 1];
-    const bool repeats = !strcmp(axis->label, "param") || !strcmp(axis->label, "at");
+    const bool repeats =
+        !strcmp(axis->label, "param") || !strcmp(axis->label, "at") || !strcmp(axis->label, "class");
     for (const struct axis *other = grid->items; other < axis && !repeats; other++)
         if (!strcmp(other->label, axis->label))
             return error_input(error, "%s is varied twice; list all its values in one --vary", axis->label);

@@ -1,0 +1,47 @@
+#include "bench/run/results/classes.h"
+
+#include <math.h>
+
+#include "bench/run/results/figures.h"
+#include "common/scenario/classes.h"
+
+json_t *joins_json(const struct histogram *joins)
+{
+    json_t *timing = timing_json(joins);
+    json_object_set_new(timing, "never", count_json((double)joins->endless));
+    return timing;
+}
+
+static json_t *class_json(const struct collection *collection, uint32_t index)
+{
+    const struct scenario *scenario = collection->scenario;
+    const struct class_measures *measures = measures_class(collection->merged, index);
+    const bool has_snapshots = scenario->replication == REPLICATION_SNAPSHOT;
+    const uint64_t *counts = measures->counters.measured;
+    /* Without the bots' final reports nobody knows. */
+    const double known = collection->started && !collection_lacks_bots(collection) ? 1 : NAN;
+    json_t *class = json_pack(
+        "{ss sf sb so s{so so so so} so so}", "name", class_name(scenario, index), "share",
+        class_share(scenario, index), "sees", class_traits(scenario, index).sees, "avatars",
+        count_json(known * (double)measures->avatars), "moves", "planned",
+        count_json(known * (double)counts[COUNT_MOVES_PLANNED]), "sent",
+        count_json(known * (double)counts[COUNT_MOVES_SENT]), "complete",
+        count_json(known * (double)counts[COUNT_MOVES_COMPLETE]), "alone",
+        count_json(known * (double)counts[COUNT_MOVES_ALONE]), "deliveries",
+        count_json(known * (double)counts[COUNT_DELIVERIES]), "join_ms", joins_json(&measures->joins));
+    round_trips_add_json(class, &measures->trips, has_snapshots);
+    json_object_set_new(json_object_get(class, has_snapshots ? "response_ms" : "asr_ms"), "unanswered",
+                        count_json(known * (double)counts[COUNT_MOVES_UNANSWERED]));
+    return class;
+}
+
+json_t *classes_json(const struct collection *collection)
+{
+    const struct scenario *scenario = collection->scenario;
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < scenario->class_count; i++)
+        json_array_append_new(list, class_json(collection, i));
+    if (scenario->class_count && class_share(scenario, scenario->class_count) > 0)
+        json_array_append_new(list, class_json(collection, scenario->class_count));
+    return list;
+}
