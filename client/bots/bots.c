@@ -135,6 +135,21 @@ static bool set_up(struct bots *bots, const struct message *welcome, struct erro
     return true;
 }
 
+static void add_crowd(struct bots *bots, const struct message *message)
+{
+    g_autofree char *text = message_text(message);
+    struct timed_action action;
+    struct error error;
+    if (!timed_action_parse(text, &action, &error)) {
+        uplink_fail(&bots->client.uplink, &error);
+        return;
+    }
+    if (action.time <= bots->reached)
+        measures_add_problem(&bots->client.core.measures, PROBLEM_BOTS,
+                             "the bots heard of a crowd action after its time");
+    population_add_crowd(bots->schedule.population, nanos_max(action.time, bots->reached + 1), action.crowd);
+}
+
 static void told(struct client *client, const struct message *message, nanos now)
 {
     (void)now;
@@ -147,11 +162,7 @@ static void told(struct client *client, const struct message *message, nanos now
                   (int)message->text.size, (const char *)message->text.data);
         uplink_fail(&client->uplink, &error);
     } else if (message->type == RECORD_CROWD) {
-        if (message->time <= bots->reached)
-            measures_add_problem(&client->core.measures, PROBLEM_BOTS,
-                                 "the bots heard of a crowd action after its time");
-        population_add_crowd(bots->schedule.population, nanos_max(message->time, bots->reached + 1),
-                             (struct crowd){message->position, .share = 1});
+        add_crowd(bots, message);
     }
 }
 

@@ -63,6 +63,8 @@ static void told(struct client *client, const struct message *message, nanos now
     if (message->type == RECORD_WELCOME && !gateway->scenario && !take_scenario(gateway, message, &error))
         uplink_fail(&client->uplink, &error);
     /* It joins afresh with its next PDU. */
+    if (message->type == RECORD_LONGEST_PERIOD)
+        gateway->neighbours.lifetime = neighbour_lifetime(message->time);
     if (message->type == RECORD_REFUSED && entities_find(gateway, message->avatar))
         entities_remove(gateway, entities_find(gateway, message->avatar), now);
 }

@@ -58,7 +58,7 @@ static void send_state(struct gateway *gateway, const struct neighbour *neighbou
     core_count(&gateway->guest.client.core, sent ? COUNT_DIS_PDUS_OUT : COUNT_SEND_DROPS, now, 1);
     if (deactivated)
         view_remove(&gateway->reminders, neighbour->entry.key);
-    else if (gateway->guest.client.rules.move_period > DIS_HEARTBEAT)
+    else if (gateway->neighbours.lifetime > neighbour_lifetime(DIS_HEARTBEAT))
         view_hear(&gateway->reminders, neighbour->entry.key, now);
 }
 

@@ -58,6 +58,8 @@ static void told(struct client *client, const struct message *message, nanos now
         connection->rules =
             (struct dve_rules){client->rules.aoi, client->rules.move_period, message_text(message)};
         connection->neighbours.lifetime = neighbour_lifetime(client->rules.move_period);
+    } else if (message->type == RECORD_LONGEST_PERIOD) {
+        connection->neighbours.lifetime = neighbour_lifetime(message->time);
     } else if (message->type == RECORD_REFUSED) {
         struct inbox *inbox = queue(client, (struct tiding){TIDING_REMOVED, .removed = message->avatar});
         keep_bytes(inbox, message->text);

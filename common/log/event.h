@@ -1,6 +1,7 @@
 /* One line of a logfile. docs/logfiles.md gives the format. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,7 +16,7 @@ enum logfile {
 };
 
 enum event_type {
-    EVENT_CLIENT_CREATE,  /* client, position */
+    EVENT_CLIENT_CREATE,  /* client, position, is_npc */
     EVENT_CLIENT_UPDATE,  /* client, position, missing */
     EVENT_CLIENT_DESTROY, /* client */
     EVENT_SERVER_CREATE,  /* server, capacity */
@@ -48,7 +49,11 @@ struct event {
         struct {
             uint64_t client, server;
             struct point position;
-            uint32_t missing, capacity;
+            uint32_t missing;
+            union {
+                uint32_t capacity;
+                bool is_npc; /* the client is seen, and is sent nothing */
+            };
         };
         struct {
             enum cost_kind kind;
@@ -69,6 +74,9 @@ extern const struct costs DEFAULT_COSTS;
 enum {
     LOG_VERSION = 1,
 };
+
+/* The comment that marks the creation of an NPC. As a comment it leaves the line readable by any release. */
+#define NPC_COMMENT "sees=off"
 
 /* The words of the format. */
 extern const char *const LOGFILE_NAMES[LOGFILE_KINDS]; /* "state"; in a folder, "state.log" */

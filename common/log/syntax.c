@@ -205,13 +205,22 @@ static bool read_fields(struct cursor *cursor, struct statement *statement)
     return read_cost(cursor, event);
 }
 
+static bool marks_npc(const char *comment)
+{
+    const size_t length = strlen(NPC_COMMENT);
+    return !g_ascii_strncasecmp(comment, NPC_COMMENT, length) && !*skip_space(comment + length);
+}
+
 bool statement_parse(const char *text, struct statement *statement, struct error *error)
 {
     struct cursor cursor = {skip_space(text), error};
     *statement = (struct statement){.type = STATEMENT_NONE};
     if (!at_end(&cursor) && !read_fields(&cursor, statement))
         return false;
-    if (*cursor.at == '#')
+    if (*cursor.at == '#') {
         statement->comment = skip_space(cursor.at + 1);
+        if (statement->type == STATEMENT_EVENT && statement->event.type == EVENT_CLIENT_CREATE)
+            statement->event.is_npc = marks_npc(statement->comment);
+    }
     return at_end(&cursor) || expected(&cursor, "the end of the line");
 }

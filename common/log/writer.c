@@ -171,7 +171,8 @@ void log_writer_put_comment(struct log_writer *writer, const char *comment)
 
 void log_writer_put(struct log_writer *writer, const struct event *event)
 {
-    log_writer_put_commented(writer, event, NULL);
+    const bool creates_npc = event->type == EVENT_CLIENT_CREATE && event->is_npc;
+    log_writer_put_commented(writer, event, creates_npc ? NPC_COMMENT : NULL);
 }
 
 void log_writer_put_costs(struct log_writer *writer, nanos time, const struct costs *costs)

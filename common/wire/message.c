@@ -71,7 +71,8 @@ static const struct field LAYOUTS[RECORD_TYPES][MOST_FIELDS + 1] = {
     [RECORD_REFUSED] = {AVATAR, TEXT},
     [RECORD_SNAPSHOT_RULES] = {FIELD(TIME, rules.snapshot_period), FIELD(REAL, rules.precision),
                                FIELD(TIME, rules.velocity_time)},
-    [RECORD_CROWD] = {TIME, XY},
+    [RECORD_CROWD] = {TEXT},
+    [RECORD_LONGEST_PERIOD] = {TIME},
 
     [RECORD_REGISTER] = {TEXT},
     [RECORD_SERVER_UP] = {SERVER, TEXT},

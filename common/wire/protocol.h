@@ -75,6 +75,7 @@ enum record_type {
     RECORD_DONE = 46,
     RECORD_SNAPSHOT_RULES = 47,
     RECORD_READS_SNAPSHOTS = 48,
+    RECORD_LONGEST_PERIOD = 49,
 
     /* Main server and region server. */
     RECORD_REGISTER = 50,

@@ -1,4 +1,5 @@
 /* Joins and leaves. */
+#include "common/scenario/classes.h"
 #include "mainserver/core/state.h"
 
 /* A client's clock may be a little ahead. Its leave must still be logged after its last move. */
@@ -33,8 +34,9 @@ static void refuse(struct main_server *main, struct member *client, uint32_t id,
 
 static void log_created(struct main_server *main, const struct avatar *avatar)
 {
-    main_log(main, &(struct event){avatar->logged, EVENT_CLIENT_CREATE, .client = avatar->id,
-                                   .position = avatar->position});
+    main_log(main, &(struct event){avatar->logged, EVENT_CLIENT_CREATE,
+                                   .is_npc = !avatar_traits(main->scenario, avatar->id).sees,
+                                   .client = avatar->id, .position = avatar->position});
     main_count(main, COUNT_JOINS, avatar->logged);
     if (avatar->client->role == ROLE_CLIENT)
         main_count(main, COUNT_OUTSIDE_JOINS, avatar->logged);

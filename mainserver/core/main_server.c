@@ -64,10 +64,9 @@ bool main_server_act(struct core *core, struct timed_action *action, nanos now, 
         return error_input(error, "the world is not running");
     if (!action_take(main, action, error))
         return false;
-    if (action->action == ACTION_CROWD)
-        members_tell(main, ROLE_BOTS,
-                     &(struct message){RECORD_CROWD, .time = action->time, .position = action->crowd.centre});
     g_autofree char *text = timed_action_to_text(action);
+    if (action->action == ACTION_CROWD)
+        members_tell(main, ROLE_BOTS, &(struct message){RECORD_CROWD, .text = text_bytes(text)});
     ARRAY_PUSH(core->measures.actions) = memory_text(text, strlen(text));
     return true;
 }

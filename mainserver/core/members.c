@@ -1,4 +1,5 @@
 /* The sessions of region servers, bots and outside clients. */
+#include "common/scenario/classes.h"
 #include "common/scenario/snapshot_rules.h"
 #include "mainserver/core/state.h"
 
@@ -67,6 +68,9 @@ static void welcome(struct main_server *main, struct member *member)
                 &(struct message){RECORD_WELCOME, .run = (uint32_t)measures->run, .id = member->id,
                                   .count = outside ? IDS_PER_CLIENT : main->settings.bots_processes,
                                   .text = text_bytes(main->scenario_text)});
+    const nanos longest_period = scenario_extremes(scenario).longest_period;
+    if (outside && longest_period > scenario->move_period)
+        member_send(main, member, &(struct message){RECORD_LONGEST_PERIOD, .time = longest_period});
     if (measures->started)
         member_send(main, member, &(struct message){RECORD_START, .clock = measures->zero});
     if (measures->stopped_early || outside)

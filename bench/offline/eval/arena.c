@@ -125,11 +125,12 @@ static bool was_counted(const struct arena *arena, uint32_t client, uint32_t oth
 void arena_count_client(struct arena *arena, uint32_t client, struct found neighbours)
 {
     struct links *links = &arena->links;
+    const bool is_npc = arena->clients.items[client].is_npc;
     size_t count = 0;
     for (size_t i = 0; i < neighbours.count; i++) {
         const uint32_t other = neighbours.slots[i];
         links->uncounted.items[count] = other;
-        count += links->mutual ? other > client : !was_counted(arena, client, other);
+        count += is_npc || (links->mutual ? other > client : !was_counted(arena, client, other));
     }
     add_links(arena, client, (struct found){links->uncounted.items, count}, 1);
     if (!links->mutual && neighbours.count) {
@@ -161,14 +162,14 @@ void arena_count_links(struct arena *arena)
         recount(arena);
     /* The last interval is the best guess at the next. */
     const uint64_t break_even = arena->served / SEARCHES_PER_CHANGE;
-    links->allowed = links->mutual && links->changes <= break_even ? break_even : 0;
+    links->allowed = links->mutual && !links->has_npcs && links->changes <= break_even ? break_even : 0;
     links->changes = 0;
 }
 
 static void reindex(struct arena *arena, uint32_t client)
 {
     const struct arena_client *record = &arena->clients.items[client];
-    if (record->served)
+    if (record->served && !record->is_npc)
         arena->index->put(arena->index, client, record->id, record->position);
     else
         arena->index->remove(arena->index, client);
@@ -202,7 +203,7 @@ static void checkpoint_keep(struct arena *arena, uint32_t client)
     checkpoint->is_kept.items[client] = true;
     const struct arena_client *record = &arena->clients.items[client];
     ARRAY_PUSH(checkpoint->clients) =
-        (struct kept_client){client, record->id, record->position, record->served};
+        (struct kept_client){client, record->id, record->position, record->served, record->is_npc};
     for (size_t i = 0; i < arena->placement_count; i++)
         ARRAY_PUSH(checkpoint->servers) = arena->placements[i].server_of.items[client];
 }
@@ -215,7 +216,8 @@ static void restore(struct arena *arena)
         const struct kept_client *kept = &arena->checkpoint.clients.items[k];
         struct arena_client *record = &arena->clients.items[kept->slot];
         arena->served = arena->served - record->served + kept->served;
-        *record = (struct arena_client){.id = kept->id, .position = kept->position, .served = kept->served};
+        *record = (struct arena_client){
+            .id = kept->id, .position = kept->position, .served = kept->served, .is_npc = kept->is_npc};
         for (size_t i = 0; i < arena->placement_count; i++)
             arena->placements[i].server_of.items[kept->slot] = *server++;
         reindex(arena, kept->slot);
@@ -278,6 +280,15 @@ uint32_t arena_add_client(struct arena *arena, uint64_t id, struct point positio
         arena->placements[i].server_of.items[client] = NO_SLOT;
     }
     return client;
+}
+
+void arena_set_npc(struct arena *arena, uint32_t client, bool is_npc)
+{
+    assert(!arena->clients.items[client].served);
+    arena->clients.items[client].is_npc = is_npc;
+    arena->links.has_npcs |= is_npc;
+    if (is_npc)
+        arena->links.allowed = 0;
 }
 
 void arena_move_client(struct arena *arena, uint32_t client, struct point position)

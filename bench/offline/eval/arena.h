@@ -10,6 +10,7 @@ struct arena_client {
     uint64_t id;
     struct point position;
     bool present, served;
+    bool is_npc; /* it has neighbours, but is nobody's: it is not in the index */
 };
 
 struct arena_server {
@@ -35,7 +36,8 @@ struct reach {
  * follow each change, which works for mutual neighbourhoods. */
 struct links {
     bool mutual;
-    bool current;              /* the placements' figures are right */
+    bool has_npcs; /* a search from a client misses its links to them, so changes cannot be followed */
+    bool current;  /* the placements' figures are right */
     uint64_t changes, allowed; /* since the last count, and how many are worth following */
     uint64_t census;
     ARRAY(struct reach) reaches;
@@ -46,7 +48,7 @@ struct kept_client {
     uint32_t slot;
     uint64_t id;
     struct point position;
-    bool served;
+    bool served, is_npc;
 };
 
 /* The final figures belong to the last instant with an update, which a stream reveals only at its end. So
@@ -81,6 +83,8 @@ void arena_remove_server(struct arena *arena, uint32_t server);
 
 /* Returns the slot. */
 uint32_t arena_add_client(struct arena *arena, uint64_t id, struct point position);
+/* For a client that has no server. */
+void arena_set_npc(struct arena *arena, uint32_t client, bool is_npc);
 void arena_move_client(struct arena *arena, uint32_t client, struct point position);
 void arena_remove_client(struct arena *arena, uint32_t client);
 

@@ -68,6 +68,7 @@ static bool create_client(struct evaluation *eval, const struct event *event, ui
     } else {
         return exists_already(error, 'c', event->client);
     }
+    arena_set_npc(&eval->arena, client, event->is_npc);
     eval->meters.items[client] = (struct work_meter){.since = NEVER};
     if (eval->charging)
         idmap_put(&eval->seen_clients, event->client, 0);

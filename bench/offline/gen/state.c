@@ -89,8 +89,11 @@ static void create_next(struct generator *generator)
     population_start(generator->population, generator->joined++, &walker.path);
     const struct point position = population_locate(generator->population, &walker.path, stay->join).position;
     emit(&generator->journal,
-         &(struct event){
-             .time = stay->join, .type = EVENT_CLIENT_CREATE, .client = stay->avatar, .position = position});
+         &(struct event){.time = stay->join,
+                         .type = EVENT_CLIENT_CREATE,
+                         .is_npc = !avatar_traits(generator->scenario, stay->avatar).sees,
+                         .client = stay->avatar,
+                         .position = position});
     struct lane *lane = &generator->lanes[walker.path.class_index];
     if (is_one_instant(stay))
         destroy(generator, stay->avatar, stay->join);

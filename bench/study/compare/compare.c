@@ -6,6 +6,7 @@
 #include "bench/study/compare/sweep.h"
 #include "bench/support/interrupts/interrupts.h"
 #include "bench/support/output/folder.h"
+#include "common/scenario/classes.h"
 #include "common/text/save.h"
 
 const char *const COMPARE_MODE_NAMES[] = {
@@ -47,13 +48,38 @@ static json_t *fill_folder(const struct compare_request *request, const variants
     return summary;
 }
 
+static bool has_class(const struct scenario *scenario, const char *name)
+{
+    for (uint32_t i = 0; scenario->class_count && i <= scenario->class_count; i++)
+        if (!strcmp(class_name(scenario, i), name))
+            return class_share(scenario, i) * scenario->avatars >= 1;
+    return false;
+}
+
+/* Unless metrics were chosen, each class that every variant has gets one. */
+static bool add_class_metrics(const struct compare_request *request, const variants *all, metrics *chosen,
+                              struct error *error)
+{
+    if (request->metrics || request->mode == COMPARE_EVAL)
+        return true;
+    const struct scenario *first = all->items[0].scenario;
+    for (uint32_t i = 0; i <= first->class_count; i++) {
+        bool is_common = true;
+        for (size_t variant = 0; variant < all->count; variant++)
+            is_common &= has_class(all->items[variant].scenario, class_name(first, i));
+        if (is_common && !metrics_add_class(chosen, class_name(first, i), error))
+            return false;
+    }
+    return true;
+}
+
 json_t *compare_run(const struct compare_request *request, char **folder, struct error *error)
 {
     variants all = {0};
     metrics chosen = {0};
     json_t *summary = NULL;
     if (metrics_choose(request, &chosen, error) && variants_plan(request, &all, error) &&
-        check_paths(request, &all, &chosen, error))
+        add_class_metrics(request, &all, &chosen, error) && check_paths(request, &all, &chosen, error))
         *folder = identity_claim_folder(request, &all, error);
     if (*folder)
         summary = fill_folder(request, &all, &chosen, *folder, error);

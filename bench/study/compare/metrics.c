@@ -94,6 +94,16 @@ bool metrics_choose(const struct compare_request *request, metrics *all, struct 
     return all->count || error_input(error, "--metric needs a path");
 }
 
+bool metrics_add_class(metrics *all, const char *name, struct error *error)
+{
+    g_autofree char *path = g_strdup_printf("classes.%s.asr_ms.mean", name);
+    g_autofree char *title = g_strdup_printf("ASR of %s, mean (ms)", name);
+    if (!add_metric(all, path, error))
+        return false;
+    all->items[all->count - 1].title = g_intern_string(title);
+    return true;
+}
+
 void metrics_clear(metrics *all)
 {
     for (size_t i = 0; i < all->count; i++) {
