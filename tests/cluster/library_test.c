@@ -63,6 +63,37 @@ static void moves_carry_their_payload_and_heartbeats_do_not(void **state)
     assert_near((double)(cluster_run_time(world->cluster) - last_heard), 2.4 * PERIOD, 2e6);
 }
 
+static void a_slow_class_stays_in_view(void **state)
+{
+    (void)state;
+    g_autoptr(test_world) world =
+        stage("servers=1 aoi=2 avatars=4 duration=20s class=npc:share=50%:sees=off:move-period=3s");
+    join_alone(world, 100, 0.5, 0.5);
+    world_run_until(world, 15 * SECOND);
+    for (uint32_t bot = 0; bot < 4; bot++)
+        assert_true(seen.of[100][bot].enters == 1 && sees(100, bot));
+}
+
+static void a_crowd_given_by_hand_keeps_its_keys(void **state)
+{
+    (void)state;
+    g_autoptr(test_world) world = stage("servers=1 avatars=40 movement=still duration=10s");
+    world_run_until(world, SECOND);
+    assert_true(world_act(world, "crowd:0.5,0.5:share=25%:radius=0.001:speed=1"));
+    world_run_until(world, NEVER);
+    bool has_come[40] = {0};
+    double come = 0;
+    for (size_t i = 0; i < world->events->len; i++) {
+        const struct event *event = &g_array_index(world->events, struct event, i);
+        if (event->type != EVENT_CLIENT_UPDATE ||
+            !point_within(event->position, (struct point){0.5, 0.5}, 0.001))
+            continue;
+        come += !has_come[event->client];
+        has_come[event->client] = true;
+    }
+    assert_near(come, 10, 2);
+}
+
 static void overtaken_moves_are_marked(void **state)
 {
     (void)state;
@@ -251,6 +282,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(handoff_and_failover_do_not_show),
         cmocka_unit_test(moves_carry_their_payload_and_heartbeats_do_not),
+        cmocka_unit_test(a_slow_class_stays_in_view),
+        cmocka_unit_test(a_crowd_given_by_hand_keeps_its_keys),
         cmocka_unit_test(overtaken_moves_are_marked),
         cmocka_unit_test(callbacks_may_leave_join_and_move),
         cmocka_unit_test(a_move_right_before_leaving_arrives),

@@ -6,6 +6,7 @@ struct naive {
     const struct eval_settings *settings;
     GArray *events;
     bool client_exists[NAIVE_IDS], server_exists[NAIVE_IDS], client_seen[NAIVE_IDS], server_seen[NAIVE_IDS];
+    bool is_npc[NAIVE_IDS];
     struct point positions[NAIVE_IDS];
     int server_of[NAIVE_IDS], capacities[NAIVE_IDS];
     struct costs costs;
@@ -51,14 +52,15 @@ static double distance_squared(const struct naive *naive, int a, int b)
 static bool is_neighbour(const struct naive *naive, int client, int other)
 {
     const struct neighbourhood *limits = &naive->settings->neighbourhood;
-    if (client == other || naive->server_of[client] == NOWHERE || naive->server_of[other] == NOWHERE)
+    if (client == other || naive->is_npc[other] || naive->server_of[client] == NOWHERE ||
+        naive->server_of[other] == NOWHERE)
         return false;
     const double distance = distance_squared(naive, client, other);
     if (distance > limits->radius * limits->radius)
         return false;
     uint32_t ahead = 0;
     for (int third = 0; third < NAIVE_IDS && ahead < limits->nearest; third++)
-        if (third != client && naive->server_of[third] != NOWHERE)
+        if (third != client && !naive->is_npc[third] && naive->server_of[third] != NOWHERE)
             ahead += distance_squared(naive, client, third) < distance ||
                      (distance_squared(naive, client, third) == distance && third < other);
     return !limits->nearest || ahead < limits->nearest;
@@ -140,6 +142,7 @@ static void change_client(struct naive *naive, const struct event *event, bool l
 {
     if (event->type == EVENT_CLIENT_CREATE) {
         naive->client_exists[event->client] = true;
+        naive->is_npc[event->client] = event->is_npc;
         naive->server_of[event->client] = NOWHERE;
     }
     if (event->type == EVENT_CLIENT_CREATE || event->type == EVENT_CLIENT_DESTROY)

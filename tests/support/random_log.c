@@ -20,6 +20,7 @@ struct author {
     struct random_log log;
     uint64_t client_ids;
     bool on_lattice; /* so that distances tie and fall on the circle's edge */
+    bool has_npcs;
     bool clients[NAIVE_IDS], leaving[NAIVE_IDS], servers[SERVERS];
     struct packet packets[LOGFILE_KINDS][PACKETS];
 };
@@ -89,8 +90,9 @@ static void act_as_client(struct author *author, uint64_t client, bool may_leave
         author->clients[client] = true;
         author->leaving[client] = false;
         event.type = EVENT_CLIENT_CREATE;
-        write_line(author, LOGFILE_STATE, "c%d create client %.17g %.17g", (int)client, event.position.x,
-                   event.position.y);
+        event.is_npc = author->has_npcs && (client + author->log.events->len) % 3 == 0;
+        write_line(author, LOGFILE_STATE, "c%d create client %.17g %.17g%s", (int)client, event.position.x,
+                   event.position.y, event.is_npc ? " # sees=off" : "");
     } else if (may_leave && !draw(author, 6)) {
         author->leaving[client] = true;
         event.type = EVENT_CLIENT_DESTROY;
@@ -169,7 +171,8 @@ static void write_instant(struct author *author, bool is_first)
 
 struct random_log random_log_new(uint64_t seed)
 {
-    struct author author = {.rng = rng_stream(seed, "log", 0), .on_lattice = seed % 2};
+    struct author author = {
+        .rng = rng_stream(seed, "log", 0), .on_lattice = seed % 2, .has_npcs = seed % 7 < 2};
     author.client_ids = 2 + draw(&author, draw(&author, 4) ? 14 : NAIVE_IDS - 2);
     author.log.events = g_array_new(FALSE, FALSE, sizeof(struct event));
     for (enum logfile kind = 0; kind < LOGFILE_KINDS; kind++) {

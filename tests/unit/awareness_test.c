@@ -1,3 +1,4 @@
+#include "tests/support/scenarios.h"
 #include "tests/support/testing.h"
 
 #include "bench/run/scoring/awareness.h"
@@ -44,8 +45,9 @@ static void replay_everything(struct world *world, nanos end)
         population_start(world->population, i, &path);
         ARRAY_PUSH(history->steps) = (struct step){
             stays[i].join, true, population_locate(world->population, &path, stays[i].join).position, -1};
+        const nanos period = avatar_traits(world->scenario, stays[i].avatar).move_period;
         nanos time = population_phase(world->population, stays[i].avatar);
-        for (int64_t move = 0; time < MIN(end, stays[i].leave); move++, time += world->scenario->move_period)
+        for (int64_t move = 0; time < MIN(end, stays[i].leave); move++, time += period)
             if (time >= stays[i].join)
                 ARRAY_PUSH(history->steps) = (struct step){
                     time, true, population_locate(world->population, &path, time).position, move};
@@ -81,8 +83,9 @@ static void deliver_badly(const struct world *world, const struct history *mover
     struct rng rng = {(uint64_t)move->time};
     for (size_t i = 0; i < world->histories.count; i++) {
         const struct history *other = &world->histories.items[i];
-        const enum verdict verdict =
-            other == mover ? APART : judge(other, move, world->scenario->aoi, race_time);
+        const enum verdict verdict = other == mover || !avatar_traits(world->scenario, other->avatar).sees
+                                         ? APART
+                                         : judge(other, move, world->scenario->aoi, race_time);
         const bool delivered = rng_uniform(&rng) < (verdict == APART ? 0.01 : 0.9);
         const int copies = delivered + (delivered && rng_uniform(&rng) < 0.05);
         for (int copy = 0; copy < copies; copy++)
@@ -97,23 +100,9 @@ static void deliver_badly(const struct world *world, const struct history *mover
     awareness_add(awareness, (struct delivery){4000000000, (uint32_t)move->move, mover->avatar});
 }
 
-/* `settings` is NAME=VALUE pairs with spaces between. */
-static struct scenario *scenario_with(const char *settings)
-{
-    g_autoptr(scenario_draft) draft = draft_new();
-    g_auto(GStrv) words = g_strsplit_set(settings, " =", -1);
-    for (char **word = words; *word; word += 2)
-        if (!draft_set(draft, word[0], word[1], &error))
-            fail_msg("%s: %s", settings, error.message);
-    struct scenario *scenario = scenario_resolve(draft, &error);
-    if (!scenario)
-        fail_msg("%s: %s", settings, error.message);
-    return scenario;
-}
-
 static struct awareness_score compare_with_brute_force(const char *settings, nanos race_time)
 {
-    struct world world = {.scenario = scenario_with(settings)};
+    struct world world = {.scenario = scenario_of(settings)};
     const struct scenario *scenario = world.scenario;
     const struct window window = {scenario->warmup, scenario->warmup + scenario->duration};
     world.population = population_new(scenario, &error);
@@ -167,6 +156,9 @@ static void generated_worlds_score_as_by_brute_force(void **state)
         g_string_append(settings, PICK(&rng, " move-period=100ms score=0.1", " move-period=700ms",
                                        " move-period=2s score=0.8"));
         g_string_append(settings, PICK(&rng, "", " lifetime=8s", " at=3s:crowd:0.3,0.3"));
+        g_string_append(settings, PICK(&rng, "", "", " ramp=3s at=4s:crowd:0.6,0.6:share=40%:speed=2:for=3s",
+                                       " class=a:share=30%:movement=roam:speed=0.3:move-period=150ms"
+                                       " class=b:share=20%:sees=off:move-period=5s"));
         const struct awareness_score score = compare_with_brute_force(settings->str, draw_race_time(&rng));
         racing += score.racing;
         missed += score.missed;
@@ -213,7 +205,7 @@ static void moves_planned_at_one_instant_are_told_apart(void **state)
 {
     (void)state;
     const char *settings = "seed=2 avatars=2000 warmup=1ms duration=1ms move-period=1ms aoi=0.05 score=1";
-    struct scenario *scenario = scenario_with(settings);
+    struct scenario *scenario = scenario_of(settings);
     struct population *population = population_new(scenario, &error);
     g_autoptr(GHashTable) phases = g_hash_table_new(NULL, NULL);
     for (uint32_t avatar = 0; avatar < scenario->avatars; avatar++)
@@ -227,7 +219,7 @@ static void moves_planned_at_one_instant_are_told_apart(void **state)
 static void the_race_time_follows_delay_and_hold(void **state)
 {
     (void)state;
-    struct scenario *scenario = scenario_with("delay=10ms jitter=2ms server-delay=3ms");
+    struct scenario *scenario = scenario_of("delay=10ms jitter=2ms server-delay=3ms");
     assert_int_equal(awareness_race_time(scenario, 30 * MILLISECOND), 95 * MILLISECOND);
     scenario_free(scenario);
 }
