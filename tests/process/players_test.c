@@ -1,6 +1,8 @@
 /* Classes, NPCs and ramps through the commands, against what the logfiles show. */
 #include "tests/support/testing.h"
 
+#include <stdbool.h>
+
 #define MIXED \
     "--avatars 60 --servers 2 --aoi 0.2 --movement still --sync interest --move-period 500ms --hold 0 " \
     "--class 'fast share=25% move-period=100ms' --class 'npc share=20% sees=off move-period=250ms' "
