@@ -6,8 +6,9 @@
 
 #define TEXT_FIELDS(s) \
     { \
-        &(s)->distribution, &(s)->movement, &(s)->stations, &(s)->trace, &(s)->sync, &(s)->alloc, \
-            &(s)->partition, &(s)->dis_listen, &(s)->dis_send, &(s)->dis_origin, &(s)->dis_interface, NULL \
+        &(s)->distribution, &(s)->movement, &(s)->stations, &(s)->trace, &(s)->priority, &(s)->sync, \
+            &(s)->alloc, &(s)->partition, &(s)->dis_listen, &(s)->dis_send, &(s)->dis_origin, \
+            &(s)->dis_interface, NULL \
     }
 
 struct scenario *scenario_new(void)
