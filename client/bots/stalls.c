@@ -16,7 +16,7 @@ void stalls_note(struct stalls *stalls, nanos now)
         stalls->latest[stalls->count++ % STALLS_KEPT] = (struct window){stalls->due, end};
 }
 
-bool stalls_shaped(const struct stalls *stalls, struct window round_trip)
+static nanos time_stalled(const struct stalls *stalls, struct window round_trip)
 {
     nanos stalled = 0;
     for (uint64_t back = 1; back <= stalls->count && back <= STALLS_KEPT; back++) {
@@ -26,5 +26,16 @@ bool stalls_shaped(const struct stalls *stalls, struct window round_trip)
         stalled +=
             nanos_max(0, nanos_min(stall.end, round_trip.end) - nanos_max(stall.start, round_trip.start));
     }
-    return 4 * stalled > round_trip.end - round_trip.start;
+    return stalled;
+}
+
+bool stalls_shaped(struct stalls *stalls, struct window round_trip)
+{
+    const nanos length = round_trip.end - round_trip.start, stalled = time_stalled(stalls, round_trip);
+    const nanos usual = stalls->kept ? (nanos)(stalls->kept_time / (double)stalls->kept) : 0;
+    if (4 * stalled > length && length - stalled <= 2 * usual + SHORTEST_STALL)
+        return true;
+    stalls->kept++;
+    stalls->kept_time += (double)length;
+    return false;
 }

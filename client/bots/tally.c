@@ -112,7 +112,7 @@ void tally_add(struct tally *tally, const struct move_result *result)
     const nanos answered = result->time + (result->complete ? result->last_ack : result->mean_round_trip);
     stalls_note(&tally->stalls, answered);
     if (stalls_shaped(&tally->stalls, (struct window){result->time, answered})) {
-        histogram_add(&tally->measures->timings[TIMING_SET_ASIDE], result->mean_round_trip);
+        histogram_add(&tally->measures->timings[TIMING_SET_ASIDE], answered - result->time);
         return;
     }
     add_times(*trips, result);

@@ -1,1 +1,1 @@
-dve_module(scenario base text PkgConfig::glib PkgConfig::inih)
+dve_module(scenario base text PkgConfig::glib PkgConfig::inih PkgConfig::jansson)

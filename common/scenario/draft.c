@@ -5,6 +5,7 @@
 
 #include "common/scenario/ini.h"
 #include "common/scenario/paths.h"
+#include "common/scenario/saved.h"
 #include "common/scenario/settings.h"
 #include "common/text/units.h"
 
@@ -239,7 +240,11 @@ bool draft_read_file(scenario_draft *draft, const char *path, struct error *erro
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *absolute = path_anchor(path, NULL);
     draft->folder = g_path_get_dirname(absolute);
-    return read_small_file(path, text, error) && draft_read_text(draft, text, path, folder, error);
+    if (!read_small_file(path, text, error) || !draft_read_text(draft, text, path, folder, error))
+        return false;
+    if (draft->is_saved && !g_hash_table_size(draft->input_hashes))
+        draft_read_summary_hashes(draft, path);
+    return true;
 }
 
 bool draft_read_operands(scenario_draft *draft, int argc, char **argv, struct error *error)

@@ -1,5 +1,7 @@
 #include "common/scenario/saved.h"
 
+#include <jansson.h>
+
 #include "common/scenario/ini.h"
 #include "common/scenario/inputs.h"
 #include "common/scenario/settings.h"
@@ -53,6 +55,23 @@ static bool is_named_by_flag(const scenario_draft *draft, const char *path)
     return false;
 }
 
+/* 0.2.0 kept the hashes only in summary.json, after that of the scenario.ini which they belong to. */
+void draft_read_summary_hashes(scenario_draft *draft, const char *path)
+{
+    g_autofree char *file = g_build_filename(draft->folder, "summary.json", NULL);
+    json_auto_t *summary = g_file_test(file, G_FILE_TEST_IS_REGULAR) ? json_load_file(file, 0, NULL) : NULL;
+    size_t index;
+    json_t *input;
+    json_array_foreach (json_object_get(summary, "inputs"), index, input) {
+        const char *name, *hash;
+        if (json_unpack(input, "{ss ss}", "path", &name, "sha256", &hash) ||
+            (!index && !has_hash(path, hash)))
+            return;
+        if (index)
+            g_hash_table_insert(draft->input_hashes, g_strdup(name), g_strdup(hash));
+    }
+}
+
 bool scenario_find_saved_inputs(struct scenario *scenario, const scenario_draft *draft, struct error *error)
 {
     g_autoptr(GArray) inputs = scenario_inputs(scenario);
@@ -68,7 +87,7 @@ bool scenario_find_saved_inputs(struct scenario *scenario, const scenario_draft 
             return error_input(
                 error,
                 "the %s file %s has changed since this scenario was saved; to run with it as it is "
-                "now, name it with a flag, or delete its `input` line from the scenario",
+                "now, name it with a flag, or delete any `input` line for it from the scenario",
                 input->role, input->path);
     }
     return true;

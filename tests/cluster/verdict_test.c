@@ -3,10 +3,12 @@
 #include <math.h>
 
 #include "bench/run/sim/sim.h"
+#include "bench/run/verdict/figure_kind.h"
 #include "bench/run/verdict/verdict.h"
 #include "bench/study/require/require.h"
 #include "bench/support/output/fields.h"
 #include "bench/support/output/tree.h"
+#include "client/bots/stalls.h"
 #include "common/base/rng.h"
 #include "tests/support/world.h"
 
@@ -213,6 +215,11 @@ static void the_bots_own_stall_shapes_no_valid_latency(void **state)
     assert_near(field_number(brief, "asr_ms.mean"), 4, 0.01);
     assert_true(field_number(brief, "last_ack_ms.max") < 6);
     assert_true(field_number(brief, "bots.set_aside_ms.max") > 140);
+    assert_false(meets(brief, "last_ack_ms.max", 100));
+    assert_false(meets(brief, "servers.asr_ms.p999", 100));
+    assert_false(meets(brief, "asr_ms.mean", 4.2));
+    assert_true(meets(brief, "asr_ms.mean", 5));
+    assert_true(meets(brief, "asr_ms.p50", 4.1));
 
     json_auto_t *lasting =
         simulate(options, (struct mishap){.node = "bots0", .start = 2 * SECOND, .length = 900 * MILLISECOND});
@@ -222,6 +229,44 @@ static void the_bots_own_stall_shapes_no_valid_latency(void **state)
         simulate(options, (struct mishap){.node = "s0", .start = 2 * SECOND, .length = 150 * MILLISECOND});
     assert_true(field_number(server, "asr_ms.max") > 140);
     assert_true(field_number(server, "bots.set_aside_ms.samples") == 0);
+}
+
+static void a_long_round_trip_is_the_servers_though_the_bots_stalled_too(void **state)
+{
+    (void)state;
+    struct stalls stalls = {.due = SECOND};
+    assert_false(stalls_shaped(&stalls, (struct window){0, MILLISECOND}));
+    stalls_note(&stalls, 1060 * MILLISECOND);
+    assert_true(stalls_shaped(&stalls, (struct window){999 * MILLISECOND, 1060 * MILLISECOND}));
+    assert_false(stalls_shaped(&stalls, (struct window){910 * MILLISECOND, 1060 * MILLISECOND}));
+}
+
+static void no_path_escapes_its_kind(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *written;
+        enum figure_kind kind;
+    } PATHS[] = {
+        {"servers[0].asr_ms.p99", FIGURE_LATENCY},
+        {"servers.*.longest_hold_ms", FIGURE_LATENCY},
+        {"classes.phones.last_ack_ms.mean", FIGURE_LATENCY},
+        {"servers[s2].cpu_percent", FIGURE_WORK},
+        {"classes.0.deliveries", FIGURE_WORK},
+        {"interserver.moves", FIGURE_WORK},
+        {"prediction.deliveries.measured", FIGURE_FLATTERED},
+        {"sync.replica_age_ms.p99", FIGURE_FLATTERED},
+        {"load.imbalance", FIGURE_FLATTERED},
+        {"a.figure.to_come", FIGURE_FLATTERED},
+        {"servers.s1.last_ack_ms.never", FIGURE_HONEST},
+        {"faults[0].recovery_ms", FIGURE_HONEST},
+        {"awareness.missed_share", FIGURE_HONEST},
+    };
+    for (size_t i = 0; i < COUNT_OF(PATHS); i++) {
+        g_autofree char *path = path_tidy(PATHS[i].written);
+        if (figure_kind(path) != PATHS[i].kind)
+            fail_msg("%s is of kind %d", path, figure_kind(path));
+    }
 }
 
 static void a_lossy_stream_misses_nobody(void **state)
@@ -256,6 +301,8 @@ int main(void)
         cmocka_unit_test(loss_leaves_the_mean_round_trip_where_it_was),
         cmocka_unit_test(a_short_cut_is_unexplained_loss),
         cmocka_unit_test(the_bots_own_stall_shapes_no_valid_latency),
+        cmocka_unit_test(a_long_round_trip_is_the_servers_though_the_bots_stalled_too),
+        cmocka_unit_test(no_path_escapes_its_kind),
         cmocka_unit_test(a_lossy_stream_misses_nobody),
         cmocka_unit_test(a_summary_without_an_account_is_judged_by_its_complete_moves),
     };

@@ -124,6 +124,19 @@ static void late_or_dropping_bots_make_a_run_invalid(void **state)
                     "INVALID: the bots' own sockets dropped 7");
 }
 
+static void what_an_earlier_release_did_not_count_is_null(void **state)
+{
+    (void)state;
+    staged_run_finish(staged_run_new("older", ""));
+    json_t *summary = shell_json(
+        "sed -i 's/ stand_ins/ other_one/; s/ sends_refused/ other_counter/' older.parts/*/*.json && "
+        "dve collect older.parts/* --out older --json");
+    assert_true(json_is_null(json_at(summary, "stand_ins")));
+    assert_true(json_is_null(json_at(summary, "drops.unsent")));
+    assert_true(json_is_null(json_at(summary, "servers.0.unsent")));
+    assert_true(json_is_integer(json_at(summary, "migrations")));
+}
+
 static void only_a_planned_kill_leaves_a_run_valid(void **state)
 {
     (void)state;
@@ -282,6 +295,7 @@ int main(void)
         cmocka_unit_test(figures_cover_the_window),
         cmocka_unit_test(asr_is_a_mean_over_avatars_and_lost_moves_rank_last),
         cmocka_unit_test(late_or_dropping_bots_make_a_run_invalid),
+        cmocka_unit_test(what_an_earlier_release_did_not_count_is_null),
         cmocka_unit_test(only_a_planned_kill_leaves_a_run_valid),
         cmocka_unit_test(missing_parts_are_named_and_their_figures_null),
         cmocka_unit_test(logs_evaluate_after_the_main_server_is_killed),

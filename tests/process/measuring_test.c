@@ -2,7 +2,10 @@
 #include "tests/support/jobs.h"
 
 #include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include "bench/run/sim/watchdog.h"
 #include "common/base/memory.h"
 #include "common/log/reader.h"
 
@@ -124,9 +127,56 @@ static void the_logs_of_fast_avatars_predict_deliveries_between_servers(void **s
             "--speed 0.1 --alloc refine --duration 10s --score 0 --log-resolution %s --out fast%d --json",
             coarse ? "1s" : "auto", coarse);
         assert_near(number_at(summary, "prediction.interserver_deliveries.ratio"), 1, 0.03);
-        assert_string_equal(json_string_value(json_at(summary, "prediction.estimator")),
-                            coarse ? "linear" : "none");
     }
+}
+
+/* Straight lines between samples would cut these avatars' corners, and add a fifth to the deliveries. */
+static void coarse_logs_cost_what_the_moves_do_and_name_their_error(void **state)
+{
+    (void)state;
+    const char *sim =
+        "dve sim --avatars 150 --bots-per-socket 150 --move-period 100ms --movement hpn --speed 0.2 "
+        "--alloc grid --warmup 0 --duration 15s --score 0 --json";
+    shell_json("%s --log-resolution 0 --out fine", sim);
+    assert_near(
+        number_at(shell_json("%s --log-resolution 1s --out rough", sim), "prediction.deliveries.ratio"), 1,
+        0.03);
+    json_t *exact = shell_json("dve eval fine --json"), *rough = shell_json("dve eval rough --json");
+    assert_near(number_at(rough, "cost.total") / number_at(exact, "cost.total"), 1, 0.03);
+    assert_null(json_object_get(exact, "source_run"));
+    assert_contains(json_string_value(json_at(rough, "source_run.warning")), "too many deliveries between");
+}
+
+/* As 0.2.0 wrote it: without `input` lines, and with that file's hash in the summary. */
+static void a_moved_folder_reruns_by_the_hashes_in_its_summary(void **state)
+{
+    (void)state;
+    assert_int_equal(shell("dve gen --avatars 20 --duration 2s --out here/walk && "
+                           "dve sim --trace here/walk/state.log --aoi 0.3 --out here/a && mv here there && "
+                           "cd there/a && hash() { sha256sum scenario.ini | cut -c-64; } && old=$(hash) && "
+                           "sed -i /^input/d scenario.ini && sed -i \"s/$old/$(hash)/\" summary.json")
+                         .status,
+                     0);
+    assert_int_equal(
+        shell("dve sim there/a/scenario.ini --out b && cmp b/state.log there/a/state.log").status, 0);
+}
+
+static void a_step_that_never_ends_fails_the_process(void **state)
+{
+    (void)state;
+    const pid_t child = fork();
+    if (!child) {
+        watchdog_toggle(watchdog_start("loop.so", 30 * MILLISECOND));
+        sleep(60);
+        _exit(0);
+    }
+    int status = 0;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(WEXITSTATUS(status), 1);
+
+    struct watchdog *between_steps = watchdog_start("quick.so", 3 * MILLISECOND);
+    g_usleep(50 * G_TIME_SPAN_MILLISECOND);
+    watchdog_stop(between_steps);
 }
 
 static void a_moved_folder_reruns_and_a_changed_input_is_refused(void **state)
@@ -215,6 +265,9 @@ int main(void)
         cmocka_unit_test(a_trace_gives_the_steady_rate_of_t2),
         cmocka_unit_test(options_without_effect_are_named),
         cmocka_unit_test(the_logs_of_fast_avatars_predict_deliveries_between_servers),
+        cmocka_unit_test(coarse_logs_cost_what_the_moves_do_and_name_their_error),
+        cmocka_unit_test(a_moved_folder_reruns_by_the_hashes_in_its_summary),
+        cmocka_unit_test(a_step_that_never_ends_fails_the_process),
         cmocka_unit_test(a_moved_folder_reruns_and_a_changed_input_is_refused),
         cmocka_unit_test(an_idle_stretch_takes_few_rows),
         cmocka_unit_test(emulated_delay_and_loss_show_in_the_figures),

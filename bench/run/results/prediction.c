@@ -1,9 +1,7 @@
 #include "bench/run/results/prediction.h"
 
-#include "bench/offline/eval/estimator.h"
 #include "bench/offline/eval/eval.h"
 #include "bench/run/results/figures.h"
-#include "common/movement/sampling.h"
 #include "common/scenario/classes.h"
 
 /* The run's logs, where an update stands only for those of its left-out moves that were in the window. The
@@ -43,18 +41,9 @@ static bool show_progress(void *collection, double done)
     return true;
 }
 
-/* Where the logs are too coarse for the avatars' speed, the left-out moves are put back between the lines. */
-static bool needs_estimator(const struct scenario *scenario)
-{
-    const nanos fresh = sampling_fresh_time(scenario);
-    return fresh < SECOND &&
-           scenario->log_resolution > nanos_max(fresh, scenario_extremes(scenario).shortest_period);
-}
-
 static bool replay_logs(struct collection *collection, struct eval_result *result, struct error *error)
 {
     struct eval_settings settings = eval_settings_default(neighbourhood_circle(collection->scenario->aoi));
-    settings.estimator = needs_estimator(collection->scenario) ? &ESTIMATOR_LINEAR : NULL;
     settings.from = collection->window.start;
     settings.to = collection->window.end;
     settings.observer = (struct eval_observer){.context = collection, .progress = show_progress};
@@ -65,9 +54,7 @@ static bool replay_logs(struct collection *collection, struct eval_result *resul
         .scenario = collection->scenario,
         .longest_period = nanos_max(collection->scenario->move_period,
                                     scenario_extremes(collection->scenario).longest_period)};
-    /* Estimated moves have times of their own, so the window needs no help. */
-    struct event_source *source = settings.estimator ? windowed.logs : &windowed.source;
-    const bool replayed = windowed.logs && eval_source(&settings, source, result, error);
+    const bool replayed = windowed.logs && eval_source(&settings, &windowed.source, result, error);
     source_close(windowed.logs);
     return replayed;
 }
@@ -78,16 +65,15 @@ static json_t *compare_counts(uint64_t predicted, uint64_t measured)
                      "ratio", figure_json(measured ? (double)predicted / (double)measured : NAN));
 }
 
-static json_t *pack(nanos log_resolution, bool estimated, json_t *deliveries, json_t *interserver_deliveries)
+static json_t *pack(nanos log_resolution, json_t *deliveries, json_t *interserver_deliveries)
 {
-    return json_pack("{sf ss so so}", "log_resolution_s", nanos_to_seconds(log_resolution), "estimator",
-                     estimated ? "linear" : "none", "deliveries", deliveries, "interserver_deliveries",
-                     interserver_deliveries);
+    return json_pack("{sf so so}", "log_resolution_s", nanos_to_seconds(log_resolution), "deliveries",
+                     deliveries, "interserver_deliveries", interserver_deliveries);
 }
 
 json_t *prediction_outline(void)
 {
-    return pack(0, false, compare_counts(0, 0), compare_counts(0, 0));
+    return pack(0, compare_counts(0, 0), compare_counts(0, 0));
 }
 
 json_t *prediction_json(struct collection *collection)
@@ -103,7 +89,7 @@ json_t *prediction_json(struct collection *collection)
         return json_null();
     }
     return pack(
-        collection->scenario->log_resolution, needs_estimator(collection->scenario),
+        collection->scenario->log_resolution,
         compare_counts(result.deliveries, collection_sum(collection, ROLE_SERVER, COUNT_SERVER_DELIVERIES)),
         compare_counts(result.interserver_deliveries,
                        collection_sum(collection, ROLE_SERVER, COUNT_CROSS_DELIVERIES)));

@@ -6,6 +6,7 @@
 #include "bench/run/results/figures.h"
 #include "bench/run/results/load.h"
 #include "bench/run/results/provenance.h"
+#include "bench/run/results/set_aside.h"
 #include "bench/run/verdict/verdict.h"
 
 enum {
@@ -17,10 +18,20 @@ static void set(json_t *object, const char *key, json_t *value)
     json_object_set_new(object, key, value);
 }
 
+/* False for parts of a release that did not have that counter yet. */
+static bool was_counted(const struct collection *collection, enum counter counter)
+{
+    for (size_t i = 0; i < collection->parts.count; i++)
+        if (collection->parts.items[i]->sample_count &&
+            !saved_part_counts(collection->parts.items[i], counter))
+            return false;
+    return collection->started;
+}
+
 /* NAN if no daemon of that role left a part, since then nobody knows. */
 static double sum(const struct collection *collection, enum role role, enum counter counter)
 {
-    return collection_count(collection, role) && collection->started
+    return collection_count(collection, role) && was_counted(collection, counter)
                ? (double)collection_sum(collection, role, counter)
                : NAN;
 }
@@ -35,7 +46,7 @@ static json_t *sum_of_all_json(const struct collection *collection, enum counter
     uint64_t all = 0;
     for (enum role role = ROLE_MAIN; role <= ROLE_CLIENT; role++)
         all += collection_sum(collection, role, counter);
-    return count_json(collection->started ? (double)all : NAN);
+    return count_json(was_counted(collection, counter) ? (double)all : NAN);
 }
 
 /* Over the whole run. */
@@ -173,7 +184,10 @@ static json_t *server_json(const struct collection *collection, uint32_t id, con
     set(server, "longest_hold_ms", figure_json(activity->longest_hold_ms));
     set(server, "shed", count_json(known * (double) final->measured[COUNT_MOVES_SHED]));
     set(server, "kernel_drops", count_json(known * (double)activity->kernel_drops));
-    set(server, "unsent", count_json(known * (double) final->measured[COUNT_SENDS_REFUSED]));
+    set(server, "unsent",
+        count_json(was_counted(collection, COUNT_SENDS_REFUSED)
+                       ? known * (double) final->measured[COUNT_SENDS_REFUSED]
+                       : NAN));
     const int64_t buffer = final->gauges[GAUGE_RECEIVE_BUFFER];
     set(server, "receive_buffer_bytes", count_json(buffer ? (double)buffer : NAN));
     round_trips_add_json(server, measures_round_trips(collection->merged, id), has_snapshots(collection));
@@ -246,6 +260,15 @@ static void add_daemons(json_t *summary, const struct collection *collection,
     add_usage(json_object_get(summary, "main"), &main);
 }
 
+static json_t *with_set_aside_json(const struct collection *collection, const struct round_trips *kept)
+{
+    g_autofree struct round_trips *all = g_memdup2(kept, sizeof *kept);
+    set_aside_put_back(collection, all);
+    json_t *latencies = json_object();
+    round_trips_add_json(latencies, all, has_snapshots(collection));
+    return latencies;
+}
+
 static json_t *dis_json(const struct collection *collection)
 {
     if (collection->parts.count && !collection_count(collection, ROLE_CLIENT))
@@ -292,7 +315,7 @@ json_t *summary_build(const struct collection *collection, const struct findings
     add_verdict(summary, collection, &findings->account);
     round_trips_add_json(summary, findings->all_trips, has_snapshots(collection));
     set(json_object_get(summary, has_snapshots(collection) ? "response_ms" : "asr_ms"), "unanswered",
-        findings->account.is_known ? sum_json(collection, ROLE_BOTS, COUNT_MOVES_UNANSWERED) : json_null());
+        sum_json(collection, ROLE_BOTS, COUNT_MOVES_UNANSWERED));
     set(summary, "join_ms", joins_json(&collection->merged->timings[TIMING_JOIN]));
     set(summary, "classes", classes_json(collection));
     add_mesh(summary, collection);
@@ -300,6 +323,8 @@ json_t *summary_build(const struct collection *collection, const struct findings
     json_object_set(summary, "prediction", findings->prediction);
     set(summary, "faults", faults_json(collection));
     add_daemons(summary, collection, findings->activities);
+    set(json_object_get(summary, "bots"), "with_set_aside",
+        with_set_aside_json(collection, findings->all_trips));
     set(summary, "load", load_json(collection, findings->activities));
     if (collection->scenario->dis_listen)
         set(summary, "dis", dis_json(collection));

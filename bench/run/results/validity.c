@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "bench/run/results/network.h"
+#include "bench/run/results/set_aside.h"
 #include "common/text/numbers.h"
 
 #define LATENESS_LIMIT (10 * MILLISECOND)
@@ -85,32 +86,6 @@ static void judge_bots(struct collection *collection, const struct activity *act
         remark(collection->notes, "the bots had no move planned in the measured window");
 }
 
-/* The bots leave out the round trips that their own stalls shaped. That cannot save a run in which those are
- * many, nor one in which a stalled process also held up the ACKs for another's moves. */
-static void judge_stalls(struct collection *collection)
-{
-    const struct histogram *aside = &collection->merged->timings[TIMING_SET_ASIDE];
-    if (!aside->count)
-        return;
-    uint64_t answered = aside->count;
-    double kept_time = 0;
-    for (size_t i = 0; i < collection->merged->round_trips.count; i++) {
-        answered += collection->merged->round_trips.items[i]->asr.count;
-        kept_time += collection->merged->round_trips.items[i]->asr.sum;
-    }
-    const bool reached_others = collection_count(collection, ROLE_BOTS) > 1 && 5 * aside->sum > kept_time;
-    if (10 * aside->count > answered || reached_others)
-        collection_add_problem(collection, PROBLEM_BOTS,
-                               "the bots were late: their own stalls shaped %" PRIu64 " of %" PRIu64
-                               " round trips, of up to %.1f ms; give them more cores or less load",
-                               aside->count, answered, nanos_to_ms(aside->max));
-    else
-        remark(collection->notes,
-               "the bots' own stalls shaped %" PRIu64 " of %" PRIu64
-               " round trips, of up to %.1f ms, which the latencies leave out",
-               aside->count, answered, nanos_to_ms(aside->max));
-}
-
 static void note_overload(struct collection *collection, const struct activity *activities)
 {
     size_t holding = 0, shedding = 0;
@@ -166,7 +141,7 @@ void validity_judge(struct collection *collection, const struct activity *activi
         find_missing_parts(collection);
     if (collection->window.end > collection->window.start)
         judge_bots(collection, activities);
-    judge_stalls(collection);
+    set_aside_judge(collection);
     note_overload(collection, activities);
     note_outsiders(collection);
 }

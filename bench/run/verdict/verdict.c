@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <math.h>
 
+#include "bench/run/verdict/figure_kind.h"
 #include "bench/support/output/fields.h"
 
 /* From this share of its time on, a server's queue has no steady length. */
@@ -54,29 +55,6 @@ struct run_verdict verdict_read(const json_t *summary)
     return verdict;
 }
 
-/* Taken over the work that came back, or shortened by the queues that lost work never joined. */
-static bool is_latency(const char *path)
-{
-    return g_regex_match_simple("(^|\\.)(asr|last_ack|response|delay|hold|longest_hold)_ms"
-                                "(\\.(mean|min|max|p\\d+))?$|^hold\\.(longest_ms|auto_held)$",
-                                path, 0, 0);
-}
-
-/* Grows with the moves that the servers handle. */
-static bool is_work(const char *path)
-{
-    return g_regex_match_simple(
-        "^(servers|bots)\\.(.*\\.)?(cpu_\\w+|busy_percent|\\w+_per_s)$|^interserver\\.|_per_period$"
-        "|(^|\\.)per_client\\.|^(deliveries|acks)$",
-        path, 0, 0);
-}
-
-/* A move that is lost is delivered to nobody wrongly, and loads no server unevenly. */
-static bool is_hidden_by_loss(const char *path)
-{
-    return g_regex_match_simple("^awareness\\.(spurious|doubled)$|^load\\.imbalance$", path, 0, 0);
-}
-
 bool verdict_logs_are_whole(const json_t *summary)
 {
     const struct run_verdict verdict = verdict_read(summary);
@@ -107,15 +85,21 @@ static double busy_share(const json_t *summary)
     return percent / 100;
 }
 
+/* An evaluation charges nothing for a client that has no server. */
+static bool is_lowered_by_unserved(const json_t *summary, const char *path)
+{
+    return field_number(summary, "unserved") > LOST_SHARE_LIMIT * field_number(summary, "updates") &&
+           (strstr(path, "cost.") || strstr(path, "final.") || g_str_has_suffix(path, "deliveries"));
+}
+
 const char *verdict_objection(const json_t *summary, const char *path)
 {
     const char *refusal = verdict_refusal(summary);
-    /* An evaluation charges nothing for a client that has no server. */
-    if (!refusal && field_number(summary, "unserved") > LOST_SHARE_LIMIT * field_number(summary, "updates") &&
-        g_regex_match_simple("(^|\\.)(cost|final)\\.|deliveries$", path, 0, 0))
-        return "clients that had no server cost nothing";
-    if (refusal || (!is_latency(path) && !is_work(path) && !is_hidden_by_loss(path)))
+    const enum figure_kind kind = figure_kind(path);
+    if (refusal || kind == FIGURE_HONEST)
         return refusal;
+    if (is_lowered_by_unserved(summary, path))
+        return "clients that had no server cost nothing";
     const struct run_verdict verdict = verdict_read(summary);
     if (verdict.overloaded)
         return "overloaded servers dropped work";
@@ -123,20 +107,40 @@ const char *verdict_objection(const json_t *summary, const char *path)
         return "more went unanswered than emulated loss explains";
     if (verdict.done_share <= 0)
         return "no move was answered";
-    if (is_latency(path) && verdict.done_share < 1 - LOST_SHARE_LIMIT &&
+    if (kind == FIGURE_LATENCY && verdict.done_share < 1 - LOST_SHARE_LIMIT &&
         busy_share(summary) / verdict.done_share >= SATURATED)
         return "without the work that was lost, a server would have been saturated";
     return NULL;
 }
 
-double verdict_markup(const json_t *summary, const char *path)
+static double markup_for_loss(const json_t *summary, enum figure_kind kind)
 {
     const double done_share = verdict_read(summary).done_share;
     if (done_share <= 0 || done_share >= 1)
         return 1;
-    if (is_work(path))
+    if (kind == FIGURE_WORK)
         return 1 / done_share;
     /* The time spent in a queue grows as 1 / (1 - its load). */
     const double busy = busy_share(summary), offered = busy / done_share;
-    return is_latency(path) && offered < SATURATED ? (1 - busy) / (1 - offered) : 1;
+    return kind == FIGURE_LATENCY && offered < SATURATED ? (1 - busy) / (1 - offered) : 1;
+}
+
+/* A server's or a class's round trips are taken to rise as the whole run's do. */
+static double markup_for_set_aside(const json_t *summary, const char *path)
+{
+    const char *name;
+    json_t *timing;
+    json_object_foreach (field_at(summary, "bots.with_set_aside"), name, timing) {
+        const char *figure = strstr(path, name);
+        if (figure && field_number(summary, figure) > 0)
+            return fmax(field_number(timing, figure + strlen(name) + 1) / field_number(summary, figure), 1);
+    }
+    return 1;
+}
+
+double verdict_markup(const json_t *summary, const char *path)
+{
+    const enum figure_kind kind = figure_kind(path);
+    return markup_for_loss(summary, kind) *
+           (kind == FIGURE_LATENCY ? markup_for_set_aside(summary, path) : 1);
 }

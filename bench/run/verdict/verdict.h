@@ -34,5 +34,6 @@ const char *verdict_refusal(const json_t *summary);
 const char *verdict_objection(const json_t *summary, const char *path);
 
 /* What to multiply that figure by before it is judged: over 1 where lost work spared the servers some bytes,
- * CPU time or queueing. It errs on the high side of what the figure would be had nothing been lost. */
+ * CPU time or queueing. It errs on the high side of what the figure would be had nothing been lost. Round
+ * trips that the bots set aside count too, so that setting them aside meets no limit. */
 double verdict_markup(const json_t *summary, const char *path);

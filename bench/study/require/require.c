@@ -190,7 +190,7 @@ json_t *requirement_json(const struct requirement *requirement, struct verdict v
 {
     g_autofree char *objection = g_strdup(verdict.objection);
     if (!objection && !verdict.met && verdict.markup > 1)
-        objection = g_strdup_printf("it may be %.6g without the work that was lost",
+        objection = g_strdup_printf("it may be %.6g with what was lost or set aside",
                                     verdict.worst.value * verdict.markup);
     return json_pack("{ss ss sf sb so? ss? sb ss?}", "rule", requirement->rule, "path", requirement->path,
                      "limit", requirement->limit, "met", verdict.met, "value", json_real(verdict.worst.value),
