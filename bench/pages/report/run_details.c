@@ -96,18 +96,23 @@ static void add_classes(struct page *page, const json_t *classes)
         {"ASR p99", "ms", "asr_ms.p99"},
         {"Last ACK p99", "ms", "last_ack_ms.p99"},
         {"Unanswered", "", "asr_ms.unanswered"},
+        {"Response mean", "ms", "response_ms.mean"},
+        {"Response p99", "ms", "response_ms.p99"},
+        {"Unanswered", "", "response_ms.unanswered"},
         {"Received", "", "deliveries"},
     };
     json_t *table = page_table(page, "By class"), *class;
     table_column(table, "Class", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(COLUMNS); i++)
-        table_column(table, COLUMNS[i][0], COLUMNS[i][1]);
+        if (field_in_any(classes, COLUMNS[i][2]))
+            table_column(table, COLUMNS[i][0], COLUMNS[i][1]);
     size_t index;
     json_array_foreach (classes, index, class) {
         json_t *row = table_row(table, false);
         row_text(row, "%s", field_string(class, "name", ""));
         for (size_t i = 0; i < G_N_ELEMENTS(COLUMNS); i++)
-            row_number(row, field_number(class, COLUMNS[i][2]));
+            if (field_in_any(classes, COLUMNS[i][2]))
+                row_number(row, field_number(class, COLUMNS[i][2]));
     }
 }
 

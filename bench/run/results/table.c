@@ -104,6 +104,9 @@ static void print_classes(const json_t *classes, FILE *out)
         {"    p99", "asr_ms.p99", AS_NEEDED},
         {"Last ACK p99", "last_ack_ms.p99", AS_NEEDED},
         {"Unanswered", "asr_ms.unanswered", 0},
+        {"Response ms", "response_ms.mean", AS_NEEDED},
+        {"    p99", "response_ms.p99", AS_NEEDED},
+        {"Unanswered", "response_ms.unanswered", 0},
         {"   Received", "deliveries", 0},
     };
     int width = (int)strlen("Server");
@@ -111,13 +114,15 @@ static void print_classes(const json_t *classes, FILE *out)
         width = MAX(width, (int)strlen(text(json_array_get(classes, row), "name")));
     fprintf(out, "%-*s", width, "Class");
     for (size_t column = 0; column < COUNT_OF(BY_CLASS); column++)
-        fprintf(out, " %s", BY_CLASS[column].title);
+        if (field_in_any(classes, BY_CLASS[column].path))
+            fprintf(out, " %s", BY_CLASS[column].title);
     for (size_t row = 0; row < json_array_size(classes); row++) {
         const json_t *class = json_array_get(classes, row);
         fprintf(out, "\n%-*s", width, text(class, "name"));
         for (const struct column *column = BY_CLASS; column < BY_CLASS + COUNT_OF(BY_CLASS); column++)
-            fprintf(out, " %*s", (int)strlen(column->title),
-                    format(field_number(class, column->path), column->decimals).text);
+            if (field_in_any(classes, column->path))
+                fprintf(out, " %*s", (int)strlen(column->title),
+                        format(field_number(class, column->path), column->decimals).text);
     }
     fputs("\n\n", out);
 }

@@ -56,7 +56,7 @@ static bool has_class(const struct scenario *scenario, const char *name)
     return false;
 }
 
-/* Unless metrics were chosen, each class that every variant has gets one. */
+/* Unless metrics were chosen, each class that every variant has, and measures alike, gets one. */
 static bool add_class_metrics(const struct compare_request *request, const variants *all, metrics *chosen,
                               struct error *error)
 {
@@ -66,8 +66,10 @@ static bool add_class_metrics(const struct compare_request *request, const varia
     for (uint32_t i = 0; i <= first->class_count; i++) {
         bool is_common = true;
         for (size_t variant = 0; variant < all->count; variant++)
-            is_common &= has_class(all->items[variant].scenario, class_name(first, i));
-        if (is_common && !metrics_add_class(chosen, class_name(first, i), error))
+            is_common &= all->items[variant].scenario->replication == first->replication &&
+                         has_class(all->items[variant].scenario, class_name(first, i));
+        if (is_common && !metrics_add_class(chosen, class_name(first, i),
+                                            first->replication == REPLICATION_SNAPSHOT, error))
             return false;
     }
     return true;

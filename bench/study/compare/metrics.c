@@ -94,10 +94,11 @@ bool metrics_choose(const struct compare_request *request, metrics *all, struct 
     return all->count || error_input(error, "--metric needs a path");
 }
 
-bool metrics_add_class(metrics *all, const char *name, struct error *error)
+bool metrics_add_class(metrics *all, const char *name, bool has_snapshots, struct error *error)
 {
-    g_autofree char *path = g_strdup_printf("classes.%s.asr_ms.mean", name);
-    g_autofree char *title = g_strdup_printf("ASR of %s, mean (ms)", name);
+    g_autofree char *path =
+        g_strdup_printf("classes.%s.%s_ms.mean", name, has_snapshots ? "response" : "asr");
+    g_autofree char *title = g_strdup_printf("%s of %s, mean (ms)", has_snapshots ? "Response" : "ASR", name);
     if (!add_metric(all, path, error))
         return false;
     all->items[all->count - 1].title = g_intern_string(title);

@@ -17,7 +17,7 @@ typedef ARRAY(struct metric) metrics;
 /* Those asked for, or the mode's usual ones. Clear `all` whatever the result. */
 bool metrics_choose(const struct compare_request *request, metrics *all, struct error *error);
 /* The usual metric of a class of avatars. */
-bool metrics_add_class(metrics *all, const char *name, struct error *error);
+bool metrics_add_class(metrics *all, const char *name, bool has_snapshots, struct error *error);
 void metrics_clear(metrics *all);
 
 /* NAN if any of its parts is null. */

@@ -37,3 +37,11 @@ bool field_is_true(const json_t *document, const char *path)
 {
     return json_is_true(field_at(document, path));
 }
+
+bool field_in_any(const json_t *array, const char *path)
+{
+    for_each_item (item, array)
+        if (json_is_number(field_at(item, path)))
+            return true;
+    return false;
+}

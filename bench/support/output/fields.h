@@ -16,6 +16,8 @@ bool field_is(const json_t *document, const char *path, const char *text);
 json_int_t field_integer(const json_t *document, const char *path);
 
 bool field_is_true(const json_t *document, const char *path);
+/* Whether any item of the array has a number at that path. */
+bool field_in_any(const json_t *array, const char *path);
 
 /* Loops over an array, which may be NULL. Unlike json_array_foreach(), they declare their own variables. */
 #define for_each_numbered(index, item, array) \
