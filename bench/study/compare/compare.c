@@ -48,11 +48,13 @@ static json_t *fill_folder(const struct compare_request *request, const variants
     return summary;
 }
 
-static bool has_class(const struct scenario *scenario, const char *name)
+/* Under snapshots an NPC has none, since it is sent nothing. */
+static bool has_round_trips(const struct scenario *scenario, const char *name)
 {
     for (uint32_t i = 0; scenario->class_count && i <= scenario->class_count; i++)
         if (!strcmp(class_name(scenario, i), name))
-            return class_share(scenario, i) * scenario->avatars >= 1;
+            return class_share(scenario, i) * scenario->avatars >= 1 &&
+                   (class_traits(scenario, i).sees || scenario->replication != REPLICATION_SNAPSHOT);
     return false;
 }
 
@@ -67,7 +69,7 @@ static bool add_class_metrics(const struct compare_request *request, const varia
         bool is_common = true;
         for (size_t variant = 0; variant < all->count; variant++)
             is_common &= all->items[variant].scenario->replication == first->replication &&
-                         has_class(all->items[variant].scenario, class_name(first, i));
+                         has_round_trips(all->items[variant].scenario, class_name(first, i));
         if (is_common && !metrics_add_class(chosen, class_name(first, i),
                                             first->replication == REPLICATION_SNAPSHOT, error))
             return false;
