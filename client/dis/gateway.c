@@ -1,6 +1,7 @@
 #include <glib.h>
 
 #include "client/dis/state.h"
+#include "common/text/format.h"
 #include "common/text/units.h"
 
 void gateway_hint(struct gateway *gateway, enum hint hint, const char *format, ...)
@@ -8,10 +9,7 @@ void gateway_hint(struct gateway *gateway, enum hint hint, const char *format, .
     if (gateway->hints_given & 1U << hint)
         return;
     gateway->hints_given |= 1U << hint;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(format, text);
     gateway->network->say(gateway->network, text);
 }
 

@@ -8,12 +8,6 @@
 #include "common/part/cores.h"
 #include "common/part/layout.h"
 
-json_t *json_text(const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return json_string(valid);
-}
-
 static json_t *cpu_model(void)
 {
     g_autofree char *text = NULL;

@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "common/part/sample.h"
+#include "common/text/json.h"
 
 /* Has "version", "simulated", "host", "cpu" and "cores". The cores are those that the process may use: its
  * "threads", or its "cpu_quota" if it has one that is less. */
@@ -19,5 +20,3 @@ bool report_from_json(json_t *report, const GArray *known, struct measures *meas
 
 /* A whole number, unless a quota makes it a fraction. */
 json_t *json_cores(double cores);
-/* A JSON string for text that need not be UTF-8, such as a message with a path. */
-json_t *json_text(const char *text);

@@ -1,1 +1,1 @@
-dve_module(text base PkgConfig::glib PkgConfig::zlib ${CSV_LIBRARY})
+dve_module(text base PkgConfig::glib PkgConfig::jansson PkgConfig::zlib ${CSV_LIBRARY})

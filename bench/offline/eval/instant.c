@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "bench/offline/eval/evaluation.h"
+#include "common/base/order.h"
 
 static void tell_strategies(struct evaluation *eval, const struct event *event)
 {
@@ -159,9 +160,7 @@ static int compare_subjects(const void *left, const void *right)
 {
     const struct queued_event *a = left, *b = right;
     const uint64_t first = subject_of(&a->logged.event), second = subject_of(&b->logged.event);
-    if (first != second)
-        return first < second ? -1 : 1;
-    return (a->order > b->order) - (a->order < b->order);
+    return ORDER(first, second) ?: ORDER(a->order, b->order);
 }
 
 static void sort_by_subject(struct queued_event *events, size_t count)

@@ -1,6 +1,7 @@
 #include "bench/offline/gen/generate.h"
 
 #include "common/base/memory.h"
+#include "common/base/order.h"
 #include "common/log/downsample.h"
 #include "common/movement/population.h"
 
@@ -47,9 +48,7 @@ static bool is_one_instant(const struct stay *stay)
 static int compare_leaves(const void *first, const void *second)
 {
     const struct stay *a = first, *b = second;
-    if (a->leave != b->leave)
-        return a->leave < b->leave ? -1 : 1;
-    return (a->avatar > b->avatar) - (a->avatar < b->avatar);
+    return ORDER(a->leave, b->leave) ?: ORDER(a->avatar, b->avatar);
 }
 
 static void list_leavers(struct generator *generator)

@@ -1,26 +1,12 @@
 #include "bench/pages/report/page.h"
+#include "common/text/format.h"
+#include "common/text/json.h"
 
 enum {
     LATEST_FORMAT = 1,
 };
 
 static const char *const TONE_NAMES[] = {"plain", "good", "warning", "bad"};
-
-/* Declares `text`, in a function that takes `format, ...`. */
-#define TEXT_OF_ARGUMENTS(format, text) \
-    va_list arguments; \
-    va_start(arguments, format); \
-    json_t *text = text_of(format, arguments); \
-    va_end(arguments)
-
-static G_GNUC_PRINTF(1, 0) json_t *text_of(const char *format, va_list arguments)
-{
-    g_autofree char *raw = g_strdup_vprintf(format, arguments);
-    g_autofree char *valid = g_utf8_make_valid(raw, -1);
-    for (char *at = valid; *at; at++)
-        *at = g_ascii_iscntrl(*at) ? ' ' : *at;
-    return json_string(valid);
-}
 
 static json_t *append(json_t *object, const char *key, json_t *item)
 {
@@ -44,28 +30,31 @@ void page_clear(struct page *page)
 
 json_t *page_text(const char *format, ...)
 {
-    TEXT_OF_ARGUMENTS(format, text);
-    return text;
+    FORMAT_ARGUMENTS(format, text);
+    for (char *at = text; *at; at++)
+        *at = g_ascii_iscntrl(*at) ? ' ' : *at;
+    return json_text(text);
 }
 
 void page_title(struct page *page, const char *kind, const char *format, ...)
 {
-    TEXT_OF_ARGUMENTS(format, text);
-    json_object_update_new(page->document, json_pack("{ss so}", "kind", kind, "title", text));
+    FORMAT_ARGUMENTS(format, text);
+    json_object_update_new(page->document,
+                           json_pack("{ss so}", "kind", kind, "title", page_text("%s", text)));
 }
 
 void page_tag(struct page *page, const char *name, const char *format, ...)
 {
-    TEXT_OF_ARGUMENTS(format, text);
-    append(page->document, "tags", json_pack("[oo]", page_text("%s", name), text));
+    FORMAT_ARGUMENTS(format, text);
+    append(page->document, "tags", json_pack("[oo]", page_text("%s", name), page_text("%s", text)));
 }
 
 void page_verdict(struct page *page, enum tone tone, const char *label, const char *format, ...)
 {
-    TEXT_OF_ARGUMENTS(format, text);
-    json_object_update_new(
-        field_at(page->document, "verdict"),
-        json_pack("{ss so so}", "tone", TONE_NAMES[tone], "label", page_text("%s", label), "text", text));
+    FORMAT_ARGUMENTS(format, text);
+    json_object_update_new(field_at(page->document, "verdict"),
+                           json_pack("{ss so so}", "tone", TONE_NAMES[tone], "label", page_text("%s", label),
+                                     "text", page_text("%s", text)));
 }
 
 void page_overrule(struct page *page, const char *label)
@@ -79,8 +68,9 @@ void page_overrule(struct page *page, const char *label)
 
 void page_remark(struct page *page, enum tone tone, const char *format, ...)
 {
-    TEXT_OF_ARGUMENTS(format, text);
-    append(page->document, "verdict.remarks", json_pack("{ss so}", "tone", TONE_NAMES[tone], "text", text));
+    FORMAT_ARGUMENTS(format, text);
+    append(page->document, "verdict.remarks",
+           json_pack("{ss so}", "tone", TONE_NAMES[tone], "text", page_text("%s", text)));
 }
 
 void page_remarks_from(struct page *page, enum tone tone, const json_t *texts, size_t first)
@@ -97,10 +87,10 @@ void page_remarks(struct page *page, enum tone tone, const json_t *texts)
 
 void page_tile(struct page *page, const char *label, double value, const char *unit, const char *format, ...)
 {
-    TEXT_OF_ARGUMENTS(format, text);
+    FORMAT_ARGUMENTS(format, text);
     append(page->document, "tiles",
            json_pack("{so ss ss so}", "label", page_text("%s", label), "value", readable(value).text, "unit",
-                     isfinite(value) ? unit : "", "detail", text));
+                     isfinite(value) ? unit : "", "detail", page_text("%s", text)));
 }
 
 void page_section(struct page *page, const char *title)
@@ -119,11 +109,11 @@ json_t *page_block(struct page *page, const char *type, const char *title)
 
 void block_caption(json_t *block, const char *format, ...)
 {
-    TEXT_OF_ARGUMENTS(format, text);
+    FORMAT_ARGUMENTS(format, text);
+    json_auto_t *added = page_text("%s", text);
     const char *before = field_string(block, "caption", "");
     json_object_set_new(block, "caption",
-                        json_sprintf("%s%s%s", before, *before ? " " : "", json_string_value(text)));
-    json_decref(text);
+                        json_sprintf("%s%s%s", before, *before ? " " : "", json_string_value(added)));
 }
 
 json_t *page_facts(struct page *page, const char *title)
@@ -135,8 +125,8 @@ json_t *page_facts(struct page *page, const char *title)
 
 void facts_add(json_t *facts, const char *name, const char *format, ...)
 {
-    TEXT_OF_ARGUMENTS(format, text);
-    append(facts, "items", json_pack("[oo]", page_text("%s", name), text));
+    FORMAT_ARGUMENTS(format, text);
+    append(facts, "items", json_pack("[oo]", page_text("%s", name), page_text("%s", text)));
 }
 
 json_t *page_table(struct page *page, const char *title)
@@ -158,8 +148,8 @@ json_t *table_row(json_t *table, bool is_total)
 
 json_t *row_text(json_t *row, const char *format, ...)
 {
-    TEXT_OF_ARGUMENTS(format, text);
-    return append(row, "cells", json_pack("{so}", "text", text));
+    FORMAT_ARGUMENTS(format, text);
+    return append(row, "cells", json_pack("{so}", "text", page_text("%s", text)));
 }
 
 json_t *row_number(json_t *row, double number)

@@ -13,7 +13,7 @@
 #include "common/base/descriptors.h"
 #include "common/base/memory.h"
 #include "common/part/cores.h"
-#include "common/part/report.h"
+#include "common/text/json.h"
 
 enum {
     FIRST_PATIENCE = 60 * 1000 / AGENT_TICK_MS,

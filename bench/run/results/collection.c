@@ -2,14 +2,13 @@
 
 #include <inttypes.h>
 
+#include "common/base/order.h"
 #include "common/part/report.h"
+#include "common/text/format.h"
 
 void remark(json_t *list, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(format, text);
     json_auto_t *added = json_text(text);
     for (size_t i = 0; i < json_array_size(list); i++)
         if (json_equal(json_array_get(list, i), added))
@@ -19,10 +18,7 @@ void remark(json_t *list, const char *format, ...)
 
 void collection_add_problem(struct collection *collection, enum problem_cause cause, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(format, text);
     remark(collection->problems, "%s", text);
     if (json_array_size(collection->causes) < json_array_size(collection->problems))
         json_array_append_new(collection->causes, json_string(PROBLEM_NAMES[cause]));
@@ -66,11 +62,7 @@ static void admit(struct collection *collection, struct saved_part *part)
 static int compare_parts(const void *a, const void *b)
 {
     const struct saved_part *first = *(struct saved_part *const *)a, *second = *(struct saved_part *const *)b;
-    if (first->final.role != second->final.role)
-        return first->final.role < second->final.role ? -1 : 1;
-    if (first->final.id != second->final.id)
-        return first->final.id < second->final.id ? -1 : 1;
-    return (first->sampled.start > second->sampled.start) - (first->sampled.start < second->sampled.start);
+    return ORDER(first->final.role, second->final.role) ?: ORDER(first->final.id, second->final.id) ?: ORDER(first->sampled.start, second->sampled.start);
 }
 
 static bool check_one_run(const struct collection *collection, struct error *error)

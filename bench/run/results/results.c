@@ -9,6 +9,7 @@
 #include "bench/run/results/summary.h"
 #include "bench/run/results/validity.h"
 #include "bench/run/verdict/verdict.h"
+#include "bench/support/output/fields.h"
 #include "bench/support/output/folder.h"
 #include "common/scenario/saved.h"
 
@@ -95,7 +96,7 @@ struct scenario *results_check_parts(const char *const *parts, struct error *err
 
 enum status results_status(const json_t *summary)
 {
-    if (json_is_true(json_object_get(summary, "interrupted")))
+    if (field_is_true(summary, "interrupted"))
         return STATUS_INTERRUPTED;
     return verdict_read(summary).valid ? STATUS_DONE : STATUS_FAILED;
 }

@@ -6,6 +6,7 @@
 #include "bench/study/compare/sweep.h"
 #include "bench/study/compare/verdict.h"
 #include "bench/support/output/fields.h"
+#include "common/text/json.h"
 
 #define MEAN_CONFIDENCE 0.95
 
@@ -84,16 +85,12 @@ static const char *objection(const struct analysis *analysis, size_t metric, siz
     return gap.mean > fmax(LOST_SHARE_LIMIT, noise) ? "it did less of the work that was offered" : NULL;
 }
 
-static json_t *number(double value)
-{
-    return isfinite(value) ? json_real(value) : json_null();
-}
-
 static json_t *interval_json(struct estimate estimate, double margin)
 {
-    return json_pack("{sI so so so so}", "runs", (json_int_t)estimate.count, "mean", number(estimate.mean),
-                     "deviation", number(estimate.deviation), "low", number(estimate.mean - margin), "high",
-                     number(estimate.mean + margin));
+    return json_pack("{sI so so so so}", "runs", (json_int_t)estimate.count, "mean",
+                     json_number_or_null(estimate.mean), "deviation", json_number_or_null(estimate.deviation),
+                     "low", json_number_or_null(estimate.mean - margin), "high",
+                     json_number_or_null(estimate.mean + margin));
 }
 
 static json_t *difference_json(const struct analysis *analysis, size_t metric, size_t variant)
@@ -102,7 +99,7 @@ static json_t *difference_json(const struct analysis *analysis, size_t metric, s
         contrast_of(&analysis->samples[metric], variant, 0, analysis->confidence);
     json_t *difference = interval_json(contrast.difference, contrast.margin);
     json_object_set_new(difference, "percent",
-                        number(100 * contrast.difference.mean / fabs(contrast.reference)));
+                        json_number_or_null(100 * contrast.difference.mean / fabs(contrast.reference)));
     json_object_set_new(difference, "verdict", json_string(FINDING_NAMES[contrast.finding]));
     const bool seems_better = analysis->chosen->items[metric].is_cost && contrast.finding == FINDING_LOWER;
     const char *doubt = seems_better ? objection(analysis, metric, variant, 0) : NULL;
@@ -119,7 +116,7 @@ static json_t *measure_json(const struct analysis *analysis, size_t metric, size
     json_object_update_new(measure, interval_json(estimate, estimate_margin(estimate, MEAN_CONFIDENCE)));
     for (size_t i = 0; i < samples->repeats; i++) {
         const json_t *run = analysis->all->items[variant].runs->pdata[i];
-        json_array_append_new(values, number(value_in(&analysis->chosen->items[metric], run)));
+        json_array_append_new(values, json_number_or_null(value_in(&analysis->chosen->items[metric], run)));
     }
     json_object_set_new(measure, "values", values);
     json_object_set_new(measure, "difference",
@@ -175,8 +172,8 @@ static json_t *variant_json(const struct analysis *analysis, size_t index)
         estimate_of(&analysis->done.values[index * analysis->done.repeats], analysis->done.repeats);
     json_t *document =
         json_pack("{ss sO sI so ss? so so}", "name", variant->name, "options", variant->options, "valid_runs",
-                  (json_int_t)json_array_size(valid), "done_share", number(done.mean), "objection",
-                  first_objection(analysis, index), "metrics", measures, "runs", runs);
+                  (json_int_t)json_array_size(valid), "done_share", json_number_or_null(done.mean),
+                  "objection", first_objection(analysis, index), "metrics", measures, "runs", runs);
     requirements_record(&analysis->request->required, valid, document);
     return document;
 }

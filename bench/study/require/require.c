@@ -219,22 +219,18 @@ char *verdict_text(const json_t *verdict)
                *objection = field_string(verdict, "objection", NULL);
     const double value = field_number(verdict, "value");
     const char *absence =
-        json_is_true(field_at(verdict, "empty_window")) ? "nothing happened in the measured window" : "null";
+        field_is_true(verdict, "empty_window") ? "nothing happened in the measured window" : "null";
     g_autofree char *figure = isnan(value) ? g_strdup(absence) : g_strdup_printf("%.10g", value);
     return g_strdup_printf("%s is %s: %s%s%s%s%s", field_string(verdict, "rule", ""),
-                           json_is_true(field_at(verdict, "met")) ? "met" : "missed", figure,
-                           where ? " on " : "", where ? where : "", objection ? ", but " : "",
-                           objection ? objection : "");
+                           field_is_true(verdict, "met") ? "met" : "missed", figure, where ? " on " : "",
+                           where ? where : "", objection ? ", but " : "", objection ? objection : "");
 }
 
 void requirements_print(const json_t *document, FILE *out)
 {
-    size_t index;
-    json_t *verdict;
-    json_array_foreach (field_at(document, "requirements"), index, verdict) {
+    for_each_numbered (index, verdict, field_at(document, "requirements")) {
         g_autofree char *text = verdict_text(verdict);
-        fprintf(out, "%s%s  %s\n", index ? "" : "\n",
-                json_is_true(field_at(verdict, "met")) ? "PASS" : "FAIL", text);
+        fprintf(out, "%s%s  %s\n", index ? "" : "\n", field_is_true(verdict, "met") ? "PASS" : "FAIL", text);
     }
 }
 
