@@ -38,7 +38,7 @@ static void roamers_run_rest_and_ease(void **state)
         struct path path;
         population_start(population, stay, &path);
         struct motion before = population_locate(population, &path, 0);
-        for (nanos time = step; time < 60 * SECOND; time += step, samples++) {
+        for (nanos time = step; time < 60 * SECOND; time += step) {
             const struct point next = population_locate(population, &path, time - MICROSECOND).position;
             const struct motion now = population_locate(population, &path, time);
             assert_near((now.position.x - next.x) * 1e6, now.velocity.x, 1e-4);
@@ -46,6 +46,7 @@ static void roamers_run_rest_and_ease(void **state)
             /* Also at an edge, the sharpest change is from full speed one way to the other. */
             assert_true(distance(before.velocity, now.velocity) <= 10 / 0.15 * nanos_to_seconds(step));
             const double speed = hypot(now.velocity.x, now.velocity.y);
+            samples++;
             resting += speed < 2.5;
             running += speed > 4.9 && speed < 5.0001;
             before = now;
