@@ -135,7 +135,16 @@ static void format_classes(const struct scenario_option *option, const struct sc
 
 const struct option_type CLASS_OPTION = {parse_class, format_classes, .repeats = true};
 
-/* Within one file, or among the flags, a second class of one name is most likely a slip. */
+static bool gives_share(const char *text)
+{
+    g_auto(GStrv) words = split_class(text);
+    for (GStrv pair = words + 1; *pair; pair += 2)
+        if (!g_ascii_strcasecmp(*pair, "share"))
+            return true;
+    return false;
+}
+
+/* Within one file, or among the flags, a class that comes again with a share is most likely a slip. */
 static bool check_repeats(const scenario_draft *draft, const struct setting *last, struct error *error)
 {
     g_autoptr(GHashTable) later = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -149,7 +158,7 @@ static bool check_repeats(const scenario_draft *draft, const struct setting *las
         char *name = g_ascii_strdown(words[0], -1);
         const struct setting *twin = g_hash_table_lookup(later, name);
         g_hash_table_insert(later, name, (void *)setting);
-        if (twin && twin->layer == setting->layer)
+        if (twin && twin->layer == setting->layer && gives_share(twin->text))
             return error_input(error, "%s: the class %s is given twice", twin->origin, words[0]);
     }
     return true;

@@ -219,6 +219,7 @@ static void avatars_have_their_own_values(void **state)
     const char *file = scratch_file("classes.ini", "class = a share=30% delay=5ms speed=2\n");
     const struct traits changed = class_traits(with_flags(text_printf("%s --class 'A delay=9ms'", file)), 0);
     assert_true(changed.delay == 9 * MILLISECOND && changed.speed == 2);
+    assert_true(class_traits(with_flags("--class 'a share=1%' --class 'a speed=3'"), 0).speed == 3);
     assert_int_equal(with_flags(text_printf("%s --class none", file))->class_count, 0);
 }
 
