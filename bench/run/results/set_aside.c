@@ -19,8 +19,12 @@ void set_aside_judge(struct collection *collection)
     uint64_t kept = 0;
     double kept_time = 0;
     for (size_t i = 0; i < collection->merged->round_trips.count; i++) {
-        kept += collection->merged->round_trips.items[i]->asr.count;
-        kept_time += collection->merged->round_trips.items[i]->asr.sum;
+        const struct round_trips *trips = collection->merged->round_trips.items[i];
+        /* Those set aside are timed to their last ACK, so these must be too. */
+        const struct histogram *times = trips->last_ack.count ? &trips->last_ack : &trips->asr;
+        kept += trips->asr.count;
+        if (times->count)
+            kept_time += times->sum / (double)times->count * (double)trips->asr.count;
     }
     const uint64_t answered = kept + aside->count;
     /* Where stalls are many, those too short to notice shape the rest. A stalled process also holds up its
