@@ -2,6 +2,7 @@
 
 #include <glib.h>
 
+#include "client/bots/observers.h"
 #include "client/bots/schedule.h"
 #include "client/bots/tally.h"
 #include "common/log/downsample.h"
@@ -25,6 +26,7 @@ struct bots {
     struct scenario *scenario; /* NULL until the welcome */
     struct schedule schedule;
     struct tally tally;
+    struct observers observers;
     ARRAY(struct downsampler) logs; /* by bot */
     GQueue departures;
     nanos reached; /* the time of the last step taken */
@@ -46,6 +48,7 @@ static void take_step(struct bots *bots, struct step step, nanos run_time)
     if (step.kind == STEP_LEAVE) {
         downsample_flush(log, bots->settings.journal, bot->avatar);
         tally_drop_join(&bots->tally, step.bot, step.time, bots->client.rules.patience);
+        observers_leave(&bots->observers, bot->avatar, run_time);
         client_leave(&bots->client, bot->slot, step.time);
         const struct departure departure = {step.bot, bots->client.pending.next};
         if (step.for_good)
@@ -59,8 +62,11 @@ static void take_step(struct bots *bots, struct step step, nanos run_time)
         bot->slot = client_join(&bots->client, bot->avatar, step.bot, step.time, motion.position);
         if (!avatar_traits(bots->scenario, bot->avatar).sees)
             client_blind(&bots->client, bot->slot);
-        else if (move_is_scored(bots->scenario->seed, bots->scenario->score, bot->avatar, 0))
+        if (avatar_observes(bots->scenario, bot->avatar)) {
             client_observe(&bots->client, bot->slot);
+            observers_join(&bots->observers, bot->avatar, client_picture(&bots->client, bot->slot),
+                           step.time);
+        }
         return;
     }
     __builtin_prefetch(&bots->tally.current.items[step.bot]);
@@ -118,6 +124,8 @@ static bool set_up(struct bots *bots, const struct message *welcome, struct erro
         tally_set_class(&bots->tally, bot, avatar_seat(scenario, avatar).class_index);
         tally_class(&bots->tally, bot)->avatars += scenario->trace || avatar < scenario->avatars;
     }
+    observers_init(&bots->observers, scenario, bots->schedule.population, bots->settings.journal,
+                   &bots->tally.stalls);
     ARRAY_COVER(bots->logs, bots->schedule.bots.count);
     bots->client.core.input_interval = input_interval_for(scenario->hold);
     bots->client.avatars_per_link = scenario->bots_per_socket;
@@ -203,14 +211,26 @@ static void delivered(struct client *client, const struct move *move, const stru
 
 static void saw(struct client *client, uint32_t tag, const struct move *move, bool entered, nanos now)
 {
-    (void)tag, (void)move;
+    struct bots *bots = (struct bots *)client;
+    const nanos run_time = core_run_time(&client->core, now);
+    /* After a stall, the updates that waited are read before anything else runs. */
+    if (client->core.measures.started)
+        stalls_note(&bots->tally.stalls, run_time);
+    observers_saw(&bots->observers, bots->schedule.bots.items[tag].avatar, move, entered, run_time);
     core_count(&client->core, COUNT_VIEW_ENTERS, now, entered);
 }
 
 static void lost(struct client *client, uint32_t tag, uint32_t neighbour, nanos now)
 {
-    (void)tag, (void)neighbour;
+    struct bots *bots = (struct bots *)client;
+    observers_lost(&bots->observers, bots->schedule.bots.items[tag].avatar, neighbour,
+                   core_run_time(&client->core, now));
     core_count(&client->core, COUNT_VIEW_LEAVES, now, 1);
+}
+
+static nanos lifetime(struct client *client, uint32_t neighbour)
+{
+    return picture_lifetime(avatar_traits(((struct bots *)client)->scenario, neighbour).move_period);
 }
 
 static void settled(struct client *client, const struct move_result *result)
@@ -250,6 +270,14 @@ static nanos drain(struct bots *bots, nanos run_time)
     return give_up;
 }
 
+/* Takes and returns times on the driver's clock. */
+static nanos observe(struct bots *bots, nanos now)
+{
+    const nanos expiry = client_expire_neighbours(&bots->client, now), zero = bots->client.core.measures.zero;
+    const nanos instant = observers_advance(&bots->observers, now - zero);
+    return instant == NEVER ? expiry : nanos_min(expiry, zero + instant);
+}
+
 static void retire_departed(struct bots *bots)
 {
     const struct departure *departure;
@@ -271,6 +299,8 @@ static nanos advance(struct core *core, nanos now, struct load load)
         if (next >= bots->client.uplink.run_end)
             next = drain(bots, core_run_time(core, now));
         next += core->measures.zero;
+        if (core_run_time(core, now) < bots->client.uplink.run_end)
+            next = nanos_min(next, observe(bots, now));
     }
     core->measures.gauges[GAUGE_AVATARS] = (int64_t)slots_count(&bots->client.slots);
     next = nanos_min(next, client_advance(core, now, load));
@@ -296,6 +326,7 @@ static void destroy(struct core *core)
     struct bots *bots = (struct bots *)core;
     client_clear(&bots->client);
     schedule_clear(&bots->schedule);
+    observers_clear(&bots->observers);
     tally_clear(&bots->tally);
     free(bots->logs.items);
     g_queue_clear_full(&bots->departures, g_free);
@@ -309,7 +340,8 @@ struct core *bots_new(const struct bots_settings *settings, struct driver *drive
     struct core *core = &bots->client.core;
     bots->settings = *settings;
     client_init(&bots->client, ROLE_BOTS,
-                (struct client_handlers){told, delivered, settled, attached, .saw = saw, .lost = lost},
+                (struct client_handlers){told, delivered, settled, attached, .saw = saw, .lost = lost,
+                                         .lifetime = lifetime},
                 driver, settings->main_address, &settings->secret);
     core->calls.advance = advance;
     core->calls.finish = finish;

@@ -24,6 +24,7 @@ struct client_avatar {
     struct waiting_move *waiting, *last_waiting; /* made while it had no server */
     bool parting;                                /* it leaves at `time`, once those are sent or given up */
     struct picture *picture;                     /* NULL unless it keeps one */
+    nanos next_sweep;                            /* of that, under forwarding; 0 for none */
 
     bool is_blind, owes_receipt; /* from here on, only under snapshots */
     uint32_t last_ticket;        /* of its latest move, if it has made one */

@@ -1,5 +1,6 @@
 #include "client/core/client.h"
 
+#include "client/core/hearing.h"
 #include "client/core/moves.h"
 #include "client/core/receiving.h"
 #include "common/base/invariants.h"
@@ -39,6 +40,7 @@ void client_observe(struct client *client, uint32_t slot)
     struct client_avatar *avatar = &client->avatars.items[slot];
     assert(!avatar->picture && !avatar->snapshots.epoch);
     avatar->picture = NEW(struct picture);
+    hearing_watch(client, avatar->id);
 }
 
 void client_blind(struct client *client, uint32_t slot)
@@ -273,6 +275,8 @@ void client_clear(struct client *client)
     tickets_clear(&client->pending);
     agenda_clear(&client->retries);
     agenda_clear(&client->partings);
+    agenda_clear(&client->lapses);
+    free(client->may_observe);
     slots_clear(&client->slots);
     free(client->avatars.items);
     measures_clear(&client->core.measures);

@@ -22,6 +22,10 @@ void client_observe(struct client *client, uint32_t slot);
 void client_blind(struct client *client, uint32_t slot);
 /* NULL unless the avatar keeps one. */
 const struct picture *client_picture(const struct client *client, uint32_t slot);
+/* Under forwarding, drops from the pictures the neighbours that have been silent for their lifetime. Call it
+ * once the input has been read, and not after the run has closed. Both return when it is next due. */
+nanos client_expire_neighbours(struct client *client, nanos now);
+nanos client_next_expiry(const struct client *client);
 void client_leave(struct client *client, uint32_t slot, nanos time);
 /* The same, but moves that wait for a server are sent first, if one comes within the patience. The avatar
  * keeps its slot until then, and takes no further call except a new join, which inherits those moves. */

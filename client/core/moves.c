@@ -1,5 +1,6 @@
 #include "client/core/moves.h"
 
+#include "client/core/hearing.h"
 #include "common/link/losses.h"
 
 struct waiting_move {
@@ -125,7 +126,10 @@ void client_moves_take_deliveries(struct client *client, struct client_link *lin
             break;
         link->outlet.at = ack_put(outlet_reserve(&client->outbox, &link->outlet, ack_size_limit(&ack)), &ack);
         outlet_post(&client->outbox, &link->outlet, URGENCY_NOW, now);
-        client->handlers.delivered(client, &move, &ack.ackers, now);
+        if (client->handlers.delivered)
+            client->handlers.delivered(client, &move, &ack.ackers, now);
+        if (client->may_observe)
+            hearing_take(client, &move, &ack.ackers, now);
     } while (record_next_is(&reader, RECORD_DELIVER, DELIVER_FIELDS));
     *cursor = reader;
 }

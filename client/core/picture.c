@@ -13,6 +13,14 @@ struct pictured *picture_find(const struct picture *picture, uint32_t avatar)
     return index == NO_SLOT ? NULL : &picture->neighbours.items[index];
 }
 
+void pictured_take(struct pictured *neighbour, const struct move *move)
+{
+    neighbour->is_inherited = false;
+    neighbour->is_repeat = move->time == neighbour->move.time;
+    neighbour->move = *move;
+    neighbour->move.payload = (struct bytes){0};
+}
+
 bool picture_put(struct picture *picture, const struct move *move)
 {
     struct pictured *neighbour = picture_find(picture, move->avatar);
@@ -20,9 +28,9 @@ bool picture_put(struct picture *picture, const struct move *move)
     if (is_new) {
         idmap_put(&picture->index_of, move->avatar, (uint32_t)picture->neighbours.count);
         neighbour = &ARRAY_PUSH(picture->neighbours);
+        *neighbour = (struct pictured){.move.time = NEVER};
     }
-    *neighbour = (struct pictured){*move};
-    neighbour->move.payload = (struct bytes){0};
+    pictured_take(neighbour, move);
     return is_new;
 }
 

@@ -5,8 +5,10 @@
 #include "common/wire/records.h"
 
 struct pictured {
-    struct move move;  /* without its payload */
-    bool is_inherited; /* from the snapshots of a server that the avatar has left */
+    struct move move;       /* without its payload */
+    bool is_inherited;      /* from the snapshots of a server that the avatar has left */
+    bool is_repeat;         /* the last update brought this same move again */
+    nanos lifetime, lapses; /* under forwarding; the second is on the driver's clock */
 };
 
 struct picture {
@@ -14,12 +16,20 @@ struct picture {
     ARRAY(struct pictured) neighbours; /* in no order; removing one moves the last into its place */
 };
 
+/* How long a picture keeps a silent neighbour under forwarding: enough for one move to be lost and the next
+ * to be late. It is the ratio of DIS's timeout to its heartbeat. */
+static inline nanos picture_lifetime(nanos move_period)
+{
+    return move_period * 12 / 5;
+}
+
 void picture_clear(struct picture *picture);
 
 /* NULL if absent. It is good until the picture changes. */
 struct pictured *picture_find(const struct picture *picture, uint32_t avatar);
 /* Returns whether the mover is new to the picture. */
 bool picture_put(struct picture *picture, const struct move *move);
+void pictured_take(struct pictured *neighbour, const struct move *move);
 /* Returns whether it was there. */
 bool picture_remove(struct picture *picture, uint32_t avatar);
 

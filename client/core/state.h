@@ -20,8 +20,8 @@ struct move_result {
     nanos mean_round_trip, last_ack; /* from the planned time */
 };
 
-/* Those from `attached` on may be NULL, but `saw` and `lost` only if no avatar keeps a picture. Only `told`
- * may call back into the client. */
+/* Those from `attached` on may be NULL, as may `delivered`, but `saw` and `lost` only if no avatar keeps a
+ * picture. Only `told` may call back into the client. */
 struct client_handlers {
     /* WELCOME, START, END, STOP, CROWD; and REFUSED, by when that avatar has gone. */
     void (*told)(struct client *client, const struct message *message, nanos now);
@@ -30,9 +30,16 @@ struct client_handlers {
     void (*settled)(struct client *client, const struct move_result *result);
     /* A server has confirmed that it takes the moves of the avatar with that tag. */
     void (*attached)(struct client *client, uint32_t tag, nanos now);
-    /* That avatar's picture has taken a move. Under snapshots its payload is game state, if that came too. */
+    /* That avatar's picture has taken a move. Under snapshots its payload is game state, if that came too.
+     * Under forwarding it tells of an overtaken move as well, though the picture keeps the later one. */
     void (*saw)(struct client *client, uint32_t tag, const struct move *move, bool entered, nanos now);
     void (*lost)(struct client *client, uint32_t tag, uint32_t neighbour, nanos now);
+    /* How long to keep a silent neighbour under forwarding, if the rules' move period may not be its own. */
+    nanos (*lifetime)(struct client *client, uint32_t neighbour);
+};
+
+enum {
+    OBSERVER_FILTER_SIZE = 1 << 14,
 };
 
 struct client_avatar;
@@ -55,6 +62,10 @@ struct client {
     struct list idle_links;
     nanos next_watch;
     struct tickets pending;
+    /* By id modulo its size, so that most deliveries need no look-up. NULL until an avatar keeps a picture.
+     */
+    bool *may_observe;
+    struct agenda lapses;
 };
 
 static inline bool client_takes_snapshots(const struct client *client)

@@ -9,9 +9,16 @@ enum {
     LOGGED_UPDATES = 1000000,
     SCORED_MOVES = 25000,
     SCORED_DELIVERIES = 2500000,
+    LEAST_OBSERVERS = 32,
+    LEAST_OBSERVERS_IN_A_CLASS = 4,
+    SCORED_PICTURES = 10000,
+    SCORED_POSITIONS = 300000, /* in those pictures */
+    TIMED_UPDATES = 100000,
     SURVEY_INSTANTS = 16,
     SURVEY_AVATARS = 256,
 };
+
+#define SHORTEST_PICTURE_INTERVAL (50 * MILLISECOND)
 
 /* Following an avatar costs time for each leg of its way, so an endless run is judged by its beginning. */
 #define SURVEY_HORIZON (3600 * SECOND)
@@ -59,6 +66,20 @@ static double deliveries_at(const struct population *population, double radius, 
 }
 
 /* The mean recipients of a move. Crowds and hot points make that far more than the world's area suggests. */
+static double mean_neighbours(const struct scenario *scenario, const struct population *population)
+{
+    const nanos horizon = scenario->trace ? NEVER : SURVEY_HORIZON;
+    const nanos start = nanos_min(scenario->warmup, horizon), length = nanos_min(scenario->duration, horizon);
+    double deliveries = 0, moves = 0;
+    for (nanos i = 0; i < SURVEY_INSTANTS; i++) {
+        size_t present = 0;
+        deliveries += deliveries_at(population, scenario->aoi,
+                                    start + length * (2 * i + 1) / 2 / SURVEY_INSTANTS, &present);
+        moves += (double)present;
+    }
+    return deliveries / fmax(moves, 1);
+}
+
 static bool survey_neighbours(const struct scenario *scenario, double *neighbours, struct error *error)
 {
     struct scenario beginning = *scenario;
@@ -69,15 +90,8 @@ static bool survey_neighbours(const struct scenario *scenario, double *neighbour
     struct population *population = population_new(&beginning, error);
     if (!population)
         return false;
-    double deliveries = 0, moves = 0;
-    for (nanos i = 0; i < SURVEY_INSTANTS; i++) {
-        const nanos time = beginning.warmup + beginning.duration * (2 * i + 1) / 2 / SURVEY_INSTANTS;
-        size_t present = 0;
-        deliveries += deliveries_at(population, scenario->aoi, time, &present);
-        moves += (double)present;
-    }
+    *neighbours = mean_neighbours(scenario, population);
     population_free(population);
-    *neighbours = deliveries / fmax(moves, 1);
     return true;
 }
 
@@ -94,4 +108,37 @@ bool sampling_choose_score(struct scenario *scenario, double mean_avatars, struc
     g_ascii_formatd(rounded, sizeof rounded, "%.3g", planned <= moves ? 1 : moves / planned);
     scenario->score = g_ascii_strtod(rounded, NULL);
     return true;
+}
+
+static double observer_share(const struct scenario *scenario)
+{
+    const double avatars = fmax(scenario->avatars, 1);
+    double share = fmax(scenario->score, LEAST_OBSERVERS / avatars);
+    /* The share is alike in all classes, so that the totals need no weights. A small class may raise it. */
+    for (uint32_t i = 0; i <= scenario->class_count && scenario->class_count; i++)
+        if (class_share(scenario, i) > 0 && class_traits(scenario, i).sees)
+            share =
+                fmax(share, fmin(LEAST_OBSERVERS_IN_A_CLASS / class_share(scenario, i), 4 * LEAST_OBSERVERS) /
+                                avatars);
+    return scenario->score > 0 ? fmin(share, 1) : 0;
+}
+
+bool avatar_observes(const struct scenario *scenario, uint32_t avatar)
+{
+    /* Multiples of the golden ratio spread evenly, and keep step with no way of dealing avatars out. */
+    const uint64_t place = rng_mix(scenario->seed) + avatar_seat(scenario, avatar).rank * RNG_INCREMENT;
+    return (double)(place >> 11) < observer_share(scenario) * 0x1p53 && avatar_traits(scenario, avatar).sees;
+}
+
+struct view_sample sampling_view(const struct scenario *scenario, const struct population *population)
+{
+    const struct extremes extremes = scenario_extremes(scenario);
+    const double neighbours = scenario->score > 0 ? fmax(mean_neighbours(scenario, population), 1) : 1;
+    const double observed_time = observer_share(scenario) * scenario->avatars * (double)scenario->duration;
+    const double pictures = fmin(SCORED_PICTURES, SCORED_POSITIONS / neighbours);
+    const double updates = observed_time * neighbours / (double)extremes.mean_period;
+    return (struct view_sample){
+        nanos_max(SHORTEST_PICTURE_INTERVAL, (nanos)fmin(observed_time / pictures, 1e18)),
+        TIMED_UPDATES / fmax(updates, TIMED_UPDATES),
+        extremes.mean_period + 2 * (extremes.longest_delay + extremes.longest_jitter)};
 }

@@ -1,7 +1,7 @@
 /* How much of a run is recorded, unless the scenario says: enough for true figures, in bounded space. */
 #pragma once
 
-#include "common/scenario/scenario.h"
+#include "common/movement/population.h"
 
 /* The time in which an avatar may cover a tenth of the radius, but at most a second. Logged positions that
  * are older than that make the evaluator count neighbours on the wrong servers. */
@@ -10,3 +10,16 @@ nanos sampling_fresh_time(const struct scenario *scenario);
 /* Each sets one option of an otherwise resolved scenario. */
 void sampling_choose_log_resolution(struct scenario *scenario, double mean_avatars);
 bool sampling_choose_score(struct scenario *scenario, double mean_avatars, struct error *error);
+
+/* Whether the avatar's picture is scored. An even share of each class is: at least `score`, and more where
+ * that would leave few. */
+bool avatar_observes(const struct scenario *scenario, uint32_t avatar);
+
+/* How much of what the observers see is recorded. It is the same in every bots process. */
+struct view_sample {
+    nanos interval;      /* an observer's picture is recorded once in each */
+    double update_share; /* of the updates that pictures take */
+    nanos usual_age;     /* of the moves in a picture, at most, if none is lost */
+};
+
+struct view_sample sampling_view(const struct scenario *scenario, const struct population *population);

@@ -50,8 +50,9 @@ static bool ready_log(struct files *files, enum logfile kind)
 
 static bool check_unused(const char *folder, struct error *error)
 {
-    static const char *const NAMES[] = {PART_ORIGIN, PART_SCENARIO,      PART_SAMPLES,     PART_DELIVERIES,
-                                        PART_REPORT, "architecture.log", "allocation.log", "state.log"};
+    static const char *const NAMES[] = {PART_ORIGIN,        PART_SCENARIO,    PART_SAMPLES,
+                                        PART_DELIVERIES,    PART_SIGHTINGS,   PART_REPORT,
+                                        "architecture.log", "allocation.log", "state.log"};
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         g_autofree char *path = g_build_filename(folder, NAMES[i], NULL);
         if (!access(path, F_OK))
@@ -72,6 +73,7 @@ bool files_open(struct files *files, const char *folder, bool simulated, struct 
     ready_stream(files, &files->samples, PART_SAMPLES);
     if (!simulated) {
         ready_stream(files, &files->deliveries, PART_DELIVERIES);
+        ready_stream(files, &files->sightings, PART_SIGHTINGS);
         for (enum logfile kind = 0; kind < LOGFILE_KINDS; kind++)
             ready_log(files, kind);
     }
@@ -96,6 +98,15 @@ void files_put_delivery(struct files *files, struct delivery delivery)
         fail(files, PART_DELIVERIES);
 }
 
+void files_put_sighting(struct files *files, const struct sighting *sighting)
+{
+    const struct sighting stored = sighting_little_endian(*sighting);
+    files->records[RECORDS_OF_SIGHTINGS]++;
+    if (ready_stream(files, &files->sightings, PART_SIGHTINGS) &&
+        fwrite_unlocked(&stored, sizeof stored, 1, files->sightings) != 1)
+        fail(files, PART_SIGHTINGS);
+}
+
 void files_put_sample(struct files *files, const struct sample *sample)
 {
     if (files->failed)
@@ -112,6 +123,8 @@ bool files_flush(struct files *files, struct error *error)
         files->failed = files->logs[kind] && !log_writer_flush(files->logs[kind], &files->failure);
     if (files->deliveries && fflush(files->deliveries))
         fail(files, PART_DELIVERIES);
+    if (files->sightings && fflush(files->sightings))
+        fail(files, PART_SIGHTINGS);
     if (files->samples && fflush(files->samples))
         fail(files, PART_SAMPLES);
     if (files->failed)
@@ -126,6 +139,8 @@ bool files_close(struct files *files, struct error *error)
         files->failed |= !log_writer_close(files->logs[kind], files->failed ? &later : &files->failure);
     if (files->deliveries && fclose(files->deliveries))
         fail(files, PART_DELIVERIES);
+    if (files->sightings && fclose(files->sightings))
+        fail(files, PART_SIGHTINGS);
     if (files->samples && fclose(files->samples))
         fail(files, PART_SAMPLES);
     if (files->failed)

@@ -9,7 +9,7 @@
 struct files {
     char *folder;
     struct log_writer *logs[LOGFILE_KINDS];
-    FILE *samples, *deliveries;
+    FILE *samples, *deliveries, *sightings;
     struct sample previous;
     uint64_t records[RECORD_KINDS];
     bool failed;
@@ -22,6 +22,7 @@ bool files_open(struct files *files, const char *folder, bool simulated, struct 
 
 void files_put_event(struct files *files, const struct event *event);
 void files_put_delivery(struct files *files, struct delivery delivery);
+void files_put_sighting(struct files *files, const struct sighting *sighting);
 void files_put_sample(struct files *files, const struct sample *sample);
 
 /* Hands all to the kernel. False if any write so far failed. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <endian.h>
+#include <string.h>
 
 #include "common/log/journal.h"
 
@@ -12,6 +13,7 @@
 #define PART_SCENARIO "scenario.ini"
 #define PART_SAMPLES "samples.msgpack"
 #define PART_DELIVERIES "deliveries.bin" /* mover, sequence and recipient, each a little-endian uint32 */
+#define PART_SIGHTINGS "sightings.bin"   /* the fields of struct sighting, each little-endian */
 #define PART_REPORT "report.json"        /* written last, by a daemon that was not killed */
 
 enum {
@@ -22,6 +24,7 @@ enum {
 enum {
     RECORDS_OF_DELIVERIES = LOGFILE_KINDS, /* after those of each logfile */
     RECORDS_OF_SAMPLES,
+    RECORDS_OF_SIGHTINGS,
     RECORD_KINDS,
 };
 
@@ -30,4 +33,15 @@ static inline struct delivery delivery_little_endian(struct delivery delivery)
 {
     return (struct delivery){htole32(delivery.mover), htole32(delivery.sequence),
                              htole32(delivery.recipient)};
+}
+
+/* Likewise. */
+static inline struct sighting sighting_little_endian(struct sighting sighting)
+{
+    uint64_t value[2];
+    memcpy(value, &sighting.position, sizeof value);
+    struct sighting turned = {(nanos)htole64((uint64_t)sighting.time), htole32(sighting.observer),
+                              htole32(sighting.other), htole64(sighting.kind)};
+    memcpy(&turned.position, (uint64_t[]){htole64(value[0]), htole64(value[1])}, sizeof value);
+    return turned;
 }

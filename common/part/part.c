@@ -20,7 +20,7 @@ struct part {
     struct journal journal;
     enum part_mode mode;
     struct files files; /* in a live part, the writer thread's */
-    struct backlog events, deliveries, samples;
+    struct backlog events, deliveries, sightings, samples;
     struct thinning thinning;
     pthread_t writer;
     GMutex lock; /* over all below */
@@ -62,6 +62,13 @@ static void queue_delivery(struct journal *journal, struct delivery delivery)
         lose_record(part);
 }
 
+static void queue_sighting(struct journal *journal, const struct sighting *sighting)
+{
+    struct part *part = CONTAINER_OF(journal, struct part, journal);
+    if (!backlog_push(&part->sightings, sighting, sizeof *sighting))
+        lose_record(part);
+}
+
 static void write_event(struct journal *journal, const struct event *event)
 {
     files_put_event(&CONTAINER_OF(journal, struct part, journal)->files, event);
@@ -70,6 +77,11 @@ static void write_event(struct journal *journal, const struct event *event)
 static void write_delivery(struct journal *journal, struct delivery delivery)
 {
     files_put_delivery(&CONTAINER_OF(journal, struct part, journal)->files, delivery);
+}
+
+static void write_sighting(struct journal *journal, const struct sighting *sighting)
+{
+    files_put_sighting(&CONTAINER_OF(journal, struct part, journal)->files, sighting);
 }
 
 void part_flush(struct part *part)
@@ -90,12 +102,15 @@ static void write_backlogs(struct part *part)
         const size_t deliveries = backlog_take(&part->deliveries, &records) / sizeof(struct delivery);
         for (size_t i = 0; i < deliveries; i++)
             files_put_delivery(&part->files, ((const struct delivery *)records)[i]);
+        const size_t sightings = backlog_take(&part->sightings, &records) / sizeof(struct sighting);
+        for (size_t i = 0; i < sightings; i++)
+            files_put_sighting(&part->files, (const struct sighting *)records + i);
         const size_t samples = backlog_take(&part->samples, &records) / sizeof(struct sample);
         for (size_t i = 0; i < samples; i++)
             files_put_sample(&part->files, (const struct sample *)records + i);
         /* Chasing the newest block would spend a write on every few records. */
-        const size_t waiting =
-            backlog_bytes(&part->events) + backlog_bytes(&part->deliveries) + backlog_bytes(&part->samples);
+        const size_t waiting = backlog_bytes(&part->events) + backlog_bytes(&part->deliveries) +
+                               backlog_bytes(&part->sightings) + backlog_bytes(&part->samples);
         more = waiting > 0;
         part_flush(part);
         /* A large world logs all its avatars at once. Written at full speed, they would take half of a core
@@ -124,8 +139,9 @@ static bool start_writer(struct part *part, struct error *error)
 {
     backlog_init(&part->events, BACKLOG_BYTES);
     backlog_init(&part->deliveries, BACKLOG_BYTES);
+    backlog_init(&part->sightings, BACKLOG_BYTES);
     backlog_init(&part->samples, BACKLOG_BYTES);
-    part->journal = (struct journal){queue_event, queue_delivery};
+    part->journal = (struct journal){queue_event, queue_delivery, queue_sighting};
     /* Signals belong to the event loop's thread. Blocked, SIGXFSZ also leaves a write to fail in order. */
     sigset_t all, before;
     sigfillset(&all);
@@ -148,6 +164,7 @@ static void part_free(struct part *part)
 {
     backlog_clear(&part->events);
     backlog_clear(&part->deliveries);
+    backlog_clear(&part->sightings);
     backlog_clear(&part->samples);
     g_cond_clear(&part->wake);
     g_mutex_clear(&part->lock);
@@ -167,7 +184,7 @@ static void keep_sample(struct thinning *thinning, const struct sample *sample)
 struct part *part_open(const char *folder, enum part_mode mode, struct error *error)
 {
     struct part *part = NEW(struct part);
-    part->journal = (struct journal){write_event, write_delivery};
+    part->journal = (struct journal){write_event, write_delivery, write_sighting};
     part->mode = mode;
     /* A live daemon may be killed at any moment, and its last sample then says how long it served. */
     part->thinning = (struct thinning){mode == PART_LIVE ? 5 * SECOND : 60 * SECOND, keep_sample};

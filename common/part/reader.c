@@ -105,22 +105,47 @@ char *saved_part_scenario(const struct saved_part *part)
     return text;
 }
 
-bool saved_part_replay_deliveries(const struct saved_part *part, struct journal *journal, struct error *error)
+/* Tells `journal` the records of one of the two binary files. */
+static bool replay_records(const struct saved_part *part, size_t kind, struct journal *journal,
+                           struct error *error)
 {
-    g_autofree char *path = g_build_filename(part->folder, PART_DELIVERIES, NULL);
+    const bool is_deliveries = kind == RECORDS_OF_DELIVERIES;
+    g_autofree char *path =
+        g_build_filename(part->folder, is_deliveries ? PART_DELIVERIES : PART_SIGHTINGS, NULL);
     FILE *file = fopen(path, "re");
     if (!file)
-        return (errno == ENOENT && !part->promised[RECORDS_OF_DELIVERIES]) ||
+        return (errno == ENOENT && !part->promised[kind]) ||
                error_input(error, "cannot read %s: %s", path, g_strerror(errno));
-    struct delivery stored[1024];
+    union {
+        struct delivery deliveries[1024];
+        struct sighting sightings[256];
+    } stored;
+    const size_t size = is_deliveries ? sizeof(struct delivery) : sizeof(struct sighting);
+    const size_t room = is_deliveries ? COUNT_OF(stored.deliveries) : COUNT_OF(stored.sightings);
     uint64_t total = 0;
-    for (size_t count = 0; (count = fread(stored, sizeof *stored, COUNT_OF(stored), file)); total += count)
-        for (size_t i = 0; i < count; i++)
-            journal->delivery(journal, delivery_little_endian(stored[i]));
+    for (size_t count = 0; (count = fread(&stored, size, room, file)); total += count)
+        for (size_t i = 0; i < count; i++) {
+            if (is_deliveries) {
+                journal->delivery(journal, delivery_little_endian(stored.deliveries[i]));
+            } else {
+                const struct sighting sighting = sighting_little_endian(stored.sightings[i]);
+                journal->sighting(journal, &sighting);
+            }
+        }
     const bool read = ferror(file) ? error_input(error, "cannot read %s: %s", path, g_strerror(errno))
-                                   : check_count(part, RECORDS_OF_DELIVERIES, path, total, error);
+                                   : check_count(part, kind, path, total, error);
     fclose(file);
     return read;
+}
+
+bool saved_part_replay_deliveries(const struct saved_part *part, struct journal *journal, struct error *error)
+{
+    return replay_records(part, RECORDS_OF_DELIVERIES, journal, error);
+}
+
+bool saved_part_replay_sightings(const struct saved_part *part, struct journal *journal, struct error *error)
+{
+    return replay_records(part, RECORDS_OF_SIGHTINGS, journal, error);
 }
 
 bool saved_part_replay_log(const struct saved_part *part, enum logfile kind, struct journal *journal,

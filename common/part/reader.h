@@ -33,8 +33,10 @@ bool saved_part_counts(const struct saved_part *part, enum counter counter);
 /* NULL if the part has none; release with g_free(). */
 char *saved_part_scenario(const struct saved_part *part);
 
-/* Tells `journal` each recorded delivery, or each event of one logfile, in the order written. */
+/* Tells `journal` each recorded delivery, each sighting, or each event of one logfile, in the order written.
+ */
 bool saved_part_replay_deliveries(const struct saved_part *part, struct journal *journal,
                                   struct error *error);
+bool saved_part_replay_sightings(const struct saved_part *part, struct journal *journal, struct error *error);
 bool saved_part_replay_log(const struct saved_part *part, enum logfile kind, struct journal *journal,
                            struct error *error);

@@ -22,9 +22,11 @@ json_t *results_outline(const struct scenario *scenario)
     for (uint32_t id = 0; id < servers; id++)
         collection.served[id] = true;
     json_auto_t *awareness = scoring_outline(), *prediction = prediction_outline();
+    json_auto_t *views = scoring_view_outline(scenario);
     const struct findings findings = {.all_trips = NEW(struct round_trips),
                                       .account = account_draw_up(&collection, NULL),
                                       .awareness = awareness,
+                                      .views = views,
                                       .prediction = prediction};
     json_t *summary = summary_build(&collection, &findings);
     free(findings.all_trips);

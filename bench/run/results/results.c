@@ -56,7 +56,8 @@ static json_t *write_folder(struct collection *collection, struct findings *find
     validity_judge(collection, findings->activities);
     note_unused_options(collection);
     findings->awareness = scoring_awareness(collection, error);
-    if (!findings->awareness)
+    findings->views = findings->awareness ? scoring_view(collection, error) : NULL;
+    if (!findings->views)
         return NULL;
     findings->prediction = prediction_json(collection);
     findings->account = account_draw_up(collection, findings->activities);
@@ -76,6 +77,7 @@ json_t *results_write(const struct results_request *request, struct error *error
                                     .all_trips = NEW(struct round_trips)};
         summary = write_folder(&collection, &findings, error);
         json_decref(findings.awareness);
+        json_decref(findings.views);
         json_decref(findings.prediction);
         free(findings.activities);
         free(findings.all_trips);

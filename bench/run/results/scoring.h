@@ -1,4 +1,4 @@
-/* Takes the bots' recorded deliveries to awareness scoring. */
+/* Takes what the bots recorded to scoring: deliveries for awareness, and sightings for the view. */
 #pragma once
 
 #include "bench/run/results/collection.h"
@@ -7,3 +7,7 @@
 json_t *scoring_awareness(struct collection *collection, struct error *error);
 /* Its keys alone. */
 json_t *scoring_outline(void);
+
+/* The summary's "view" in the same way, as {"all": ..., "classes": [...]}, by class index. */
+json_t *scoring_view(struct collection *collection, struct error *error);
+json_t *scoring_view_outline(const struct scenario *scenario);

@@ -44,6 +44,13 @@ static void record_delivery(struct journal *journal, struct delivery delivery)
         part_journal(recorder->part)->delivery(part_journal(recorder->part), delivery);
 }
 
+static void record_sighting(struct journal *journal, const struct sighting *sighting)
+{
+    const struct recorder *recorder = (struct recorder *)journal;
+    if (recorder->part)
+        part_journal(recorder->part)->sighting(part_journal(recorder->part), sighting);
+}
+
 static void note_failure(struct sim *sim, const struct error *error)
 {
     if (!sim->failure.status)
@@ -56,8 +63,9 @@ static struct journal *begin(struct cluster_hooks *hooks, struct process *proces
     struct recorder *recorder = process->data = NEW(struct recorder);
     g_autofree char *folder = g_build_filename(sim->folder, RUN_PARTS, process->name, NULL);
     struct error error;
-    *recorder = (struct recorder){
-        {record_event, record_delivery}, sim->request->observer, part_open(folder, PART_SIMULATED, &error)};
+    *recorder = (struct recorder){{record_event, record_delivery, record_sighting},
+                                  sim->request->observer,
+                                  part_open(folder, PART_SIMULATED, &error)};
     if (!recorder->part) {
         note_failure(sim, &error);
     } else if (!strcmp(process->name, "main")) {
