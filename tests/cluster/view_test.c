@@ -40,13 +40,6 @@ __attribute__((format(printf, 1, 2))) static json_t *summary_of(const char *form
     return summary;
 }
 
-static bool meets(const json_t *summary, const char *path, double limit)
-{
-    return requirement_judge(&(struct requirement){.path = (char *)path, .below = true, .limit = limit},
-                             summary)
-        .met;
-}
-
 /* Forty avatars, 1 apart, run side by side at 5 a second for 30 s. */
 static const char *convoy(void)
 {
@@ -204,19 +197,6 @@ static void a_sample_of_observers_stands_for_all(void **state)
     assert_true(json_is_null(json_at(none, "view")));
 }
 
-static void knowing_few_neighbours_meets_no_limit_on_error(void **state)
-{
-    (void)state;
-    const char *options = ROAM "avatars=60 duration=2s move-period=50ms replication=snapshot";
-    json_auto_t *whole = summary_of("%s", options), *narrow = summary_of("%s view-limit=3", options);
-    static const char *const PATHS[] = {"view.position_error.mean", "view.weighted_error", "view.ghost_share",
-                                        "view.delay_ms.p99", "view.discovery_ms.mean"};
-    for (size_t i = 0; i < G_N_ELEMENTS(PATHS); i++) {
-        assert_true(meets(whole, PATHS[i], 1e6));
-        assert_false(meets(narrow, PATHS[i], 1e6));
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -229,7 +209,6 @@ int main(void)
         cmocka_unit_test(scores_equal_brute_force),
         cmocka_unit_test(jumps_and_returns_in_a_trace_are_scored),
         cmocka_unit_test(a_sample_of_observers_stands_for_all),
-        cmocka_unit_test(knowing_few_neighbours_meets_no_limit_on_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

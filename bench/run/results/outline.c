@@ -1,6 +1,7 @@
 /* The summary of a run in which nothing happened, built by the code that builds real ones. */
 #include "bench/run/check/check.h"
 #include "bench/run/results/prediction.h"
+#include "bench/run/results/replication.h"
 #include "bench/run/results/scoring.h"
 #include "bench/run/results/summary.h"
 
@@ -26,9 +27,9 @@ json_t *results_outline(const struct scenario *scenario)
     const struct findings findings = {.all_trips = NEW(struct round_trips),
                                       .account = account_draw_up(&collection, NULL),
                                       .awareness = awareness,
-                                      .views = views,
                                       .prediction = prediction};
     json_t *summary = summary_build(&collection, &findings);
+    replication_add(summary, &collection, views);
     free(findings.all_trips);
     collection_clear(&collection);
     measures_clear(&main->measures);

@@ -5,6 +5,7 @@
 #include "bench/run/results/logs.h"
 #include "bench/run/results/network.h"
 #include "bench/run/results/prediction.h"
+#include "bench/run/results/replication.h"
 #include "bench/run/results/scoring.h"
 #include "bench/run/results/summary.h"
 #include "bench/run/results/validity.h"
@@ -56,13 +57,14 @@ static json_t *write_folder(struct collection *collection, struct findings *find
     validity_judge(collection, findings->activities);
     note_unused_options(collection);
     findings->awareness = scoring_awareness(collection, error);
-    findings->views = findings->awareness ? scoring_view(collection, error) : NULL;
-    if (!findings->views)
+    json_auto_t *views = findings->awareness ? scoring_view(collection, error) : NULL;
+    if (!views)
         return NULL;
     findings->prediction = prediction_json(collection);
     findings->account = account_draw_up(collection, findings->activities);
     account_judge(&findings->account, collection);
     json_auto_t *summary = summary_build(collection, findings);
+    replication_add(summary, collection, views);
     return folder_write_json(collection->request->out, "summary.json", summary, error) ? json_incref(summary)
                                                                                        : NULL;
 }
@@ -77,7 +79,6 @@ json_t *results_write(const struct results_request *request, struct error *error
                                     .all_trips = NEW(struct round_trips)};
         summary = write_folder(&collection, &findings, error);
         json_decref(findings.awareness);
-        json_decref(findings.views);
         json_decref(findings.prediction);
         free(findings.activities);
         free(findings.all_trips);

@@ -320,7 +320,6 @@ json_t *summary_build(const struct collection *collection, const struct findings
     set(summary, "classes", classes_json(collection));
     add_mesh(summary, collection);
     json_object_set(summary, "awareness", findings->awareness);
-    set(summary, "view", json_pack("O?", json_object_get(findings->views, "all")));
     json_object_set(summary, "prediction", findings->prediction);
     set(summary, "faults", faults_json(collection));
     add_daemons(summary, collection, findings->activities);

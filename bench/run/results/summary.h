@@ -9,7 +9,7 @@ struct findings {
     struct round_trips *all_trips;
     struct account account;
     uint64_t dropped_events;
-    json_t *awareness, *views, *prediction;
+    json_t *awareness, *prediction;
 };
 
 json_t *summary_build(const struct collection *collection, const struct findings *findings);
