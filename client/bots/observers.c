@@ -28,6 +28,12 @@ static void record(const struct observers *observers, struct sighting sighting)
         observers->journal->sighting(observers->journal, &sighting);
 }
 
+/* While the bots stall they send no moves and read none, so what they see just after measures them. */
+static bool is_shaped_by_stalls(const struct observers *observers, nanos since, nanos now)
+{
+    return 4 * stalls_within(observers->stalls, (struct window){since, now}) > nanos_max(now - since, 0);
+}
+
 /* An observer has one instant in each interval, drawn evenly from it, so that it keeps step with no period.
  */
 static void plan_instant(struct observers *observers, uint32_t slot, nanos after)
@@ -71,7 +77,7 @@ void observers_saw(struct observers *observers, uint32_t avatar, const struct mo
         record(observers, (struct sighting){now, avatar, move->avatar, SIGHTING_ENTER});
     if (rng_uniform(&observers->rng) >= observers->sample.update_share ||
         !window_holds(scenario_window(observers->scenario), move->time) ||
-        stalls_shaped(observers->stalls, (struct window){move->time, now}))
+        is_shaped_by_stalls(observers, move->time, now))
         return;
     const struct observer *observer = &observers->present.items[slots_find(&observers->slots, avatar)];
     if (!picture_find(observer->picture, move->avatar)->is_repeat)
@@ -102,8 +108,7 @@ nanos observers_advance(struct observers *observers, nanos now)
         const struct observer *observer = &observers->present.items[slot];
         if (!observer->picture || observer->next_instant != due)
             continue;
-        /* While the bots stall, they send no moves and read none. A picture just after shows only that. */
-        if (!stalls_shaped(observers->stalls, (struct window){now - observers->sample.usual_age, now}))
+        if (!is_shaped_by_stalls(observers, now - observers->sample.usual_age, now))
             record_picture(observers, observer, now);
         plan_instant(observers, slot, now);
     }

@@ -16,7 +16,7 @@ void stalls_note(struct stalls *stalls, nanos now)
         stalls->latest[stalls->count++ % STALLS_KEPT] = (struct window){stalls->due, end};
 }
 
-static nanos time_stalled(const struct stalls *stalls, struct window round_trip)
+nanos stalls_within(const struct stalls *stalls, struct window round_trip)
 {
     nanos stalled = 0;
     for (uint64_t back = 1; back <= stalls->count && back <= STALLS_KEPT; back++) {
@@ -31,7 +31,7 @@ static nanos time_stalled(const struct stalls *stalls, struct window round_trip)
 
 bool stalls_shaped(struct stalls *stalls, struct window round_trip)
 {
-    const nanos length = round_trip.end - round_trip.start, stalled = time_stalled(stalls, round_trip);
+    const nanos length = round_trip.end - round_trip.start, stalled = stalls_within(stalls, round_trip);
     const nanos usual = stalls->kept ? (nanos)(stalls->kept_time / (double)stalls->kept) : 0;
     if (4 * stalled > length && length - stalled <= 2 * usual + SHORTEST_STALL)
         return true;

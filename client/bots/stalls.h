@@ -21,6 +21,8 @@ struct stalls {
 
 /* The bots are running at `now`. */
 void stalls_note(struct stalls *stalls, nanos now);
+/* How much of that time was in the latest stalls. */
+nanos stalls_within(const struct stalls *stalls, struct window round_trip);
 /* Whether stalls took over a quarter of that round trip, and the rest of it was of the usual length. One that
  * a server made long stays the server's, whatever the bots did meanwhile. Ask once for each round trip. */
 bool stalls_shaped(struct stalls *stalls, struct window round_trip);
