@@ -4,14 +4,17 @@
 #include <unistd.h>
 
 #include "bench/run/check/check.h"
+#include "bench/run/sim/watchdog.h"
 #include "bench/support/interrupts/interrupts.h"
 #include "bench/support/output/folder.h"
 #include "bench/support/progress/progress.h"
 #include "common/base/descriptors.h"
 #include "common/part/layout.h"
 #include "common/part/part.h"
+#include "common/scenario/inputs.h"
 
 #define TICK (50 * MILLISECOND)
+#define LONGEST_DECISION (30 * SECOND) /* of real time, and a millisecond more for each avatar */
 
 struct sim {
     struct cluster_hooks hooks;
@@ -115,6 +118,26 @@ static void flush_when_due(const struct cluster *cluster, int64_t *due)
     *due = g_get_monotonic_time() + SAMPLE_INTERVAL / MICROSECOND;
 }
 
+/* NULL if the scenario names no plug-in. */
+static struct watchdog *watch_plugin(const struct scenario *scenario)
+{
+    g_autoptr(GArray) inputs = scenario_inputs(scenario);
+    for (guint i = 0; i < inputs->len; i++) {
+        const struct scenario_input *input = &g_array_index(inputs, struct scenario_input, i);
+        if (input->kind == INPUT_PLUGIN)
+            return watchdog_start(input->path, LONGEST_DECISION + scenario->avatars * MILLISECOND);
+    }
+    return NULL;
+}
+
+static bool watched_step(struct cluster *cluster, struct watchdog *watchdog)
+{
+    watchdog_toggle(watchdog);
+    const bool is_running = cluster_step(cluster);
+    watchdog_toggle(watchdog);
+    return is_running;
+}
+
 static void simulate(struct sim *sim)
 {
     const struct sim_request *request = sim->request;
@@ -126,7 +149,8 @@ static void simulate(struct sim *sim)
     bool stopping = false;
     nanos next_tick = 0;
     int64_t next_flush = 0;
-    while (!sim->failure.status && cluster_step(cluster)) {
+    struct watchdog *watchdog = watch_plugin(request->scenario);
+    while (!sim->failure.status && watched_step(cluster, watchdog)) {
         const nanos run_time = cluster_run_time(cluster);
         if (!stopping && interrupts_count()) {
             stopping = true;
@@ -141,6 +165,7 @@ static void simulate(struct sim *sim)
         if (observer && observer->tick)
             observer->tick(observer, run_time);
     }
+    watchdog_stop(watchdog);
     cluster_free(cluster);
     if (observer && observer->end)
         observer->end(observer);
