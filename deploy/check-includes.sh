@@ -48,5 +48,5 @@ forbid "So do the folders in a group" "$(pairs 'bench/\w+/\w+/' | tsort 2>&1 >/d
 forbid "Only io, daemon, launch, web and peers see libuv" \
     "$(includes_through_headers 'uv\.h' "${TOP[@]}" | sed -E '/^[^:]*\/(io|daemon|launch|web|peers)\//d')"
 forbid "The client library, and what it links, do without GLib" \
-    "$(includes_through_headers 'glib[./-]|gio/' common/{base,wire,link,io} client/{include,core,guest,io})"
+    "$(includes_through_headers 'glib[./-]|gio/' common/{base,wire,link,io} client/{include,core,outside,io})"
 exit $status

@@ -61,6 +61,8 @@ static void forget(struct client *client, uint32_t slot, nanos now)
         client_moves_excuse(client, avatar,
                             core_run_time(&client->core, now) -
                                 2 * (rules->delay + rules->jitter + rules->snapshot_period));
+    if (client->handlers.dropping)
+        client->handlers.dropping(client, avatar->tag, now);
     receiving_clear(avatar);
     attachments_end(client, avatar, now);
     client_moves_send_waiting(client, avatar);
@@ -126,7 +128,8 @@ static void take_snapshot_rules(struct client *client, struct rules rules)
     uplink_send(&client->uplink, &(struct message){RECORD_READS_SNAPSHOTS});
 }
 
-/* Returns whether to tell of it: a guest no longer cares about an avatar that it has told to leave. */
+/* Returns whether to tell of it: an outside client no longer cares about an avatar that it has told to leave.
+ */
 static bool take_refusal(struct client *client, uint32_t avatar, nanos now)
 {
     const uint32_t slot = client_slot(client, avatar);

@@ -34,6 +34,8 @@ struct client_handlers {
      * Under forwarding it tells of an overtaken move as well, though the picture keeps the later one. */
     void (*saw)(struct client *client, uint32_t tag, const struct move *move, bool entered, nanos now);
     void (*lost)(struct client *client, uint32_t tag, uint32_t neighbour, nanos now);
+    /* That avatar is about to go, and its picture with it. No `lost` follows. */
+    void (*dropping)(struct client *client, uint32_t tag, nanos now);
     /* How long to keep a silent neighbour under forwarding, if the rules' move period may not be its own. */
     nanos (*lifetime)(struct client *client, uint32_t neighbour);
 };

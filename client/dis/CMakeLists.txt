@@ -1,1 +1,1 @@
-dve_module(dis base earth guest scenario text)
+dve_module(dis base earth outside scenario text)

@@ -9,21 +9,25 @@
 
 bool entities_own_id(const struct gateway *gateway, uint32_t avatar)
 {
-    return avatar - gateway->guest.first_id < gateway->guest.id_count;
+    return avatar - gateway->outside.first_id < gateway->outside.id_count;
 }
 
 const struct entity *entities_find(const struct gateway *gateway, uint32_t avatar)
 {
-    const uint32_t index = avatar - gateway->guest.first_id;
+    const uint32_t index = avatar - gateway->outside.first_id;
     return index < gateway->by_avatar.count ? gateway->by_avatar.items[index] : NULL;
 }
 
 void entities_remove(struct gateway *gateway, const struct entity *entity, nanos now)
 {
-    if (guest_find(&gateway->guest, entity->avatar))
-        guest_leave(&gateway->guest, entity->avatar, now);
-    gateway->by_avatar.items[entity->avatar - gateway->guest.first_id] = NULL;
-    view_remove(&gateway->entities, entity->entry.key);
+    const bool is_joined = outside_find(&gateway->outside, entity->avatar);
+    /* Its avatar may linger for its last moves, but what that sees no longer counts. */
+    if (is_joined)
+        neighbours_lose_all(&gateway->outside.client, entity->avatar, now);
+    gateway->by_avatar.items[entity->avatar - gateway->outside.first_id] = NULL;
+    if (is_joined)
+        outside_leave(&gateway->outside, entity->avatar, now);
+    aging_remove(&gateway->entities, entity->entry.key);
 }
 
 static uint64_t key_of(const struct entity_state *state)
@@ -61,11 +65,11 @@ static bool read_motion(struct gateway *gateway, const struct entity_state *stat
 
 static bool admit(struct gateway *gateway, const struct entity_state *state, struct point position, nanos now)
 {
-    struct guest *guest = &gateway->guest;
-    const uint32_t avatar = guest_free_id(guest);
+    struct outside_client *outside = &gateway->outside;
+    const uint32_t avatar = outside_free_id(outside);
     if (avatar == AVATAR_ID_LIMIT) {
         gateway_hint(gateway, HINT_FULL, "skipping new entities: there are %u, which is the limit",
-                     guest->id_count);
+                     outside->id_count);
         return false;
     }
     if (!point_within(position, (struct point){0}, fmax(FAR, 2 * gateway->scenario->world))) {
@@ -73,14 +77,16 @@ static bool admit(struct gateway *gateway, const struct entity_state *state, str
         gateway_hint(gateway, HINT_FAR, ID_FORMAT " is at %.5f,%.5f, far from the world; check --dis-origin",
                      ID_FIELDS(state->id), place.latitude, place.longitude);
     }
-    if (!gateway->options.send)
+    const uint32_t slot = outside_join(outside, avatar, position, now);
+    if (gateway->options.send)
+        client_observe(&outside->client, slot);
+    else
         gateway_hint(gateway, HINT_SILENT, "entities are joining, but without --dis-send they hear nothing");
-    struct entity *entity = view_hear(&gateway->entities, key_of(state), now);
+    struct entity *entity = aging_touch(&gateway->entities, key_of(state), now);
     entity->avatar = avatar;
-    ARRAY_COVER(gateway->by_avatar, avatar - guest->first_id);
-    gateway->by_avatar.items[avatar - guest->first_id] = entity;
-    guest_join(guest, avatar, position, now);
-    core_count(&guest->client.core, COUNT_DIS_ENTITIES, now, 1);
+    ARRAY_COVER(gateway->by_avatar, avatar - outside->first_id);
+    gateway->by_avatar.items[avatar - outside->first_id] = entity;
+    core_count(&outside->client.core, COUNT_DIS_ENTITIES, now, 1);
     return true;
 }
 
@@ -91,7 +97,7 @@ bool entities_take(struct gateway *gateway, const struct entity_state *state, na
                      ID_FIELDS(state->id));
         return false;
     }
-    struct entity *entity = view_find(&gateway->entities, key_of(state));
+    struct entity *entity = aging_find(&gateway->entities, key_of(state));
     if (state->deactivated) {
         if (entity)
             entities_remove(gateway, entity, now);
@@ -100,24 +106,24 @@ bool entities_take(struct gateway *gateway, const struct entity_state *state, na
     struct move move = {0};
     if (!read_motion(gateway, state, &move) || (!entity && !admit(gateway, state, move.position, now)))
         return false;
-    entity = view_hear(&gateway->entities, key_of(state), now);
+    entity = aging_touch(&gateway->entities, key_of(state), now);
     entity->version = state->version;
     entity->exercise = state->exercise;
     const bool may_be_quiet = state->version >= 7 && move.velocity.x == 0 && move.velocity.y == 0;
     entity->stays_until = now + (may_be_quiet ? DIS_STATIONARY_TIMEOUT : DIS_TIMEOUT);
     move.avatar = entity->avatar;
-    guest_move(&gateway->guest, &move, state->reckoned, now);
+    outside_move(&gateway->outside, &move, state->reckoned, now);
     return true;
 }
 
 nanos entities_advance(struct gateway *gateway, nanos now)
 {
     const struct entity *silent;
-    while ((silent = view_lapsed(&gateway->entities, now))) {
+    while ((silent = aging_expired(&gateway->entities, now))) {
         if (now < silent->stays_until)
-            view_hear(&gateway->entities, silent->entry.key, now);
+            aging_touch(&gateway->entities, silent->entry.key, now);
         else
             entities_remove(gateway, silent, now);
     }
-    return view_deadline(&gateway->entities);
+    return aging_deadline(&gateway->entities);
 }

@@ -2,6 +2,7 @@
 
 #include "client/dis/state.h"
 #include "common/text/format.h"
+#include "common/scenario/classes.h"
 #include "common/text/units.h"
 
 void gateway_hint(struct gateway *gateway, enum hint hint, const char *format, ...)
@@ -17,7 +18,7 @@ void gateway_take(struct core *core, struct bytes datagram, nanos now)
 {
     struct gateway *gateway = (struct gateway *)core;
     const uint32_t exercise = gateway->options.exercise;
-    if (core->state != CORE_RUNNING || now >= guest_closing_time(&gateway->guest))
+    if (core->state != CORE_RUNNING || now >= outside_closing_time(&gateway->outside))
         return;
     do {
         struct entity_state state;
@@ -42,8 +43,7 @@ static bool take_scenario(struct gateway *gateway, const struct message *welcome
     options->origin = options->origin ? options->origin : scenario->dis_origin;
     options->interface = options->interface ? options->interface : scenario->dis_interface;
     options->exercise = options->exercise ? options->exercise : scenario->dis_exercise;
-    uplink_set_window(&gateway->guest.client.uplink, scenario_window(scenario));
-    gateway->neighbours.lifetime = neighbour_lifetime(scenario->move_period);
+    uplink_set_window(&gateway->outside.client.uplink, scenario_window(scenario));
     if (!options->listen)
         return error_input(error, "the scenario has no dis-listen, so give --dis-listen ADDR:PORT");
     struct point origin = {0};
@@ -67,21 +67,15 @@ static void told(struct client *client, const struct message *message, nanos now
         entities_remove(gateway, entities_find(gateway, message->avatar), now);
 }
 
-static void delivered(struct client *client, const struct move *move, const struct id_list *recipients,
-                      nanos now)
+/* A bot moves at the rate of its class. */
+static nanos lifetime(struct client *client, uint32_t neighbour)
 {
-    neighbours_take((struct gateway *)client, move, *recipients, now);
-}
-
-/* DIS has no ACKs to pass on. */
-static void settled(struct client *client, const struct move_result *result)
-{
-    (void)client, (void)result;
+    return picture_lifetime(avatar_traits(((struct gateway *)client)->scenario, neighbour).move_period);
 }
 
 static void report_silence(struct gateway *gateway, enum hint hint, const char *when)
 {
-    const uint64_t *total = gateway->guest.client.core.measures.counters.total;
+    const uint64_t *total = gateway->outside.client.core.measures.counters.total;
     if (total[COUNT_DIS_PDUS_IN])
         return;
     if (total[COUNT_DIS_SKIPPED])
@@ -98,27 +92,28 @@ static nanos advance(struct core *core, nanos now, struct load load)
 {
     struct gateway *gateway = (struct gateway *)core;
     struct error error;
-    if (!gateway->open && guest_is_welcome(&gateway->guest)) {
+    if (!gateway->open && outside_is_welcome(&gateway->outside)) {
         gateway->open = true;
         gateway->opened = now;
         if (!gateway->network->open(gateway->network, &gateway->options, &error))
-            uplink_fail(&gateway->guest.client.uplink, &error);
+            uplink_fail(&gateway->outside.client.uplink, &error);
     }
-    nanos next = nanos_min(entities_advance(gateway, now), neighbours_advance(gateway, now));
+    nanos next = entities_advance(gateway, now);
+    next = nanos_min(next, neighbours_advance(gateway, now));
     /* By then a running exercise has sent two heartbeats. */
     if (gateway->open && now < gateway->opened + DIS_TIMEOUT)
         next = nanos_min(next, gateway->opened + DIS_TIMEOUT);
     else if (gateway->open)
         report_silence(gateway, HINT_NOTHING_YET, "so far");
     core->measures.gauges[GAUGE_AVATARS] = (int64_t)slots_count(&gateway->entities.slots);
-    return nanos_min(next, guest_advance(core, now, load));
+    return nanos_min(next, outside_advance(core, now, load));
 }
 
 static void finish(struct core *core, nanos now)
 {
     struct gateway *gateway = (struct gateway *)core;
     const uint64_t *total = core->measures.counters.total;
-    neighbours_expire(gateway, NEVER, now);
+    neighbours_finish(gateway, now);
     client_finish(core, now);
     if (!gateway->says_totals || !gateway->open)
         return;
@@ -131,10 +126,9 @@ static void finish(struct core *core, nanos now)
 static void destroy(struct core *core)
 {
     struct gateway *gateway = (struct gateway *)core;
-    guest_clear(&gateway->guest);
-    view_clear(&gateway->entities);
-    view_clear(&gateway->neighbours);
-    view_clear(&gateway->reminders);
+    outside_clear(&gateway->outside);
+    aging_clear(&gateway->entities);
+    aging_clear(&gateway->neighbours);
     free(gateway->by_avatar.items);
     scenario_free(gateway->scenario);
     free(gateway);
@@ -143,13 +137,14 @@ static void destroy(struct core *core)
 struct core *gateway_new(const struct gateway_settings *settings, struct driver *driver)
 {
     struct gateway *gateway = NEW(struct gateway);
-    struct core *core = &gateway->guest.client.core;
+    struct core *core = &gateway->outside.client.core;
     gateway->network = settings->network;
     gateway->options = settings->options;
     gateway->says_totals = settings->says_totals;
-    guest_init(&gateway->guest, (struct client_handlers){told, delivered, settled}, driver,
-               settings->main_address, &settings->secret);
-    view_init(&gateway->entities, sizeof(struct entity), DIS_TIMEOUT);
+    const struct client_handlers handlers = {
+        .told = told, .saw = neighbours_saw, .lost = neighbours_lost, .dropping = neighbours_lose_all, .lifetime = lifetime};
+    outside_init(&gateway->outside, handlers, driver, settings->main_address, &settings->secret);
+    aging_init(&gateway->entities, sizeof(struct entity), DIS_TIMEOUT);
     neighbours_init(gateway);
     core->calls.advance = advance;
     core->calls.finish = finish;

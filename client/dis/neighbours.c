@@ -1,7 +1,9 @@
-/* The entities' neighbours, out to DIS: a PDU for each move, and a last one when none of them sees it. */
+/* The entities' neighbours, out to DIS: a PDU for each update, heartbeats between them, and a last one when
+ * no entity sees the neighbour any more. */
 #include <stdio.h>
 
 #include "client/dis/state.h"
+#include "common/scenario/classes.h"
 
 enum {
     FIRST_SITE = 60000,
@@ -10,8 +12,10 @@ enum {
 };
 
 struct neighbour {
-    struct view_entry entry;
+    struct aging_entry entry;
     struct move latest; /* without its payload */
+    nanos heartbeat;    /* the run time in its last one */
+    uint32_t viewers;   /* entities that have it in their picture */
     uint8_t version, exercise;
 };
 
@@ -55,73 +59,103 @@ static void send_state(struct gateway *gateway, const struct neighbour *neighbou
     uint8_t pdu[ENTITY_STATE_SIZE];
     pdu_write(pdu, &state);
     const bool sent = gateway->network->send(gateway->network, (struct bytes){pdu, sizeof pdu});
-    core_count(&gateway->guest.client.core, sent ? COUNT_DIS_PDUS_OUT : COUNT_SEND_DROPS, now, 1);
-    if (deactivated)
-        view_remove(&gateway->reminders, neighbour->entry.key);
-    else if (gateway->neighbours.lifetime > neighbour_lifetime(DIS_HEARTBEAT))
-        view_hear(&gateway->reminders, neighbour->entry.key, now);
+    core_count(&gateway->outside.client.core, sent ? COUNT_DIS_PDUS_OUT : COUNT_SEND_DROPS, now, 1);
 }
 
-static bool is_later(const struct move *move, const struct move *other)
+static void send_now(struct gateway *gateway, struct neighbour *neighbour, bool deactivated, nanos now)
 {
-    return move->time != other->time ? move->time > other->time
-                                     : (int32_t)(move->sequence - other->sequence) > 0;
+    neighbour->heartbeat =
+        nanos_max(core_run_time(&gateway->outside.client.core, now), neighbour->latest.time);
+    send_state(gateway, neighbour, neighbour->heartbeat, deactivated, now);
 }
 
-/* A move comes once for each server that has an entity near it, and names them all. */
-static void take_for(struct gateway *gateway, const struct entity *entity, const struct move *move, nanos now)
+static void deactivate(struct gateway *gateway, struct neighbour *neighbour, nanos now)
 {
-    const uint64_t key = (uint64_t)entity->exercise << 32 | move->avatar;
-    struct neighbour *neighbour = view_find(&gateway->neighbours, key);
-    if (neighbour && !is_later(move, &neighbour->latest))
+    send_now(gateway, neighbour, true, now);
+    aging_remove(&gateway->neighbours, neighbour->entry.key);
+}
+
+/* Each entity near a neighbour hears of the same move. A snapshot may give its place before its velocity. */
+static bool is_news(const struct move *move, const struct move *latest)
+{
+    if (move->time != latest->time)
+        return move->time > latest->time;
+    if (move->sequence != latest->sequence)
+        return (int32_t)(move->sequence - latest->sequence) > 0;
+    return move->velocity.x != latest->velocity.x || move->velocity.y != latest->velocity.y;
+}
+
+/* The entity with that tag, unless it has gone or the avatar is an entity too: those hear each other on their
+ * own network. */
+static const struct entity *viewer_of(const struct gateway *gateway, uint32_t tag, uint32_t avatar)
+{
+    return entities_own_id(gateway, avatar) ? NULL : entities_find(gateway, tag);
+}
+
+static uint64_t key_of(const struct entity *viewer, uint32_t avatar)
+{
+    return (uint64_t)viewer->exercise << 32 | avatar;
+}
+
+void neighbours_saw(struct client *client, uint32_t tag, const struct move *move, bool entered, nanos now)
+{
+    struct gateway *gateway = (struct gateway *)client;
+    const struct entity *viewer = viewer_of(gateway, tag, move->avatar);
+    if (!viewer)
         return;
-    neighbour = view_hear(&gateway->neighbours, key, now);
-    neighbour->latest = *move;
-    neighbour->latest.payload = (struct bytes){0};
-    neighbour->version = entity->version;
-    neighbour->exercise = entity->exercise;
-    send_state(gateway, neighbour, move->time, false, now);
-}
-
-void neighbours_take(struct gateway *gateway, const struct move *move, struct id_list recipients, nanos now)
-{
-    /* Entities hear each other on their own network. */
-    if (!gateway->options.send || entities_own_id(gateway, move->avatar))
-        return;
-    struct cursor cursor = id_list_cursor(recipients);
-    for (uint32_t i = 0; i < recipients.count; i++) {
-        const struct entity *entity = entities_find(gateway, cursor_u32(&cursor));
-        if (entity)
-            take_for(gateway, entity, move, now);
+    struct neighbour *neighbour = aging_find(&gateway->neighbours, key_of(viewer, move->avatar));
+    if (!neighbour || is_news(move, &neighbour->latest)) {
+        neighbour = aging_touch(&gateway->neighbours, key_of(viewer, move->avatar), now);
+        neighbour->latest = *move;
+        neighbour->latest.payload = (struct bytes){0};
+        neighbour->version = viewer->version;
+        neighbour->exercise = viewer->exercise;
+        /* The move may be older than the last heartbeat, and receivers drop a PDU that goes back in time. */
+        const nanos earliest = neighbour->heartbeat ? neighbour->heartbeat + MILLISECOND : 0;
+        send_state(gateway, neighbour, nanos_max(move->time, earliest), false, now);
     }
+    neighbour->viewers += entered;
 }
 
-static void send_now(struct gateway *gateway, const struct neighbour *neighbour, bool deactivated, nanos now)
+void neighbours_lost(struct client *client, uint32_t tag, uint32_t avatar, nanos now)
 {
-    const nanos time = nanos_max(core_run_time(&gateway->guest.client.core, now), neighbour->latest.time);
-    send_state(gateway, neighbour, time, deactivated, now);
+    struct gateway *gateway = (struct gateway *)client;
+    const struct entity *viewer = viewer_of(gateway, tag, avatar);
+    struct neighbour *neighbour = viewer ? aging_find(&gateway->neighbours, key_of(viewer, avatar)) : NULL;
+    if (neighbour && !--neighbour->viewers)
+        deactivate(gateway, neighbour, now);
 }
 
-void neighbours_expire(struct gateway *gateway, nanos until, nanos now)
+void neighbours_lose_all(struct client *client, uint32_t tag, nanos now)
 {
-    const struct neighbour *gone;
-    while ((gone = view_lapsed(&gateway->neighbours, until))) {
-        send_now(gateway, gone, true, now);
-        view_remove(&gateway->neighbours, gone->entry.key);
-    }
+    const struct picture *picture = client_picture(client, client_slot(client, tag));
+    for (size_t i = 0; picture && i < picture->neighbours.count; i++)
+        neighbours_lost(client, tag, picture->neighbours.items[i].move.avatar, now);
 }
 
 nanos neighbours_advance(struct gateway *gateway, nanos now)
 {
-    neighbours_expire(gateway, now, now);
-    const struct view_entry *due;
-    while ((due = view_lapsed(&gateway->reminders, now)))
-        send_now(gateway, view_find(&gateway->neighbours, due->key), false, now);
-    return nanos_min(view_deadline(&gateway->neighbours), view_deadline(&gateway->reminders));
+    struct client *client = &gateway->outside.client;
+    client_expire_neighbours(client, now);
+    struct neighbour *due;
+    while ((due = aging_expired(&gateway->neighbours, now))) {
+        aging_touch(&gateway->neighbours, due->entry.key, now);
+        /* Snapshots say nothing of a neighbour that rests or keeps its course. */
+        if (client_takes_snapshots(client) ||
+            avatar_traits(gateway->scenario, due->latest.avatar).move_period > DIS_HEARTBEAT)
+            send_now(gateway, due, false, now);
+    }
+    return nanos_min(aging_deadline(&gateway->neighbours), client_next_expiry(client));
+}
+
+void neighbours_finish(struct gateway *gateway, nanos now)
+{
+    struct neighbour *neighbour;
+    while ((neighbour = aging_expired(&gateway->neighbours, NEVER)))
+        deactivate(gateway, neighbour, now);
 }
 
 void neighbours_init(struct gateway *gateway)
 {
-    view_init(&gateway->neighbours, sizeof(struct neighbour), 0);
-    view_init(&gateway->reminders, sizeof(struct view_entry), DIS_HEARTBEAT);
+    aging_init(&gateway->neighbours, sizeof(struct neighbour), DIS_HEARTBEAT);
 }

@@ -5,14 +5,14 @@
  *   neighbours.c  their neighbours, out to DIS */
 #pragma once
 
+#include "client/dis/aging.h"
 #include "client/dis/gateway.h"
 #include "client/dis/pdu.h"
-#include "client/guest/guest.h"
-#include "client/guest/view.h"
+#include "client/outside/outside.h"
 #include "common/scenario/scenario.h"
 
 struct entity {
-    struct view_entry entry;
+    struct aging_entry entry;
     uint32_t avatar;
     uint8_t version, exercise;
     nanos stays_until; /* without another PDU */
@@ -32,7 +32,7 @@ enum hint {
 };
 
 struct gateway {
-    struct guest guest;
+    struct outside_client outside;
     struct dis_network *network;
     struct dis_options options;
     struct scenario *scenario; /* NULL until the welcome */
@@ -41,10 +41,9 @@ struct gateway {
     uint32_t hints_given;
     nanos opened;
 
-    struct view entities;             /* by exercise and DIS id */
+    struct aging_table entities;      /* by exercise and DIS id */
     ARRAY(struct entity *) by_avatar; /* from the first id that we were offered */
-    struct view neighbours;           /* by exercise and avatar */
-    struct view reminders;            /* the same keys, when moves are rarer than DIS's heartbeat */
+    struct aging_table neighbours;    /* by exercise and avatar; one expires when its heartbeat is due */
 };
 
 /* gateway.c */
@@ -65,7 +64,10 @@ nanos entities_advance(struct gateway *gateway, nanos now);
 void neighbours_init(struct gateway *gateway);
 /* Whether a gateway wrote this PDU. */
 bool neighbours_sent(const struct entity_state *state);
-void neighbours_take(struct gateway *gateway, const struct move *move, struct id_list recipients, nanos now);
+/* These three serve as the client's handlers `saw`, `lost` and `dropping`. */
+void neighbours_saw(struct client *client, uint32_t tag, const struct move *move, bool entered, nanos now);
+void neighbours_lost(struct client *client, uint32_t tag, uint32_t avatar, nanos now);
+void neighbours_lose_all(struct client *client, uint32_t tag, nanos now);
 nanos neighbours_advance(struct gateway *gateway, nanos now);
-/* Deactivates those that have lapsed by `until`; with NEVER, all. */
-void neighbours_expire(struct gateway *gateway, nanos until, nanos now);
+/* Deactivates them all. */
+void neighbours_finish(struct gateway *gateway, nanos now);

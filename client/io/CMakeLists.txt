@@ -1,9 +1,9 @@
-dve_module(client_io guest io Threads::Threads)
+dve_module(client_io outside io Threads::Threads)
 
 # libdve: the same files, with the modules beneath them linked in and hidden.
 get_target_property(sources client_io SOURCES)
 add_library(libdve SHARED ${sources})
-target_link_libraries(libdve PRIVATE guest io Threads::Threads)
+target_link_libraries(libdve PRIVATE outside io Threads::Threads)
 target_link_options(libdve PRIVATE -Wl,--no-undefined)
 target_include_directories(libdve INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set_target_properties(libdve PROPERTIES OUTPUT_NAME dve EXPORT_NAME client VERSION ${PROJECT_VERSION} SOVERSION 0

@@ -1,8 +1,8 @@
 /* The library on real sockets: a libuv loop of its own, which turns only within the caller's calls. */
 #include <poll.h>
 
-#include "client/guest/connection.h"
 #include "client/io/sigpipe.h"
+#include "client/outside/connection.h"
 #include "common/base/descriptors.h"
 #include "common/io/io.h"
 #include "common/io/secret_file.h"
@@ -109,7 +109,7 @@ static void live_free(struct live_connection *live)
 /* The last moves get one patience to find a server, and one to reach it. */
 static void live_close(struct live_connection *live)
 {
-    const nanos deadline = io_now(live->io) + 2 * live->connection.guest.client.rules.patience;
+    const nanos deadline = io_now(live->io) + 2 * live->connection.outside.client.rules.patience;
     while (connection_is_sending(&live->connection) && io_now(live->io) < deadline) {
         await_work(live, must_turn(live) ? 0 : deadline);
         take_input(live);
@@ -184,17 +184,17 @@ static struct live_connection *live_new(const struct dve_settings *settings, str
     }
     connection_init(&live->connection, (struct connection_host){live_now, live_changed}, io_driver(live->io),
                     settings->address, &secret);
-    io_drive(live->io, &live->connection.guest.client.core, next_work, live);
+    io_drive(live->io, &live->connection.outside.client.core, next_work, live);
     return live;
 }
 
 static bool await_welcome(struct live_connection *live, nanos timeout, struct dve_error *error)
 {
-    struct guest *guest = &live->connection.guest;
-    struct uplink *uplink = &guest->client.uplink;
+    struct outside_client *outside = &live->connection.outside;
+    struct uplink *uplink = &outside->client.uplink;
     const nanos deadline = io_now(live->io) + timeout + LAST_CALL;
     uplink->call_patience = timeout;
-    for (take_input(live); is_running(live) && !guest_is_welcome(guest); take_input(live)) {
+    for (take_input(live); is_running(live) && !outside_is_welcome(outside); take_input(live)) {
         if (io_now(live->io) >= deadline)
             return connection_error(error, "after %g s, the main server at %s has not %s",
                                     nanos_to_seconds(timeout), uplink->address,

@@ -236,6 +236,41 @@ static void rare_moves_are_repeated_before_dis_times_out(void **state)
     exercise_free(exercise);
 }
 
+/* c0 rests and c1 runs straight, so snapshots have nothing to say of either. */
+static void under_snapshots_quiet_neighbours_keep_their_heartbeats(void **state)
+{
+    (void)state;
+    const char *trace = scratch_file("quiet.log", "0 c0 create client 10 10\n0 c1 create client 0 20\n"
+                                                  "200 c0 update 10 10\n200 c1 update 400 20\n");
+    struct exercise *exercise =
+        exercise_new(text_printf(ADDRESSES "trace=%s aoi=500 replication=snapshot delay=20ms", trace));
+    struct entity_state entities[] = {entity_at(exercise, 1, 0, 0), entity_at(exercise, 2, 5, 5)};
+    for (int i = 0; i < 12; i++) {
+        entities[0].deactivated = i >= 6; /* the other still sees both */
+        announce(exercise, entities[0]);
+        announce(exercise, entities[1]);
+        world_run_for(exercise->world, DIS_HEARTBEAT);
+    }
+    nanos last[2] = {0};
+    assert_in_range(exercise->heard->len, 2 * 12, 2 * 15);
+    for (size_t i = 0; i < exercise->heard->len; i++) {
+        const struct entity_state *pdu = &g_array_index(exercise->heard, struct entity_state, i);
+        const uint32_t bot = pdu->id.entity - 1;
+        const struct point truth = {bot ? 2 * nanos_to_seconds(pdu->past_hour) : 10, bot ? 20 : 10};
+        assert_true(point_within(plane_position(&exercise->plane, pdu->location), truth, 0.1));
+        assert_false(pdu->deactivated);
+        assert_in_range(pdu->past_hour, last[bot], last[bot] + DIS_HEARTBEAT + 2 * PERIOD);
+        last[bot] = pdu->past_hour;
+    }
+    g_array_set_size(exercise->heard, 0);
+    entities[1].deactivated = true;
+    announce(exercise, entities[1]);
+    world_run_for(exercise->world, 3 * DIS_HEARTBEAT);
+    const struct entity_state *heard = (void *)exercise->heard->data;
+    assert_true(exercise->heard->len == 2 && heard[0].deactivated && heard[1].deactivated);
+    exercise_free(exercise);
+}
+
 static void what_cannot_be_an_avatar_is_skipped(void **state)
 {
     (void)state;
@@ -309,6 +344,7 @@ int main(void)
         cmocka_unit_test(each_move_goes_out_once_for_each_exercise_and_never_comes_back),
         cmocka_unit_test(rare_moves_are_repeated_before_dis_times_out),
         cmocka_unit_test(a_gateway_that_hears_nothing_says_so),
+        cmocka_unit_test(under_snapshots_quiet_neighbours_keep_their_heartbeats),
         cmocka_unit_test(what_cannot_be_an_avatar_is_skipped),
         cmocka_unit_test(with_no_origin_the_first_entity_sets_it_and_nothing_is_sent),
     };

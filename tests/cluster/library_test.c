@@ -277,6 +277,88 @@ static void clients_that_poll_once_a_frame_start_no_hold(void **state)
     assert_int_equal(server->gauges[GAUGE_LONGEST_HOLD], 0);
 }
 
+#define SNAPSHOTS "replication=snapshot snapshot-period=100ms "
+
+static void under_snapshots_neighbours_at_rest_outlast_handoffs_and_a_failover(void **state)
+{
+    (void)state;
+    for (int run = 0; run < 3 * 2; run++) {
+        g_autoptr(test_world) world = stage(
+            text_printf(SNAPSHOTS "servers=4 alloc=grid param=hysteresis=0 aoi=2 avatars=20 movement=still "
+                                  "delay=5ms sync=%s %s",
+                        TECHNIQUES[run % 3], run / 3 ? "transport=tcp" : "loss=5% jitter=20ms"));
+        struct dve_connection *library = join_alone(world, 100, 0.1, 0.1);
+        library->callbacks.move = NULL;
+        unsigned servers = 0;
+        for (int i = 0; i < 40; i++) {
+            world_run_for(world, PERIOD);
+            servers |= 1U << dve_avatar_server(library, 100);
+            move_to(library, 100, 0.5 + 0.3 * cos(i * 0.3), 0.5 + 0.3 * sin(i * 0.3));
+        }
+        assert_int_equal(servers, 0xf);
+        world_run_for(world, 4 * PERIOD);
+        assert_true(world_act(world, text_printf("kill:s%d", dve_avatar_server(library, 100))));
+        world_run_for(world, 20 * SECOND);
+        for (uint32_t bot = 0; bot < 20; bot++)
+            assert_true(seen.of[100][bot].enters == 1 && sees(100, bot));
+        assert_true(seen.last_trip.complete && seen.complete >= 80);
+    }
+}
+
+static void under_snapshots_a_round_trip_is_the_response_and_a_leave_needs_no_timeout(void **state)
+{
+    (void)state;
+    g_autoptr(test_world) world = stage(SNAPSHOTS "servers=2 alloc=random delay=10ms");
+    join_alone(world, 0, 0.5, 0.5)->callbacks.round_trip = NULL;
+    struct dve_connection *library = join_alone(world, 1, 0.5, 0.5);
+    world_run_for(world, 3 * PERIOD);
+    struct dve_move move = {1, 0.51, 0.52, .payload = "red", .payload_size = 3};
+    assert_true(dve_send_move(library, &move, NULL));
+    world_run_for(world, PERIOD / 2);
+    assert_true(seen.last_trip.time == move.time && seen.last_trip.complete && seen.last_trip.acks == 1);
+    assert_in_range(seen.last_trip.last, 20 * MILLISECOND, 122 * MILLISECOND);
+    assert_true(seen.last_move.time == move.time && seen.last_move.sequence == move.sequence);
+    assert_near(seen.last_move.y, 0.52, 1e-5);
+    assert_string_equal((const char *)seen.payload, "red");
+
+    const unsigned moves = seen.of[0][1].moves;
+    world_run_for(world, 20 * PERIOD);
+    assert_true(sees(0, 1) && seen.of[0][1].moves == moves);
+    assert_true(dve_leave(library, 1, NULL));
+    world_run_for(world, PERIOD / 2);
+    assert_false(sees(0, 1));
+}
+
+static void keep_state(void *state, uint32_t avatar, const struct dve_move *move)
+{
+    (void)avatar;
+    if (move->avatar == 1 && move->payload_size)
+        *(uint8_t *)state = *(const uint8_t *)move->payload;
+}
+
+/* The second watcher comes after the only server that was ever sent the state has died. */
+static void game_state_outlasts_lost_moves_and_a_failover(void **state)
+{
+    (void)state;
+    for (int seed = 1; seed <= 20; seed++) {
+        g_autoptr(test_world) world =
+            stage(text_printf(SNAPSHOTS "servers=2 loss=25%% delay=10ms seed=%d %s", seed, pinned("001")));
+        uint8_t heard[2] = {0};
+        join_alone(world, 0, 0.5, 0.5)->callbacks = (struct dve_callbacks){&heard[0], .move = keep_state};
+        struct dve_connection *library = join_alone(world, 1, 0.5, 0.5);
+        library->callbacks = (struct dve_callbacks){0};
+        for (uint8_t value = 1; value <= 3; value++) {
+            assert_true(dve_send_move(library, &(struct dve_move){1, 0.5, 0.5, 0, 0, &value, 1}, NULL));
+            world_run_for(world, 10 * SECOND);
+            assert_int_equal(heard[0], value);
+        }
+        assert_true(world_act(world, "kill:s0"));
+        join_alone(world, 2, 0.5, 0.5)->callbacks = (struct dve_callbacks){&heard[1], .move = keep_state};
+        world_run_for(world, 15 * SECOND);
+        assert_int_equal(heard[1], 3);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -292,6 +374,9 @@ int main(void)
         cmocka_unit_test(a_wild_client_leaves_the_bots_and_logs_sound),
         cmocka_unit_test(clients_that_poll_once_a_frame_start_no_hold),
         cmocka_unit_test(ids_of_bots_yet_to_come_are_refused),
+        cmocka_unit_test(under_snapshots_neighbours_at_rest_outlast_handoffs_and_a_failover),
+        cmocka_unit_test(under_snapshots_a_round_trip_is_the_response_and_a_leave_needs_no_timeout),
+        cmocka_unit_test(game_state_outlasts_lost_moves_and_a_failover),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-add_library(fuzz_targets STATIC files.c outsiders.c tampering.c targets.c)
+add_library(fuzz_targets STATIC files.c outsiders.c snapshots.c tampering.c targets.c)
 target_link_libraries(fuzz_targets PUBLIC test_support)
 target_link_libraries(fuzz.mutation PRIVATE fuzz_targets)
 

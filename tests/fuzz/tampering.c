@@ -1,6 +1,7 @@
 /* Packets from peers that know the secret. A small simulated world runs, with handoffs and a kill, while the
  * input edits the packets that reach the cores of one role. Starting from real packets, edits have valid
  * keys, tokens, tickets and epochs. */
+#include "common/snapshot/format.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/world.h"
 
@@ -8,6 +9,9 @@
     "servers=3 avatars=6 aoi=0.5 speed=0.3 lifetime=1s move-period=200ms sync-period=300ms warmup=0 " \
     "duration=800ms " \
     "alloc=capped at=200ms:add-server at=300ms:drain:s1 at=600ms:kill:s2 "
+
+#define FORWARDING "replication=forward"
+#define SNAPSHOTS "replication=snapshot snapshot-period=100ms state-bytes=8 state-period=300ms"
 
 static const char *const WORLDS[] = {
     WORLD "sync=t1 bots-per-socket=3",
@@ -26,6 +30,8 @@ enum edit {
     EDIT_OVERWRITE_BYTE,
     EDIT_APPEND,
     EDIT_APPEND_MESSAGE,
+    EDIT_APPEND_RECEIPT,
+    EDIT_APPEND_ENTITY,
     EDIT_REPLACE,
     EDIT_KINDS,
 };
@@ -54,6 +60,27 @@ static struct message message_from(struct bytes *script)
     return message;
 }
 
+static uint8_t *put_receipt(uint8_t *at, struct bytes *script)
+{
+    const struct message about = message_from(script);
+    const uint16_t through = input_byte(script) % 16;
+    return receipt_put(at, &(struct receipt){about.avatar, about.epoch, through, about.clean,
+                                             input_take(script, about.count % 4)});
+}
+
+static uint8_t *put_entity(uint8_t *at, struct bytes *script)
+{
+    enum {
+        ENTITY_FIELDS = 11
+    };
+    const struct message about = message_from(script);
+    const struct move move = {about.avatar, .time = about.time, .position = {about.clean, 0.5},
+                              .payload = input_take(script, about.type % 4)};
+    at = put_short_uint(put_record(at, RECORD_ENTITY, ENTITY_FIELDS), about.count);
+    at = put_u64(put_short_uint(at, about.epoch), (uint64_t)input_byte(script) * 10 * MILLISECOND);
+    return move_body_put(at, &move);
+}
+
 /* Returns the packet's new size. */
 static size_t apply_edit(uint8_t *packet, size_t size, struct bytes *script)
 {
@@ -62,6 +89,10 @@ static size_t apply_edit(uint8_t *packet, size_t size, struct bytes *script)
         const struct message message = message_from(script);
         return (size_t)(message_put(packet + size, &message) - packet);
     }
+    if (edit == EDIT_APPEND_RECEIPT)
+        return (size_t)(put_receipt(packet + size, script) - packet);
+    if (edit == EDIT_APPEND_ENTITY)
+        return (size_t)(put_entity(packet + size, script) - packet);
     size_t at = edit == EDIT_APPEND ? size : 0;
     if (edit == EDIT_OVERWRITE || edit == EDIT_OVERWRITE_BYTE)
         at = size - input_byte(script) % (size + 1);
@@ -105,9 +136,11 @@ static void step_between(struct cluster_hooks *hooks, struct process *process)
     core->calls.receive = receive_edited;
 }
 
-static bool tamper_with(enum role role, struct bytes input)
+static bool tamper_with(enum role role, const char *replication, struct bytes input)
 {
-    g_autoptr(test_world) world = world_new(WORLDS[input_byte(&input) % COUNT_OF(WORLDS)], 1, 0);
+    g_autofree char *options =
+        g_strjoin(" ", WORLDS[input_byte(&input) % COUNT_OF(WORLDS)], replication, NULL);
+    g_autoptr(test_world) world = world_new(options, 1, 0);
     world->hooks.turn = step_between;
     tampering.role = role;
     tampering.to_pass = input_byte(&input);
@@ -120,15 +153,25 @@ static bool tamper_with(enum role role, struct bytes input)
 
 bool fuzz_server(struct bytes input)
 {
-    return tamper_with(ROLE_SERVER, input);
+    return tamper_with(ROLE_SERVER, FORWARDING, input);
 }
 
 bool fuzz_main_server(struct bytes input)
 {
-    return tamper_with(ROLE_MAIN, input);
+    return tamper_with(ROLE_MAIN, FORWARDING, input);
 }
 
 bool fuzz_client(struct bytes input)
 {
-    return tamper_with(ROLE_BOTS, input);
+    return tamper_with(ROLE_BOTS, FORWARDING, input);
+}
+
+bool fuzz_snapshot_server(struct bytes input)
+{
+    return tamper_with(ROLE_SERVER, SNAPSHOTS, input);
+}
+
+bool fuzz_snapshot_client(struct bytes input)
+{
+    return tamper_with(ROLE_BOTS, SNAPSHOTS, input);
 }

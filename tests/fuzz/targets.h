@@ -34,6 +34,11 @@ static inline uint8_t input_byte(struct bytes *input)
 bool fuzz_server(struct bytes input);
 bool fuzz_main_server(struct bytes input);
 bool fuzz_client(struct bytes input);
+bool fuzz_snapshot_server(struct bytes input);
+bool fuzz_snapshot_client(struct bytes input);
+
+/* snapshots.c */
+bool fuzz_snapshots(struct bytes input);
 
 /* outsiders.c */
 bool fuzz_stranger(struct bytes input);

@@ -93,9 +93,9 @@ struct dve_connection *connect_to(struct world *world)
                     node_driver(player->visitor.process.node), "main", &NO_SECRET);
     library->callbacks =
         (struct dve_callbacks){library, on_enter, on_move, on_leave, on_round_trip, on_removed, on_end};
-    library->guest.client.core.calls.destroy = destroy;
-    visitor_start(&player->visitor, &library->guest.client.core);
-    while (!guest_is_welcome(&library->guest))
+    library->outside.client.core.calls.destroy = destroy;
+    visitor_start(&player->visitor, &library->outside.client.core);
+    while (!outside_is_welcome(&library->outside))
         assert_true(cluster_step(world->cluster));
     return library;
 }

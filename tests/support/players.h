@@ -1,7 +1,7 @@
 /* Users of the public library in a simulated world, and all that their callbacks have said. */
 #pragma once
 
-#include "client/guest/connection.h"
+#include "client/outside/connection.h"
 #include "tests/support/visitors.h"
 
 #define PERIOD (500 * MILLISECOND)

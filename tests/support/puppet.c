@@ -123,7 +123,11 @@ struct puppet puppet_join(unsigned main_port, const char *secret, struct point p
     assert_true(handshake_finish(&handshake, secret));
     struct cursor cursor = {0};
     const enum transport transport = message_await(puppet.session, &cursor, RECORD_RULES).rules.transport;
-    puppet.avatar = message_await(puppet.session, &cursor, RECORD_WELCOME).id;
+    const struct message welcome = message_await(puppet.session, &cursor, RECORD_WELCOME);
+    puppet.avatar = welcome.id;
+    g_autofree char *scenario = message_text(&welcome);
+    if (g_regex_match_simple("^replication *= *snapshot", scenario, G_REGEX_MULTILINE, 0))
+        message_send(puppet.session, &(struct message){RECORD_READS_SNAPSHOTS});
     puppet.zero = message_await(puppet.session, &cursor, RECORD_START).clock;
     message_send(puppet.session, &(struct message){RECORD_JOIN, .avatar = puppet.avatar,
                                                    .time = puppet_run_time(&puppet), .position = position});

@@ -34,10 +34,10 @@ struct dve_move {
     /* The library sets these. */
     uint32_t sequence; /* counts from 0 at each join */
     int64_t time;      /* when it was made */
-    bool overtaken;    /* a later move of that avatar arrived first */
+    bool overtaken;    /* a later move of that avatar arrived first; never under snapshots */
 };
 
-/* How one of our moves ended. */
+/* How one of our moves ended. Under snapshots, the snapshot that confirms it is its one ACK. */
 struct dve_round_trip {
     uint32_t avatar;
     int64_t time;  /* the move's, which no other move of this connection has */
@@ -53,8 +53,10 @@ struct dve_callbacks {
     void *context;
     /* A neighbour's first move, or its first since it left. `move` is then called with the same. */
     void (*enter)(void *context, uint32_t avatar, const struct dve_move *move);
+    /* Under snapshots it comes only when the last one no longer tells where the neighbour is, so extrapolate.
+     * The payload is then the neighbour's game state, or empty if there is no news of that. */
     void (*move)(void *context, uint32_t avatar, const struct dve_move *move);
-    /* No move of that neighbour has reached the avatar for 2.4 move periods. */
+    /* A snapshot says so or, under forwarding, none of its moves has come for 2.4 move periods. */
     void (*leave)(void *context, uint32_t avatar, uint32_t neighbour);
     void (*round_trip)(void *context, const struct dve_round_trip *trip);
     /* The world refused the avatar, or another client has joined with its id. It is ours no longer. */
@@ -100,7 +102,8 @@ int dve_descriptor(const struct dve_connection *connection);
  * is, in each move period in which the caller does not move it. */
 uint32_t dve_join(struct dve_connection *connection, uint32_t avatar, double x, double y,
                   struct dve_error *error);
-/* Sends at once, and sets the move's sequence and time. The payload is copied. */
+/* Sends at once, and sets the move's sequence and time. The payload is copied. Under snapshots, one that is
+ * not empty becomes the avatar's game state. */
 bool dve_send_move(struct dve_connection *connection, struct dve_move *move, struct dve_error *error);
 /* Its earlier moves are still sent. No callback names the avatar after this. */
 bool dve_leave(struct dve_connection *connection, uint32_t avatar, struct dve_error *error);

@@ -1,4 +1,4 @@
-#include "client/guest/connection.h"
+#include "client/outside/connection.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -20,20 +20,19 @@ bool connection_error(struct dve_error *error, const char *format, ...)
 void connection_init(struct dve_connection *connection, struct connection_host host, struct driver *driver,
                      const char *main_address, const struct secret *secret)
 {
-    guest_init(&connection->guest, CALLBACK_HANDLERS, driver, main_address, secret);
+    outside_init(&connection->outside, CALLBACK_HANDLERS, driver, main_address, secret);
     connection->host = host;
-    callbacks_init(connection);
 }
 
 void connection_clear(struct dve_connection *connection)
 {
-    guest_clear(&connection->guest);
+    outside_clear(&connection->outside);
     callbacks_clear(connection);
 }
 
 enum dve_state connection_state(const struct dve_connection *connection, struct dve_error *error)
 {
-    const struct core *core = &connection->guest.client.core;
+    const struct core *core = &connection->outside.client.core;
     if (connection->abandoned)
         return DVE_ENDED;
     if (core->state != CORE_FAILED)
@@ -51,7 +50,7 @@ bool connection_check_running(const struct dve_connection *connection, struct dv
 static bool check_ours(const struct dve_connection *connection, uint32_t avatar, struct dve_error *error)
 {
     return connection_check_running(connection, error) &&
-           (guest_find(&connection->guest, avatar) ||
+           (outside_find(&connection->outside, avatar) ||
             connection_error(error, "c%u is not an avatar of this connection", avatar));
 }
 
@@ -61,13 +60,13 @@ static bool check_point(const char *name, struct point point, struct dve_error *
                                                      point.x, point.y, COORDINATE_LIMIT);
 }
 
-static bool choose_id(struct guest *guest, uint32_t *avatar, struct dve_error *error)
+static bool choose_id(struct outside_client *outside, uint32_t *avatar, struct dve_error *error)
 {
     if (*avatar != DVE_NEW_AVATAR)
-        return !guest_find(guest, *avatar) || connection_error(error, "c%u has joined already", *avatar);
-    *avatar = guest_free_id(guest);
+        return !outside_find(outside, *avatar) || connection_error(error, "c%u has joined already", *avatar);
+    *avatar = outside_free_id(outside);
     return *avatar != DVE_NO_AVATAR ||
-           connection_error(error, "a connection is offered only %u ids", guest->id_count);
+           connection_error(error, "a connection is offered only %u ids", outside->id_count);
 }
 
 uint32_t dve_join(struct dve_connection *connection, uint32_t avatar, double x, double y,
@@ -75,9 +74,11 @@ uint32_t dve_join(struct dve_connection *connection, uint32_t avatar, double x, 
 {
     const struct point position = {x, y};
     if (!connection_check_running(connection, error) || !check_point("position", position, error) ||
-        !choose_id(&connection->guest, &avatar, error))
+        !choose_id(&connection->outside, &avatar, error))
         return DVE_NO_AVATAR;
-    guest_join(&connection->guest, avatar, position, connection->host.now(connection));
+    const uint32_t slot =
+        outside_join(&connection->outside, avatar, position, connection->host.now(connection));
+    client_observe(&connection->outside.client, slot);
     connection->host.changed(connection);
     return avatar;
 }
@@ -96,7 +97,7 @@ bool dve_send_move(struct dve_connection *connection, struct dve_move *move, str
                                 DVE_PAYLOAD_LIMIT);
     if (move->payload_size && !move->payload)
         return connection_error(error, "the payload has a size, but is NULL");
-    guest_move(&connection->guest, &sent, false, connection->host.now(connection));
+    outside_move(&connection->outside, &sent, false, connection->host.now(connection));
     move->sequence = sent.sequence;
     move->time = sent.time;
     connection->host.changed(connection);
@@ -107,27 +108,28 @@ bool dve_leave(struct dve_connection *connection, uint32_t avatar, struct dve_er
 {
     if (!check_ours(connection, avatar, error))
         return false;
-    guest_leave(&connection->guest, avatar, connection->host.now(connection));
+    outside_leave(&connection->outside, avatar, connection->host.now(connection));
     connection->host.changed(connection);
     return true;
 }
 
 void connection_abandon(struct dve_connection *connection)
 {
-    struct guest *guest = &connection->guest;
+    struct outside_client *outside = &connection->outside;
     connection->callbacks = (struct dve_callbacks){0};
     connection->abandoned = connection->end_told = true;
-    if (guest->client.core.state != CORE_RUNNING)
+    if (outside->client.core.state != CORE_RUNNING)
         return;
-    for (size_t slot = 0; slot < guest->avatars.count; slot++)
-        if (guest_find(guest, guest->avatars.items[slot].last.avatar))
-            guest_leave(guest, guest->avatars.items[slot].last.avatar, connection->host.now(connection));
+    for (size_t slot = 0; slot < outside->avatars.count; slot++)
+        if (outside_find(outside, outside->avatars.items[slot].last.avatar))
+            outside_leave(outside, outside->avatars.items[slot].last.avatar,
+                          connection->host.now(connection));
     connection->host.changed(connection);
 }
 
 bool connection_is_sending(const struct dve_connection *connection)
 {
-    const struct client *client = &connection->guest.client;
+    const struct client *client = &connection->outside.client;
     return client->core.state == CORE_RUNNING && client_is_sending(client);
 }
 
@@ -138,12 +140,12 @@ const struct dve_rules *dve_get_rules(const struct dve_connection *connection)
 
 int64_t dve_run_time(const struct dve_connection *connection)
 {
-    return core_run_time(&connection->guest.client.core, connection->host.now(connection));
+    return core_run_time(&connection->outside.client.core, connection->host.now(connection));
 }
 
 int dve_avatar_server(const struct dve_connection *connection, uint32_t avatar)
 {
-    const struct client *client = &connection->guest.client;
+    const struct client *client = &connection->outside.client;
     const uint32_t slot = client_slot(client, avatar);
     const uint32_t server = slot == NO_SLOT ? NO_SERVER : client_server(client, slot);
     return server == NO_SERVER ? -1 : (int)server;

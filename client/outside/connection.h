@@ -9,8 +9,7 @@
 
 #include <dve/client.h>
 
-#include "client/guest/guest.h"
-#include "client/guest/view.h"
+#include "client/outside/outside.h"
 
 struct connection_host {
     nanos (*now)(const struct dve_connection *connection);
@@ -18,20 +17,19 @@ struct connection_host {
     void (*changed)(struct dve_connection *connection);
 };
 
-struct tiding;
+struct notice;
 
 struct inbox {
-    ARRAY(struct tiding) tidings;
-    ARRAY(uint8_t) bytes; /* their payloads, recipients and reasons */
+    ARRAY(struct notice) notices;
+    ARRAY(uint8_t) bytes; /* their payloads and reasons */
 };
 
 struct dve_connection {
-    struct guest guest;
+    struct outside_client outside;
     struct connection_host host;
     struct dve_callbacks callbacks;
     struct dve_rules rules;
     struct inbox inbox, spare_inbox;
-    struct view neighbours; /* by our avatar's stay and the neighbour's id */
     bool calling_back, called_back, end_told, abandoned;
 };
 
@@ -56,5 +54,4 @@ nanos callbacks_deadline(const struct dve_connection *connection);
 bool callbacks_have_room(const struct dve_connection *connection);
 /* Call it when the driver has no more input. Returns whether any callback ran. */
 bool callbacks_run(struct dve_connection *connection);
-void callbacks_init(struct dve_connection *connection);
 void callbacks_clear(struct dve_connection *connection);
