@@ -1,5 +1,6 @@
 // A client in Node, which speaks the protocol of docs/protocol.md over UDP links. Its one avatar walks along
-// a line, and it prints what happens as one JSON object a line.
+// a line, and it prints what happens as one JSON object a line. snapshots.mjs is its decoder, for a run with
+// --replication snapshot.
 //
 //   npm install @msgpack/msgpack
 //   node client.mjs 127.0.0.1:7000 world.secret 0.1,0.5 0.9,0.5 20
@@ -8,8 +9,10 @@ import { createSocket } from "node:dgram";
 import { readFileSync } from "node:fs";
 import { connect, isIPv6 } from "node:net";
 import { decodeMulti, encode } from "@msgpack/msgpack";
+import { Picture } from "./snapshots.mjs";
 
 const [LINK, MOVE, DELIVER, ACK] = [0, 1, 2, 3];
+const [SNAPSHOT, RECEIPT, SNAPSHOT_RULES, READS_SNAPSHOTS] = [5, 6, 47, 48];
 const [ATTACH, ATTACHED, DETACH, DETACHED] = [10, 11, 12, 13];
 const [HELLO, CHALLENGE, PROOF] = [20, 21, 22];
 const [PING, PONG, WELCOME, RULES, START, END, STOP, FAILED] = [30, 31, 32, 33, 35, 36, 37, 38];
@@ -61,8 +64,10 @@ let sequence = 0;
 const links = new Set();
 /** @type {Link | undefined} the one that takes our moves */
 let serving;
-/** @type {Map<number, {expected: number | null, acks: number[]}>} by ticket */
+/** @type {Map<number, {time: number, expected: number | null, acks: number[]}>} by ticket */
 const pending = new Map();
+/** @type {Picture | undefined} only in a run with snapshots */
+let picture;
 
 class Link {
   /** @param {any[]} assign */
@@ -94,6 +99,7 @@ class Link {
   repeat() {
     if (this.state === "attaching") this.send([ATTACH, avatar, this.token, runTime(), ...position]);
     if (this.state === "detaching") this.send([DETACH, avatar, this.epoch, runTime(), ...position]);
+    if (picture?.owesReceipt(this.epoch)) this.send([RECEIPT, avatar, ...picture.receipt()]);
   }
 
   detach() {
@@ -123,7 +129,18 @@ class Link {
       print({ event: "seen", avatar: mover, sequence: moverSequence, x, y, server: this.server });
     } else if (type === ACK) {
       acknowledged(fields);
+    } else if (type === SNAPSHOT && picture) {
+      confirmed(picture.take(this.epoch, fields[1]));
     }
+  }
+}
+
+/** @param {number} time */
+function confirmed(time) {
+  for (const [ticket, move] of pending) {
+    if (move.time > time) break;
+    pending.delete(ticket);
+    print({ event: "confirmed", sequence: ticket, response: runTime() - move.time });
   }
 }
 
@@ -143,9 +160,11 @@ function step() {
   if (sequence > steps) return leave();
   position = from.map((start, axis) => start + ((to[axis] - start) * sequence) / steps);
   const velocity = from.map((start, axis) => ((to[axis] - start) * 1e9) / (steps * rules.movePeriod));
-  pending.set(sequence, { expected: null, acks: [] });
-  serving.send([MOVE, sequence, avatar, sequence, runTime(), ...position, ...velocity, new Uint8Array()]);
+  const time = runTime();
+  pending.set(sequence, { time, expected: null, acks: [] });
+  serving.send([MOVE, sequence, avatar, sequence, time, ...position, ...velocity, new Uint8Array()]);
   print({ event: "moved", sequence: sequence++, x: position[0], y: position[1] });
+  if (picture) print({ event: "picture", time, neighbours: picture.at(time) });
   links.forEach((link) => link.repeat());
 }
 
@@ -198,6 +217,10 @@ const handlers = {
   [RULES]: ([, transport, movePeriod, , patience]) => {
     if (transport !== 0) fail("this client has only UDP links");
     Object.assign(rules, { movePeriod, patience });
+  },
+  [SNAPSHOT_RULES]: ([, , precision, velocityTime]) => {
+    picture = new Picture({ precision, velocityTime, movePeriod: rules.movePeriod }, print);
+    tell([READS_SNAPSHOTS]);
   },
   [WELCOME]: ([, , firstId]) => (avatar = firstId),
   [START]: ([, start]) => {
