@@ -141,8 +141,11 @@ struct core *gateway_new(const struct gateway_settings *settings, struct driver 
     gateway->network = settings->network;
     gateway->options = settings->options;
     gateway->says_totals = settings->says_totals;
-    const struct client_handlers handlers = {
-        .told = told, .saw = neighbours_saw, .lost = neighbours_lost, .dropping = neighbours_lose_all, .lifetime = lifetime};
+    const struct client_handlers handlers = {.told = told,
+                                             .saw = neighbours_saw,
+                                             .lost = neighbours_lost,
+                                             .dropping = neighbours_lose_all,
+                                             .lifetime = lifetime};
     outside_init(&gateway->outside, handlers, driver, settings->main_address, &settings->secret);
     aging_init(&gateway->entities, sizeof(struct entity), DIS_TIMEOUT);
     neighbours_init(gateway);

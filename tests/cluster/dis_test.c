@@ -43,10 +43,9 @@ static void say(struct dis_network *network, const char *text)
 static struct exercise *exercise_new(const char *options)
 {
     struct world *world = world_for_visitors(
-        text_printf(
-            "world=1000 aoi=100 avatars=0 servers=2 alloc=random warmup=0 duration=2min move-period=500ms "
-            "log-resolution=0 dis-listen=127.0.0.1:3000 %s",
-            options),
+        text_printf("aoi=100 %s servers=2 alloc=random warmup=0 duration=2min move-period=500ms "
+                    "log-resolution=0 dis-listen=127.0.0.1:3000 %s",
+                    strstr(options, "trace=") ? "" : "world=1000 avatars=0", options),
         0);
     struct exercise *exercise = visitor_new(world, sizeof *exercise);
     exercise->network = (struct dis_network){open_network, hear, say};

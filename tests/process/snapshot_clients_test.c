@@ -57,7 +57,8 @@ static void the_node_client_pictures_the_truth_through_loss_and_handoffs(void **
 {
     (void)state;
     need_node_module("@msgpack/msgpack");
-    shell("seq 0 600 | awk '{print $1 / 2, \"c2147483648 assign s\" $1 %% 3}' >hops.log");
+    shell("seq 0 %d | awk '{print 0, \"c\" $1, \"assign s\" $1 %% 3}' >hops.log", BOTS - 1);
+    shell("seq 0 600 | awk '{print $1 / 2, \"c2147483648 assign s\" $1 %% 3}' >>hops.log");
     start_run(
         text_printf("--replication snapshot --servers 3 --partition hops.log --sync interest --avatars %d "
                     "--movement roam --speed 0.04 --aoi %g --snapshot-period 20ms --state-bytes 5 "
@@ -171,9 +172,10 @@ static void clients_that_never_acknowledge_or_lie_cost_bounded_memory(void **sta
     enum {
         ENTRIES = 30000,
     };
-    start_run("--replication snapshot --servers 1 --avatars 200 --class 'npc share=1 sees=off' --movement roam "
-              "--aoi 2 "
-              "--priority round-robin --move-period 20ms --snapshot-period 2ms");
+    start_run(
+        "--replication snapshot --servers 1 --avatars 200 --class 'npc share=1 sees=off' --movement roam "
+        "--aoi 2 "
+        "--priority round-robin --move-period 20ms --snapshot-period 2ms");
     await_run_time(run.folder, 0);
     const struct point middle = {0.5, 0.5};
     struct puppet mute = puppet_join(main_port(), SECRET, middle),
