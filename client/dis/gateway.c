@@ -2,7 +2,6 @@
 
 #include "client/dis/state.h"
 #include "common/text/format.h"
-#include "common/scenario/classes.h"
 #include "common/text/units.h"
 
 void gateway_hint(struct gateway *gateway, enum hint hint, const char *format, ...)
@@ -61,16 +60,8 @@ static void told(struct client *client, const struct message *message, nanos now
     if (message->type == RECORD_WELCOME && !gateway->scenario && !take_scenario(gateway, message, &error))
         uplink_fail(&client->uplink, &error);
     /* It joins afresh with its next PDU. */
-    if (message->type == RECORD_LONGEST_PERIOD)
-        gateway->neighbours.lifetime = neighbour_lifetime(message->time);
     if (message->type == RECORD_REFUSED && entities_find(gateway, message->avatar))
         entities_remove(gateway, entities_find(gateway, message->avatar), now);
-}
-
-/* A bot moves at the rate of its class. */
-static nanos lifetime(struct client *client, uint32_t neighbour)
-{
-    return picture_lifetime(avatar_traits(((struct gateway *)client)->scenario, neighbour).move_period);
 }
 
 static void report_silence(struct gateway *gateway, enum hint hint, const char *when)
@@ -141,11 +132,8 @@ struct core *gateway_new(const struct gateway_settings *settings, struct driver 
     gateway->network = settings->network;
     gateway->options = settings->options;
     gateway->says_totals = settings->says_totals;
-    const struct client_handlers handlers = {.told = told,
-                                             .saw = neighbours_saw,
-                                             .lost = neighbours_lost,
-                                             .dropping = neighbours_lose_all,
-                                             .lifetime = lifetime};
+    const struct client_handlers handlers = {
+        .told = told, .saw = neighbours_saw, .lost = neighbours_lost, .dropping = neighbours_lose_all};
     outside_init(&gateway->outside, handlers, driver, settings->main_address, &settings->secret);
     aging_init(&gateway->entities, sizeof(struct entity), DIS_TIMEOUT);
     neighbours_init(gateway);

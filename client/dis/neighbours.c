@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "client/dis/state.h"
-#include "common/scenario/classes.h"
 
 enum {
     FIRST_SITE = 60000,
@@ -141,8 +140,7 @@ nanos neighbours_advance(struct gateway *gateway, nanos now)
     while ((due = aging_expired(&gateway->neighbours, now))) {
         aging_touch(&gateway->neighbours, due->entry.key, now);
         /* Snapshots say nothing of a neighbour that rests or keeps its course. */
-        if (client_takes_snapshots(client) ||
-            avatar_traits(gateway->scenario, due->latest.avatar).move_period > DIS_HEARTBEAT)
+        if (client_takes_snapshots(client) || gateway->outside.longest_period > DIS_HEARTBEAT)
             send_now(gateway, due, false, now);
     }
     return nanos_min(aging_deadline(&gateway->neighbours), client_next_expiry(client));

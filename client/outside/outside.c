@@ -140,6 +140,9 @@ static void told(struct client *client, const struct message *message, nanos now
     if (message->type == RECORD_WELCOME) {
         outside->first_id = message->id;
         outside->id_count = message->count;
+        outside->longest_period = client->rules.move_period;
+    } else if (message->type == RECORD_LONGEST_PERIOD) {
+        outside->longest_period = message->time;
     }
     outside->handlers.told(client, message, now);
 }
@@ -163,14 +166,21 @@ static void attached(struct client *client, uint32_t tag, nanos now)
         start_repeating_state(avatar);
 }
 
+static nanos lifetime(struct client *client, uint32_t neighbour)
+{
+    (void)neighbour;
+    return picture_lifetime(((struct outside_client *)client)->longest_period);
+}
+
 void outside_init(struct outside_client *outside, struct client_handlers handlers, struct driver *driver,
                   const char *main_address, const struct secret *secret)
 {
-    assert(!handlers.attached);
+    assert(!handlers.attached && !handlers.lifetime);
     outside->handlers = handlers;
     handlers.told = told;
     handlers.settled = settled;
     handlers.attached = attached;
+    handlers.lifetime = lifetime;
     client_init(&outside->client, ROLE_CLIENT, handlers, driver, main_address, secret);
     outside->client.avatars_per_link = UINT32_MAX;
     outside->client.core.calls.advance = outside_advance;

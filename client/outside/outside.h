@@ -26,6 +26,7 @@ struct outside_client {
     struct client_handlers handlers;      /* of what embeds it; `settled` may be NULL */
     uint32_t first_id, id_count, next_id; /* the ids that the main server offered; the last is an index */
     uint32_t joins;
+    nanos longest_period; /* between two moves of any class of avatars */
     nanos last_time;
     ARRAY(struct outside_avatar) avatars; /* by the client's slots */
     struct agenda heartbeats;             /* slots */
