@@ -46,35 +46,35 @@ void tally_drop_join(struct tally *tally, uint32_t bot, nanos time, nanos patien
         class->joins.endless++;
 }
 
-/* Puts the stint through that server first in its bot's list. */
-static void turn_to(struct stint *first, uint32_t server)
+/* Puts the sums through that server first in its bot's list. */
+static void turn_to(struct server_trips *first, uint32_t server)
 {
-    struct stint *other = first->next;
+    struct server_trips *other = first->next;
     while (other && other->server != server)
         other = other->next;
     if (!other) {
-        other = NEW(struct stint);
+        other = NEW(struct server_trips);
         other->next = first->next;
         first->next = other;
     }
-    const struct stint resumed = {server, first->recipients, other->moves, other->sum, first->next};
-    *other = (struct stint){first->server, 0, first->moves, first->sum, other->next};
+    const struct server_trips resumed = {server, first->recipients, other->moves, other->sum, first->next};
+    *other = (struct server_trips){first->server, 0, first->moves, first->sum, other->next};
     *first = resumed;
 }
 
 static void add_round_trip(struct tally *tally, const struct move_result *result)
 {
-    struct stint *stint = &tally->current.items[result->tag];
-    if (stint->moves > 0 && stint->server != result->server)
-        turn_to(stint, result->server);
-    stint->server = result->server;
+    struct server_trips *sums = &tally->current.items[result->tag];
+    if (sums->moves > 0 && sums->server != result->server)
+        turn_to(sums, result->server);
+    sums->server = result->server;
     if (result->recipients != COUNT_UNKNOWN)
-        stint->recipients = result->recipients;
+        sums->recipients = result->recipients;
     /* ACKs are lost by the packet, such as all the near ones. Were the rest to stand for the whole move, loss
      * would pull the mean toward the rarer kind. */
-    const double weight = result->acks < stint->recipients ? (double)result->acks / stint->recipients : 1;
-    stint->moves += weight;
-    stint->sum += weight * (double)result->mean_round_trip;
+    const double weight = result->acks < sums->recipients ? (double)result->acks / sums->recipients : 1;
+    sums->moves += weight;
+    sums->sum += weight * (double)result->mean_round_trip;
 }
 
 static void add_times(struct round_trips *trips, const struct move_result *result)
@@ -121,30 +121,30 @@ void tally_add(struct tally *tally, const struct move_result *result)
     add_round_trip(tally, result);
 }
 
-static void add_mean(struct asr_mean *mean, const struct stint *stint)
+static void add_mean(struct asr_mean *mean, const struct server_trips *sums)
 {
-    mean->sum += stint->sum / stint->moves;
+    mean->sum += sums->sum / sums->moves;
     mean->avatars++;
 }
 
-static void forget(struct stint *first)
+static void forget(struct server_trips *first)
 {
-    for (struct stint *stint = first->next, *next; stint; stint = next) {
-        next = stint->next;
-        free(stint);
+    for (struct server_trips *sums = first->next, *next; sums; sums = next) {
+        next = sums->next;
+        free(sums);
     }
-    *first = (struct stint){0};
+    *first = (struct server_trips){0};
 }
 
 void tally_retire(struct tally *tally, uint32_t bot)
 {
-    struct stint *first = &tally->current.items[bot], all = {0};
+    struct server_trips *first = &tally->current.items[bot], all = {0};
     if (first->moves == 0)
         return;
-    for (const struct stint *stint = first; stint; stint = stint->next) {
-        add_mean(&tally->by_server[stint->server + 1]->mean, stint);
-        all.moves += stint->moves;
-        all.sum += stint->sum;
+    for (const struct server_trips *sums = first; sums; sums = sums->next) {
+        add_mean(&tally->by_server[sums->server + 1]->mean, sums);
+        all.moves += sums->moves;
+        all.sum += sums->sum;
     }
     add_mean(&tally->measures->asr_mean, &all);
     if (tally_class(tally, bot))

@@ -6,18 +6,18 @@
 #include "client/core/client.h"
 
 /* One avatar's round trips through one server. */
-struct stint {
+struct server_trips {
     uint32_t server;
     uint32_t recipients; /* of the latest move that told of them */
     double moves;        /* each by the share of its ACKs that came back */
     double sum;
-    struct stint *next; /* through another server */
+    struct server_trips *next; /* through another server */
 };
 
 struct tally {
     struct measures *measures;
     struct round_trips *by_server[SERVER_LIMIT + 1]; /* NO_SERVER, then from 0 */
-    ARRAY(struct stint) current;                     /* by bot */
+    ARRAY(struct server_trips) current;              /* by bot */
     ARRAY(uint8_t) class_of;                         /* by bot; empty if the scenario has no classes */
     ARRAY(nanos) joining; /* by bot: the time of a join that no server has confirmed yet, or 0 */
     struct stalls stalls; /* the caller keeps these up */

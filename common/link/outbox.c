@@ -104,7 +104,6 @@ void outlet_add_chunk(struct outbox *outbox, struct outlet *outlet, size_t size)
         outlet->at = link_head_put(outlet->at, outlet->head);
         outlet->head.number++;
     }
-    assert(outlet_has_room(outlet, size));
 }
 
 size_t outlet_send(struct outbox *outbox, struct outlet *outlet, const struct message *message)

@@ -150,7 +150,7 @@ void draft_set_default(scenario_draft *draft, const char *name, const char *valu
         g_error("%s", error.message);
 }
 
-struct reading {
+struct ini_source {
     scenario_draft *draft;
     const char *folder;
 };
@@ -168,13 +168,13 @@ static bool take_format(scenario_draft *draft, const char *value, struct error *
     return true;
 }
 
-static bool take_input(const struct reading *reading, const char *value, struct error *error)
+static bool take_input(const struct ini_source *source, const char *value, struct error *error)
 {
     const size_t digits = strspn(value, "0123456789abcdefABCDEF");
     if (digits != 64 || value[digits] != ' ')
         return error_input(error, "input must be a file's SHA-256 hash, a space and its name");
-    if (reading->folder)
-        g_hash_table_insert(reading->draft->input_hashes, path_anchor(value + digits + 1, reading->folder),
+    if (source->folder)
+        g_hash_table_insert(source->draft->input_hashes, path_anchor(value + digits + 1, source->folder),
                             g_strndup(value, digits));
     return true;
 }
@@ -182,26 +182,26 @@ static bool take_input(const struct reading *reading, const char *value, struct 
 static bool take_line(void *context, const char *key, const char *value, const char *line,
                       struct error *error)
 {
-    const struct reading *reading = context;
+    const struct ini_source *source = context;
     if (!g_ascii_strcasecmp(key, "format"))
-        return take_format(reading->draft, value, error);
+        return take_format(source->draft, value, error);
     if (!g_ascii_strcasecmp(key, "input"))
-        return take_input(reading, value, error);
-    if (reading->draft->settings->len >= SETTING_LIMIT)
+        return take_input(source, value, error);
+    if (source->draft->settings->len >= SETTING_LIMIT)
         return error_input(error, "a scenario has at most %d settings", SETTING_LIMIT);
     const struct scenario_option *option = option_find(key, error);
     if (!option)
         return false;
-    g_autofree char *text = check_value(option, value, reading->folder, error);
+    g_autofree char *text = check_value(option, value, source->folder, error);
     if (!text)
         return error_context(error, "%s", option->name);
     const struct setting *earlier =
-        option->type->repeats ? NULL : last_setting(reading->draft, option->name, LAYER_FILE);
+        option->type->repeats ? NULL : last_setting(source->draft, option->name, LAYER_FILE);
     if (earlier && earlier->layer == LAYER_FILE && strcmp(earlier->text, text) != 0)
         return error_input(error, "%s is given twice, with different values (%s = %s)", option->name,
                            earlier->origin, earlier->text);
     g_autofree char *origin = g_strdup_printf("%s: %s", line, option->name);
-    insert(reading->draft, (struct setting){option, LAYER_FILE, text, origin});
+    insert(source->draft, (struct setting){option, LAYER_FILE, text, origin});
     return true;
 }
 
@@ -209,7 +209,7 @@ bool draft_read_text(scenario_draft *draft, const char *text, const char *source
                      struct error *error)
 {
     const guint before = draft->settings->len;
-    return ini_visit(text, source, take_line, &(struct reading){draft, folder}, error) &&
+    return ini_visit(text, source, take_line, &(struct ini_source){draft, folder}, error) &&
            (draft->settings->len > before ||
             error_input(error, "%s sets no option; a scenario has lines such as `avatars = 400`", source));
 }

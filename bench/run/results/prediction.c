@@ -41,7 +41,7 @@ static bool show_progress(void *collection, double done)
     return true;
 }
 
-static bool replay_logs(struct collection *collection, struct eval_result *result, struct error *error)
+static bool evaluate_logs(struct collection *collection, struct eval_result *result, struct error *error)
 {
     struct eval_settings settings = eval_settings_default(neighbourhood_circle(collection->scenario->aoi));
     settings.from = collection->window.start;
@@ -54,9 +54,9 @@ static bool replay_logs(struct collection *collection, struct eval_result *resul
         .scenario = collection->scenario,
         .longest_period = nanos_max(collection->scenario->move_period,
                                     scenario_extremes(collection->scenario).longest_period)};
-    const bool replayed = windowed.logs && eval_source(&settings, &windowed.source, result, error);
+    const bool evaluated = windowed.logs && eval_source(&settings, &windowed.source, result, error);
     source_close(windowed.logs);
-    return replayed;
+    return evaluated;
 }
 
 static json_t *compare_counts(uint64_t predicted, uint64_t measured)
@@ -84,7 +84,7 @@ json_t *prediction_json(struct collection *collection)
         return json_null();
     struct eval_result result;
     struct error error;
-    if (!replay_logs(collection, &result, &error)) {
+    if (!evaluate_logs(collection, &result, &error)) {
         remark(collection->notes, "there is no prediction from the logs: %s", error.message);
         return json_null();
     }

@@ -1,4 +1,4 @@
-/* What the servers counted, beside the evaluator's replay of the run's merged logs. */
+/* What the servers counted, beside what the evaluator makes of the run's merged logs. */
 #pragma once
 
 #include "bench/run/results/collection.h"

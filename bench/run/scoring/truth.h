@@ -1,4 +1,5 @@
-/* Who was within a move's radius, by the avatars' latest planned positions, without replaying every move. */
+/* Who was within a move's radius, by the avatars' latest planned positions, without going through every move.
+ */
 #pragma once
 
 #include "common/movement/population.h"

@@ -11,8 +11,8 @@
 
 #define AS_LOGGED "logged" /* in place of a strategy: follow the given allocation logfile */
 
-static const char *const REPLAY_KEYS[] = {"alloc", "param",      "servers",   "capacity", "seed",
-                                          "aoi",   "neighbours", "estimator", "scenario", NULL};
+static const char *const EVALUATOR_KEYS[] = {"alloc", "param",      "servers",   "capacity", "seed",
+                                             "aoi",   "neighbours", "estimator", "scenario", NULL};
 static const char *const MOVEMENT_KEYS[] = {
     "avatars",  "duration", "world",       "scale",       "distribution",   "movement",  "stations", "speed",
     "lifetime", "trace",    "trace-start", "move-period", "log-resolution", "partition", "at",       "class",
@@ -20,7 +20,7 @@ static const char *const MOVEMENT_KEYS[] = {
 
 bool evaluation_heeds(const struct compare_request *request, const char *key, struct error *error)
 {
-    if (g_strv_contains(REPLAY_KEYS, key))
+    if (g_strv_contains(EVALUATOR_KEYS, key))
         return true;
     if (!g_strv_contains(MOVEMENT_KEYS, key))
         return error_input(error, "the evaluator has no model of %s; compare it with --sim, or live", key);
@@ -111,8 +111,8 @@ static bool on_progress(void *progress, double done)
     return !interrupts_count();
 }
 
-static json_t *replay(const struct eval_options *options, unsigned seed_step, struct trial_progress *progress,
-                      struct error *error)
+static json_t *evaluate(const struct eval_options *options, unsigned seed_step,
+                        struct trial_progress *progress, struct error *error)
 {
     struct eval_request request = {0};
     struct eval_result result;
@@ -129,8 +129,8 @@ static json_t *replay(const struct eval_options *options, unsigned seed_step, st
 }
 
 /* The movement is large, and `dve gen` makes it again from the scenario.ini that stays. */
-static json_t *generate_and_replay(const struct variant *variant, unsigned repeat, char *folder,
-                                   struct trial_progress *progress, struct error *error)
+static json_t *generate_and_evaluate(const struct variant *variant, unsigned repeat, char *folder,
+                                     struct trial_progress *progress, struct error *error)
 {
     struct scenario scenario = *variant->scenario;
     struct eval_options options = variant->eval;
@@ -138,7 +138,7 @@ static json_t *generate_and_replay(const struct variant *variant, unsigned repea
     scenario.seed += repeat;
     options.paths = (char *[]){folder, scenario.partition, NULL};
     json_t *summary =
-        generate_files(&scenario, folder, &counts, error) ? replay(&options, 0, progress, error) : NULL;
+        generate_files(&scenario, folder, &counts, error) ? evaluate(&options, 0, progress, error) : NULL;
     g_autofree char *state = logfile_path(folder, LOGFILE_STATE);
     remove(state);
     return summary;
@@ -151,8 +151,8 @@ json_t *evaluation_run(const struct variant *variant, unsigned repeat, const cha
     if (!made)
         return NULL;
     json_auto_t *summary = *variant->eval.paths
-                               ? replay(&variant->eval, repeat, &progress, error)
-                               : generate_and_replay(variant, repeat, made, &progress, error);
+                               ? evaluate(&variant->eval, repeat, &progress, error)
+                               : generate_and_evaluate(variant, repeat, made, &progress, error);
     json_t *source_run = summary ? source_run_faults((const char *const *)variant->eval.paths) : NULL;
     if (source_run) {
         json_object_set_new(summary, "notes", json_pack("[O]", json_object_get(source_run, "warning")));
