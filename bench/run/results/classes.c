@@ -50,7 +50,10 @@ json_t *classes_json(const struct collection *collection)
     json_t *list = json_array();
     for (uint32_t i = 0; i < scenario->class_count; i++)
         json_array_append_new(list, class_json(collection, i));
-    if (scenario->class_count && class_share(scenario, scenario->class_count) > 0)
+    /* Shares such as three times 33.33% leave a little, but no avatar. */
+    const double left = class_share(scenario, scenario->class_count) * scenario->avatars;
+    if (scenario->class_count &&
+        (left >= 1 || measures_class(collection->merged, scenario->class_count)->avatars))
         json_array_append_new(list, class_json(collection, scenario->class_count));
     return list;
 }
