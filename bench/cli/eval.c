@@ -38,7 +38,7 @@ static bool parse_flags(int argc, char **argv, struct eval_flags *flags, struct 
         {"servers", 0, 0, G_OPTION_ARG_STRING, &flags->options.servers,
          "Servers with the default costs, in place of the architecture logfile", "N"},
         {"capacity", 0, 0, G_OPTION_ARG_STRING, &flags->options.capacity,
-         "Clients that each of those servers holds", "C"},
+         "Clients that each of those servers holds; in a list, the last is for the rest", "C[,C...]"},
         {"estimator", 0, 0, G_OPTION_ARG_STRING, &flags->options.estimator,
          "linear turns MISSING back into updates (default: none)", "NAME"},
         {"from", 0, 0, G_OPTION_ARG_STRING, &flags->options.from,

@@ -65,7 +65,7 @@ static struct eval_settings settings_for(const struct paper_allocation_settings 
     struct eval_settings settings = eval_settings_default(trial->neighbourhood);
     settings.estimator = paper->estimator;
     settings.servers = trial->servers;
-    settings.capacity = PAPER_CAPACITY;
+    settings.capacity.items[0] = PAPER_CAPACITY;
     settings.strategies = trials->strategies;
     settings.strategy_count = trials->strategy_count;
     settings.params = trials->params;

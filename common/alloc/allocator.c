@@ -1,6 +1,5 @@
 #include "common/alloc/allocator.h"
 
-#include <assert.h>
 #include <glib.h>
 #include <inttypes.h>
 
@@ -199,7 +198,8 @@ bool allocator_reads_work(const struct allocator *allocator)
 void allocator_tell_work(struct allocator *allocator, uint64_t client, double work)
 {
     const uint32_t slot = slots_find(&allocator->roster.client_slots, client);
-    assert(slot != NO_SLOT);
+    if (slot == NO_SLOT)
+        return;
     allocator->roster.client_work.items[slot] = work;
     for (size_t i = 0; i < allocator->parts.count; i++)
         allocator_tell_work(allocator->parts.items[i], client, work);
@@ -208,7 +208,8 @@ void allocator_tell_work(struct allocator *allocator, uint64_t client, double wo
 void allocator_tell_cpu(struct allocator *allocator, uint64_t server, double cpu)
 {
     const uint32_t slot = slots_find(&allocator->roster.server_slots, server);
-    assert(slot != NO_SLOT);
+    if (slot == NO_SLOT)
+        return;
     allocator->roster.server_cpu.items[slot] = cpu;
     for (size_t i = 0; i < allocator->parts.count; i++)
         allocator_tell_cpu(allocator->parts.items[i], server, cpu);

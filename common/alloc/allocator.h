@@ -8,9 +8,6 @@
 #include "common/log/event.h"
 #include "common/scenario/params.h"
 
-/* A client's work is measured over at least this long, from one of its updates to another. */
-#define WORK_PERIOD SECOND
-
 struct allocator;
 
 struct allocator_settings {
@@ -44,7 +41,7 @@ bool allocator_reads_work(const struct allocator *allocator);
 /* Any event that is valid after those told so far. EVENT_ASSIGN tells of a placement made by someone else;
  * the allocator's own decisions need no telling. */
 void allocator_tell(struct allocator *allocator, const struct event *event);
-/* Measurements of a client or server that is present: deliveries a second, and the share of a core. */
+/* Measurements: deliveries a second, and the share of time spent busy. Ignored for one that has gone. */
 void allocator_tell_work(struct allocator *allocator, uint64_t client, double work);
 void allocator_tell_cpu(struct allocator *allocator, uint64_t server, double cpu);
 

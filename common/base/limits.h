@@ -3,6 +3,11 @@
 
 #include <stdint.h>
 
+#include "common/base/nanos.h"
+
+/* A client's work is measured over at least this long, from one of its updates to another. */
+#define WORK_PERIOD SECOND
+
 enum {
     SERVER_LIMIT = 1024,       /* server ids are below this */
     AVATAR_LIMIT = 2000000,    /* avatars at once */

@@ -32,6 +32,16 @@ FORMATTER(format_count)
     add_text(texts, number_text(FIELD(uint32_t)).text);
 }
 
+PARSER(parse_capacity)
+{
+    return capacities_parse(text, 1, &FIELD(struct capacities), error);
+}
+
+FORMATTER(format_capacity)
+{
+    g_ptr_array_add(texts, capacities_text(&FIELD(struct capacities)));
+}
+
 PARSER(parse_seed)
 {
     return units_parse_count(text, 0, UINT64_MAX, &FIELD(uint64_t), error);
@@ -367,6 +377,7 @@ const struct option_type RATE_OPTION = {parse_rate, format_rate};
 const struct option_type OPTIONAL_COUNT_OPTION = {parse_count, format_count_if_any};
 const struct option_type OPTIONAL_TIME_OPTION = {parse_time, format_time_if_any};
 const struct option_type COUNT_OPTION = {.parse = parse_count, .format = format_count};
+const struct option_type CAPACITY_OPTION = {.parse = parse_capacity, .format = format_capacity};
 const struct option_type SEED_OPTION = {.parse = parse_seed, .format = format_seed};
 const struct option_type BYTES_OPTION = {.parse = parse_bytes, .format = format_bytes};
 const struct option_type NUMBER_OPTION = {.parse = parse_number, .format = format_number};

@@ -138,8 +138,8 @@ bool scenario_check_server_actions(const struct scenario *scenario, struct error
 bool scenario_complete(struct scenario *scenario, const scenario_draft *draft, struct error *error)
 {
     if (!draft_setting(draft, "capacity"))
-        scenario->capacity =
-            MAX(1, (scenario->avatars * 5 + scenario->servers * 4 - 1) / (scenario->servers * 4));
+        scenario->capacity = (struct capacities){
+            {MAX(1, (scenario->avatars * 5 + scenario->servers * 4 - 1) / (scenario->servers * 4))}};
     if (!draft_setting(draft, "precision"))
         scenario->precision = scenario->aoi / 10000;
 

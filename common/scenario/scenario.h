@@ -9,6 +9,7 @@
 #include "common/base/limits.h"
 #include "common/base/nanos.h"
 #include "common/base/point.h"
+#include "common/scenario/capacities.h"
 #include "common/wire/protocol.h"
 
 enum pacing {
@@ -53,7 +54,8 @@ struct avatar_class;
 /* Classes may give avatars other values than these; classes.h tells each avatar's own. Where an option is a
  * range, its field has the top, and the bottom is a `_spread` below. */
 struct scenario {
-    uint32_t servers, avatars, capacity; /* with a trace, `avatars` is the most at once during the run */
+    uint32_t servers, avatars; /* with a trace, `avatars` is the most at once during the run */
+    struct capacities capacity;
     nanos duration, warmup;
     uint64_t seed;
 

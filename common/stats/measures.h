@@ -49,7 +49,8 @@ extern const char *const GAUGE_NAMES[GAUGE_KINDS];
     X(SET_ASIDE, set_aside, "bots: the round trips that their own stalls shaped") \
     X(REPLICA_AGE, replica_age, "servers: how old a replica's position was, sampled evenly over time") \
     X(JOIN, join, "bots: from a planned join until a server confirmed it; every join after the start") \
-    X(HANDOFF, handoff, "main server: from the decision until both servers had finished")
+    X(HANDOFF, handoff, "main server: from the decision until both servers had finished") \
+    X(DECISION, decision, "main server: from asking the strategy until its answer was in")
 
 enum timing {
 #define X(constant, name, meaning) TIMING_##constant,

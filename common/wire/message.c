@@ -84,8 +84,9 @@ static const struct field LAYOUTS[RECORD_TYPES][MOST_FIELDS + 1] = {
     [RECORD_RELEASED] = {AVATAR, EPOCH, FIELD(FLAG, clean)},
     [RECORD_PEAK] = {FIELD(U32, count)},
     [RECORD_SERVER_EMPTY] = {SERVER},
-    [RECORD_DIGESTS] = {TIME},
-    [RECORD_POSITION] = {AVATAR, XY, FIELD(U32, count)},
+    [RECORD_DIGESTS] = {TIME, FIELD(FLAG, with_load)},
+    [RECORD_POSITION] = {AVATAR, XY, FIELD(U32, count), FIELD(REAL, load)},
+    [RECORD_CPU] = {SERVER, FIELD(REAL, load)},
     [RECORD_ASSIGNED] = {FIELD(U32, count)},
 
     [RECORD_INQUIRY] = {FIELD(U32, role), FIELD(U32, id), SERVER},

@@ -4,6 +4,8 @@
 
 #include "common/wire/records.h"
 
+#define NO_LOAD (-1.0)
+
 struct message {
     enum record_type type;
     uint32_t version, role, run, id, count;
@@ -11,7 +13,8 @@ struct message {
     uint32_t server, previous; /* NO_SERVER is nil on the wire */
     nanos time, clock;
     struct point position;
-    bool clean;
+    double load; /* an avatar's work or a server's CPU; NO_LOAD if it was not measured */
+    bool clean, with_load;
     struct bytes bytes; /* a token, nonce, proof or set of servers */
     struct bytes text;  /* not terminated */
     struct rules {

@@ -92,6 +92,7 @@ enum record_type {
     RECORD_PEAK = 61,
     RECORD_SERVER_EMPTY = 62,
     RECORD_ASSIGNED = 63,
+    RECORD_CPU = 64,
 
     /* Main server and a region server or the bots, about a silent link. */
     RECORD_INQUIRY = 65,

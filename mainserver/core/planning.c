@@ -52,12 +52,20 @@ void planning_note_position(struct main_server *main, const struct message *posi
     struct avatar *avatar = avatar_find(main, position->avatar);
     if (!avatar || !avatar->client || !position->count)
         return;
+    if (!avatar->moves_unreported || position->load >= 0)
+        avatar->work = position->load;
     if (!avatar->moves_unreported)
         ARRAY_PUSH(planning->moved) = (uint32_t)(avatar - main->avatars.items);
     avatar->position = position->position;
     stand_ins_note_place(main, avatar);
     avatar->moves_unreported += position->count;
     planning->positions_due = nanos_min(planning->positions_due, main->run_time + DIGEST_GATHERING);
+}
+
+void planning_note_cpu(struct main_server *main, uint32_t server, double cpu)
+{
+    main->regions[server].cpu = cpu;
+    main->regions[server].has_cpu = true;
 }
 
 static int by_slot(const void *a, const void *b)
@@ -97,10 +105,12 @@ static void take(struct main_server *main, const struct message *message)
         planning->deciding = planning->answer_is_stale = false;
         planning->next = message->time;
         planning->decisions++;
+        if (window_holds(main->core.measures.counters.window, planning->asked) && main->run_time >= 0)
+            histogram_add(&main->core.measures.timings[TIMING_DECISION], main->run_time - planning->asked);
         if (!planning->has_news)
             ownership_house_homeless(main, NEVER);
     } else if (message->type == RECORD_DIGESTS) {
-        planning->digest_interval = message->time;
+        planning->digests = *message;
         members_tell(main, ROLE_SERVER, message);
     } else if (message->type == RECORD_FAILED) {
         main_abandon(main, PROBLEM_STRATEGY, "the allocation failed: %.*s", (int)message->text.size,
@@ -124,8 +134,13 @@ static void report_positions(struct main_server *main)
         if (avatar->moves_unreported)
             send_to_planner(main, &(struct message){RECORD_POSITION, .avatar = avatar->id,
                                                     .position = avatar->position,
-                                                    .count = avatar->moves_unreported});
+                                                    .count = avatar->moves_unreported, .load = avatar->work});
         avatar->moves_unreported = 0;
+    }
+    for (uint32_t id = 0; id < main->regions_end; id++) {
+        if (main->regions[id].has_cpu && region_is_active(main, id))
+            send_to_planner(main, &(struct message){RECORD_CPU, .server = id, .load = main->regions[id].cpu});
+        main->regions[id].has_cpu = false;
     }
     planning->moved.count = 0;
     planning->positions_due = NEVER;

@@ -52,7 +52,8 @@ static void introduce(struct main_server *main, uint32_t id, const struct messag
             region_send(main, id,
                         &(struct message){RECORD_SERVER_UP, .server = other,
                                           .text = text_bytes(main->regions[other].address)});
-    region_send(main, id, &(struct message){RECORD_DIGESTS, .time = main->planning.digest_interval});
+    if (main->planning.digests.time)
+        region_send(main, id, &main->planning.digests);
     region_send(main, id, &(struct message){RECORD_READY});
     main->regions[id].address = message_text(registration);
 }
@@ -61,7 +62,7 @@ void region_announce(struct main_server *main, uint32_t id)
 {
     main->regions[id].created = main->regions[id].logged = nanos_max(main->run_time, 0);
     main_log(main, &(struct event){main->regions[id].logged, EVENT_SERVER_CREATE, .server = id,
-                                   .capacity = main->scenario->capacity});
+                                   .capacity = capacity_of(&main->scenario->capacity, id)});
 }
 
 /* Not all servers in a handoff that began earlier know of this one, so it must have no moves until those end.
@@ -100,6 +101,8 @@ void region_take(struct main_server *main, uint32_t id, const struct message *me
         cuts_note_broken(main, id, message->server);
     else if (message->type == RECORD_POSITION)
         planning_note_position(main, message);
+    else if (message->type == RECORD_CPU)
+        planning_note_cpu(main, id, message->load);
     else
         ownership_take(main, id, message);
 }

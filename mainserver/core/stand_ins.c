@@ -46,7 +46,7 @@ static uint32_t neighbours_server(const struct main_server *main, struct point p
         const uint64_t hash = cell_hash(main, position, STEPS[i][0], STEPS[i][1]);
         const struct cell cell = main->stand_ins.cells[hash % main->stand_ins.cell_count];
         if (cell.hash == hash && region_is_active(main, cell.server) &&
-            main->regions[cell.server].assigned < main->scenario->capacity)
+            main->regions[cell.server].assigned < capacity_of(&main->scenario->capacity, cell.server))
             return cell.server;
     }
     return NO_SERVER;

@@ -53,7 +53,9 @@ struct region {
     uint32_t ready_epoch; /* the first issued after it reached its peers; 0 until then */
     uint32_t holdings;
     uint32_t assigned, peak_assigned; /* as the allocation logfile has it */
-    uint32_t assigned_told;           /* to the server */
+    bool has_cpu;                     /* news of it, for the planner */
+    double cpu;
+    uint32_t assigned_told; /* to the server */
     bool has_served, is_cut_from_bots;
     nanos created, logged; /* the times of the first and last log lines that name it */
     nanos killed;          /* by an action; else NEVER */
@@ -86,6 +88,7 @@ struct avatar {
     struct member *client; /* NULL once it has left */
     struct point position;
     uint32_t moves_unreported; /* to the planner */
+    double work;               /* measured with those moves; else NO_LOAD */
 
     uint32_t planned_server;  /* the planner's choice, which may not be up */
     struct stand_in stand_in; /* for when it is not */
@@ -111,10 +114,10 @@ struct homeless {
 struct planning {
     struct outlet outlet;
     bool deciding, has_news;
-    bool answer_is_stale; /* the decision under way is from a strategy that has been replaced */
-    nanos time, next;     /* of the last decision, and the next */
-    nanos digest_interval;
-    ARRAY(uint32_t) moved; /* slots */
+    bool answer_is_stale;   /* the decision under way is from a strategy that has been replaced */
+    nanos time, next;       /* of the last decision, and the next */
+    struct message digests; /* what servers are asked to report */
+    ARRAY(uint32_t) moved;  /* slots */
     nanos positions_due;
     ARRAY(uint32_t) placed; /* slots, in the decision that is arriving */
 
@@ -248,6 +251,7 @@ void ownership_set_served(struct main_server *main, struct avatar *avatar, bool 
 /* planning.c */
 void planning_begin(struct main_server *main, const char *strategy);
 void planning_tell(struct main_server *main, const struct message *message);
+void planning_note_cpu(struct main_server *main, uint32_t server, double cpu);
 void planning_note_position(struct main_server *main, const struct message *position);
 void planning_receive(struct main_server *main, const struct packet *packet);
 /* Call it regularly, with how long the main server has run since the last call. */

@@ -11,6 +11,12 @@
 #define LONGEST_DIGEST_INTERVAL SECOND
 #define MESSAGES_PER_SERVER 4 /* in one handoff, roughly */
 
+struct measurement {
+    void (*tell)(struct allocator *allocator, uint64_t subject, double value);
+    uint32_t subject;
+    double value;
+};
+
 struct planner {
     struct core core;
     const struct scenario *scenario;
@@ -18,7 +24,8 @@ struct planner {
     struct outlet to_main;
     struct allocator *allocator; /* NULL if a partition file decides */
     struct partition *partition;
-    ARRAY(struct event) instant; /* the events since the last decision */
+    ARRAY(struct event) instant;            /* the events since the last decision */
+    ARRAY(struct measurement) measurements; /* the same */
 };
 
 static void reply(struct planner *planner, const struct message *message)
@@ -33,7 +40,7 @@ static void forget_strategy(struct planner *planner)
     partition_close(planner->partition);
     planner->allocator = NULL;
     planner->partition = NULL;
-    planner->instant.count = 0;
+    planner->instant.count = planner->measurements.count = 0;
 }
 
 /* The paper prices an assignment as a message to every client of both servers. A handoff here tells no other
@@ -85,7 +92,8 @@ static bool take_strategy(struct planner *planner, const struct message *message
         nanos_min(nanos_max(scenario_extremes(scenario).mean_period, SHORTEST_DIGEST_INTERVAL),
                   LONGEST_DIGEST_INTERVAL);
     const bool wants_digests = planner->allocator && allocator_follows_updates(planner->allocator);
-    reply(planner, &(struct message){RECORD_DIGESTS, .time = wants_digests ? interval : 0});
+    reply(planner, &(struct message){RECORD_DIGESTS, .time = wants_digests ? interval : 0,
+                                     .with_load = wants_digests && allocator_reads_work(planner->allocator)});
     return planner->allocator || planner->partition;
 }
 
@@ -96,11 +104,15 @@ static bool decide(struct planner *planner, nanos time, struct error *error)
         planner->instant.items[i].time = time;
         allocator_tell(planner->allocator, &planner->instant.items[i]);
     }
+    for (size_t i = 0; planner->allocator && i < planner->measurements.count; i++) {
+        const struct measurement *measurement = &planner->measurements.items[i];
+        measurement->tell(planner->allocator, measurement->subject, measurement->value);
+    }
     if (planner->allocator ? !allocator_decide(planner->allocator, time, &decision, error)
                            : !partition_decide(planner->partition, planner->instant.items,
                                                planner->instant.count, time, &decision, error))
         return false;
-    planner->instant.count = 0;
+    planner->instant.count = planner->measurements.count = 0;
     for (size_t i = 0; i < decision.count; i++)
         reply(planner, &(struct message){RECORD_PLACE, .avatar = (uint32_t)decision.assignments[i].client,
                                          .server = (uint32_t)decision.assignments[i].server});
@@ -110,12 +122,13 @@ static bool decide(struct planner *planner, nanos time, struct error *error)
 
 static void note(struct planner *planner, enum event_type type, const struct message *message)
 {
-    ARRAY_PUSH(planner->instant) = (struct event){.type = type,
-                                                  .client = message->avatar,
-                                                  .server = message->server,
-                                                  .position = message->position,
-                                                  .missing = message->count ? message->count - 1 : 0,
-                                                  .capacity = planner->scenario->capacity};
+    ARRAY_PUSH(planner->instant) =
+        (struct event){.type = type,
+                       .client = message->avatar,
+                       .server = message->server,
+                       .position = message->position,
+                       .missing = message->count ? message->count - 1 : 0,
+                       .capacity = capacity_of(&planner->scenario->capacity, message->server)};
 }
 
 static bool take(struct planner *planner, const struct message *message, struct error *error)
@@ -131,6 +144,14 @@ static bool take(struct planner *planner, const struct message *message, struct 
         return true;
     if (message->type == RECORD_DECIDE)
         return decide(planner, message->time, error);
+    if (message->type == RECORD_CPU) {
+        ARRAY_PUSH(planner->measurements) =
+            (struct measurement){allocator_tell_cpu, message->server, message->load};
+        return true;
+    }
+    if (message->type == RECORD_POSITION && message->load >= 0)
+        ARRAY_PUSH(planner->measurements) =
+            (struct measurement){allocator_tell_work, message->avatar, message->load};
     /* A static strategy that takes over a running world would never move anybody who already has a server. */
     if (message->type != RECORD_PLACE ||
         (planner->allocator && allocator_follows_updates(planner->allocator)))
@@ -172,6 +193,7 @@ static void destroy(struct core *core)
     outlet_close(&planner->outbox, &planner->to_main);
     outbox_clear(&planner->outbox);
     free(planner->instant.items);
+    free(planner->measurements.items);
     free(planner);
 }
 

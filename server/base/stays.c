@@ -6,6 +6,11 @@
 /* How long to wait for a client's word that it has stopped sending moves here, beyond emulated delays. */
 #define DETACH_PATIENCE (500 * MILLISECOND)
 
+enum {
+    METERED_PER_STAY = 64, /* deliveries a second, at most; of any more, a sample is metered */
+    MOST_STRIDE = 4096,
+};
+
 static uint32_t find_epoch(const struct stays *stays, const struct message *message)
 {
     uint32_t slot = stays_find(stays, message->avatar);
@@ -88,6 +93,8 @@ void stays_adopt(struct stays *stays, const struct message *adopt)
     const uint32_t slot = slots_take(&stays->slots, adopt->avatar);
     ARRAY_COVER(stays->host->sync_host.avatars, slot);
     ARRAY_COVER(stays->all, slot);
+    ARRAY_COVER(stays->meters, slot);
+    stays->meters.items[slot] = (struct work_meter){.since = NEVER};
     *stay_avatar(stays, slot) = (struct sync_avatar){adopt->avatar, adopt->epoch};
     stays->all.items[slot] = (struct stay){.state = STAY_EXPECTED,
                                            .since = adopt->time,
@@ -275,6 +282,29 @@ void stays_lose_link(struct stays *stays, const struct link *link)
     assert(!link->avatars);
 }
 
+void stays_set_digests(struct stays *stays, const struct message *digests)
+{
+    stays->digest_interval = digests->time;
+    stays->meter_stride = digests->with_load;
+    stays->metered = 0;
+    for (size_t slot = 0; slot < stays->meters.count; slot++)
+        stays->meters.items[slot].since = NEVER;
+}
+
+/* Deliveries a second. Measuring from one of its moves to another covers whole rounds of its neighbours'. */
+static double read_meter(struct stays *stays, uint32_t slot)
+{
+    struct work_meter *meter = &stays->meters.items[slot];
+    const nanos now = stays->host->run_time;
+    /* Digests are a little late, each by another amount. */
+    if (!stays->meter_stride || (meter->since != NEVER && now - meter->since < WORK_PERIOD * 9 / 10))
+        return NO_LOAD;
+    const double work =
+        meter->since == NEVER ? NO_LOAD : (double)meter->deliveries / nanos_to_seconds(now - meter->since);
+    *meter = (struct work_meter){.since = now};
+    return work;
+}
+
 static void send_digest(struct stays *stays)
 {
     for (uint32_t slot = 0; slot < stays->all.count; slot++) {
@@ -282,10 +312,19 @@ static void send_digest(struct stays *stays)
         uint32_t *moves = &stays->all.items[slot].moves_since_digest;
         if (!avatar->owned || !*moves)
             continue;
-        uplink_send(&stays->host->uplink, &(struct message){RECORD_POSITION, .avatar = avatar->avatar,
-                                                            .position = avatar->position, .count = *moves});
+        uplink_send(&stays->host->uplink,
+                    &(struct message){RECORD_POSITION, .avatar = avatar->avatar, .position = avatar->position,
+                                      .count = *moves, .load = read_meter(stays, slot)});
         *moves = 0;
     }
+    if (!stays->meter_stride)
+        return;
+    uplink_send(&stays->host->uplink, &(struct message){RECORD_CPU, .server = stays->host->core.measures.id,
+                                                        .load = stays->host->overload.usual_busy});
+    const double per_second = (double)stays->metered / nanos_to_seconds(stays->digest_interval);
+    stays->meter_stride =
+        1 + (uint32_t)fmin(per_second / METERED_PER_STAY / fmax(stays->owned, 1), MOST_STRIDE);
+    stays->metered = 0;
 }
 
 nanos stays_advance(struct stays *stays)
@@ -311,6 +350,7 @@ void stays_clear(struct stays *stays)
     for (size_t slot = 0; slot < stays->all.count; slot++)
         free(stays->all.items[slot].switched);
     free(stays->all.items);
+    free(stays->meters.items);
     free(stays->host->sync_host.avatars.items);
     slots_clear(&stays->slots);
     agenda_clear(&stays->releases);

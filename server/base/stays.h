@@ -31,6 +31,12 @@ struct stay {
     struct server_set *switched; /* in a handoff: the origins whose moves the new server delivers */
 };
 
+/* Counts the deliveries to one stay, for a strategy that balances work. */
+struct work_meter {
+    nanos since; /* a digest that had one of its moves; NEVER before the first */
+    uint64_t deliveries;
+};
+
 struct stays {
     struct host *host;
     struct links *links;
@@ -44,6 +50,10 @@ struct stays {
     struct slots unused_tokens; /* of stays that ended lately, before their client attached */
     struct agenda token_expiries;
     nanos digest_interval, next_digest;
+
+    ARRAY(struct work_meter) meters; /* by slot */
+    uint32_t meter_stride;           /* one delivery in this many is metered; 0 if none is */
+    uint64_t metered;                /* deliveries since the last digest */
 };
 
 void stays_clear(struct stays *stays);
@@ -53,6 +63,8 @@ nanos stays_advance(struct stays *stays);
 /* The main server's ADOPT and DROP. */
 void stays_adopt(struct stays *stays, const struct message *adopt);
 void stays_drop(struct stays *stays, const struct message *drop);
+/* Its DIGESTS. */
+void stays_set_digests(struct stays *stays, const struct message *digests);
 
 /* The stay whose token an ATTACH has, or NO_SLOT. */
 uint32_t stays_authenticate(const struct stays *stays, const struct message *attach);
@@ -88,6 +100,13 @@ static inline uint32_t stay_on_link(const struct stays *stays, uint32_t slot, co
     while (slot != NO_SLOT && stays->all.items[slot].link != link)
         slot = stays->all.items[slot].earlier;
     return slot;
+}
+
+/* A replication mode calls this for the updates that it sends to the stay's client. */
+static inline void stay_meter(struct stays *stays, uint32_t slot, uint32_t deliveries)
+{
+    stays->meters.items[slot].deliveries += deliveries;
+    stays->metered += deliveries;
 }
 
 /* Counts a client's move and spends its `work`. `latest` is from stays_find(). Returns the stay that the move

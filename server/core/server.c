@@ -68,7 +68,7 @@ static void take_order(struct server_base *base, const struct message *message)
         stays_drop(&base->stays, message);
         break;
     case RECORD_DIGESTS:
-        base->stays.digest_interval = message->time;
+        stays_set_digests(&base->stays, message);
         break;
     case RECORD_PEAK:
         core->measures.gauges[GAUGE_PEAK_AVATARS] = message->count;

@@ -167,6 +167,16 @@ static inline void add_among_few_links(struct deliveries *deliveries, const uint
             links[i]->outlet.at -= size * !*links[i]->recipient_count; /* with no branch, for that reason */
 }
 
+/* Each move starts at another place in its list, so that no recipient is always passed over. */
+static void meter(struct stays *stays, const uint64_t *labels, size_t count, uint64_t move)
+{
+    for (size_t i = rng_mix(move) % stays->meter_stride; i < count; i += stays->meter_stride) {
+        const uint32_t slot = stays_find(stays, (uint32_t)labels[i]);
+        if (slot != NO_SLOT)
+            stay_meter(stays, slot, stays->meter_stride);
+    }
+}
+
 void deliveries_send(struct deliveries *deliveries, const struct recipients *recipients, uint32_t ticket,
                      struct bytes body)
 {
@@ -176,6 +186,8 @@ void deliveries_send(struct deliveries *deliveries, const struct recipients *rec
     uint8_t *at = put_u32(put_record(head.bytes, RECORD_DELIVER, DELIVER_FIELDS), ticket);
     head.size = (size_t)(put_array(put_raw(at, body), 0) - head.bytes);
     head.move = ++deliveries->moves_opened;
+    if (deliveries->base->stays.meter_stride)
+        meter(&deliveries->base->stays, labels, count, head.move);
     if (deliveries->base->links.all.count <= FEW_LINKS && deliveries->base->links.all.count <= 3 * count) {
         add_among_few_links(deliveries, labels, count, &head);
         return;

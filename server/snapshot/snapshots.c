@@ -202,6 +202,7 @@ static size_t send_snapshot(struct snapshots *snapshots, const struct player *pl
     host_count(host, COUNT_SNAPSHOT_CANDIDATES, planned, counts.candidates);
     host_count(host, COUNT_SNAPSHOT_RECORDS, planned, counts.records);
     host_count(host, COUNT_SERVER_DELIVERIES, planned, counts.entries);
+    stay_meter(&base->stays, player->stay, (uint32_t)counts.entries);
     return counts.neighbours + WORK_OF_A_RECORD * counts.records;
 }
 

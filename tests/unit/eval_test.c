@@ -288,7 +288,7 @@ static void the_estimator_looks_any_distance_ahead(void **state)
     g_array_append_val(events, late);
     struct eval_settings settings = eval_settings_default(neighbourhood_circle(0.5));
     settings.estimator = &ESTIMATOR_LINEAR;
-    settings.servers = settings.capacity = 1;
+    settings.servers = settings.capacity.items[0] = 1;
     settings.strategies = STRATEGIES;
     settings.strategy_count = 1;
     struct eval_result result;

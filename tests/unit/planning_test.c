@@ -86,6 +86,12 @@ static double allocation_cost(const struct anneal_problem *problem, const uint32
         double work = 0;
         for (uint32_t a = 0; a < FEW; a++)
             work += server_of[a] == server ? problem->work[a] : 0;
+        for (uint32_t a = 0; a < FEW; a++) {
+            double pull = 0;
+            for (uint32_t b = 0; b < FEW; b++)
+                pull += b != a && server_of[b] == server ? graph_weight(problem->graph, a, b) : 0;
+            cost += problem->copy_price * fmin(pull, problem->copy_weight);
+        }
         cost += range->stiffness * pow(work - CLAMP(work, range->least, range->most), 2);
     }
     return cost;
@@ -104,8 +110,15 @@ static void annealing_finds_the_best_of_all_allocations(void **state)
         struct graph graph;
         graph_build(&graph, &(struct dve_world){.radius = 0.4}, &(struct scene){points, 1, 0}, 1, FEW,
                     SIZE_MAX);
-        const struct anneal_problem problem = {
-            &graph, 3, ranges, homes, {.fixed = 1.5}, seed % 2 ? work : NULL, work_ranges};
+        const struct anneal_problem problem = {&graph,
+                                               3,
+                                               ranges,
+                                               homes,
+                                               {.fixed = 1.5},
+                                               seed % 2 ? work : NULL,
+                                               work_ranges,
+                                               seed % 2 ? 0.5F : 0,
+                                               3};
         uint32_t server_of[FEW];
         double least = INFINITY;
         for (uint32_t code = 0; code < 19683; code++) {
@@ -119,7 +132,7 @@ static void annealing_finds_the_best_of_all_allocations(void **state)
         if (!problem.work)
             assert_near(annealed.cut_before, allocation_cost(&problem, homes), 1e-3);
         assert_near(annealed.cost, allocation_cost(&problem, server_of), 1e-3);
-        optimal += allocation_cost(&problem, server_of) == least;
+        optimal += allocation_cost(&problem, server_of) < least + 1e-6;
         graph_clear(&graph);
     }
     assert_in_range(optimal, 9, 10);

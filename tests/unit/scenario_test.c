@@ -98,13 +98,13 @@ static void defaults_follow_other_options(void **state)
 {
     (void)state;
     const struct scenario *s = command("");
-    assert_true(s->servers == 4 && s->avatars == 400 && s->capacity == 125 && s->seed == 1);
+    assert_true(s->servers == 4 && s->avatars == 400 && s->capacity.items[0] == 125 && s->seed == 1);
     assert_true(s->duration == 20 * SECOND && s->warmup == 5 * SECOND && s->move_period == 2 * SECOND);
     assert_true(s->tick == 0 && s->hold == HOLD_AUTO && s->pacing == PACING_DEFAULT);
     assert_true(s->aoi == 0.11 && s->speed == 0.005 && s->score == 1 && s->receive_buffer == 4 << 20);
     assert_true(!s->trace && !s->partition && !s->params[0] && !s->action_count && !s->pin);
 
-    assert_int_equal(command("--avatars 10 --servers 3")->capacity, 5);
+    assert_int_equal(command("--avatars 10 --servers 3")->capacity.items[0], 5);
     assert_near(command("--avatars 10000 --world 5")->score, 0.25, 0);
     assert_near(command("--avatars 3000 --aoi 2")->score, 2.5e6 / (30000 * 2999.0), 1e-4);
     assert_true(command("--avatars 3000 --world 3 --speed 1 --at 0:crowd:1,1")->score < 0.5);
@@ -118,8 +118,8 @@ static void defaults_follow_other_options(void **state)
 
     scratch_file("still.ini", text_of(command("--movement still")));
     assert_near(command("still.ini --movement hpa")->speed, 0.005, 0);
-    assert_int_equal(command("still.ini --servers 5")->capacity, 125);
-    assert_int_equal(command("still.ini --servers 5 --capacity auto")->capacity, 100);
+    assert_int_equal(command("still.ini --servers 5")->capacity.items[0], 125);
+    assert_int_equal(command("still.ini --servers 5 --capacity auto")->capacity.items[0], 100);
 }
 
 static void the_scale_follows_the_units(void **state)
@@ -143,7 +143,7 @@ static void a_trace_sets_the_defaults(void **state)
     (void)state;
     const struct scenario *s = command("--trace walk.log --aoi 2 --servers 1");
     assert_true(s->trace_start == 10 * SECOND && s->warmup == 0 && s->duration == 10 * SECOND);
-    assert_true(s->avatars == 2 && s->capacity == 3 && s->world == 8 && s->speed == 1.5);
+    assert_true(s->avatars == 2 && s->capacity.items[0] == 3 && s->world == 8 && s->speed == 1.5);
     s = command("--trace walk.log --aoi 2 --trace-start peak --warmup 1s");
     assert_true(s->trace_start == 12 * SECOND && s->duration == 7 * SECOND);
     assert_int_equal(command("--trace walk.log --aoi 2 --trace-start 15s")->avatars, 1);
@@ -168,7 +168,7 @@ static void drafts_are_independent_and_layered(void **state)
     assert_true(draft_set(copy, "avatars", "80", &error));
     assert_null(draft_given(draft, "avatars"));
     struct scenario *s = scenario_resolve(copy, &error);
-    assert_true(s->move_period == SECOND && s->hold == 0 && s->capacity == 50);
+    assert_true(s->move_period == SECOND && s->hold == 0 && s->capacity.items[0] == 50);
     assert_string_equal(param_text(s->params, &(struct param){"a", "0", ""}), "3");
     assert_string_equal(param_text(s->params, &(struct param){"b", "0", ""}), "2");
     assert_string_equal(param_text(s->params, &(struct param){"c", "0", ""}), "0");

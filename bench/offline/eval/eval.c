@@ -74,10 +74,11 @@ static void enqueue_stand_in(struct evaluation *eval)
     for (size_t i = 0; i < count; i++)
         enqueue(eval, &(struct logged_event){.event = costs[i]});
     for (uint32_t server = 0; server < eval->settings->servers; server++)
-        enqueue(eval, &(struct logged_event){.event = {.time = eval->now,
-                                                       .type = EVENT_SERVER_CREATE,
-                                                       .server = server,
-                                                       .capacity = eval->settings->capacity}});
+        enqueue(eval, &(struct logged_event){
+                          .event = {.time = eval->now,
+                                    .type = EVENT_SERVER_CREATE,
+                                    .server = server,
+                                    .capacity = capacity_of(&eval->settings->capacity, server)}});
 }
 
 /* The source, with its next event. */

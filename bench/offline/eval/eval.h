@@ -7,6 +7,7 @@
 #include "bench/offline/eval/estimator.h"
 #include "bench/offline/eval/neighbourhood.h"
 #include "bench/offline/eval/source.h"
+#include "common/scenario/capacities.h"
 
 /* The paper's measures of one moment. */
 struct eval_figures {
@@ -56,7 +57,8 @@ struct eval_settings {
     nanos from, to;                    /* what is charged and counted */
 
     /* If not 0, servers s0 onwards and the default costs stand in for the architecture events. */
-    uint32_t servers, capacity;
+    uint32_t servers;
+    struct capacities capacity;
 
     /* If there are any, they stand in for the assignment events. All share the neighbour searches. */
     const char *const *strategies;
@@ -88,3 +90,5 @@ bool eval_paths(const struct eval_settings *settings, const char *const *paths, 
 
 /* The document that `dve eval --json` prints for one allocation. */
 json_t *eval_result_json(const struct eval_result *result);
+/* A number, or for unequal servers the list as text. */
+json_t *capacities_json(const struct capacities *capacities);

@@ -45,17 +45,16 @@ static bool read_strategies(const struct eval_options *options, struct eval_requ
 static bool read_stand_in(const struct eval_options *options, struct eval_settings *settings,
                           struct error *error)
 {
-    uint64_t servers, capacity;
+    uint64_t servers;
     if (!options->servers && !options->capacity)
         return true;
     if (!options->servers || !options->capacity)
         return error_input(error, "--servers and --capacity go together");
     if (!units_parse_count(options->servers, 1, STAND_IN_SERVER_LIMIT, &servers, error))
         return error_context(error, "--servers");
-    if (!units_parse_count(options->capacity, 0, UINT32_MAX, &capacity, error))
+    if (!capacities_parse(options->capacity, 0, &settings->capacity, error))
         return error_context(error, "--capacity");
     settings->servers = (uint32_t)servers;
-    settings->capacity = (uint32_t)capacity;
     return true;
 }
 

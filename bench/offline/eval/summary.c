@@ -37,6 +37,12 @@ static json_t *bound_json(const struct eval_result *result)
                      number_or_null(avoidable < 0 ? 0 : avoidable));
 }
 
+json_t *capacities_json(const struct capacities *capacities)
+{
+    g_autofree char *text = capacities_text(capacities);
+    return capacities->last ? json_string(text) : json_integer(capacities->items[0]);
+}
+
 json_t *eval_result_json(const struct eval_result *result)
 {
     json_t *document = json_pack("{si}", "format", SUMMARY_FORMAT);
@@ -73,7 +79,7 @@ static json_t *settings_json(const struct eval_settings *settings)
                      number_or_null(settings->from == INT64_MIN ? NAN : nanos_to_seconds(settings->from)),
                      "to", number_or_null(settings->to == NEVER ? NAN : nanos_to_seconds(settings->to)),
                      "servers", settings->servers ? json_integer(settings->servers) : json_null(), "capacity",
-                     settings->servers ? json_integer(settings->capacity) : json_null(), "seed",
+                     settings->servers ? capacities_json(&settings->capacity) : json_null(), "seed",
                      count_json(settings->seed), "params", params, "version", DVE_VERSION);
 }
 

@@ -11,15 +11,18 @@ bool generate_architecture(const struct scenario *scenario, event_sink *sink, vo
     for (size_t i = 0; is_sound && i < cost_count; i++)
         is_sound = sink(context, &costs[i], error);
 
-    struct event create = {.type = EVENT_SERVER_CREATE, .capacity = scenario->capacity};
-    for (; is_sound && create.server < scenario->servers; create.server++)
+    struct event create = {.type = EVENT_SERVER_CREATE};
+    for (; is_sound && create.server < scenario->servers; create.server++) {
+        create.capacity = capacity_of(&scenario->capacity, create.server);
         is_sound = sink(context, &create, error);
+    }
 
     bool is_gone[SERVER_LIMIT] = {false};
     for (size_t i = 0;
          is_sound && i < scenario->action_count && scenario->actions[i].time <= scenario->duration; i++) {
         const struct timed_action *action = &scenario->actions[i];
         if (action->action == ACTION_ADD_SERVER) {
+            create.capacity = capacity_of(&scenario->capacity, create.server);
             create.time = action->time;
             is_sound = sink(context, &create, error);
             create.server++;

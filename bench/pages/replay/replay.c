@@ -73,10 +73,13 @@ json_t *replay_film(const struct replay_request *request, struct error *error)
                            error);
     }
     struct scene *scene = scene_new(&request->scene);
-    struct event creation = {
-        .time = INT64_MIN, .type = EVENT_SERVER_CREATE, .capacity = request->stand_in_capacity};
-    for (; creation.server < request->stand_in_servers; creation.server++)
-        scene_tell(scene, &creation, 0);
+    for (uint32_t id = 0; id < request->stand_in_servers; id++)
+        scene_tell(scene,
+                   &(struct event){.time = INT64_MIN,
+                                   .type = EVENT_SERVER_CREATE,
+                                   .server = id,
+                                   .capacity = capacity_of(request->stand_in_capacity, id)},
+                   0);
     struct progress *progress = progress_new("drawing the arena");
     json_t *replay = loaded ? film(request, scene, reels, count, progress, error) : NULL;
     progress_free(progress);

@@ -41,6 +41,8 @@ static void add_heading(struct page *page, const json_t *first)
                readable_count(field_number(first, "servers"), "server").text);
     page_tag(page, "neighbours", "%s", field_string(first, "settings.neighbours", ""));
     page_tag(page, "estimator", "%s", field_string(first, "settings.estimator", ""));
+    if (json_is_string(field_at(first, "settings.capacity")))
+        page_tag(page, "capacity", "%s", field_string(first, "settings.capacity", ""));
     static const char *const NUMBERS[][2] = {{"capacity", ""}, {"from", "s"}, {"to", "s"}, {"seed", ""}};
     for (size_t i = 0; i < G_N_ELEMENTS(NUMBERS); i++) {
         const double number = field_number(field_at(first, "settings"), NUMBERS[i][0]);

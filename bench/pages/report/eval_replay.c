@@ -50,7 +50,7 @@ bool eval_replay_write(const struct eval_settings *settings, const char *const *
         .source = source_from_paths(paths, count, eval_needed_logfiles(settings), error),
         .allocation_paths = settings->strategy_count ? (const char *const *)folders->pdata : NULL,
         .stand_in_servers = settings->servers,
-        .stand_in_capacity = settings->capacity,
+        .stand_in_capacity = &settings->capacity,
         .servers = field_number(allocations ? json_array_get(allocations, 0) : summary, "servers"),
         .from = llround(series->rows[0][EVAL_TIME] * 1e9),
         .to = llround(series->rows[series->count - 1][EVAL_TIME] * 1e9),

@@ -56,6 +56,10 @@ static void add_counts(struct page *page, const json_t *summary)
         facts_add(facts, "Joins", "%s after the start, taking a mean of %s ms and a p99 of %s ms",
                   SHOWN(summary, "join_ms.samples"), SHOWN(summary, "join_ms.mean"),
                   SHOWN(summary, "join_ms.p99"));
+    if (field_number(summary, "decision_ms.samples") > 0)
+        facts_add(facts, "Strategy", "%s decisions; p50 %s ms, longest %s ms",
+                  SHOWN(summary, "decision_ms.samples"), SHOWN(summary, "decision_ms.p50"),
+                  SHOWN(summary, "decision_ms.max"));
     add_drops(facts, summary);
     if (json_is_object(field_at(summary, "dis")))
         facts_add(facts, "DIS", "%s entities; %s PDUs in, %s out, %s skipped", SHOWN(summary, "dis.entities"),

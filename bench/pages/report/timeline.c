@@ -195,9 +195,11 @@ static void draw_load(const struct timeline *timeline, const struct scenario *sc
     drawing = begin(timeline, scenario, page,
                     (struct figure){"avatars", "Avatars on each server", .y = {"Avatars"}}, 0);
     add_each_server(&drawing, ACTIVITY_AVATARS);
-    json_t *capacity = figure_series(drawing.figure, "capacity", COLOUR_NEUTRAL, STROKE_DASHED);
-    series_point(capacity, timeline->from, scenario->capacity);
-    series_point(capacity, timeline->to, scenario->capacity);
+    if (!scenario->capacity.last) {
+        json_t *capacity = figure_series(drawing.figure, "capacity", COLOUR_NEUTRAL, STROKE_DASHED);
+        series_point(capacity, timeline->from, capacity_of(&scenario->capacity, 0));
+        series_point(capacity, timeline->to, capacity_of(&scenario->capacity, 0));
+    }
     drawing = begin(timeline, scenario, page,
                     (struct figure){"deliveries", "Deliveries by each server", .y = {"Deliveries", "per s"}},
                     all_move);

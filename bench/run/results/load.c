@@ -1,5 +1,6 @@
 /* A server's work is the deliveries that it makes. The window is cut into stretches, within which no server
- * comes or goes, and the imbalance is the busiest server's work in each over the mean in each, both summed.
+ * comes or goes, and the imbalance is the busiest server's work in each over the mean in each, both summed
+ * and both relative to the servers' sizes.
  * So a server is compared only with those that served beside it, and a short stretch counts for little. */
 #include "bench/run/results/load.h"
 
@@ -10,8 +11,8 @@
 
 struct stretch {
     nanos end;
-    double most, sum; /* of the servers' deliveries */
-    unsigned servers;
+    double most; /* of a server's deliveries over its size */
+    double deliveries, sizes;
 };
 
 typedef ARRAY(struct stretch) stretches;
@@ -19,6 +20,13 @@ typedef ARRAY(struct stretch) stretches;
 static bool serves(const struct saved_part *part, const struct activity *activity)
 {
     return part->final.role == ROLE_SERVER && activity->present.start < activity->present.end;
+}
+
+/* Beside the first server's, so that equal servers have exactly 1. */
+static double size_of(const struct collection *collection, const struct saved_part *part)
+{
+    const struct capacities *capacities = &collection->scenario->capacity;
+    return (double)capacity_of(capacities, part->final.id) / capacity_of(capacities, 0);
 }
 
 static int compare_ends(const void *one, const void *other)
@@ -43,15 +51,15 @@ static stretches cut_window(const struct collection *collection, const struct ac
     return all;
 }
 
-static void add_work(struct stretch *stretch, double deliveries)
+static void add_work(struct stretch *stretch, double deliveries, double size)
 {
-    stretch->most = fmax(stretch->most, deliveries);
-    stretch->sum += deliveries;
-    stretch->servers++;
+    stretch->most = fmax(stretch->most, deliveries / size);
+    stretch->deliveries += deliveries;
+    stretch->sizes += size;
 }
 
 /* Splits one server's deliveries among the stretches that it served in, by its samples. */
-static bool add_server(stretches *all, const struct saved_part *part, struct window present)
+static bool add_server(stretches *all, const struct saved_part *part, struct window present, double size)
 {
     struct error error;
     struct sample_reader *reader = sample_reader_open(part->folder, part->columns, &error);
@@ -73,10 +81,10 @@ static bool add_server(stretches *all, const struct saved_part *part, struct win
         }
         const double share = (double)(stretch->end - earlier) / (double)(later - earlier);
         const double so_far = earlier_count + share * (later_count - earlier_count);
-        add_work(stretch, so_far - placed);
+        add_work(stretch, so_far - placed, size);
         placed = so_far;
     }
-    add_work(stretch, total - placed);
+    add_work(stretch, total - placed, size);
     return sample_reader_close(reader, &error);
 }
 
@@ -86,11 +94,12 @@ static double imbalance(const struct collection *collection, const struct activi
     bool known = true;
     for (size_t i = 0; known && i < collection->parts.count; i++)
         if (serves(collection->parts.items[i], &activities[i]))
-            known = add_server(&all, collection->parts.items[i], activities[i].present);
+            known = add_server(&all, collection->parts.items[i], activities[i].present,
+                               size_of(collection, collection->parts.items[i]));
     double busiest = 0, mean = 0;
     for (size_t i = 0; i < all.count; i++) {
         busiest += all.items[i].most;
-        mean += all.items[i].sum / MAX(all.items[i].servers, 1);
+        mean += all.items[i].sizes > 0 ? all.items[i].deliveries / all.items[i].sizes : 0;
     }
     free(all.items);
     return known && mean > 0 ? busiest / mean : NAN;
@@ -99,15 +108,17 @@ static double imbalance(const struct collection *collection, const struct activi
 json_t *load_json(const struct collection *collection, const struct activity *activities)
 {
     const struct saved_part *busiest = NULL;
-    uint64_t most = 0;
+    double most = 0;
     double over_capacity = collection_count(collection, ROLE_SERVER) ? 0 : NAN;
     for (size_t i = 0; i < collection->parts.count; i++) {
         const struct saved_part *part = collection->parts.items[i];
         if (part->final.role != ROLE_SERVER)
             continue;
-        over_capacity += part->final.gauges[GAUGE_PEAK_AVATARS] > collection->scenario->capacity;
-        if (part->final.measured[COUNT_SERVER_DELIVERIES] > most) {
-            most = part->final.measured[COUNT_SERVER_DELIVERIES];
+        over_capacity += part->final.gauges[GAUGE_PEAK_AVATARS] >
+                         capacity_of(&collection->scenario->capacity, part->final.id);
+        const double work = (double)part->final.measured[COUNT_SERVER_DELIVERIES] / size_of(collection, part);
+        if (work > most) {
+            most = work;
             busiest = part;
         }
     }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sched.h>
 
+#include "bench/offline/eval/eval.h"
 #include "bench/support/output/fields.h"
 #include "bench/support/output/folder.h"
 #include "common/part/report.h"
@@ -75,9 +76,9 @@ void provenance_add(json_t *summary, const struct collection *collection)
 {
     const struct scenario *scenario = collection->scenario;
     json_object_set_new(summary, "scenario",
-                        json_pack("{si si si so so ss si}", "servers", (int)scenario->servers, "avatars",
-                                  (int)scenario->avatars, "capacity", (int)scenario->capacity, "sync",
-                                  json_text(scenario->sync), "alloc",
+                        json_pack("{si si so so so ss si}", "servers", (int)scenario->servers, "avatars",
+                                  (int)scenario->avatars, "capacity", capacities_json(&scenario->capacity),
+                                  "sync", json_text(scenario->sync), "alloc",
                                   json_text(scenario->partition ? "partition" : scenario->alloc), "transport",
                                   scenario->transport == TRANSPORT_TCP ? "tcp" : "udp", "bots_per_socket",
                                   (int)scenario->bots_per_socket));

@@ -75,6 +75,10 @@ static void add_moves(json_t *summary, const struct collection *collection)
     set(summary, "joins", sum_json(collection, ROLE_MAIN, COUNT_JOINS));
     set(summary, "outside_avatars", total_json(collection, COUNT_OUTSIDE_JOINS));
     set(summary, "leaves", sum_json(collection, ROLE_MAIN, COUNT_LEAVES));
+    /* A simulated decision takes no time, and the real time would differ between runs of one seed. */
+    set(summary, "decision_ms",
+        timing_json(collection->simulated ? &(struct histogram){0}
+                                          : &collection->merged->timings[TIMING_DECISION]));
     set(summary, "migrations", sum_json(collection, ROLE_MAIN, COUNT_MIGRATIONS));
     set(summary, "stand_ins", sum_json(collection, ROLE_MAIN, COUNT_STAND_INS));
 }

@@ -133,6 +133,9 @@ char *results_over_capacity(const json_t *summary)
     if (!(count > 0))
         return NULL;
     const json_t *servers = field_at(summary, "servers"), *fullest = NULL;
+    if (json_is_string(field_at(summary, "scenario.capacity")))
+        return g_strdup_printf("%.0f of %zu servers went over their capacities of %s", count,
+                               json_array_size(servers), text(summary, "scenario.capacity"));
     for (size_t i = 0; i < json_array_size(servers); i++)
         if (field_number(json_array_get(servers, i), "peak_avatars") >
             fmax(field_number(fullest, "peak_avatars"), 0))
@@ -258,6 +261,9 @@ static void print_events(const json_t *summary, FILE *out)
                 "in mid-handoff lost\n",
                 COUNT("migrations"), FIGURE("handoff.time_ms.p50"), FIGURE("handoff.time_ms.p99"),
                 COUNT("handoff.aborted"), COUNT("handoff.moves_lost"));
+    if (field_number(summary, "decision_ms.samples") > 0)
+        fprintf(out, "Strategy       %s decisions, taking p50 %s and at most %s ms\n",
+                COUNT("decision_ms.samples"), FIGURE("decision_ms.p50"), FIGURE("decision_ms.max"));
     for (size_t i = 0; i < json_array_size(field_at(summary, "faults")); i++)
         print_fault(json_array_get(field_at(summary, "faults"), i), out);
     print_drops(summary, out);

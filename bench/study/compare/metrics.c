@@ -35,7 +35,7 @@ static const struct usual {
     {"max:servers.cpu_peak_percent", "Server CPU, peak (%)", LIVE},
     {"asr_ms.mean", "ASR, mean (ms)", WORLD},
     {"last_ack_ms.p99", "Last ACK, p99 (ms)", WORLD},
-    {"load.imbalance", "Load imbalance", WORLD},
+    {"load.imbalance", "Load imbalance", WORLD | EVAL},
     {"load.servers_over_capacity", "Servers over capacity", WORLD},
     {"interserver.records", "Inter-server records", WORLD},
     {"interserver.total_bytes", "Inter-server bytes", WORLD},

@@ -99,6 +99,32 @@ static void add(struct annealer *annealer, uint32_t client, uint32_t server)
     reprice(annealer, part);
 }
 
+static float copies_cost(const struct annealer *annealer, uint32_t group, float pull)
+{
+    const struct anneal_problem *problem = annealer->problem;
+    return problem->copy_price * (float)graph_size(annealer->graph, group) *
+           (pull < problem->copy_weight ? pull : problem->copy_weight);
+}
+
+/* What a move would change in the cost of copies. It reads all the client's links, so it is asked last. */
+static float copies_change(const struct annealer *annealer, uint32_t client, uint32_t server)
+{
+    if (annealer->problem->copy_price == 0)
+        return 0;
+    const float *from = pull_of(annealer, annealer->server_of[client]), *to = pull_of(annealer, server);
+    const uint32_t group = annealer->graph->group_of[client];
+    float change = 0;
+    for (const struct link *link = graph_begin(annealer->graph, group);
+         link < graph_end(annealer->graph, group); link++) {
+        const uint32_t other = link->group;
+        change += copies_cost(annealer, other, from[other] - link->weight) -
+                  copies_cost(annealer, other, from[other]) +
+                  copies_cost(annealer, other, to[other] + link->weight) -
+                  copies_cost(annealer, other, to[other]);
+    }
+    return change;
+}
+
 static void move(struct annealer *annealer, uint32_t client, uint32_t server)
 {
     const uint32_t old = annealer->server_of[client], group = annealer->graph->group_of[client];
@@ -173,7 +199,13 @@ static void try_swap(struct annealer *annealer, uint32_t client, uint32_t target
         change += 2 * graph_weight(annealer->graph, client, partner);
         if (change >= threshold)
             continue;
+        change += copies_change(annealer, client, target);
         move(annealer, client, target);
+        change += copies_change(annealer, partner, own);
+        if (change >= threshold) {
+            move(annealer, client, own);
+            return;
+        }
         move(annealer, partner, own);
         annealer->gain -= change;
         return;
@@ -189,9 +221,11 @@ static void step(struct annealer *annealer, uint32_t client)
     const float threshold = annealer->thresholds[bits >> 56];
     const struct load_range *ranges = annealer->problem->ranges;
     if (annealer->parts[target].load < ranges[target].most && annealer->parts[own].load > ranges[own].least) {
-        const double change = loss(annealer, client, own, target) + part_change(annealer, own, client, -1) +
-                              part_change(annealer, target, client, 1) +
-                              work_change(annealer, own, target, work_of(annealer, client));
+        double change = loss(annealer, client, own, target) + part_change(annealer, own, client, -1) +
+                        part_change(annealer, target, client, 1) +
+                        work_change(annealer, own, target, work_of(annealer, client));
+        if (change < threshold)
+            change += copies_change(annealer, client, target);
         if (change < threshold) {
             move(annealer, client, target);
             annealer->gain -= change;
@@ -299,6 +333,9 @@ struct annealed anneal(const struct anneal_problem *problem, uint32_t *server_of
         cost += part_cost(&annealer, part, part->load, part->stayers);
     for (uint32_t i = 0; problem->work && i < problem->server_count; i++)
         cost += work_cost(&annealer, i, 0);
+    for (uint32_t i = 0; problem->copy_price > 0 && i < problem->server_count; i++)
+        for (uint32_t group = 0; group < problem->graph->group_count; group++)
+            cost += copies_cost(&annealer, group, pull_of(&annealer, i)[group]);
     search(&annealer, steps);
     for (uint32_t i = 0; i < problem->server_count; i++)
         assert(annealer.parts[i].load <= problem->ranges[i].most);

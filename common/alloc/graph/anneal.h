@@ -25,12 +25,15 @@ struct anneal_problem {
     struct move_prices prices;
     const double *work; /* each client's; NULL if only head counts matter */
     const struct work_range *work_ranges;
+    /* A move goes once to each server that has a neighbour. So a client's links to any one server cost
+     * `copy_price` times their weight, up to `copy_weight`, which is that of one sure neighbour. */
+    float copy_price, copy_weight;
 };
 
 struct annealed {
     double cut_before; /* the weight of the links between servers */
     double gain;       /* what the result saves, less the prices of its moves */
-    double cost;       /* of the result: links, prices and work out of range */
+    double cost;       /* of the result: links, prices, copies and work out of range */
 };
 
 bool anneal_fits(const struct anneal_problem *problem, const uint32_t *server_of);

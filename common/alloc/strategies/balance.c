@@ -30,8 +30,20 @@ enum {
 /* A server that is 1 / (2 * STIFFNESS) of its share beyond the tolerance sheds a client at any cost in links.
  */
 #define STIFFNESS 60
+#define COPY_PRICE \
+    4 /* of one more server among a client's neighbours, beside one neighbour on another server */
+#define BRISK_TRAVEL 0.7 /* radii within the horizon; for faster clients the toll falls in proportion */
+#define TREND_GAIN 0.25
+#define MOST_RISE 0.2 /* a larger one is a jump, and no trend */
+
+/* How a server's work, over its share, has been moving between plans. */
+struct trend {
+    double planned; /* by the last plan; NaN if none */
+    double rise;    /* from there to the next, on average */
+};
 
 struct balance {
+    ARRAY(struct trend) trends; /* by server slot */
     struct workload workload;
     struct forecast *forecast;
     double toll, effort;
@@ -55,6 +67,7 @@ static void balance_destroy(void *state)
     struct balance *balance = state;
     workload_clear(&balance->workload);
     forecast_free(balance->forecast);
+    free(balance->trends.items);
     free(balance);
 }
 
@@ -63,6 +76,11 @@ static void balance_notify(void *state, const struct dve_world *world, enum dve_
     struct balance *balance = state;
     workload_notify(&balance->workload, world, event, slot);
     forecast_notify(balance->forecast, world, event, slot);
+    if (event == DVE_SERVER_JOINED)
+        ARRAY_COVER(balance->trends, slot);
+    for (size_t i = 0; (event == DVE_SERVER_JOINED || event == DVE_SERVER_LEFT) && i < balance->trends.count;
+         i++)
+        balance->trends.items[i] = (struct trend){NAN, 0};
 }
 
 /* With its nearest neighbour whose server has room for more work, or else on the idlest server. */
@@ -122,9 +140,24 @@ static void seed_empty_servers(struct balance *balance, const struct dve_world *
     }
 }
 
-/* Returns the seconds that the graph stands for. */
-static double foresee_graph(struct balance *balance, const struct dve_world *world, const struct batch *batch,
-                            struct graph *graph)
+/* How far clients are expected to go within the horizon, in radii of the neighbourhood; 0 if it has none. */
+static double travel_of(const struct outlook *outlook, const struct dve_world *world, uint32_t count)
+{
+    const struct point *now = outlook->scenes[0].positions,
+                       *end = outlook->scenes[outlook->count - 1].positions;
+    double sum = 0;
+    for (uint32_t i = 0; i < count; i++)
+        sum += isnan(end[i].x) ? 0 : sqrt(point_distance_squared(now[i], end[i]));
+    return world->radius > 0 ? sum / count / world->radius : 0;
+}
+
+struct foresight {
+    double seconds; /* that the graph stands for */
+    double travel;
+};
+
+static struct foresight foresee_graph(struct balance *balance, const struct dve_world *world,
+                                      const struct batch *batch, struct graph *graph)
 {
     const double quarter = nanos_to_seconds(HORIZON * balance->workload.interval) / QUARTERS;
     const bool is_large = world->client_count >= LARGE_WORLD;
@@ -133,13 +166,13 @@ static double foresee_graph(struct balance *balance, const struct dve_world *wor
         weights.moments[moment] = quarter * pow(FADING, (double)moment);
     struct outlook outlook = forecast_outlook(balance->forecast, world, batch->clients, batch->client_count,
                                               &weights, is_large ? 1 : DRAWS);
-    double seconds = 0;
+    struct foresight foresight = {.travel = travel_of(&outlook, world, batch->client_count)};
     for (size_t i = 0; i < outlook.count; i++)
-        seconds += outlook.scenes[i].weight;
+        foresight.seconds += outlook.scenes[i].weight;
     graph_build(graph, world, outlook.scenes, outlook.count, batch->client_count,
                 BASE_LINKS + (size_t)LINKS_PER_CLIENT * batch->client_count);
     free(outlook.positions);
-    return seconds;
+    return foresight;
 }
 
 /* By number within the batch. Release with free(). */
@@ -164,7 +197,8 @@ static void improve_batch(struct balance *balance, const struct dve_world *world
     struct workload *workload = &balance->workload;
     const uint32_t count = batch->client_count;
     struct graph graph;
-    const double seconds = foresee_graph(balance, world, batch, &graph);
+    const struct foresight foresight = foresee_graph(balance, world, batch, &graph);
+    const double seconds = foresight.seconds;
     /* What an average client's links weigh. The 1 keeps a price on moves when nobody has neighbours. */
     const double links = 2 * graph_total_weight(&graph) / count + seconds;
 
@@ -178,17 +212,21 @@ static void improve_batch(struct balance *balance, const struct dve_world *world
         shares += workload_share(workload, world, batch->servers[i]);
     g_autofree struct load_range *ranges = memory_new(batch->server_count, sizeof *ranges);
     g_autofree struct work_range *work_ranges = memory_new(batch->server_count, sizeof *work_ranges);
-    const double price = balance->toll * links / seconds;
+    /* Where clients are fast, no move pays for long. At the full toll they would mix, and stay mixed. */
+    const double price = balance->toll * links / seconds / fmax(1, foresight.travel / BRISK_TRAVEL);
     for (uint32_t i = 0; i < batch->server_count; i++) {
         const double share = workload_share(workload, world, batch->servers[i]);
         ranges[i].most = count;
         /* A batch that has more than its share of the work can only spread that evenly. */
-        work_ranges[i] =
-            (struct work_range){LEAST_WORK * share, fmax(workload->tolerance, total / shares) * share,
-                                STIFFNESS * (links + price) * count / total / share};
+        work_ranges[i] = (struct work_range){
+            LEAST_WORK * share,
+            (fmax(workload->tolerance, total / shares) - balance->trends.items[batch->servers[i]].rise) *
+                share,
+            STIFFNESS * (links + price) * count / total / share};
     }
-    const struct anneal_problem problem = {
-        &graph, batch->server_count, ranges, batch->homes, {.fixed = price}, work, work_ranges};
+    const struct anneal_problem problem = {&graph,       batch->server_count, ranges,
+                                           batch->homes, {.fixed = price},    work,
+                                           work_ranges,  COPY_PRICE,          (float)(2 * seconds)};
     const uint64_t steps = (uint64_t)(balance->effort * (BASE_STEPS + (double)STEPS_PER_CLIENT * count));
     const double cost = anneal(&problem, batch->server_of, steps, &balance->rng).cost;
     /* Once clients have mixed, no single move pays although a new division would. */
@@ -200,11 +238,25 @@ static void improve_batch(struct balance *balance, const struct dve_world *world
     graph_clear(&graph);
 }
 
+/* Measurements lag, so a server where a crowd is gathering would always have too much. Its limit allows for
+ * the rise. */
+static void follow_trends(struct balance *balance, const struct dve_world *world)
+{
+    for (uint32_t i = 0; i < world->server_count; i++) {
+        struct trend *trend = &balance->trends.items[world->server_order[i]];
+        const double rise =
+            workload_ratio(&balance->workload, world, world->server_order[i]) - trend->planned;
+        if (!isnan(rise))
+            trend->rise += TREND_GAIN * (CLAMP(rise, -MOST_RISE, MOST_RISE) - trend->rise);
+    }
+}
+
 static void plan(struct balance *balance, const struct dve_world *world, const uint32_t *waiting,
                  size_t count)
 {
     g_autofree uint32_t *homes = survey_servers_by_client(world);
     workload_measure(&balance->workload, world);
+    follow_trends(balance, world);
     if (count == world->client_count)
         share_out(balance, world, waiting, world->client_count, world->server_order, world->server_count);
     else
@@ -218,6 +270,9 @@ static void plan(struct balance *balance, const struct dve_world *world, const u
         if (batch->server_count > 1 && batch->client_count > 1)
             improve_batch(balance, world, batch);
     batches_free(batches, batch_count);
+    for (uint32_t i = 0; i < world->server_count; i++)
+        balance->trends.items[world->server_order[i]].planned =
+            workload_ratio(&balance->workload, world, world->server_order[i]);
     balance->workload.due =
         nanos_max(balance->workload.due, world->time + world->client_count * INTERVAL_PER_CLIENT);
 }
@@ -242,8 +297,8 @@ const struct dve_strategy STRATEGY_BALANCE = {
     .params =
         (const struct dve_param[]){
             {"interval", "1s", "Time between plans"},
-            {"tolerance", "1.06", "The most work on a server, as a multiple of its share"},
-            {"toll", "1.5", "The price of a move, in seconds of an average client's traffic"},
+            {"tolerance", "1.07", "The most work on a server, as a multiple of its share"},
+            {"toll", "2.5", "The price of a move, in seconds of an average client's traffic"},
             {"effort", "1", "Multiplies the time spent searching"},
             {0},
         },

@@ -82,7 +82,7 @@ struct dve_world {
 
     /* Measurements, by slot, for a strategy that sets `reads_work`. Each is NaN until it is known. */
     const double *client_work; /* deliveries to it a second, over a second or more before a recent update */
-    const double *server_cpu;  /* share of a core in use; known only in live runs */
+    const double *server_cpu;  /* share of recent time that it was busy; never known in `dve eval` */
 };
 
 enum dve_event {
