@@ -93,7 +93,8 @@ const struct scenario_option SCENARIO_OPTIONS[] = {
      .automatic = "the technique's own", .choices = CHOICES("auto", "burst", "spread")},
 
     {"alloc", "STRATEGY", &STRATEGY_OPTION, FIELD(alloc),
-     "random, bisect, grid, regions:FILE, cellular, capped, medoid, metis, refine, multi:A+B or a plug-in",
+     "random, bisect, grid, regions:FILE, cellular, capped, medoid, metis, refine, kdtree, hilbert, "
+     "voronoi, balance, multi:A+B or a plug-in",
      .fallback = "bisect", .replaced_by = "partition"},
     {"param", "NAME=VALUE", &PARAM_OPTION, FIELD(params), "A setting of the strategy or sync technique; repeatable",
      .fallback = NULL},
