@@ -44,6 +44,11 @@ set_target_properties(failing PROPERTIES PREFIX "")
 target_include_directories(failing PRIVATE ${PROJECT_SOURCE_DIR}/common/alloc/include)
 add_dependencies(process.faults failing)
 
+add_library(work_probe MODULE support/plugins/work_probe.c)
+set_target_properties(work_probe PROPERTIES PREFIX "")
+target_include_directories(work_probe PRIVATE ${PROJECT_SOURCE_DIR}/common/alloc/include)
+add_dependencies(process.balance work_probe)
+
 add_library(stock_kernel MODULE support/plugins/stock_kernel.c)
 set_target_properties(stock_kernel PROPERTIES PREFIX "")
 add_dependencies(process.lan stock_kernel)

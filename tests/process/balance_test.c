@@ -1,5 +1,4 @@
 /* Measured work and unequal servers: live, simulated and offline. */
-#include "tests/support/steering.h"
 #include "tests/support/testing.h"
 
 #define STILL \
@@ -14,10 +13,8 @@ static void must(struct outcome outcome)
 
 static const char *probe(void)
 {
-    const char *path =
-        steering_build_plugin("probe.so", "common/alloc/include",
-                              "#include \"" DVE_SOURCE_DIR "/tests/support/plugins/work_probe.c\"\n");
-    return text_printf("--alloc '%s' --param 'report=%s'", path, scratch_path("probe.json"));
+    return text_printf("--alloc '%s' --param 'report=%s'", DVE_BUILD_DIR "/tests/work_probe.so",
+                       scratch_path("probe.json"));
 }
 
 /* Each neighbour moves four times a second. The errors are shares: of each client's work, and of their sum.
