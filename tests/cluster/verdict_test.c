@@ -78,7 +78,7 @@ static double over_legs(const json_t *summary, const char *key)
     const char *name;
     json_t *leg;
     json_object_foreach (field_at(summary, "account"), name, leg)
-        count += field_number(leg, key);
+        count += fmax(field_number(leg, key), 0);
     return count;
 }
 

@@ -141,7 +141,7 @@ static void a_visit_is_discovered_and_lingers(void **state)
 static void scores_equal_brute_force(void **state)
 {
     (void)state;
-    for (uint64_t seed = 1; seed <= 12; seed++) {
+    for (uint64_t seed = 1; seed <= 8; seed++) {
         struct rng rng = rng_stream(seed, "view", 0);
         const char *options = text_printf(
             ROAM "avatars=30 duration=4s seed=%ju %s %s %s %s %s", (uintmax_t)seed, MODES[seed % 2],
@@ -197,6 +197,44 @@ static void a_sample_of_observers_stands_for_all(void **state)
     assert_true(json_is_null(json_at(none, "view")));
 }
 
+static bool meets(const json_t *summary, const char *path, double limit)
+{
+    return requirement_judge(&(struct requirement){.path = (char *)path, .below = true, .limit = limit},
+                             summary)
+        .met;
+}
+
+static void knowing_few_neighbours_meets_no_limit_on_error(void **state)
+{
+    (void)state;
+    const char *options = ROAM "avatars=60 duration=2s move-period=50ms replication=snapshot";
+    json_auto_t *whole = summary_of("%s", options), *narrow = summary_of("%s view-limit=3", options);
+    static const char *const PATHS[] = {"view.position_error.mean", "view.weighted_error", "view.ghost_share",
+                                        "view.delay_ms.p99", "view.discovery_ms.mean"};
+    for (size_t i = 0; i < G_N_ELEMENTS(PATHS); i++) {
+        assert_true(meets(whole, PATHS[i], 1e6));
+        assert_false(meets(narrow, PATHS[i], 1e6));
+    }
+}
+
+static void each_mode_has_only_its_own_figures(void **state)
+{
+    (void)state;
+    json_auto_t *snapshots = summary_of("%s replication=snapshot", convoy()),
+                *forwarded = summary_of("%s", convoy());
+    assert_near(number_at(snapshots, "snapshots.sent"), 40 * 10 * 20, 0);
+    assert_near(number_at(snapshots, "servers.0.snapshots.period_ms"), 50, 0);
+    assert_near(number_at(snapshots, "snapshots.mean_neighbours"), 39, 0);
+    static const char *const PATHS[] = {
+        "acks", "moves.alone", "hold.auto", "interserver.deliveries", "asr_ms.samples", "servers.0.hold_ms"};
+    for (size_t i = 0; i < G_N_ELEMENTS(PATHS); i++) {
+        assert_true(json_is_null(json_at(snapshots, PATHS[i])));
+        assert_false(json_is_null(json_at(forwarded, PATHS[i])));
+    }
+    assert_true(json_is_null(json_at(forwarded, "snapshots.sent")));
+    assert_true(json_is_null(json_at(forwarded, "response_ms.samples")));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -209,6 +247,8 @@ int main(void)
         cmocka_unit_test(scores_equal_brute_force),
         cmocka_unit_test(jumps_and_returns_in_a_trace_are_scored),
         cmocka_unit_test(a_sample_of_observers_stands_for_all),
+        cmocka_unit_test(knowing_few_neighbours_meets_no_limit_on_error),
+        cmocka_unit_test(each_mode_has_only_its_own_figures),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

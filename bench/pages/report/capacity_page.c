@@ -8,6 +8,9 @@ static const struct measure {
 } MEASURES[] = {
     {"missed_share", "Missed deliveries", "%", 100, true},
     {"last_ack_p99_ms", "Last ACK p99", "ms", 1},
+    {"response_p99_ms", "Response p99", "ms", 1},
+    {"position_error", "Position error", "world units", 1},
+    {"known_share", "Neighbours known", "%", 100},
     {"cpu_percent", "Server CPU", "%", 1, true},
     {"bots_cpu_percent", "Bots CPU", "%", 1, true},
     {"deliveries_per_s", "Deliveries", "per s", 1, true},

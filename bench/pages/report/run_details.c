@@ -1,5 +1,6 @@
 #include "bench/pages/report/figure.h"
 #include "bench/pages/report/run.h"
+#include "bench/run/results/results.h"
 
 static void draw_awareness(struct page *page, const json_t *awareness)
 {
@@ -37,7 +38,13 @@ static void add_counts(struct page *page, const json_t *summary)
     json_t *facts = page_facts(page, "Counts");
     facts_add(facts, "Moves", "%s planned, %s sent, %s complete", SHOWN(summary, "moves.planned"),
               SHOWN(summary, "moves.sent"), SHOWN(summary, "moves.complete"));
-    facts_add(facts, "Deliveries", "%s, and %s ACKs", SHOWN(summary, "deliveries"), SHOWN(summary, "acks"));
+    if (results_have_snapshots(summary))
+        facts_add(facts, "Snapshots", "%s, with %s neighbours each and %s updates in all",
+                  SHOWN(summary, "snapshots.sent"), SHOWN(summary, "snapshots.mean_neighbours"),
+                  SHOWN(summary, "snapshots.updates"));
+    else
+        facts_add(facts, "Deliveries", "%s, and %s ACKs", SHOWN(summary, "deliveries"),
+                  SHOWN(summary, "acks"));
     if (json_is_object(field_at(summary, "prediction")))
         facts_add(facts, "Predicted", "%s from the logs; servers counted %s",
                   SHOWN(summary, "prediction.deliveries.predicted"),

@@ -1,7 +1,8 @@
-/* The distributions of ASR and last-ACK time. */
+/* The distributions of ASR and last-ACK time, or under snapshots of the response. */
 #include "bench/pages/report/columns.h"
 #include "bench/pages/report/figure.h"
 #include "bench/pages/report/run.h"
+#include "bench/run/results/results.h"
 
 enum {
     BAR_COUNT = 48,
@@ -50,17 +51,25 @@ static double time_at(const struct axis *axis, size_t bars)
     return axis->log ? axis->min * pow(axis->max / axis->min, share) : axis->max * share;
 }
 
+static const json_t *round_trips(const json_t *summary)
+{
+    return field_at(summary, results_have_snapshots(summary) ? "response_ms" : "asr_ms");
+}
+
 static bool is_instant(const json_t *summary)
 {
-    return field_number(summary, "asr_ms.max") == 0;
+    return field_number(round_trips(summary), "max") == 0;
 }
 
 static void draw_histogram(struct page *page, const json_t *summary, const GArray *buckets)
 {
     const struct axis axis =
         time_axis("Round trip", bucket_at(buckets, 0)->from, bucket_at(buckets, buckets->len - 1)->to);
+    const bool has_snapshots = results_have_snapshots(summary);
     json_t *figure =
-        page_figure(page, &(struct figure){"asr", "ASR distribution", .x = axis, .y = {"Moves", "%"}});
+        page_figure(page, &(struct figure){has_snapshots ? "response" : "asr",
+                                           has_snapshots ? "Response distribution" : "ASR distribution",
+                                           .x = axis, .y = {"Moves", "%"}});
     double bars[BAR_COUNT] = {0}, total = 0;
     for (size_t i = 0; i < buckets->len; i++) {
         const struct bucket *bucket = bucket_at(buckets, i);
@@ -68,7 +77,8 @@ static void draw_histogram(struct page *page, const json_t *summary, const GArra
         bars[(size_t)fmin(fmax(position, 0), BAR_COUNT - 1)] += bucket->moves;
         total += bucket->moves;
     }
-    json_t *series = figure_series(figure, "ASR", palette_colour(0), STROKE_AREA);
+    json_t *series =
+        figure_series(figure, has_snapshots ? "response" : "ASR", palette_colour(0), STROKE_AREA);
     for (size_t bar = 0; bar < BAR_COUNT; bar++) {
         series_point(series, time_at(&axis, bar), 100 * bars[bar] / total);
         series_point(series, time_at(&axis, bar + 1), 100 * bars[bar] / total);
@@ -77,10 +87,15 @@ static void draw_histogram(struct page *page, const json_t *summary, const GArra
         block_caption(figure, "Every round trip took no time: this simulated network has no delay.");
         return;
     }
-    figure_mark(figure, field_number(summary, "asr_ms.p50"), "p50");
-    figure_mark(figure, field_number(summary, "asr_ms.p99"), "p99");
-    block_caption(figure, "A move's round trip is the mean over its ACKs; %s complete moves had neighbours.",
-                  readable(total).text);
+    figure_mark(figure, field_number(round_trips(summary), "p50"), "p50");
+    figure_mark(figure, field_number(round_trips(summary), "p99"), "p99");
+    if (has_snapshots)
+        block_caption(figure, "From each of %s moves until the snapshot that confirmed it.",
+                      readable(total).text);
+    else
+        block_caption(figure,
+                      "A move's round trip is the mean over its ACKs; %s complete moves had neighbours.",
+                      readable(total).text);
 }
 
 static void add_tail(json_t *series, const GArray *buckets)
@@ -97,14 +112,18 @@ static void add_tail(json_t *series, const GArray *buckets)
 
 static void draw_tails(struct page *page, const json_t *summary, const GArray *asr, const GArray *last_ack)
 {
+    const bool has_snapshots = results_have_snapshots(summary);
+    const GArray *slowest = has_snapshots ? asr : last_ack;
     const struct axis axis =
-        time_axis("Time", bucket_at(asr, 0)->from, bucket_at(last_ack, last_ack->len - 1)->to);
-    const double rarest = 100 / fmax(field_number(summary, "last_ack_ms.samples"), 10);
+        time_axis("Time", bucket_at(asr, 0)->from, bucket_at(slowest, slowest->len - 1)->to);
+    const double rarest =
+        100 / fmax(field_number(summary, has_snapshots ? "response_ms.samples" : "last_ack_ms.samples"), 10);
     const struct axis share = {"Moves at least so slow", "%", .log = true,
                                .min = pow(10, floor(log10(rarest))), .max = 100};
     json_t *figure = page_figure(page, &(struct figure){"tail", "The slow tail", .x = axis, .y = share});
-    add_tail(figure_series(figure, "ASR", palette_colour(0), STROKE_LINE), asr);
-    add_tail(figure_series(figure, "last ACK", palette_colour(1), STROKE_LINE), last_ack);
+    add_tail(figure_series(figure, has_snapshots ? "response" : "ASR", palette_colour(0), STROKE_LINE), asr);
+    if (!has_snapshots)
+        add_tail(figure_series(figure, "last ACK", palette_colour(1), STROKE_LINE), last_ack);
     block_caption(figure, "p99 is where a curve crosses 1%%.");
     if (field_number(summary, "last_ack_ms.never") > 0)
         block_caption(figure, "%s moves never completed, and keep the last-ACK curve up.",
@@ -115,10 +134,11 @@ bool run_latency(struct page *page, const json_t *summary, const char *folder, s
 {
     g_autoptr(GArray) asr = g_array_new(FALSE, FALSE, sizeof(struct bucket));
     g_autoptr(GArray) last_ack = g_array_new(FALSE, FALSE, sizeof(struct bucket));
-    if (!read_buckets(folder, "asr_histogram.csv", asr, error) ||
-        !read_buckets(folder, "last_ack_histogram.csv", last_ack, error))
+    const bool has_snapshots = results_have_snapshots(summary);
+    if (!read_buckets(folder, has_snapshots ? "response_histogram.csv" : "asr_histogram.csv", asr, error) ||
+        (!has_snapshots && !read_buckets(folder, "last_ack_histogram.csv", last_ack, error)))
         return false;
-    if (!asr->len || !last_ack->len) {
+    if (!asr->len || (!has_snapshots && !last_ack->len)) {
         page_remark(page, TONE_PLAIN, "No move made a round trip, so there is no latency to show.");
         return true;
     }

@@ -16,6 +16,9 @@ static const struct column {
     {"ASR mean", "ms", "asr_ms.mean", OVERALL_OWN, 1},
     {"ASR p99", "ms", "asr_ms.p99", OVERALL_OWN, 1},
     {"Last ACK p99", "ms", "last_ack_ms.p99", OVERALL_OWN, 1},
+    {"Response mean", "ms", "response_ms.mean", OVERALL_OWN, 1},
+    {"Response p99", "ms", "response_ms.p99", OVERALL_OWN, 1},
+    {"Snapshot period", "ms", "snapshots.period_ms", OVERALL_OWN, 1},
     {"Deliveries", "per s", "deliveries_per_s", OVERALL_SUM, 1},
     {"To clients", "kB per s", "client_bytes_per_s", OVERALL_SUM, 1e-3},
     {"To servers", "kB per s", "interserver_bytes_per_s", OVERALL_SUM, 1e-3},
@@ -92,6 +95,10 @@ static void add_verdict(struct page *page, const json_t *summary)
         page_remark(page, TONE_WARNING, "Latencies and costs are too low to go by: %s.", objection);
     if (field_number(summary, "drops.shed") > 0)
         page_remark(page, TONE_WARNING, "Servers shed %s moves.", SHOWN(summary, "drops.shed"));
+    if (field_number(summary, "snapshots.skipped") > 0)
+        page_remark(page, TONE_WARNING,
+                    "Servers skipped %s snapshots, which stretched their period to %s ms.",
+                    SHOWN(summary, "snapshots.skipped"), SHOWN(summary, "snapshots.period_ms"));
     g_autofree char *over_capacity = results_over_capacity(summary);
     if (over_capacity)
         page_remark(page, TONE_WARNING, "%s.", over_capacity);
@@ -111,10 +118,22 @@ static void add_verdict(struct page *page, const json_t *summary)
 static void add_tiles(struct page *page, const json_t *summary)
 {
     const double seconds = field_number(summary, "window.seconds");
-    page_tile(page, "ASR, mean", field_number(summary, "asr_ms.mean"), "ms", "p99 %s ms",
-              SHOWN(summary, "asr_ms.p99"));
-    page_tile(page, "Last ACK, p99", field_number(summary, "last_ack_ms.p99"), "ms", "%s never completed",
-              SHOWN(summary, "last_ack_ms.never"));
+    const bool has_snapshots = results_have_snapshots(summary);
+    if (has_snapshots) {
+        page_tile(page, "Response, mean", field_number(summary, "response_ms.mean"), "ms", "p99 %s ms",
+                  SHOWN(summary, "response_ms.p99"));
+    } else {
+        page_tile(page, "ASR, mean", field_number(summary, "asr_ms.mean"), "ms", "p99 %s ms",
+                  SHOWN(summary, "asr_ms.p99"));
+        page_tile(page, "Last ACK, p99", field_number(summary, "last_ack_ms.p99"), "ms", "%s never completed",
+                  SHOWN(summary, "last_ack_ms.never"));
+    }
+    if (json_is_object(field_at(summary, "view"))) {
+        page_tile(page, "Position error, mean", field_number(summary, "view.position_error.mean"),
+                  "world units", "p99 %s", SHOWN(summary, "view.position_error.p99"));
+        page_tile(page, "Neighbours known", 100 * field_number(summary, "view.known_share"), "%",
+                  "found in %s ms on average", SHOWN(summary, "view.discovery_ms.mean"));
+    }
     if (!field_is_true(summary, "simulated"))
         page_tile(page, "Busiest server", results_overall(summary, "cpu_percent", OVERALL_MOST), "% CPU",
                   "mean %s%%", readable(results_overall(summary, "cpu_percent", OVERALL_MEAN)).text);
@@ -122,12 +141,19 @@ static void add_tiles(struct page *page, const json_t *summary)
         page_tile(page, "Load imbalance", field_number(summary, "load.imbalance"), "times the mean",
                   "%s is busiest; %s over capacity", field_string(summary, "load.busiest", "none"),
                   SHOWN(summary, "load.servers_over_capacity"));
-    page_tile(page, "Deliveries", field_number(summary, "deliveries") / seconds, "per s", "%s across servers",
-              readable(field_number(summary, "interserver.deliveries") / seconds).text);
+    if (has_snapshots)
+        page_tile(page, "Updates", field_number(summary, "snapshots.updates") / seconds, "per s",
+                  "%s bytes each", SHOWN(summary, "snapshots.bytes_per_update"));
+    else
+        page_tile(page, "Deliveries", field_number(summary, "deliveries") / seconds, "per s",
+                  "%s across servers",
+                  readable(field_number(summary, "interserver.deliveries") / seconds).text);
     page_tile(page, "Inter-server records", field_number(summary, "interserver.records") / seconds, "per s",
               "%s per s", readable_bytes(field_number(summary, "interserver.bytes") / seconds).text);
-    page_tile(page, "Missed deliveries", 100 * field_number(summary, "awareness.missed_share"), "%",
-              "%s of %s scored", SHOWN(summary, "awareness.missed"), SHOWN(summary, "awareness.expected"));
+    if (!has_snapshots)
+        page_tile(page, "Missed deliveries", 100 * field_number(summary, "awareness.missed_share"), "%",
+                  "%s of %s scored", SHOWN(summary, "awareness.missed"),
+                  SHOWN(summary, "awareness.expected"));
 }
 
 static void add_servers(struct page *page, const json_t *summary)
@@ -139,7 +165,7 @@ static void add_servers(struct page *page, const json_t *summary)
     json_t *table = page_table(page, "");
     table_column(table, "Server", NULL);
     for (const struct column *column = COLUMNS; column < COLUMNS + G_N_ELEMENTS(COLUMNS); column++)
-        if (!simulated || !column->needs_processes)
+        if ((!simulated || !column->needs_processes) && results_have_figure(summary, column->path))
             table_column(table, column->title, column->unit);
     for (size_t i = 0; i <= json_array_size(servers); i++) {
         const json_t *server = json_array_get(servers, i);
@@ -150,7 +176,7 @@ static void add_servers(struct page *page, const json_t *summary)
         if (server)
             cell_colour(name, palette_colour(g_ascii_strtoull(id + (*id == 's'), NULL, 10)));
         for (const struct column *column = COLUMNS; column < COLUMNS + G_N_ELEMENTS(COLUMNS); column++)
-            if (!simulated || !column->needs_processes)
+            if ((!simulated || !column->needs_processes) && results_have_figure(summary, column->path))
                 row_number(row, column->scale *
                                     (server ? field_number(server, column->path)
                                             : results_overall(summary, column->path, column->overall)));

@@ -77,6 +77,7 @@ bool run_page(struct page *page, const json_t *summary, const char *folder, stru
     const double end = fmin(fmax(field_number(summary, "window.end_s"), 0), nanos_to_seconds(TIME_LIMIT));
     run_heading(page, field_is_true(summary, "simulated") ? "Simulated run" : "Live run", scenario);
     run_overview(page, summary);
+    run_view(page, summary);
     if (end > 0)
         add_replay(page, summary, scenario, end, folder);
     const bool filled =

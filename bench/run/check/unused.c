@@ -33,7 +33,10 @@ GPtrArray *scenario_unused_options(const struct scenario *scenario, bool simulat
         "snapshot-period", "budget", "priority", "view-margin", "view-limit", "state-bytes", "state-period"};
     for (size_t i = 0; scenario->replication == REPLICATION_FORWARD && i < COUNT_OF(SNAPSHOT_OPTIONS); i++)
         add_if_set(unused, scenario, SNAPSHOT_OPTIONS[i], "without --replication snapshot");
-    if (scenario->replication == REPLICATION_SNAPSHOT)
+    /* A saved scenario holds the default too, which follows the radius. */
+    if (scenario->replication == REPLICATION_FORWARD && scenario->precision != scenario->aoi / 10000)
+        g_ptr_array_add(unused, g_strdup("--precision has no effect without --replication snapshot"));
+    if (scenario->replication == REPLICATION_SNAPSHOT && scenario->hold > 0)
         add_if_set(unused, scenario, "hold", "on snapshots, which are never held");
 
     if (!scenario_has_movement(scenario, "stations"))

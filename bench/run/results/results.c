@@ -36,6 +36,8 @@ static bool write_distributions(const struct collection *collection, struct roun
         histogram_merge(&all->asr, &collection->merged->round_trips.items[i]->asr);
         histogram_merge(&all->last_ack, &collection->merged->round_trips.items[i]->last_ack);
     }
+    if (collection->scenario->replication == REPLICATION_SNAPSHOT)
+        return histogram_write_csv(collection->request->out, "response_histogram.csv", &all->asr, error);
     return histogram_write_csv(collection->request->out, "asr_histogram.csv", &all->asr, error) &&
            histogram_write_csv(collection->request->out, "last_ack_histogram.csv", &all->last_ack, error);
 }

@@ -31,6 +31,10 @@ struct scenario *results_check_parts(const char *const *parts, struct error *err
 /* A document with the keys that this scenario's summary will have, against which to check paths. */
 json_t *results_outline(const struct scenario *scenario);
 
+bool results_have_snapshots(const json_t *summary);
+/* False for a figure of the run, a server or a class that only the other mode of replication has. */
+bool results_have_figure(const json_t *summary, const char *path);
+
 /* STATUS_INTERRUPTED, STATUS_FAILED for an invalid run, or else STATUS_DONE. */
 enum status results_status(const json_t *summary);
 

@@ -46,6 +46,10 @@ static const struct column {
     {"    p50", "asr_ms.p50", AS_NEEDED, OVERALL_OWN},
     {"    p99", "asr_ms.p99", AS_NEEDED, OVERALL_OWN},
     {"Last ACK p99", "last_ack_ms.p99", AS_NEEDED, OVERALL_OWN},
+    {"Response ms", "response_ms.mean", AS_NEEDED, OVERALL_OWN},
+    {"    p50", "response_ms.p50", AS_NEEDED, OVERALL_OWN},
+    {"    p99", "response_ms.p99", AS_NEEDED, OVERALL_OWN},
+    {"Period ms", "snapshots.period_ms", AS_NEEDED, OVERALL_OWN},
     {"Deliveries/s", "deliveries_per_s", 0, OVERALL_SUM},
     {"Hold ms", "hold_ms", AS_NEEDED, OVERALL_MEAN},
 };
@@ -80,7 +84,8 @@ static void print_servers(const json_t *summary, FILE *out)
     cells->gap = 1;
     sheet_cell(cells, "Server");
     for (size_t column = 0; column < COUNT_OF(COLUMNS); column++)
-        sheet_cell(cells, "%s", COLUMNS[column].title);
+        if (results_have_figure(summary, COLUMNS[column].path))
+            sheet_cell(cells, "%s", COLUMNS[column].title);
     for (size_t row = 0; row <= json_array_size(servers); row++) {
         const json_t *server = json_array_get(servers, row);
         sheet_row(cells);
@@ -88,7 +93,8 @@ static void print_servers(const json_t *summary, FILE *out)
         for (const struct column *column = COLUMNS; column < COLUMNS + COUNT_OF(COLUMNS); column++) {
             const double value = server ? field_number(server, column->path)
                                         : results_overall(summary, column->path, column->overall);
-            sheet_cell(cells, "%s", format(value, column->decimals).text);
+            if (results_have_figure(summary, column->path))
+                sheet_cell(cells, "%s", format(value, column->decimals).text);
         }
     }
     sheet_print(cells, out);
@@ -108,6 +114,8 @@ static void print_classes(const json_t *classes, FILE *out)
         {"    p99", "response_ms.p99", AS_NEEDED},
         {"Unanswered", "response_ms.unanswered", 0},
         {"   Received", "deliveries", 0},
+        {"View error", "view.position_error.mean", AS_NEEDED},
+        {"Known", "view.known_share", 4},
     };
     int width = (int)strlen("Server");
     for (size_t row = 0; row < json_array_size(classes); row++)
@@ -185,20 +193,47 @@ static void print_account(const json_t *account, FILE *out)
 
 static void print_traffic(const json_t *summary, FILE *out)
 {
-    fprintf(out, "Moves          %s planned, %s sent, %s complete; %s deliveries, %s ACKs\n",
-            COUNT("moves.planned"), COUNT("moves.sent"), COUNT("moves.complete"), COUNT("deliveries"),
-            COUNT("acks"));
+    const bool has_snapshots = results_have_snapshots(summary);
+    fprintf(out, "Moves          %s planned, %s sent, %s complete", COUNT("moves.planned"),
+            COUNT("moves.sent"), COUNT("moves.complete"));
+    if (has_snapshots)
+        fprintf(out, "\nSnapshots      %s sent, %s skipped; %s neighbours each; %s updates of %s bytes\n",
+                COUNT("snapshots.sent"), COUNT("snapshots.skipped"), FIGURE("snapshots.mean_neighbours"),
+                COUNT("snapshots.updates"), FIGURE("snapshots.bytes_per_update"));
+    else
+        fprintf(out, "; %s deliveries, %s ACKs\n", COUNT("deliveries"), COUNT("acks"));
     print_account(field_at(summary, "account"), out);
-    print_timing(field_at(summary, "asr_ms"), "ASR ms", out);
-    print_timing(field_at(summary, "last_ack_ms"), "Last ACK ms", out);
+    if (has_snapshots) {
+        print_timing(field_at(summary, "response_ms"), "Response ms", out);
+    } else {
+        print_timing(field_at(summary, "asr_ms"), "ASR ms", out);
+        print_timing(field_at(summary, "last_ack_ms"), "Last ACK ms", out);
+    }
     if (field_number(summary, "join_ms.samples") > 0)
         print_timing(field_at(summary, "join_ms"), "Join ms", out);
     fprintf(out, "Sync           %s updates and %s requests a period (whole periods: %s)\n",
             FIGURE("sync.updates_per_period"), FIGURE("sync.requests_per_period"), COUNT("sync.periods"));
     if (field_number(summary, "sync.replica_age_ms.samples") > 0)
         print_timing(field_at(summary, "sync.replica_age_ms"), "Replica age ms", out);
-    fprintf(out, "Inter-server   %s records in %s bytes, and %s bytes of ACKs\n",
-            COUNT("interserver.records"), COUNT("interserver.bytes"), COUNT("interserver.ack_bytes"));
+    fprintf(out, "Inter-server   %s records in %s bytes", COUNT("interserver.records"),
+            COUNT("interserver.bytes"));
+    if (!has_snapshots)
+        fprintf(out, ", and %s bytes of ACKs", COUNT("interserver.ack_bytes"));
+    fputc('\n', out);
+}
+
+static void print_view(const json_t *summary, FILE *out)
+{
+    if (!json_is_object(field_at(summary, "view")))
+        return;
+    fprintf(out,
+            "View           error mean %s, p99 %s, weighted %s; %s%% known, %s%% ghosts (%s observers)\n",
+            FIGURE("view.position_error.mean"), FIGURE("view.position_error.p99"),
+            FIGURE("view.weighted_error"), format(100 * field_number(summary, "view.known_share"), 2).text,
+            format(100 * field_number(summary, "view.ghost_share"), 2).text, COUNT("view.observers"));
+    fprintf(out, "               discovery mean %s ms, p99 %s, %s never seen; delay mean %s ms, p99 %s\n",
+            FIGURE("view.discovery_ms.mean"), FIGURE("view.discovery_ms.p99"),
+            COUNT("view.discovery_ms.never"), FIGURE("view.delay_ms.mean"), FIGURE("view.delay_ms.p99"));
 }
 
 static void print_checks(const json_t *summary, FILE *out)
@@ -210,7 +245,7 @@ static void print_checks(const json_t *summary, FILE *out)
                 COUNT("awareness.missed"), COUNT("awareness.expected"), COUNT("awareness.spurious"),
                 COUNT("awareness.doubled"), COUNT("awareness.racing"), COUNT("awareness.scored_moves"),
                 100 * field_number(summary, "awareness.scored_share"));
-    else
+    else if (!results_have_snapshots(summary))
         fputs("Awareness      -\n", out);
     if (json_is_object(field_at(summary, "prediction")))
         fprintf(out,
@@ -303,6 +338,7 @@ void results_print(const json_t *summary, FILE *out)
     if (field_number(summary, "load.servers_over_capacity") >= 0)
         print_load(summary, out);
     print_traffic(summary, out);
+    print_view(summary, out);
     print_checks(summary, out);
     print_events(summary, out);
     print_remarks(field_at(summary, "notes"), "Note", out);

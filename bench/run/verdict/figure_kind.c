@@ -20,7 +20,16 @@ static const struct {
     {"hold.longest_ms", FIGURE_LATENCY},
     {"hold.auto_held", FIGURE_LATENCY},
 
+    {"*view.delay_ms.*", FIGURE_LATENCY},
+    {"*view.position_error.*", FIGURE_PICTURE},
+    {"*view.weighted_error", FIGURE_PICTURE},
+    {"*view.ghost_share", FIGURE_PICTURE},
+    {"*view.discovery_ms.*", FIGURE_PICTURE},
+
     /* Losses. */
+    {"*view.known_share", FIGURE_HONEST},
+    {"*snapshots.skipped", FIGURE_HONEST},
+    {"*snapshots.period_ms", FIGURE_HONEST},
     {"drops.*", FIGURE_HONEST},
     {"account.*", FIGURE_HONEST},
     {"*.shed", FIGURE_HONEST},

@@ -5,6 +5,7 @@ enum figure_kind {
     FIGURE_HONEST,  /* lost work cannot lower it, or it counts the losses themselves */
     FIGURE_LATENCY, /* taken over the work that came back, or shortened by queues that lost work never joined
                      */
+    FIGURE_PICTURE, /* lost work can lower it only by leaving neighbours out of the pictures */
     FIGURE_WORK,    /* grows with the moves that the servers handle */
     FIGURE_FLATTERED, /* lost work may lower it, by no known factor. So is any figure that nobody has listed
                        */

@@ -92,12 +92,34 @@ static bool is_lowered_by_unserved(const json_t *summary, const char *path)
            (strstr(path, "cost.") || strstr(path, "final.") || g_str_has_suffix(path, "deliveries"));
 }
 
+double verdict_known_share(const json_t *summary, const char *path)
+{
+    const char *view = g_strrstr(path, "view.");
+    if (!view || (figure_kind(path) != FIGURE_PICTURE && figure_kind(path) != FIGURE_LATENCY))
+        return NAN;
+    if (view == path)
+        return field_number(summary, "view.known_share");
+    double lowest = NAN;
+    for_each_numbered (index, class, field_at(summary, "classes")) {
+        g_autofree char *by_name = g_strdup_printf("classes.%s.view.", field_string(class, "name", ""));
+        g_autofree char *by_number = g_strdup_printf("classes.%zu.view.", index);
+        if (g_str_has_prefix(path, by_name) || g_str_has_prefix(path, by_number))
+            return field_number(class, "view.known_share");
+        lowest = fmin(lowest, field_number(class, "view.known_share"));
+    }
+    return lowest;
+}
+
 const char *verdict_objection(const json_t *summary, const char *path)
 {
     const char *refusal = verdict_refusal(summary);
     const enum figure_kind kind = figure_kind(path);
     if (refusal || kind == FIGURE_HONEST)
         return refusal;
+    if (verdict_known_share(summary, path) < KNOWN_SHARE_LIMIT)
+        return "the pictures lacked over a tenth of the neighbours";
+    if (kind == FIGURE_PICTURE)
+        return NULL;
     if (is_lowered_by_unserved(summary, path))
         return "clients that had no server cost nothing";
     const struct run_verdict verdict = verdict_read(summary);

@@ -37,3 +37,9 @@ const char *verdict_objection(const json_t *summary, const char *path);
  * CPU time or queueing. It errs on the high side of what the figure would be had nothing been lost. Round
  * trips that the bots set aside count too, so that setting them aside meets no limit. */
 double verdict_markup(const json_t *summary, const char *path);
+
+#define KNOWN_SHARE_LIMIT 0.9
+
+/* For a figure that is taken over the neighbours in pictures, the share of neighbours that those pictures
+ * knew: the lowest, if the path goes through several classes. NAN for any other figure. */
+double verdict_known_share(const json_t *summary, const char *path);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "bench/run/results/results.h"
 #include "bench/support/output/fields.h"
 #include "bench/support/output/readable.h"
 
@@ -85,6 +86,15 @@ static bool misses_too_many(const requirements *required, const json_t *summary)
            field_number(summary, "awareness.missed_share") > MISSED_SHARE_LIMIT + misses_asked_for(summary);
 }
 
+/* Under snapshots no delivery is expected, so this is where a sync technique's misses show. */
+static bool knows_too_few(const requirements *required, const json_t *summary)
+{
+    for (size_t i = 0; i < required->count; i++)
+        if (!strcmp(required->items[i].path, "view.known_share"))
+            return false;
+    return results_have_snapshots(summary) && field_number(summary, "view.known_share") < KNOWN_SHARE_LIMIT;
+}
+
 static void blame_invalid(struct diagnosis *diagnosis, struct run_verdict verdict)
 {
     const bool is_broken = verdict.cause == PROBLEM_PROCESS || verdict.cause == PROBLEM_RECORDS;
@@ -138,6 +148,7 @@ static bool blame_queues(struct diagnosis *diagnosis, const json_t *summary)
 {
     static const char *const DROPS[][2] = {
         {"drops.shed", "moves were shed"},
+        {"snapshots.skipped", "snapshots were skipped"},
         {"drops.server_kernel", "datagrams overflowed the servers' sockets"}};
     if (!verdict_read(summary).overloaded)
         return false;
@@ -167,6 +178,8 @@ static const char *explain_misses(const json_t *summary)
         return "a server was killed";
     if (verdict_read(summary).lost_share > LOST_SHARE_LIMIT)
         return "moves or their ACKs were lost, or came too late";
+    if (results_have_snapshots(summary))
+        return "--budget, --view-limit or the sync technique kept neighbours out of the pictures";
     if (asked_for > 0 && missed <= asked_for)
         return "--loss drops packets";
     if (json_array_size(field_at(summary, "servers")) < 2)
@@ -231,6 +244,9 @@ struct diagnosis diagnose(const requirements *required, const json_t *summary)
     if (!diagnosis.cause && misses_too_many(required, summary))
         blame(&diagnosis, CAUSE_MISSES, "%s%% of deliveries were missed",
               readable(100 * diagnosis.missed_share).text);
+    if (!diagnosis.cause && knows_too_few(required, summary))
+        blame(&diagnosis, CAUSE_MISSES, "pictures had %s%% of the neighbours",
+              readable(100 * field_number(summary, "view.known_share")).text);
     if ((diagnosis.cause != CAUSE_REQUIREMENT && diagnosis.cause != CAUSE_MISSES) || diagnosis.usage >= 1)
         return diagnosis;
     /* A latency or a miss is a symptom: look for what lies behind it. */

@@ -26,6 +26,9 @@ static const struct column {
     {"deliveries_per_s", "Deliveries/s", "deliveries_per_s", OVERALL_MOST},
     {"client_bytes_per_s", "Bytes/s", "client_bytes_per_s", OVERALL_MOST},
     {"hold_ms", "Hold ms", "hold_ms", OVERALL_MOST},
+    {"response_p99_ms", "Response p99", "response_ms.p99", OVERALL_OWN},
+    {"position_error", "View error", "view.position_error.mean", OVERALL_OWN},
+    {"known_share", "Known", "view.known_share", OVERALL_OWN},
 };
 
 static const char *subject(const struct capacity_request *request)
@@ -154,12 +157,13 @@ json_t *capacity_summary(const struct capacity_request *request, const struct ca
     const json_t *fixed = conclusion.best ? conclusion.best : json_array_get(record->steps, 0);
     json_t *answer = field_at(conclusion.best, subject(request));
     const char *bound = request->finds_servers ? "upper" : "lower";
-    return json_pack("{si ss ss ss sb sb sb so sb sO? sO? sO? ss? ss? sO? so s[II] sf si sO}", "format",
-                     SUMMARY_FORMAT, "kind", "capacity", "version", DVE_VERSION, "find", subject(request),
-                     "simulated", request->simulated, "interrupted", record->interrupted, "valid", valid,
-                     "problems", problems, "passed", conclusion.best != NULL, "answer", answer, "avatars",
-                     request->finds_servers ? field_at(fixed, "avatars") : answer, "servers",
-                     request->finds_servers ? answer : field_at(fixed, "servers"), "bound",
+    return json_pack("{si ss ss ss ss sb sb sb so sb sO? sO? sO? ss? ss? sO? so s[II] sf si sO}", "format",
+                     SUMMARY_FORMAT, "kind", "capacity", "version", DVE_VERSION, "replication",
+                     record->given->replication == REPLICATION_SNAPSHOT ? "snapshot" : "forward", "find",
+                     subject(request), "simulated", request->simulated, "interrupted", record->interrupted,
+                     "valid", valid, "problems", problems, "passed", conclusion.best != NULL, "answer",
+                     answer, "avatars", request->finds_servers ? field_at(fixed, "avatars") : answer,
+                     "servers", request->finds_servers ? answer : field_at(fixed, "servers"), "bound",
                      conclusion.is_bound ? bound : NULL, "limit",
                      field_string(conclusion.limit, "cause", NULL), "limit_at",
                      field_at(conclusion.limit, subject(request)), "verdict",
@@ -184,7 +188,8 @@ static sheet *steps_sheet(const json_t *summary, bool is_exact)
     sheet_cell(cells, is_exact ? "servers" : "Servers");
     sheet_cell(cells, is_exact ? "missed_percent" : "Missed %%");
     for (size_t i = 0; i < COUNT_OF(FIGURES); i++)
-        sheet_cell(cells, "%s", is_exact ? FIGURES[i].key : FIGURES[i].title);
+        if (is_exact || results_have_figure(summary, FIGURES[i].path))
+            sheet_cell(cells, "%s", is_exact ? FIGURES[i].key : FIGURES[i].title);
     for_each_item (step, field_at(summary, "steps")) {
         sheet_row(cells);
         sheet_cell(cells, "%s", field_string(step, "cause", "pass"));
@@ -192,7 +197,8 @@ static sheet *steps_sheet(const json_t *summary, bool is_exact)
         add_number(cells, field_number(step, "servers"), is_exact);
         add_number(cells, 100 * field_number(step, "missed_share"), is_exact);
         for (size_t i = 0; i < COUNT_OF(FIGURES); i++)
-            add_number(cells, field_number(step, FIGURES[i].key), is_exact);
+            if (is_exact || results_have_figure(summary, FIGURES[i].path))
+                add_number(cells, field_number(step, FIGURES[i].key), is_exact);
     }
     return cells;
 }

@@ -58,6 +58,14 @@ static bool has_round_trips(const struct scenario *scenario, const char *name)
     return false;
 }
 
+static unsigned replications_of(const variants *all)
+{
+    unsigned modes = 0;
+    for (size_t variant = 0; variant < all->count; variant++)
+        modes |= 1u << all->items[variant].scenario->replication;
+    return modes;
+}
+
 /* Unless metrics were chosen, each class that every variant has, and measures alike, gets one. */
 static bool add_class_metrics(const struct compare_request *request, const variants *all, metrics *chosen,
                               struct error *error)
@@ -82,7 +90,8 @@ json_t *compare_run(const struct compare_request *request, char **folder, struct
     variants all = {0};
     metrics chosen = {0};
     json_t *summary = NULL;
-    if (metrics_choose(request, &chosen, error) && variants_plan(request, &all, error) &&
+    if (variants_plan(request, &all, error) &&
+        metrics_choose(request, replications_of(&all), &chosen, error) &&
         add_class_metrics(request, &all, &chosen, error) && check_paths(request, &all, &chosen, error))
         *folder = identity_claim_folder(request, &all, error);
     if (*folder)

@@ -9,6 +9,8 @@
 
 /* A few missed deliveries shift it by less, and should not stand in the way of a winner. */
 #define IMBALANCE_GRAIN 0.001
+/* Likewise for the errors of pictures, which are taken from a sample. */
+#define ERROR_GRAIN 0.01
 
 static double add(double a, double b)
 {
@@ -25,23 +27,32 @@ enum {
     LIVE = 1 << COMPARE_LIVE,
     WORLD = LIVE | 1 << COMPARE_SIM,
     EVAL = 1 << COMPARE_EVAL,
+    FORWARDING = 1 << REPLICATION_FORWARD,
+    SNAPSHOTS = 1 << REPLICATION_SNAPSHOT,
 };
 
 static const struct usual {
     const char *name, *title;
     unsigned modes;
+    unsigned replications; /* one of which some variant must have; 0 for any */
 } USUAL[] = {
     {"servers.cpu_percent", "Server CPU, mean (%)", LIVE},
     {"max:servers.cpu_peak_percent", "Server CPU, peak (%)", LIVE},
-    {"asr_ms.mean", "ASR, mean (ms)", WORLD},
-    {"last_ack_ms.p99", "Last ACK, p99 (ms)", WORLD},
+    {"asr_ms.mean", "ASR, mean (ms)", WORLD, FORWARDING},
+    {"last_ack_ms.p99", "Last ACK, p99 (ms)", WORLD, FORWARDING},
+    {"response_ms.mean", "Response, mean (ms)", WORLD, SNAPSHOTS},
+    {"response_ms.p99", "Response, p99 (ms)", WORLD, SNAPSHOTS},
+    {"sum:servers.client_bytes_per_s", "Bytes to clients a second", WORLD, SNAPSHOTS},
     {"load.imbalance", "Load imbalance", WORLD | EVAL},
     {"load.servers_over_capacity", "Servers over capacity", WORLD},
     {"interserver.records", "Inter-server records", WORLD},
     {"interserver.total_bytes", "Inter-server bytes", WORLD},
-    {"interserver.deliveries", "Inter-server deliveries", 1 << COMPARE_SIM},
+    {"interserver.deliveries", "Inter-server deliveries", 1 << COMPARE_SIM, FORWARDING},
     {"sync.updates_per_period", "Sync updates a period", WORLD},
-    {"awareness.missed_share", "Share of deliveries missed", WORLD},
+    {"awareness.missed_share", "Share of deliveries missed", WORLD, FORWARDING},
+    {"view.position_error.mean", "Position error, mean", WORLD},
+    {"view.weighted_error", "Weighted error", WORLD},
+    {"view.known_share", "Share of neighbours known", WORLD},
     {"cost.total", "Total cost", EVAL},
     {"cost.avoidable", "Avoidable cost", EVAL},
     {"cost.overfull", "Overfull cost", EVAL},
@@ -53,10 +64,10 @@ static const struct usual {
  * it sends requests, and fewer deliveries cross servers when some are missed. */
 static bool is_cost(const char *path)
 {
-    return g_regex_match_simple(
-        "^(?!.*samples$)(.*(_ms|cpu_|busy_|bytes|records|missed|spurious|unserved|drops\\.).*"
-        "|cost\\.(total|avoidable)|load\\.(imbalance|servers_over_capacity))$",
-        path, 0, 0);
+    return g_regex_match_simple("^(?!.*samples$)(.*(_ms|cpu_|busy_|bytes|records|missed|spurious|unserved|_"
+                                "error|ghost|skipped|drops\\.).*"
+                                "|cost\\.(total|avoidable)|load\\.(imbalance|servers_over_capacity))$",
+                                path, 0, 0);
 }
 
 static bool add_metric(metrics *all, const char *name, struct error *error)
@@ -70,6 +81,8 @@ static bool add_metric(metrics *all, const char *name, struct error *error)
         metric->grain = 1.0 / (1 << HISTOGRAM_PRECISION_BITS);
     if (!strcmp(metric->path, "load.imbalance"))
         metric->grain = IMBALANCE_GRAIN;
+    if (strstr(metric->path, "view.") && strstr(metric->path, "_error"))
+        metric->grain = ERROR_GRAIN;
     metric->title = metric->name;
     for (const struct usual *usual = USUAL; usual < USUAL + COUNT_OF(USUAL); usual++)
         if (!strcmp(usual->name, name))
@@ -81,10 +94,13 @@ static bool add_metric(metrics *all, const char *name, struct error *error)
     return metric->reduction || error_context(error, "--metric %s", metric->name);
 }
 
-bool metrics_choose(const struct compare_request *request, metrics *all, struct error *error)
+bool metrics_choose(const struct compare_request *request, unsigned replications, metrics *all,
+                    struct error *error)
 {
     for (const struct usual *usual = USUAL; !request->metrics && usual < USUAL + COUNT_OF(USUAL); usual++)
-        if (usual->modes & 1u << request->mode && !add_metric(all, usual->name, error))
+        if (usual->modes & 1u << request->mode &&
+            (!usual->replications || usual->replications & replications) &&
+            !add_metric(all, usual->name, error))
             return false;
     g_autofree char *list = request->metrics ? g_strjoinv(",", request->metrics) : g_strdup("");
     g_auto(GStrv) names = g_strsplit(list, ",", -1);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/study/compare/compare.h"
+#include "common/scenario/scenario.h"
 
 struct metric {
     char *name; /* as --metric takes it: "max:servers.cpu_percent" */
@@ -14,8 +15,10 @@ struct metric {
 
 typedef ARRAY(struct metric) metrics;
 
-/* Those asked for, or the mode's usual ones. Clear `all` whatever the result. */
-bool metrics_choose(const struct compare_request *request, metrics *all, struct error *error);
+/* Those asked for, or the mode's usual ones. `replications` has a bit for each replication_mode among the
+ * variants. Clear `all` whatever the result. */
+bool metrics_choose(const struct compare_request *request, unsigned replications, metrics *all,
+                    struct error *error);
 /* The usual metric of a class of avatars. */
 bool metrics_add_class(metrics *all, const char *name, bool has_snapshots, struct error *error);
 void metrics_clear(metrics *all);

@@ -9,6 +9,7 @@
 #include "common/text/json.h"
 
 #define MEAN_CONFIDENCE 0.95
+#define KNOWN_SHARE_GAP 0.01
 
 enum {
     SUMMARY_FORMAT = 1,
@@ -34,7 +35,7 @@ static struct samples gather(const struct analysis *analysis, const struct metri
     const size_t count = analysis->all->count, repeats = analysis->request->repeat;
     struct samples samples = {count, repeats, g_new(double, count *repeats), .grain = metric->grain,
                               .is_live = analysis->request->mode == COMPARE_LIVE};
-    if (strstr(metric->path, "asr_ms."))
+    if (strstr(metric->path, "asr_ms.") || strstr(metric->path, "response_ms."))
         samples.answered = analysis->done.values;
     for (size_t variant = 0; variant < count; variant++) {
         double *row = &samples.values[variant * repeats];
@@ -69,6 +70,18 @@ static struct samples gather_done(const struct analysis *analysis)
     return done;
 }
 
+static double mean_known_share(const struct analysis *analysis, size_t variant, const char *path)
+{
+    const GPtrArray *runs = analysis->all->items[variant].runs;
+    double sum = 0, count = 0;
+    for (guint i = 0; i < runs->len; i++) {
+        const double known = verdict_known_share(runs->pdata[i], path);
+        sum += fmax(known, 0);
+        count += !isnan(known);
+    }
+    return sum / count;
+}
+
 /* Why a lower figure would not show that `variant` is better than `other`; NULL if it would. */
 static const char *objection(const struct analysis *analysis, size_t metric, size_t variant, size_t other)
 {
@@ -79,6 +92,9 @@ static const char *objection(const struct analysis *analysis, size_t metric, siz
         if (text)
             return text;
     }
+    const char *path = analysis->chosen->items[metric].path;
+    if (mean_known_share(analysis, other, path) - mean_known_share(analysis, variant, path) > KNOWN_SHARE_GAP)
+        return "its pictures knew fewer neighbours";
     /* Variants under the same emulated loss differ by chance, seldom by over two standard errors. */
     const struct estimate gap = contrast_of(&analysis->done, other, variant, MEAN_CONFIDENCE).difference;
     const double noise = 2 * gap.deviation / sqrt((double)gap.count);
