@@ -17,6 +17,14 @@ struct stretch {
 
 typedef ARRAY(struct stretch) stretches;
 
+/* In deliveries. The weights of a snapshot server's other work are fitted to its CPU time. */
+static double work_of(const struct sample *sample)
+{
+    const uint64_t *counts = sample->measured;
+    return (double)counts[COUNT_SERVER_DELIVERIES] + 150 * (double)counts[COUNT_SNAPSHOT_RECORDS] +
+           0.7 * (double)counts[COUNT_SNAPSHOT_CANDIDATES] + 0.01 * (double)counts[COUNT_SNAPSHOT_NEIGHBOURS];
+}
+
 static bool serves(const struct saved_part *part, const struct activity *activity)
 {
     return part->final.role == ROLE_SERVER && activity->present.start < activity->present.end;
@@ -65,7 +73,7 @@ static bool add_server(stretches *all, const struct saved_part *part, struct win
     struct sample_reader *reader = sample_reader_open(part->folder, part->columns, &error);
     if (!reader)
         return false;
-    const double total = (double)part->final.measured[COUNT_SERVER_DELIVERIES];
+    const double total = work_of(&part->final);
     double earlier_count = 0, later_count = 0, placed = 0;
     nanos earlier = present.start, later = present.start;
     struct stretch *stretch = all->items;
@@ -77,7 +85,7 @@ static bool add_server(stretches *all, const struct saved_part *part, struct win
             earlier = later;
             earlier_count = later_count;
             later = sample ? nanos_max(sample->time, earlier) : present.end;
-            later_count = sample ? (double)sample->measured[COUNT_SERVER_DELIVERIES] : total;
+            later_count = sample ? work_of(sample) : total;
         }
         const double share = (double)(stretch->end - earlier) / (double)(later - earlier);
         const double so_far = earlier_count + share * (later_count - earlier_count);
@@ -116,7 +124,7 @@ json_t *load_json(const struct collection *collection, const struct activity *ac
             continue;
         over_capacity += part->final.gauges[GAUGE_PEAK_AVATARS] >
                          capacity_of(&collection->scenario->capacity, part->final.id);
-        const double work = (double)part->final.measured[COUNT_SERVER_DELIVERIES] / size_of(collection, part);
+        const double work = work_of(&part->final) / size_of(collection, part);
         if (work > most) {
             most = work;
             busiest = part;
