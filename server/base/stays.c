@@ -276,9 +276,14 @@ void stay_release(struct stays *stays, uint32_t slot, bool clean)
 
 void stays_lose_link(struct stays *stays, const struct link *link)
 {
-    for (uint32_t slot = 0; link->avatars && slot < stays->all.count; slot++)
-        if (stays->all.items[slot].link == link)
-            stay_release(stays, slot, false);
+    for (uint32_t slot = 0; link->avatars && slot < stays->all.count; slot++) {
+        struct stay *stay = &stays->all.items[slot];
+        if (stay->link != link)
+            continue;
+        /* A client that leaves may close its link before the main server's word gets here. */
+        stay->has_left |= stay->client_detached;
+        stay_release(stays, slot, false);
+    }
     assert(!link->avatars);
 }
 

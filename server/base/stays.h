@@ -24,7 +24,7 @@ struct stay {
     uint32_t previous;      /* the server that it comes from, until the handoff is over */
     uint8_t token[TOKEN_SIZE];
     bool client_detached;
-    bool has_left;    /* the world, as the main server has said */
+    bool has_left;    /* the world, and not just this server */
     bool dropped;     /* the main server has been told that it is released */
     uint32_t earlier; /* the slot of the same id's previous stay while that winds down, or NO_SLOT */
     nanos deadline;   /* for its release, or NEVER */

@@ -104,7 +104,7 @@ static void stay_changed(struct replication *replication, uint32_t slot)
     else if (!player->view)
         open_view(snapshots, player, avatar);
     if (!avatar->present) {
-        sharing_depart(&snapshots->sharing, player->entity, stay->has_left || stay->client_detached);
+        sharing_depart(&snapshots->sharing, player->entity, stay->has_left);
         free(player);
         snapshots->players.items[slot] = NULL;
     }
