@@ -2,8 +2,6 @@
 
 enum {
     FLAG_BITS = 5,
-    SHIFT_BITS = 4,
-    LONGEST_SHIFT = (1 << SHIFT_BITS) - 1,
 };
 
 static ALWAYS_INLINE void code_head(struct bits *bits, enum bits_mode mode, struct snapshot_head *head)
@@ -41,12 +39,6 @@ static ALWAYS_INLINE void code_entry(struct bits *bits, enum bits_mode mode, str
         entry->state.size = bits_large(bits, mode, entry->state.size);
 }
 
-/* The whole periods from the baseline to the head's time, rounded toward zero. */
-static int64_t periods_to_head(const struct pose *baseline, nanos period, const struct snapshot_head *head)
-{
-    return (head->time - baseline->time) / period;
-}
-
 static struct pose origin_of(const struct snapshot_head *head)
 {
     return (struct pose){{(uint32_t)head->origin[0], (uint32_t)head->origin[1]}};
@@ -70,6 +62,22 @@ void entry_from_pose(struct entry *entry, const struct pose *pose, const struct 
             (int32_t)(pose->position[axis] - pose_predict(&from, axis, pose->time, units));
         entry->velocity[axis] = (int32_t)((uint32_t)pose->velocity[axis] - (uint32_t)from.velocity[axis]);
     }
+}
+
+struct packed difference_pack(const struct pose *pose, const struct pose *baseline, nanos period,
+                              const struct pose_units *units)
+{
+    struct entry entry = {0};
+    entry_from_pose(&entry, pose, baseline, period, &(struct snapshot_head){.time = baseline->time}, units);
+    uint8_t bytes[2 * (1 + sizeof entry.position) + BITS_SLACK];
+    struct bits bits = {bytes};
+    bits_vector(&bits, BITS_WRITE, entry.position);
+    bits_vector(&bits, BITS_WRITE, entry.velocity);
+    const bool fits = !entry.flags && bits.at <= BITS_AT_ONCE;
+    const size_t size = bits.at;
+    bits.at = 0;
+    return (struct packed){bits_peek(&bits) & (((uint64_t)1 << BITS_AT_ONCE) - 1),
+                           fits ? (uint8_t)size : UINT8_MAX};
 }
 
 bool entry_to_pose(const struct entry *entry, const struct pose *baseline, nanos period,
@@ -101,19 +109,6 @@ size_t entry_bits(const struct entry *entry)
     return bits.at + 8 * entry->state.size;
 }
 
-/* Indexes go as the gaps between them, so the best shift is about the length of the mean gap. */
-static unsigned index_shift(uint32_t count, uint32_t last)
-{
-    const unsigned span = bit_length(last + 1 - count), entries = bit_length(count);
-    return span <= entries ? 0 : span - entries < LONGEST_SHIFT ? span - entries : LONGEST_SHIFT;
-}
-
-size_t index_bits(uint32_t count, uint32_t last)
-{
-    const unsigned shift = index_shift(count, last);
-    return SHIFT_BITS + (size_t)count * (shift + 1) + ((last + 1 - count) >> shift);
-}
-
 size_t snapshot_head_bits(const struct snapshot_head *head)
 {
     struct bits bits = {0};
@@ -134,14 +129,19 @@ uint8_t *snapshot_put(uint8_t *at, uint32_t avatar, const struct snapshot_head *
         bits_fixed(&bits, BITS_WRITE, shift, SHIFT_BITS);
     uint32_t flags = 0;
     for (uint32_t i = 0, next = 0; i < head->count; next = entries[i++]->index + 1) {
+        bits_rice(&bits, BITS_WRITE, entries[i]->index - next, shift);
+        if (entries[i]->packed.size) {
+            bits_fixed(&bits, BITS_WRITE, entries[i]->packed.bits, entries[i]->packed.size);
+            continue;
+        }
         struct entry entry = *entries[i];
-        bits_rice(&bits, BITS_WRITE, entry.index - next, shift);
         code_entry(&bits, BITS_WRITE, &entry);
         flags |= entry.flags;
     }
     at = bits.bytes + (bits.at + 7) / 8;
     for (uint32_t i = 0; flags & ENTRY_HAS_STATE && i < head->count; i++)
-        at = put_raw(at, entries[i]->state);
+        if (entries[i]->flags & ENTRY_HAS_STATE)
+            at = put_raw(at, entries[i]->state);
     put_tagged16(bin, TAG_BIN16, (size_t)(at - bits.bytes));
     return at;
 }

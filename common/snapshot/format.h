@@ -19,6 +19,8 @@ enum {
     SNAPSHOT_FRAMING = 10, /* bytes of a record around its bin, at most */
     ENTRY_LEAST_BITS = 7,  /* a leave */
     RECEIPT_SIZE_LIMIT = 24 + SNAPSHOT_WINDOW / 8,
+    SHIFT_BITS = 4,
+    LONGEST_SHIFT = (1 << SHIFT_BITS) - 1,
     MOST_ENTRIES = PACKET_LIMIT * 8 / ENTRY_LEAST_BITS,
 };
 
@@ -40,12 +42,19 @@ enum entry_flags {
     ENTRY_HAS_STATE = 1 << 4,
 };
 
+/* Bits that are ready to be written. */
+struct packed {
+    uint64_t bits : BITS_AT_ONCE;
+    uint64_t size : 8;
+};
+
 struct entry {
     uint32_t index, flags;
-    uint32_t avatar;   /* whole */
-    nanos period;      /* whole: the neighbour's move period, or 0 for the usual one */
-    uint32_t sequence; /* timed */
-    int64_t time;      /* from the head's: in nanoseconds if timed, else in move periods */
+    struct packed packed; /* if its size is not 0, it is the whole entry, and what follows is not set */
+    uint32_t avatar;      /* whole */
+    nanos period;         /* whole: the neighbour's move period, or 0 for the usual one */
+    uint32_t sequence;    /* timed */
+    int64_t time;         /* from the head's: in nanoseconds if timed, else in move periods */
     int32_t position[2], velocity[2];
     struct bytes state;
 };
@@ -57,11 +66,54 @@ void entry_from_pose(struct entry *entry, const struct pose *pose, const struct 
 bool entry_to_pose(const struct entry *entry, const struct pose *baseline, nanos period,
                    const struct snapshot_head *head, const struct pose_units *units, struct pose *pose);
 
+/* The part of a plain entry that is the same for every client with that baseline. If the entry cannot be
+ * plain, or is long, the size is one that entry_from_difference() refuses. */
+struct packed difference_pack(const struct pose *pose, const struct pose *baseline, nanos period,
+                              const struct pose_units *units);
+
+/* A plain entry's time, in move periods from the head's. The division rounds toward zero. */
+static inline int64_t periods_to_head(const struct pose *baseline, nanos period,
+                                      const struct snapshot_head *head)
+{
+    return (head->time - baseline->time) / period;
+}
+
+/* The quick way to a plain entry. False if it takes entry_from_pose(). */
+static inline bool entry_from_difference(struct entry *entry, uint32_t index, struct packed difference,
+                                         const struct pose *pose, const struct pose *baseline, nanos period,
+                                         const struct snapshot_head *head)
+{
+    /* A zero for no flags, and then bits_small() of the time: zeros, a one, and the bits after its first. */
+    const uint64_t time =
+        zigzag((int32_t)(pose->sequence - baseline->sequence) - periods_to_head(baseline, period, head));
+    const unsigned length = bit_length(time), rest = length - (length > 0), lead = 2 + length + rest;
+    if (lead + difference.size > BITS_AT_ONCE)
+        return false;
+    const uint64_t bits = ((uint64_t)difference.bits << rest | low_bits(time, rest)) << 1 | 1;
+    entry->index = index;
+    entry->flags = 0;
+    entry->packed = (struct packed){bits << (length + 1) & (((uint64_t)1 << BITS_AT_ONCE) - 1),
+                                    (uint8_t)(lead + difference.size)};
+    return true;
+}
+
 /* Without its index, and with its game state. */
 size_t entry_bits(const struct entry *entry);
-/* At most what the indexes of `count` entries take, if the highest is `last`. */
-size_t index_bits(uint32_t count, uint32_t last);
 size_t snapshot_head_bits(const struct snapshot_head *head);
+
+/* Indexes go as the gaps between them, so the best shift is about the length of the mean gap. */
+static inline unsigned index_shift(uint32_t count, uint32_t last)
+{
+    const unsigned span = bit_length(last + 1 - count), entries = bit_length(count);
+    return span <= entries ? 0 : span - entries < LONGEST_SHIFT ? span - entries : LONGEST_SHIFT;
+}
+
+/* At most what the indexes of `count` entries take, if the highest is `last`. */
+static inline size_t index_bits(uint32_t count, uint32_t last)
+{
+    const unsigned shift = index_shift(count, last);
+    return SHIFT_BITS + (size_t)count * (shift + 1) + ((last + 1 - count) >> shift);
+}
 
 /* `entries` go by index. It may scribble on BITS_SLACK bytes past what it writes. */
 uint8_t *snapshot_put(uint8_t *at, uint32_t avatar, const struct snapshot_head *head,
@@ -76,11 +128,6 @@ struct receipt {
     bool inherits;        /* its picture has neighbours from another server */
     struct bytes missing; /* bit n is set if record `through - n` never came */
 };
-
-static inline bool receipt_lacks(const struct receipt *receipt, uint32_t back)
-{
-    return back / 8 < receipt->missing.size && receipt->missing.data[back / 8] >> back % 8 & 1;
-}
 
 uint8_t *receipt_put(uint8_t *at, const struct receipt *receipt);
 /* Reads the record that record_next() opened. */

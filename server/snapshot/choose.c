@@ -1,5 +1,4 @@
-/* Finds who enters and leaves a view, and lists the neighbours that have changed since they were last sent.
- */
+/* Finds who enters and leaves a view, and lists the neighbours that are due for an entry. */
 #include <float.h>
 
 #include "server/snapshot/view.h"
@@ -9,56 +8,57 @@ struct nearby {
     uint32_t slot;
 };
 
-/* Two marks that no entity has yet: for neighbours that are in, and for the rest of the view. */
-static uint32_t new_marks(struct entities *entities)
+static void set_status(struct view *view, uint32_t index, enum neighbour_status status, nanos now)
 {
-    if (entities->last_mark >= UINT32_MAX - 2) {
-        for (size_t slot = 0; slot < entities->glances.count; slot++)
-            entities->glances.items[slot].mark = 0;
-        entities->last_mark = 0;
-    }
-    return (entities->last_mark += 2) - 1;
-}
-
-static void set_standing(struct view *view, uint32_t index, enum standing standing, nanos now)
-{
-    struct neighbour_glance *glance = &view->glances.items[index];
     struct neighbour *neighbour = &view->neighbours.items[index];
-    glance->standing = (uint8_t)standing;
-    glance->version = 0;
-    glance->is_owed = true;
+    neighbour->status = (uint8_t)status;
+    neighbour->is_owed = true;
     /* A client keeps no game state for a neighbour that is not in its picture. */
     neighbour->state_version = 0;
     neighbour->sent_at = milliseconds_of(now);
+    view->keys.items[index].pose = NO_POSE;
 }
 
 static uint32_t add_neighbour(struct entities *entities, struct view *view, uint32_t slot)
 {
     const uint32_t index = view->spare_indexes.count ? view->spare_indexes.items[--view->spare_indexes.count]
-                                                     : (uint32_t)view->glances.count;
-    ARRAY_COVER(view->glances, index);
+                                                     : (uint32_t)view->keys.count;
+    ARRAY_COVER(view->keys, index);
     ARRAY_COVER(view->neighbours, index);
-    view->glances.items[index] = (struct neighbour_glance){slot};
+    view->keys.items[index].entity = slot;
     view->neighbours.items[index] = (struct neighbour){.last_record = view->acknowledged};
     if (!entities->table.items[slot].views++)
-        entities->viewed(entities, slot, true);
+        entities->viewed(entities, slot);
     return index;
 }
 
-/* An index is free once nothing about its last neighbour can still reach the client. */
-static bool free_if_forgotten(struct entities *entities, struct view *view, uint32_t index)
+static void remove_neighbour(struct entities *entities, struct view *view, uint32_t index)
 {
-    struct neighbour_glance *glance = &view->glances.items[index];
-    const struct neighbour *neighbour = &view->neighbours.items[index];
-    if (neighbour->sent != NO_POSE || (int32_t)(neighbour->last_record - view->acknowledged) > 0)
-        return false;
-    assert(neighbour->baseline == NO_POSE);
-    const uint32_t slot = glance->entity;
-    *glance = (struct neighbour_glance){view->entity};
+    const uint32_t slot = view->keys.items[index].entity;
+    assert(view->neighbours.items[index].baseline == NO_POSE);
+    view->keys.items[index] = (struct neighbour_key){view->entity, NOTHING_OWED};
+    view->neighbours.items[index] = (struct neighbour){0};
     ARRAY_PUSH(view->spare_indexes) = index;
     if (!--entities->table.items[slot].views)
-        entities->viewed(entities, slot, false);
-    return true;
+        entities->viewed(entities, slot);
+}
+
+/* Notes where each neighbour's entity is in the view, for index_of(). */
+static void note_places(struct views *views, const struct view *view)
+{
+    ARRAY_COVER(views->places, views->entities.table.count);
+    if (!++views->stamp) {
+        memset(views->places.items, 0, views->places.count * sizeof *views->places.items);
+        views->stamp = 1;
+    }
+    for (uint32_t index = 0; index < view->keys.count; index++)
+        views->places.items[view->keys.items[index].entity] = (struct place_in_view){views->stamp, index};
+}
+
+static uint32_t index_of(const struct views *views, uint32_t slot)
+{
+    const struct place_in_view place = views->places.items[slot];
+    return place.stamp == views->stamp ? place.index : NO_SLOT;
 }
 
 /* Hoare's selection: afterwards the `wanted` least keys come first. */
@@ -83,119 +83,162 @@ static void select_least(struct nearby *items, ptrdiff_t count, ptrdiff_t wanted
     }
 }
 
-/* Under a limit, the nearest so many. A neighbour keeps its place until another is nearer by the margin. */
+/* Under a limit, puts out all but the nearest so many, and returns those of them that may enter. A neighbour
+ * keeps its place until another is nearer by the margin. */
 static struct found keep_nearest(struct views *views, struct view *view, double entry_radius, nanos now)
 {
-    struct entities *entities = &views->entities;
-    struct entity_glance *glances = entities->glances.items;
-    const struct point centre = glances[view->entity].position;
-    const uint32_t member = new_marks(entities), kept = member + 1;
-    for (size_t index = 0; index < view->glances.count; index++)
-        if (view->glances.items[index].standing != NEIGHBOUR_OUT)
-            glances[view->glances.items[index].entity].mark = member;
-
+    const struct point *positions = views->entities.positions.items, centre = positions[view->entity];
+    const struct found found = grid_search(views->entities.grid, centre, views->reach, view->entity);
     /* The head start also settles ties, so that equally near avatars do not take turns. */
     const double head_start = pow(views->radius / views->reach, 2) * (1 - 1e-9);
-    const struct found found = grid_search(entities->grid, centre, views->reach, view->entity);
+    note_places(views, view);
     views->nearby.count = views->nearest.count = 0;
     for (size_t i = 0; i < found.count; i++) {
-        const struct entity_glance *glance = &glances[found.slots[i]];
-        const double key = point_distance_squared(centre, glance->position);
-        if (glance->mark == member)
-            ARRAY_PUSH(views->nearby) = (struct nearby){key * head_start - DBL_MIN, found.slots[i]};
+        const uint32_t slot = found.slots[i], index = index_of(views, slot);
+        const double key = point_distance_squared(centre, positions[slot]);
+        if (index != NO_SLOT && view->neighbours.items[index].status != NEIGHBOUR_OUT)
+            ARRAY_PUSH(views->nearby) = (struct nearby){key * head_start - DBL_MIN, slot};
         else if (key <= entry_radius * entry_radius)
-            ARRAY_PUSH(views->nearby) = (struct nearby){key, found.slots[i]};
+            ARRAY_PUSH(views->nearby) = (struct nearby){key, slot};
     }
     if (views->nearby.count > views->limit)
         select_least(views->nearby.items, (ptrdiff_t)views->nearby.count, views->limit);
-    for (size_t i = 0; i < views->nearby.count && i < views->limit; i++) {
-        const uint32_t slot = views->nearby.items[i].slot;
-        glances[slot].mark = kept;
-        if (point_within(centre, glances[slot].position, entry_radius))
+    for (size_t i = 0; i < views->nearby.count; i++) {
+        const uint32_t slot = views->nearby.items[i].slot, index = index_of(views, slot);
+        if (i < views->limit && point_within(centre, positions[slot], entry_radius))
             ARRAY_PUSH(views->nearest) = slot;
-    }
-    for (uint32_t index = 0; index < view->glances.count; index++) {
-        const struct neighbour_glance *glance = &view->glances.items[index];
-        if (glance->standing != NEIGHBOUR_NONE && glances[glance->entity].mark == member)
-            set_standing(view, index, NEIGHBOUR_OUT, now);
+        else if (i >= views->limit && index != NO_SLOT &&
+                 view->neighbours.items[index].status != NEIGHBOUR_OUT)
+            set_status(view, index, NEIGHBOUR_OUT, now);
     }
     return (struct found){views->nearest.items, views->nearest.count};
 }
 
-static bool has_changed(const struct entities *entities, const struct view *view, uint32_t index)
+/* Lists in `due` each neighbour that is out of reach, urgent enough, or marked for a look. Returns how many
+ * of the view's entities are within the radius. This is the one loop that runs for every pair of neighbours.
+ */
+static size_t scan(struct views *views, const struct view *view)
 {
-    const struct neighbour_glance *glance = &view->glances.items[index];
-    if (glance->standing == NEIGHBOUR_OUT)
-        return view->neighbours.items[index].sent != NO_POSE;
-    return glance->standing != NEIGHBOUR_NONE &&
-           glance->version != entities->glances.items[glance->entity].version;
+    const struct point *positions = views->entities.positions.items, centre = positions[view->entity];
+    const float *urgencies = views->entities.urgencies.items;
+    const struct neighbour_key *keys = view->keys.items;
+    const double radius_squared = views->radius * views->radius, reach_squared = views->reach * views->reach;
+    const double near_squared = radius_squared / 100, cutoff = view->cutoff;
+    uint32_t *due = views->due.items;
+    size_t within = 0;
+    for (uint32_t index = 0, count = (uint32_t)view->keys.count; index < count; index++) {
+        const double squared = point_distance_squared(centre, positions[keys[index].entity]);
+        const double bar = cutoff * (squared > near_squared ? squared : near_squared);
+        within += squared <= radius_squared;
+        /* Which neighbours are due is too random to branch on. */
+        *due = index;
+        due += (urgencies[keys[index].pose] > bar) | (squared > reach_squared);
+    }
+    views->due.count = (size_t)(due - views->due.items);
+    return within - view->spare_indexes.count;
 }
 
-/* For a neighbour that is not simply in and within reach. Returns whether it has changed. */
-static bool review(struct views *views, struct view *view, uint32_t index, bool is_within_reach,
-                   uint32_t mark, nanos now)
+/* Takes the leaves among those that scan() listed, and keeps those that need an entry. Returns how many went
+ * by their error alone. */
+static size_t review(struct views *views, struct view *view, nanos now)
 {
     struct entities *entities = &views->entities;
-    const struct neighbour_glance *glance = &view->glances.items[index];
-    if (glance->standing == NEIGHBOUR_NONE)
-        return false;
-    if (!is_within_reach && glance->standing != NEIGHBOUR_OUT)
-        set_standing(view, index, NEIGHBOUR_OUT, now);
-    if (glance->standing == NEIGHBOUR_OUT && free_if_forgotten(entities, view, index))
-        return false;
-    entities->glances.items[glance->entity].mark = mark;
-    entities->table.items[glance->entity].index = index;
-    return has_changed(entities, view, index);
+    const struct point centre = entities->positions.items[view->entity];
+    size_t kept = 0, by_error = 0;
+    for (size_t i = 0; i < views->due.count; i++) {
+        const uint32_t index = views->due.items[kept] = views->due.items[i];
+        const struct neighbour_key key = view->keys.items[index];
+        const struct point position = entities->positions.items[key.entity];
+        const struct neighbour *neighbour = &view->neighbours.items[index];
+        const bool is_within_reach = point_within(centre, position, views->reach);
+        if (is_within_reach && key.pose != NO_POSE) {
+            __builtin_prefetch(neighbour);
+            __builtin_prefetch(&entities->table.items[key.entity]);
+            by_error++;
+            kept++;
+            continue;
+        }
+        if (!is_within_reach && neighbour->status != NEIGHBOUR_OUT)
+            set_status(view, index, NEIGHBOUR_OUT, now);
+        else if (neighbour->status != NEIGHBOUR_IN && !views->limit &&
+                 point_within(centre, position, views->radius))
+            set_status(view, index, NEIGHBOUR_IN, now);
+
+        if (neighbour->status == NEIGHBOUR_OUT && neighbour->sent == NO_POSE) {
+            /* Its index is free once nothing about it can still reach the client. */
+            if ((int32_t)(neighbour->last_record - view->acknowledged) <= 0)
+                remove_neighbour(entities, view, index);
+        } else if (neighbour->sent == NO_POSE) {
+            kept += !entities->table.items[key.entity].awaits_owner;
+        } else {
+            kept += neighbour->is_owed || entities->urgencies.items[neighbour->sent] > 0;
+        }
+    }
+    views->due.count = kept;
+    return by_error;
+}
+
+static float least_cutoff(const struct views *views)
+{
+    const double angle = FAR_TOLERANCE * views->entities.units.precision / views->radius;
+    return (float)(angle * angle);
+}
+
+/* Aims to list a few more neighbours than the budget holds, so that ranking has a choice but little to do. */
+static void adjust_cutoff(const struct views *views, struct view *view, size_t listed)
+{
+    const float wanted = (float)view->budget * 8 / DIFFERENCE_BITS * 1.25F + 16;
+    const float factor = fminf(fmaxf((float)listed / wanted, 0.25F), 4);
+    view->cutoff = fminf(fmaxf(view->cutoff * factor, least_cutoff(views)), 1e6F);
+}
+
+static void enter(struct views *views, struct view *view, struct found found, nanos now)
+{
+    struct entities *entities = &views->entities;
+    const struct point centre = entities->positions.items[view->entity];
+    const bool may_be_out = views->limit || (view->inherits && !view->has_all_inherited);
+    note_places(views, view);
+    for (size_t i = 0; i < found.count; i++) {
+        const uint32_t slot = found.slots[i];
+        uint32_t index = index_of(views, slot);
+        if (index != NO_SLOT && !may_be_out)
+            continue;
+        const bool is_new = index == NO_SLOT;
+        index = is_new ? add_neighbour(entities, view, slot) : index;
+        const struct neighbour *neighbour = &view->neighbours.items[index];
+        const bool is_in_range = point_within(centre, entities->positions.items[slot], views->radius);
+        if (neighbour->status == NEIGHBOUR_IN || (neighbour->status == NEIGHBOUR_TENTATIVE && !is_in_range))
+            continue;
+        set_status(view, index, is_in_range ? NEIGHBOUR_IN : NEIGHBOUR_TENTATIVE, now);
+        if (is_new && !may_be_out)
+            views->due.items[views->due.count++] = index;
+    }
 }
 
 void view_choose(struct views *views, struct view *view, nanos now)
 {
-    struct entities *entities = &views->entities;
-    struct entity_glance *glances = entities->glances.items;
-    const struct point centre = glances[view->entity].position;
     const bool is_inheriting = view->inherits && !view->has_all_inherited;
     const double entry_radius = is_inheriting ? views->reach : views->radius;
-    const struct found found = views->limit ? keep_nearest(views, view, entry_radius, now)
-                                            : grid_search(entities->grid, centre, entry_radius, view->entity);
-
-    const uint32_t in = new_marks(entities), listed = in + 1;
-    const uint32_t count = (uint32_t)view->glances.count;
-    const double reach_squared = views->reach * views->reach;
-    ARRAY_RESERVE(views->changed, count + found.count + 1);
-    uint32_t *changed = views->changed.items;
-    for (uint32_t index = 0; index < count; index++) {
-        const struct neighbour_glance *neighbour = &view->glances.items[index];
-        struct entity_glance *entity = &glances[neighbour->entity];
-        const bool is_within_reach = point_distance_squared(centre, entity->position) <= reach_squared;
-        /* Whether a neighbour has changed is too random to branch on. */
-        *changed = index;
-        if (__builtin_expect(is_within_reach && neighbour->standing == NEIGHBOUR_IN, 1)) {
-            entity->mark = in;
-            changed += neighbour->version != entity->version;
-        } else {
-            changed += review(views, view, index, is_within_reach, listed, now);
-        }
+    const struct found found =
+        views->limit ? keep_nearest(views, view, entry_radius, now)
+                     : grid_search(views->entities.grid, views->entities.positions.items[view->entity],
+                                   entry_radius, view->entity);
+    ARRAY_RESERVE(views->due, view->keys.count + found.count + 1);
+    if (views->limit || is_inheriting) {
+        enter(views, view, found, now);
+        scan(views, view);
+    } else if (scan(views, view) != found.count) {
+        /* Mostly the view has all that the search found, and then there is no need to match the two. */
+        enter(views, view, found, now);
     }
-
-    for (size_t i = 0; i < found.count; i++) {
-        const uint32_t slot = found.slots[i];
-        if (glances[slot].mark == in)
-            continue;
-        const uint32_t index = glances[slot].mark == listed ? entities->table.items[slot].index
-                                                            : add_neighbour(entities, view, slot);
-        const bool is_in_range = point_within(centre, glances[slot].position, views->radius);
-        const enum standing standing = is_in_range ? NEIGHBOUR_IN : NEIGHBOUR_TENTATIVE;
-        if (view->glances.items[index].standing == standing)
-            continue;
-        if (!has_changed(entities, view, index))
-            *changed++ = index;
-        set_standing(view, index, standing, now);
-    }
-    views->changed.count = (size_t)(changed - views->changed.items);
+    const size_t by_error = review(views, view, now);
+    if (views->entities.goes_by_error)
+        adjust_cutoff(views, view, by_error);
 
     if (is_inheriting && view->knows_all) {
         view->has_all_inherited = true;
-        for (size_t index = 0; index < view->glances.count; index++)
-            view->glances.items[index].is_inherited = view->glances.items[index].standing != NEIGHBOUR_NONE;
+        for (size_t index = 0; index < view->neighbours.count; index++)
+            view->neighbours.items[index].is_inherited =
+                view->neighbours.items[index].status != NEIGHBOUR_NONE;
     }
 }

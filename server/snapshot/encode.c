@@ -4,57 +4,78 @@
 
 #include "server/snapshot/view.h"
 
+enum {
+    LOOKAHEAD = 12, /* entries */
+};
+
 /* Whether the client has every neighbour that it may also have had from its last server. */
 static bool is_complete(const struct view *view)
 {
     if (!view->inherits || !view->has_all_inherited)
         return false;
-    for (size_t index = 0; index < view->glances.count; index++) {
-        const struct neighbour_glance *glance = &view->glances.items[index];
-        if (glance->is_inherited && glance->standing != NEIGHBOUR_OUT &&
-            view->neighbours.items[index].baseline == NO_POSE)
+    for (size_t index = 0; index < view->neighbours.count; index++) {
+        const struct neighbour *neighbour = &view->neighbours.items[index];
+        if (neighbour->is_inherited && neighbour->status != NEIGHBOUR_OUT && neighbour->baseline == NO_POSE)
             return false;
     }
     return true;
 }
 
-static void make_entry(const struct entities *entities, const struct view *view, uint32_t index,
-                       const struct snapshot_head *head, struct entry *entry)
+static void prefetch_poses(const struct entities *entities, const struct view *view, uint32_t index)
 {
-    const struct neighbour_glance *glance = &view->glances.items[index];
+    const struct entity *entity = &entities->table.items[view->keys.items[index].entity];
+    memory_prefetch(&entities->poses.items[view->neighbours.items[index].baseline], sizeof(struct held_pose));
+    __builtin_prefetch(&entities->poses.items[entity->pose].pose.time);
+}
+
+/* Returns its size in bits. */
+static size_t make_entry(struct entities *entities, const struct view *view, uint32_t index,
+                         const struct snapshot_head *head, struct entry *entry)
+{
     const struct neighbour *neighbour = &view->neighbours.items[index];
-    const struct entity *entity = &entities->table.items[glance->entity];
-    *entry = (struct entry){.index = index, .avatar = entity->avatar};
-    if (glance->standing == NEIGHBOUR_OUT) {
-        entry->flags = ENTRY_LEAVES;
-        return;
+    const struct entity *entity = &entities->table.items[view->keys.items[index].entity];
+    const struct pose *pose = &entities->poses.items[entity->pose].pose;
+    struct held_pose *baseline =
+        neighbour->baseline == NO_POSE ? NULL : &entities->poses.items[neighbour->baseline];
+    const bool has_new_state = neighbour->state_version != entity->state_version;
+    if (baseline && neighbour->status == NEIGHBOUR_IN && !has_new_state) {
+        if (!baseline->difference.size)
+            baseline->difference = difference_pack(pose, &baseline->pose, entity->period, &entities->units);
+        if (entry_from_difference(entry, index, baseline->difference, pose, &baseline->pose, entity->period,
+                                  head))
+            return entry->packed.size;
     }
-    if (glance->standing == NEIGHBOUR_TENTATIVE)
+
+    *entry = (struct entry){.index = index, .avatar = entity->avatar};
+    if (neighbour->status == NEIGHBOUR_OUT) {
+        entry->flags = ENTRY_LEAVES;
+        return entry_bits(entry);
+    }
+    if (neighbour->status == NEIGHBOUR_TENTATIVE)
         entry->flags |= ENTRY_TENTATIVE;
-    if (neighbour->state_version != entity->state_version) {
+    if (has_new_state) {
         entry->flags |= ENTRY_HAS_STATE;
         entry->state = (struct bytes){entity->state, entity->state_size};
     }
-    entry_from_pose(entry, pose_at(entities, entity->pose), pose_at(entities, neighbour->baseline),
-                    entity->period, head, &entities->units);
+    entry_from_pose(entry, pose, baseline ? &baseline->pose : NULL, entity->period, head, &entities->units);
+    return entry_bits(entry);
 }
 
-static void note_sent(struct entities *entities, struct view *view, const struct entry *entry, nanos now)
+static void note_sent(struct entities *entities, struct view *view, const struct entry *entry,
+                      uint32_t now_ms)
 {
-    struct neighbour_glance *glance = &view->glances.items[entry->index];
+    struct neighbour_key *key = &view->keys.items[entry->index];
     struct neighbour *neighbour = &view->neighbours.items[entry->index];
-    const struct entity *entity = &entities->table.items[glance->entity];
-    const pose_id pose = entry->flags & ENTRY_LEAVES ? NO_POSE : entity->pose;
-    struct unacknowledged *sent = &ARRAY_PUSH(view->in_flight);
-    *sent =
-        (struct unacknowledged){view->last_record, entry->index, .has_state = entry->flags & ENTRY_HAS_STATE};
-    pose_hold(entities, &sent->pose, pose);
-    pose_hold(entities, &neighbour->sent, pose);
+    const struct entity *entity = &entities->table.items[key->entity];
+    const pose_id pose = pose_hold(entities, entry->flags & ENTRY_LEAVES ? NO_POSE : entity->pose);
+    view->in_flight.items[view->in_flight.count++] = (struct unacknowledged){
+        (uint16_t)view->last_record, entry->flags & ENTRY_HAS_STATE, entry->index, pose};
+    neighbour->sent = pose;
     neighbour->state_version = entity->state_version;
     neighbour->last_record = view->last_record;
-    neighbour->sent_at = milliseconds_of(now);
-    glance->version = entities->glances.items[glance->entity].version;
-    glance->is_owed = false;
+    neighbour->sent_at = now_ms;
+    neighbour->is_owed = false;
+    key->pose = neighbour->status == NEIGHBOUR_IN ? pose : NO_POSE;
 }
 
 /* Makes entries of the ranked neighbours from `first` on, for as long as they fit in `room` bytes. Sets the
@@ -64,18 +85,21 @@ static size_t pick(struct views *views, const struct view *view, size_t first, s
 {
     const size_t wanted = MIN(views->ranked.count - first, MOST_ENTRIES);
     ARRAY_RESERVE(views->entries, wanted);
+    for (size_t i = 0; i < MIN(wanted, LOOKAHEAD); i++)
+        prefetch_poses(&views->entities, view, views->ranked.items[first + i]);
     struct snapshot_head largest = *head;
     largest.count = (uint32_t)wanted;
     size_t head_bits = snapshot_head_bits(&largest), entries_bits = 0, bits = head_bits;
     for (uint32_t last = 0; head->count < wanted; head->count++) {
         const uint32_t index = views->ranked.items[first + head->count];
         struct entry *entry = &views->entries.items[head->count];
-        make_entry(&views->entities, view, index, head, entry);
+        if (head->count + LOOKAHEAD < wanted)
+            prefetch_poses(&views->entities, view, views->ranked.items[first + head->count + LOOKAHEAD]);
+        entries_bits += make_entry(&views->entities, view, index, head, entry);
         if (entry->flags & ENTRY_WHOLE && !largest.has_origin) {
             largest.has_origin = true;
             head_bits = snapshot_head_bits(&largest);
         }
-        entries_bits += entry_bits(entry);
         last = MAX(last, index);
         const size_t needed = head_bits + entries_bits + index_bits(head->count + 1, last);
         if (needed > room * 8)
@@ -93,11 +117,12 @@ static size_t send_picked(struct views *views, struct view *view, const struct s
                           size_t size, struct snapshot_sink *sink, nanos now)
 {
     const struct entry *by_index[MOST_ENTRIES];
+    ARRAY_RESERVE(view->in_flight, view->in_flight.count + head->count);
     for (size_t word = 0, count = 0; count < head->count; views->picked.items[word++] = 0)
         for (uint64_t bits = views->picked.items[word]; bits; bits &= bits - 1) {
             const size_t index = word * 64 + (size_t)__builtin_ctzll(bits);
             by_index[count] = &views->entries.items[views->entry_of.items[index]];
-            note_sent(&views->entities, view, by_index[count++], now);
+            note_sent(&views->entities, view, by_index[count++], milliseconds_of(now));
         }
     uint8_t *start = sink->reserve(sink, SNAPSHOT_FRAMING + size);
     uint8_t *end = snapshot_put(start, views->entities.table.items[view->entity].avatar, head, by_index);
@@ -110,23 +135,24 @@ void view_encode(struct views *views, struct view *view, struct snapshot_sink *s
                  struct snapshot_counts *counts)
 {
     const struct entities *entities = &views->entities;
-    const struct point centre = entities->glances.items[view->entity].position;
+    const struct point centre = entities->positions.items[view->entity];
     const struct snapshot_head plain = {
         .epoch = (uint16_t)view->epoch,
         .complete = is_complete(view),
-        .time = pose_at(entities, entities->table.items[view->entity].pose)->time,
+        .time = entities->poses.items[entities->table.items[view->entity].pose].pose.time,
         .origin = {steps_of(centre.x, entities->units.precision),
                    steps_of(centre.y, entities->units.precision)},
     };
-    ARRAY_COVER(views->picked, view->glances.count / 64);
-    ARRAY_COVER(views->entry_of, view->glances.count);
+    ARRAY_COVER(views->picked, view->keys.count / 64);
+    ARRAY_COVER(views->entry_of, view->keys.count);
 
     const size_t overhead = views->packet_overhead + LINK_HEAD_SIZE;
     const size_t full_packet = views->packet_overhead + PACKET_LIMIT;
     size_t left = view->budget + view->saved;
     for (;;) {
         /* The window's last number is repeated with no entries, which tells the client what it has missed. */
-        view->last_record += view->last_record - view->acknowledged < SNAPSHOT_WINDOW;
+        if (view->last_record - view->acknowledged < SNAPSHOT_WINDOW)
+            view->last_record++;
         struct snapshot_head head = plain;
         head.number = (uint16_t)view->last_record;
         head.lead = view->last_record - view->acknowledged;
@@ -142,7 +168,8 @@ void view_encode(struct views *views, struct view *view, struct snapshot_sink *s
         counts->records++;
         const bool is_done = counts->entries == views->ranked.count || !is_open;
         /* An entry that is larger than a whole snapshot goes once enough has been left unspent. */
-        view->saved = !is_done && !counts->entries && left > spent ? MIN(left - spent, full_packet) : 0;
+        const bool is_stuck = !is_done && !counts->entries;
+        view->saved = is_stuck ? MIN(left - spent, full_packet) : 0;
         /* A datagram that another follows may be padded to the full size. */
         if (is_done || left < full_packet + overhead + SNAPSHOT_FRAMING)
             break;

@@ -1,56 +1,62 @@
 /* The avatars that a server can show to its clients: its own, and those that its peers tell it of.
  *
- * Many clients hold the same few poses of an entity, so poses are counted and shared, and a view keeps only
- * their numbers. That keeps a crowd's memory, and the part of it that each snapshot reads, small. */
+ * In a crowd, thousands of clients hold the same few past poses of an entity. So each pose is kept once, for
+ * as long as any client may hold it, and what follows from it is worked out once: how wrong it has become,
+ * and the bits that bring it up to date. A view keeps only the poses' numbers. */
 #pragma once
 
-#include <assert.h>
-
 #include "common/base/slots.h"
-#include "common/snapshot/pose.h"
-#include "common/wire/records.h"
+#include "common/snapshot/format.h"
 #include "common/world/grid.h"
 
 typedef uint32_t pose_id;
-#define NO_POSE ((pose_id)0)
 
-struct shared_pose {
-    struct pose pose;
-    uint32_t holders;
+enum {
+    NO_POSE,      /* its urgency is infinite, since a client with no pose of a neighbour needs one */
+    NOTHING_OWED, /* stands in where no pose is wanted; its urgency is 0 */
 };
 
-/* What a view reads of each of its neighbours in each snapshot. */
-struct entity_glance {
-    struct point position; /* infinite while it is hidden */
-    uint32_t version;      /* rises with each change that a client may need; never 0 */
-    uint32_t mark;         /* for the view in hand */
+/* Steps. At the edge of a view, a moving neighbour that is predicted this well is not worth an update. With
+ * the default precision that is about a pixel on a screen. */
+#define FAR_TOLERANCE 7
+
+struct held_pose {
+    struct pose pose;
+    pose_id older; /* the entity's next, or NO_POSE */
+    uint32_t state_version;
+    struct packed difference; /* to the entity's latest pose; of size 0 until it is first needed */
 };
 
 struct entity {
     uint32_t avatar;
-    uint32_t views; /* it keeps its slot while any has it */
-    pose_id pose;
-    nanos period;
-    struct pose course;     /* the pose that last raised the version */
+    pose_id pose;           /* the latest */
     uint32_t state_version; /* 0 while it has no game state */
     uint32_t state_size;
+    nanos period;
+    nanos moved; /* the time of its latest pose that was not at rest */
     uint8_t *state;
-    bool awaits_state; /* its owner has newer game state, so it enters no picture yet */
-    uint32_t index;    /* in the view in hand */
+    uint32_t views;    /* it keeps its slot while any has it */
+    bool awaits_owner; /* for newer game state or a fresh position; until then it enters no picture */
 };
 
 struct entities {
     struct pose_units units;
-    bool extrapolates, trusts_prediction;
+    bool extrapolates, goes_by_error;
     /* Called when an entity enters its first view, and when it has left its last. */
-    void (*viewed)(struct entities *entities, uint32_t slot, bool is_viewed);
+    void (*viewed)(struct entities *entities, uint32_t slot);
 
     struct slots slots; /* by avatar */
     ARRAY(struct entity) table;
-    ARRAY(struct entity_glance) glances;
-    struct grid *grid; /* of those that are not hidden */
-    uint32_t last_mark;
-    ARRAY(struct shared_pose) poses;
+    ARRAY(struct point) positions; /* by slot; infinite while it is hidden */
+    struct grid *grid;             /* of those that are not hidden */
+    uint32_t last_state_version;
+
+    ARRAY(struct held_pose) poses;
+    /* By pose: 0 if a client that has it needs no update. Else its squared error, or infinity if it is due
+     * whatever the error. These three are apart from the poses, so that a crowd's stay in the cache. */
+    ARRAY(float) urgencies;
+    ARRAY(float) errors; /* as in struct dve_candidate */
+    ARRAY(uint32_t) holders;
     ARRAY(pose_id) spare_poses;
 };
 
@@ -66,26 +72,22 @@ void entity_remove(struct entities *entities, uint32_t slot);
 /* Gives it the move's pose, and shows it. */
 void entity_move(struct entities *entities, uint32_t slot, const struct move *move);
 void entity_set_state(struct entities *entities, uint32_t slot, struct bytes state);
-void entity_await_state(struct entities *entities, uint32_t slot, bool awaits);
 /* It leaves every view, until its next move. */
 void entity_hide(struct entities *entities, uint32_t slot);
 
 static inline bool entity_is_shown(const struct entities *entities, uint32_t slot)
 {
-    return isfinite(entities->glances.items[slot].position.x);
+    return isfinite(entities->positions.items[slot].x);
 }
 
-/* NULL for NO_POSE. It is good until the next entity_move(). */
-static inline const struct pose *pose_at(const struct entities *entities, pose_id id)
+/* A pose with no holder is freed at its entity's next move. NO_POSE may be held and released too. */
+static inline pose_id pose_hold(struct entities *entities, pose_id id)
 {
-    return id == NO_POSE ? NULL : &entities->poses.items[id].pose;
+    entities->holders.items[id]++;
+    return id;
 }
 
-/* Makes `*holder`, which may be NO_POSE, hold another pose or none. */
-static inline void pose_hold(struct entities *entities, pose_id *holder, pose_id id)
+static inline void pose_release(struct entities *entities, pose_id id)
 {
-    entities->poses.items[id].holders++;
-    if (!--entities->poses.items[*holder].holders && *holder != NO_POSE)
-        ARRAY_PUSH(entities->spare_poses) = *holder;
-    *holder = id;
+    entities->holders.items[id]--;
 }

@@ -19,26 +19,25 @@ static void rank_round_robin(const struct dve_viewer *viewer, const struct dve_c
         priorities[i] = candidates[i].unsent + viewer->period;
 }
 
+/* The cube root did best of the powers tried, and so did hurrying newcomers. */
 static void rank_distance(const struct dve_viewer *viewer, const struct dve_candidate *candidates,
                           size_t count, float *priorities)
 {
-    for (size_t i = 0; i < count; i++)
-        priorities[i] =
-            (candidates[i].unsent + viewer->period) * sqrtf(distance_weight(viewer, &candidates[i]));
+    for (size_t i = 0; i < count; i++) {
+        const struct dve_candidate *candidate = &candidates[i];
+        const float weight = cbrtf(distance_weight(viewer, candidate)) * (candidate->is_new ? 5.0F : 1);
+        priorities[i] = weight * (candidate->unsent + viewer->period);
+    }
 }
 
 static void rank_error(const struct dve_viewer *viewer, const struct dve_candidate *candidates, size_t count,
                        float *priorities)
 {
-    const float ahead = viewer->lag + 0.1F, tolerance = 2 * viewer->precision;
     for (size_t i = 0; i < count; i++) {
         const struct dve_candidate *candidate = &candidates[i];
-        const float x = candidate->error_x + candidate->error_vx * ahead;
-        const float y = candidate->error_y + candidate->error_vy * ahead;
-        float error = sqrtf(x * x + y * y);
-        error = error > tolerance ? error : 0;
-        if (candidate->is_owed)
-            error += (candidate->is_new ? viewer->radius / 10 : tolerance) * (1 + candidate->unsent);
+        /* What is owed counts as an error that grows, so that it goes in the end. */
+        const float owed = candidate->is_new ? viewer->radius * 0.1F : 2 * viewer->precision;
+        const float error = candidate->error + (float)candidate->is_owed * owed * (1 + candidate->unsent);
         priorities[i] = error * distance_weight(viewer, candidate) / candidate->bits;
     }
 }
@@ -46,7 +45,7 @@ static void rank_error(const struct dve_viewer *viewer, const struct dve_candida
 static const struct dve_priority PRIORITIES[] = {
     {"round-robin", .rank = rank_round_robin},
     {"distance", .rank = rank_distance},
-    {"error", .trusts_prediction = true, .rank = rank_error},
+    {"error", .goes_by_error = true, .rank = rank_error},
 };
 
 const struct dve_priority *priority_find(const char *name, struct error *error)

@@ -17,13 +17,22 @@ enum entity_flags {
 /* A bot's game state before its first change. Any other is newer, and 0 is none. */
 #define FIRST_STATE_TIME ((nanos)1)
 
-struct share {
-    struct move move; /* the latest, without its payload */
-    nanos state_time;
+/* Where an entity's news comes from, and who wants it. By its `owner`, an entity is one of three:
+ *
+ *   own        this server sends its moves to the watchers, and wherever the technique routes them
+ *   remote     it is watched while a view or a stay here needs it; otherwise it lapses at the deadline
+ *   ownerless  it stays in views until the deadline, unless it is known to have left
+ *
+ * A stay here usually makes it own. In a handoff it is remote on the old server, which still has its stay. */
+struct source {
+    struct move move;    /* the latest, without its payload */
+    nanos state_time;    /* of its game state's last change */
+    nanos payload_time;  /* of the latest move here with a payload, changed or not */
     uint32_t epoch;      /* of its owner's stay */
     uint32_t stay_epoch; /* of its latest stay here, under which this server speaks of it */
     uint32_t owner;      /* NO_SERVER while it has none */
     uint32_t watched;    /* the server that has this one's WATCH, or NO_SERVER */
+    nanos fresh_until;   /* if it is still being sent here, more will have come by then */
     bool has_stay, is_placed;
     /* For an own bot, the next change of its game state. For an entity that nobody sends any more, when to
      * hide or forget it. */
@@ -32,19 +41,19 @@ struct share {
     ARRAY(uint32_t) watchers;
 };
 
-static bool is_own(const struct sharing *sharing, const struct share *share)
+static bool is_own(const struct sharing *sharing, const struct source *source)
 {
-    return share->owner == sharing->host->core.measures.id;
+    return source->owner == sharing->host->core.measures.id;
 }
 
 /* An entity is on the agenda once, however often its deadline is put off. */
 static void set_deadline(struct sharing *sharing, uint32_t slot, nanos deadline)
 {
-    struct share *share = &sharing->shares.items[slot];
-    share->deadline = deadline;
-    if (deadline >= share->on_agenda)
+    struct source *source = &sharing->sources.items[slot];
+    source->deadline = deadline;
+    if (deadline >= source->on_agenda)
         return;
-    share->on_agenda = deadline;
+    source->on_agenda = deadline;
     agenda_add(&sharing->deadlines, deadline, (void *)(uintptr_t)slot);
 }
 
@@ -66,8 +75,8 @@ static uint32_t find_or_add(struct sharing *sharing, uint32_t avatar)
     if (slot != NO_SLOT)
         return slot;
     slot = entity_add(sharing->entities, avatar, avatar_traits(sharing->host->scenario, avatar).move_period);
-    ARRAY_COVER(sharing->shares, slot);
-    sharing->shares.items[slot] = (struct share){
+    ARRAY_COVER(sharing->sources, slot);
+    sharing->sources.items[slot] = (struct source){
         .move = {avatar, .time = -1}, .owner = NO_SERVER, .watched = NO_SERVER, .on_agenda = NEVER};
     return slot;
 }
@@ -85,9 +94,9 @@ static void send_entity(struct sharing *sharing, uint32_t id, uint32_t slot, uin
 {
     struct host *host = sharing->host;
     struct peer *peer = mesh_peer_if_up(sharing->mesh, id);
-    const struct share *share = &sharing->shares.items[slot];
+    const struct source *source = &sharing->sources.items[slot];
     const struct entity *entity = &sharing->entities->table.items[slot];
-    const nanos planned = flags ? host->run_time : share->move.time;
+    const nanos planned = flags ? host->run_time : source->move.time;
     if (!peer)
         return;
     /* The next move makes up for a plain one; the others change state for good. */
@@ -97,16 +106,16 @@ static void send_entity(struct sharing *sharing, uint32_t id, uint32_t slot, uin
         return;
     }
     host_count(host, COUNT_FORWARDED_MOVES, planned, !flags);
-    struct move move = share->move;
+    struct move move = source->move;
     if (flags & ENTITY_HAS_STATE)
         move.payload = (struct bytes){entity->state, entity->state_size};
     struct outlet *outlet = &peer->session.outlet;
     uint8_t *start = outlet_reserve(&sharing->mesh->outbox, outlet,
                                     RECORD_HEAD_SIZE + 1 + U64_SIZE + MOVE_BODY_SIZE + move.payload.size);
     uint8_t *at = put_short_uint(put_record(start, RECORD_ENTITY, ENTITY_FIELDS),
-                                 flags | (share->is_placed ? ENTITY_PLACED : 0));
-    at = put_short_uint(at, share->stay_epoch);
-    at = share->state_time ? put_u64(at, (uint64_t)share->state_time) : put_short_uint(at, 0);
+                                 flags | (source->is_placed ? ENTITY_PLACED : 0));
+    at = put_short_uint(at, source->stay_epoch);
+    at = source->state_time ? put_u64(at, (uint64_t)source->state_time) : put_short_uint(at, 0);
     outlet->at = move_body_put(at, &move);
     outlet_post(&sharing->mesh->outbox, outlet, URGENCY_NOW, host->now);
     host_count(host, COUNT_MESH_RECORDS, planned, 1);
@@ -116,28 +125,28 @@ static void send_entity(struct sharing *sharing, uint32_t id, uint32_t slot, uin
 /* In a handoff both servers take moves, and the old one passes its own on to the new. */
 static void publish_move(struct sharing *sharing, uint32_t slot)
 {
-    const struct share *share = &sharing->shares.items[slot];
-    struct route *route = mesh_route(sharing->mesh, &share->move);
-    for (size_t i = 0; i < share->watchers.count; i++)
-        route_add(route, share->watchers.items[i]);
-    if (share->owner != NO_SERVER && !is_own(sharing, share))
-        route_add(route, share->owner);
+    const struct source *source = &sharing->sources.items[slot];
+    struct route *route = mesh_route(sharing->mesh, &source->move);
+    for (size_t i = 0; i < source->watchers.count; i++)
+        route_add(route, source->watchers.items[i]);
+    if (source->owner != NO_SERVER && !is_own(sharing, source))
+        route_add(route, source->owner);
     while (route->count)
         send_entity(sharing, route_take(route), slot, 0);
 }
 
 static void publish_state(struct sharing *sharing, uint32_t slot)
 {
-    const struct share *share = &sharing->shares.items[slot];
-    for (size_t i = 0; i < share->watchers.count; i++)
-        send_entity(sharing, share->watchers.items[i], slot, ENTITY_HAS_STATE);
-    if (!is_own(sharing, share))
-        send_entity(sharing, share->owner, slot, ENTITY_HAS_STATE);
+    const struct source *source = &sharing->sources.items[slot];
+    for (size_t i = 0; i < source->watchers.count; i++)
+        send_entity(sharing, source->watchers.items[i], slot, ENTITY_HAS_STATE);
+    if (!is_own(sharing, source))
+        send_entity(sharing, source->owner, slot, ENTITY_HAS_STATE);
 }
 
 static void set_state(struct sharing *sharing, uint32_t slot, struct bytes state, nanos time)
 {
-    sharing->shares.items[slot].state_time = time;
+    sharing->sources.items[slot].state_time = time;
     entity_set_state(sharing->entities, slot, state);
 }
 
@@ -145,75 +154,78 @@ static void set_state(struct sharing *sharing, uint32_t slot, struct bytes state
 static void make_up_state(struct sharing *sharing, uint32_t slot, nanos time)
 {
     const struct scenario *scenario = sharing->host->scenario;
-    const struct share *share = &sharing->shares.items[slot];
-    const uint32_t avatar = share->move.avatar, size = avatar_traits(scenario, avatar).state_bytes;
+    const struct source *source = &sharing->sources.items[slot];
+    const uint32_t avatar = source->move.avatar, size = avatar_traits(scenario, avatar).state_bytes;
     if (!size || !scenario_has_bot(scenario, avatar))
         return;
-    struct rng rng =
-        rng_stream(scenario->seed ^ (uint64_t)time << 8, "game state", (uint64_t)share->epoch << 32 | avatar);
-    if (time > share->state_time) {
+    struct rng rng = rng_stream(scenario->seed ^ (uint64_t)time << 8, "game state",
+                                (uint64_t)source->epoch << 32 | avatar);
+    if (time > source->state_time) {
         uint8_t state[MOVE_PAYLOAD_LIMIT];
         memset(state, (uint8_t)rng_next(&rng), size);
         set_state(sharing, slot, (struct bytes){state, size}, time);
     }
     const double wait = -log1p(-rng_uniform(&rng)) * (double)scenario->state_period;
     if (scenario->state_period)
-        set_deadline(sharing, slot, nanos_max(sharing->host->run_time, share->state_time) + 1 + (nanos)wait);
+        set_deadline(sharing, slot, nanos_max(sharing->host->run_time, source->state_time) + 1 + (nanos)wait);
 }
 
 /* Watches an entity for as long as it is needed here, and else lets it lapse. */
 static void follow_owner(struct sharing *sharing, uint32_t slot, nanos lapse)
 {
-    struct share *share = &sharing->shares.items[slot];
-    const bool is_remote = share->owner != NO_SERVER && !is_own(sharing, share);
-    const bool is_needed = sharing->entities->table.items[slot].views || share->has_stay;
-    const uint32_t wanted = is_remote && is_needed ? share->owner : NO_SERVER;
-    if (wanted != share->watched) {
-        send_about(sharing, share->watched, RECORD_UNWATCH, share->move.avatar, share->epoch, false);
-        send_about(sharing, wanted, RECORD_WATCH, share->move.avatar, share->epoch, false);
-        share->watched = wanted;
+    struct source *source = &sharing->sources.items[slot];
+    const bool is_remote = source->owner != NO_SERVER && !is_own(sharing, source);
+    const bool is_needed = sharing->entities->table.items[slot].views || source->has_stay;
+    const uint32_t wanted = is_remote && is_needed ? source->owner : NO_SERVER;
+    if (wanted != source->watched) {
+        send_about(sharing, source->watched, RECORD_UNWATCH, source->move.avatar, source->epoch, false);
+        send_about(sharing, wanted, RECORD_WATCH, source->move.avatar, source->epoch, false);
+        source->watched = wanted;
+        if (wanted != NO_SERVER && sharing->host->run_time > source->fresh_until)
+            sharing->entities->table.items[slot].awaits_owner = true;
     }
     if (wanted != NO_SERVER)
-        share->deadline = NEVER;
-    else if (!is_own(sharing, share))
-        set_deadline(sharing, slot, share->deadline == NEVER ? lapse : nanos_max(share->deadline, lapse));
+        source->deadline = NEVER;
+    else if (!is_own(sharing, source))
+        set_deadline(sharing, slot, source->deadline == NEVER ? lapse : nanos_max(source->deadline, lapse));
 }
 
 void sharing_note_views(struct sharing *sharing, uint32_t slot)
 {
-    const bool has_owner = sharing->shares.items[slot].owner != NO_SERVER;
+    const bool has_owner = sharing->sources.items[slot].owner != NO_SERVER;
     follow_owner(sharing, slot, has_owner ? after_next_move(sharing, slot) : sharing->host->run_time);
 }
 
 static void lose_owner(struct sharing *sharing, uint32_t slot, bool has_left)
 {
-    struct share *share = &sharing->shares.items[slot];
-    share->owner = share->watched = NO_SERVER;
+    struct source *source = &sharing->sources.items[slot];
+    source->owner = source->watched = NO_SERVER;
     set_deadline(sharing, slot, after_patience(sharing));
     /* A stay here needs its position to the last. */
-    if (!has_left || share->has_stay)
+    if (!has_left || source->has_stay)
         return;
     entity_hide(sharing->entities, slot);
     set_state(sharing, slot, (struct bytes){0}, 0);
+    source->payload_time = 0;
 }
 
 /* Returns whether it was news. */
 static bool apply_move(struct sharing *sharing, uint32_t slot, const struct move *move, bool is_placed)
 {
-    struct share *share = &sharing->shares.items[slot];
+    struct source *source = &sharing->sources.items[slot];
     const bool was_shown = entity_is_shown(sharing->entities, slot);
-    const bool is_better = move->time == share->move.time && share->is_placed && !is_placed;
-    if (was_shown && move->time <= share->move.time && !is_better)
+    const bool is_better = move->time == source->move.time && source->is_placed && !is_placed;
+    if (was_shown && move->time <= source->move.time && !is_better)
         return false;
-    const struct move before = share->move;
-    share->move = *move;
-    share->move.payload = (struct bytes){0};
-    share->is_placed = is_placed;
+    const struct move before = source->move;
+    source->move = *move;
+    source->move.payload = (struct bytes){0};
+    source->is_placed = is_placed;
     if (is_placed && was_shown) {
-        share->move.velocity = before.velocity;
-        share->move.sequence = before.sequence;
+        source->move.velocity = before.velocity;
+        source->move.sequence = before.sequence;
     }
-    entity_move(sharing->entities, slot, &share->move);
+    entity_move(sharing->entities, slot, &source->move);
     return true;
 }
 
@@ -221,19 +233,19 @@ uint32_t sharing_arrive(struct sharing *sharing, const struct sync_avatar *avata
 {
     struct host *host = sharing->host;
     const uint32_t slot = find_or_add(sharing, avatar->avatar);
-    struct share *share = &sharing->shares.items[slot];
-    assert(!share->has_stay);
-    share->has_stay = true;
-    share->stay_epoch = avatar->epoch;
+    struct source *source = &sharing->sources.items[slot];
+    assert(!source->has_stay);
+    source->has_stay = true;
+    source->stay_epoch = avatar->epoch;
     apply_move(sharing, slot,
                &(struct move){avatar->avatar, .time = avatar->time, .position = avatar->position}, true);
     /* A stay that the main server has since given up may begin after word of the next has come. */
-    if (avatar->epoch >= share->epoch) {
-        share->epoch = avatar->epoch;
-        share->owner = host->core.measures.id;
-        share->deadline = NEVER;
+    if (avatar->epoch >= source->epoch) {
+        source->epoch = avatar->epoch;
+        source->owner = host->core.measures.id;
+        source->deadline = NEVER;
         make_up_state(sharing, slot, FIRST_STATE_TIME);
-        entity_await_state(sharing->entities, slot, false);
+        sharing->entities->table.items[slot].awaits_owner = false;
         /* Before the start nobody has a picture to keep. */
         for (size_t i = 0; host->run_time >= 0 && i < host->sync_host.peers.count; i++)
             send_entity(sharing, host->sync_host.peers.items[i], slot, ENTITY_ARRIVES);
@@ -244,36 +256,38 @@ uint32_t sharing_arrive(struct sharing *sharing, const struct sync_avatar *avata
 
 void sharing_depart(struct sharing *sharing, uint32_t slot, bool has_left)
 {
-    struct share *share = &sharing->shares.items[slot];
-    assert(share->has_stay);
-    share->has_stay = false;
-    if (is_own(sharing, share)) {
-        for (size_t i = 0; i < share->watchers.count; i++)
-            send_about(sharing, share->watchers.items[i], RECORD_GONE, share->move.avatar, share->epoch,
+    struct source *source = &sharing->sources.items[slot];
+    assert(source->has_stay);
+    source->has_stay = false;
+    if (is_own(sharing, source)) {
+        for (size_t i = 0; i < source->watchers.count; i++)
+            send_about(sharing, source->watchers.items[i], RECORD_GONE, source->move.avatar, source->epoch,
                        has_left);
         lose_owner(sharing, slot, has_left);
-    } else if (share->owner == NO_SERVER) {
+    } else if (source->owner == NO_SERVER) {
         lose_owner(sharing, slot, has_left);
     } else {
         follow_owner(sharing, slot, after_next_move(sharing, slot));
     }
-    share->watchers.count = 0;
+    source->watchers.count = 0;
 }
 
 void sharing_take_move(struct sharing *sharing, uint32_t slot, const struct move *move)
 {
-    const struct share *share = &sharing->shares.items[slot];
+    struct source *source = &sharing->sources.items[slot];
     const struct entity *entity = &sharing->entities->table.items[slot];
-    if (share->owner == NO_SERVER || !share->stay_epoch)
+    if (source->owner == NO_SERVER || !source->stay_epoch)
         return;
     const bool is_news = apply_move(sharing, slot, move, false);
     if (is_news && sharing->host->sync_host.peers.count)
         publish_move(sharing, slot);
     /* A bot's payload stands for its input, and only the server needs that. */
-    if (!move->payload.size || move->time <= share->state_time ||
-        scenario_has_bot(sharing->host->scenario, move->avatar) ||
-        (move->payload.size == entity->state_size &&
-         !memcmp(move->payload.data, entity->state, entity->state_size)))
+    if (!move->payload.size || move->time <= nanos_max(source->state_time, source->payload_time) ||
+        scenario_has_bot(sharing->host->scenario, move->avatar))
+        return;
+    source->payload_time = move->time;
+    if (move->payload.size == entity->state_size &&
+        !memcmp(move->payload.data, entity->state, entity->state_size))
         return;
     set_state(sharing, slot, move->payload, move->time);
     publish_state(sharing, slot);
@@ -284,11 +298,11 @@ static void answer_arrival(struct sharing *sharing, uint32_t peer, uint32_t slot
     if (was_own)
         send_entity(sharing, peer, slot, ENTITY_HAS_STATE);
     /* The spare quarter is for how far both may go before the newcomer's first snapshot. */
-    const struct found near = grid_search(sharing->entities->grid, sharing->shares.items[slot].move.position,
+    const struct found near = grid_search(sharing->entities->grid, sharing->sources.items[slot].move.position,
                                           1.25 * sharing->reach, slot);
     for (size_t i = 0; i < near.count; i++)
-        if (sharing->shares.items[near.slots[i]].has_stay &&
-            is_own(sharing, &sharing->shares.items[near.slots[i]]))
+        if (sharing->sources.items[near.slots[i]].has_stay &&
+            is_own(sharing, &sharing->sources.items[near.slots[i]]))
             send_entity(sharing, peer, near.slots[i], ENTITY_ANSWERS);
 }
 
@@ -317,25 +331,27 @@ static void take_entity(struct sharing *sharing, const struct peer *peer, struct
 
     /* Streams from different servers overtake each other, so only the epoch tells who the owner is. */
     const uint32_t slot = find_or_add(sharing, move.avatar);
-    struct share *share = &sharing->shares.items[slot];
-    const bool was_own = is_own(sharing, share);
-    if (epoch > share->epoch) {
-        share->epoch = epoch;
-        share->owner = peer->id;
+    struct source *source = &sharing->sources.items[slot];
+    const bool was_own = is_own(sharing, source);
+    if (epoch > source->epoch) {
+        source->epoch = epoch;
+        source->owner = peer->id;
     }
-    if (share->owner == NO_SERVER)
+    if (source->owner == NO_SERVER)
         return;
-    if (apply_move(sharing, slot, &move, flags & ENTITY_PLACED) && is_own(sharing, share))
+    if (apply_move(sharing, slot, &move, flags & ENTITY_PLACED) && is_own(sharing, source))
         publish_move(sharing, slot);
-    if (flags & ENTITY_HAS_STATE && state_time > share->state_time) {
+    if (flags & ENTITY_HAS_STATE && state_time > source->state_time) {
         set_state(sharing, slot, move.payload, state_time);
-        if (is_own(sharing, share))
+        if (is_own(sharing, source))
             publish_state(sharing, slot);
     }
-    if (peer->id == share->owner)
-        entity_await_state(sharing->entities, slot, state_time > share->state_time);
+    source->fresh_until = after_next_move(sharing, slot);
+    if (peer->id == source->owner)
+        sharing->entities->table.items[slot].awaits_owner = state_time > source->state_time;
     follow_owner(sharing, slot,
-                 flags & ENTITY_ANSWERS ? after_patience(sharing) : after_next_move(sharing, slot));
+                 flags & (ENTITY_ARRIVES | ENTITY_ANSWERS) ? after_patience(sharing)
+                                                           : after_next_move(sharing, slot));
     if (flags & ENTITY_ARRIVES)
         answer_arrival(sharing, peer->id, slot, was_own);
 }
@@ -343,64 +359,66 @@ static void take_entity(struct sharing *sharing, const struct peer *peer, struct
 static void take_watch(struct sharing *sharing, uint32_t peer, const struct message *message)
 {
     const uint32_t slot = slots_find(&sharing->entities->slots, message->avatar);
-    struct share *share = slot == NO_SLOT ? NULL : &sharing->shares.items[slot];
-    for (size_t i = 0; share && i < share->watchers.count; i++)
-        if (share->watchers.items[i] == peer)
-            share->watchers.items[i] = share->watchers.items[--share->watchers.count];
+    struct source *source = slot == NO_SLOT ? NULL : &sharing->sources.items[slot];
+    for (size_t i = 0; source && i < source->watchers.count; i++)
+        if (source->watchers.items[i] == peer)
+            source->watchers.items[i] = source->watchers.items[--source->watchers.count];
     if (message->type == RECORD_UNWATCH)
         return;
-    if (share && share->has_stay) {
-        ARRAY_PUSH(share->watchers) = peer;
+    if (source && source->has_stay) {
+        ARRAY_PUSH(source->watchers) = peer;
         send_entity(sharing, peer, slot, ENTITY_HAS_STATE);
     } else {
         send_about(sharing, peer, RECORD_GONE, message->avatar, message->epoch,
-                   !share || !entity_is_shown(sharing->entities, slot));
+                   !source || !entity_is_shown(sharing->entities, slot));
     }
+}
+
+static void take_gone(struct sharing *sharing, uint32_t peer, const struct message *gone)
+{
+    const uint32_t slot = slots_find(&sharing->entities->slots, gone->avatar);
+    if (slot != NO_SLOT && sharing->sources.items[slot].owner == peer &&
+        sharing->sources.items[slot].epoch <= gone->epoch)
+        lose_owner(sharing, slot, gone->clean);
 }
 
 bool sharing_take_from_peer(struct sharing *sharing, struct peer *peer, struct cursor *cursor,
                             struct record record)
 {
+    const bool is_watch = record.type == RECORD_WATCH || record.type == RECORD_UNWATCH;
     struct message message;
-    if (record_is(record, RECORD_ENTITY, ENTITY_FIELDS)) {
+    if (record_is(record, RECORD_ENTITY, ENTITY_FIELDS))
         take_entity(sharing, peer, cursor);
-    } else if (record.type == RECORD_WATCH || record.type == RECORD_UNWATCH) {
-        if (message_read(cursor, record, &message))
-            take_watch(sharing, peer->id, &message);
-    } else if (record.type != RECORD_GONE) {
+    else if (!is_watch && record.type != RECORD_GONE)
         return false;
-    } else if (message_read(cursor, record, &message)) {
-        const uint32_t slot = slots_find(&sharing->entities->slots, message.avatar);
-        if (slot != NO_SLOT && sharing->shares.items[slot].owner == peer->id &&
-            sharing->shares.items[slot].epoch <= message.epoch)
-            lose_owner(sharing, slot, message.clean);
-    }
+    else if (message_read(cursor, record, &message))
+        (is_watch ? take_watch : take_gone)(sharing, peer->id, &message);
     return true;
 }
 
 void sharing_lose_peer(struct sharing *sharing, uint32_t id)
 {
-    for (uint32_t slot = 0; slot < sharing->shares.count; slot++)
-        if (sharing->shares.items[slot].owner == id)
+    for (uint32_t slot = 0; slot < sharing->sources.count; slot++)
+        if (sharing->sources.items[slot].owner == id)
             lose_owner(sharing, slot, false);
 }
 
 static void meet_deadline(struct sharing *sharing, uint32_t slot)
 {
-    struct share *share = &sharing->shares.items[slot];
-    const nanos deadline = share->deadline;
-    share->deadline = NEVER;
-    if (is_own(sharing, share)) {
+    struct source *source = &sharing->sources.items[slot];
+    const nanos deadline = source->deadline;
+    source->deadline = NEVER;
+    if (is_own(sharing, source)) {
         make_up_state(sharing, slot, deadline);
         publish_state(sharing, slot);
-    } else if (share->has_stay) {
+    } else if (source->has_stay) {
         return;
     } else if (sharing->entities->table.items[slot].views) {
         entity_hide(sharing->entities, slot);
     } else {
         entity_remove(sharing->entities, slot);
-        free(share->watchers.items);
-        *share = (struct share){.owner = NO_SERVER, .deadline = NEVER, .on_agenda = NEVER};
+        free(source->watchers.items);
+        *source = (struct source){.owner = NO_SERVER, .deadline = NEVER, .on_agenda = NEVER};
     }
 }
 
@@ -410,22 +428,22 @@ nanos sharing_advance(struct sharing *sharing)
     while (agenda_next(&sharing->deadlines) <= now) {
         const nanos due = agenda_next(&sharing->deadlines);
         const uint32_t slot = (uint32_t)(uintptr_t)agenda_take(&sharing->deadlines);
-        struct share *share = &sharing->shares.items[slot];
-        if (share->on_agenda != due)
+        struct source *source = &sharing->sources.items[slot];
+        if (source->on_agenda != due)
             continue;
-        share->on_agenda = NEVER;
-        if (share->deadline <= now)
+        source->on_agenda = NEVER;
+        if (source->deadline <= now)
             meet_deadline(sharing, slot);
         else
-            set_deadline(sharing, slot, share->deadline);
+            set_deadline(sharing, slot, source->deadline);
     }
     return agenda_next(&sharing->deadlines);
 }
 
 void sharing_clear(struct sharing *sharing)
 {
-    for (size_t slot = 0; slot < sharing->shares.count; slot++)
-        free(sharing->shares.items[slot].watchers.items);
-    free(sharing->shares.items);
+    for (size_t slot = 0; slot < sharing->sources.count; slot++)
+        free(sharing->sources.items[slot].watchers.items);
+    free(sharing->sources.items);
     agenda_clear(&sharing->deadlines);
 }

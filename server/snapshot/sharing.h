@@ -11,15 +11,15 @@
 #include "server/base/replication.h"
 #include "server/snapshot/entities.h"
 
-struct share;
+struct source;
 
 struct sharing {
     struct host *host;
     struct mesh *mesh;
     struct entities *entities;
-    double reach;               /* of a view */
-    ARRAY(struct share) shares; /* by entity slot */
-    struct agenda deadlines;    /* slots */
+    double reach;                 /* of a view */
+    ARRAY(struct source) sources; /* by entity slot */
+    struct agenda deadlines;      /* slots */
 };
 
 void sharing_clear(struct sharing *sharing);

@@ -16,23 +16,25 @@ enum {
     WORK_OF_A_RECORD = 400,
 };
 
-/* What snapshots keep for a stay. */
-struct player {
+/* What snapshots keep for an avatar that is on this server. */
+struct local {
     uint32_t stay, entity;
-    struct view *view; /* NULL unless this server owns it, and it sees */
-    struct list turn;
+    struct view *view;    /* NULL unless this server owns it, and it sees */
+    uint32_t turn, place; /* in `turns` */
     nanos arrived;
-    bool by_handoff;
+    bool by_handoff, had_view;
 };
+
+typedef ARRAY(struct local *) turn_list;
 
 struct snapshots {
     struct replication replication;
     struct server_base *base;
     struct views views;
     struct sharing sharing;
-    ARRAY(struct player *) players; /* by stay; NULL unless it is present */
+    ARRAY(struct local *) locals; /* by stay; NULL unless it is present */
 
-    struct list *turns; /* of players */
+    turn_list *turns;
     uint32_t turn_count;
     uint64_t next_turn; /* counted from run time 0 */
     size_t viewers;
@@ -50,36 +52,41 @@ static struct snapshots *snapshots_of(struct replication *replication)
     return CONTAINER_OF(replication, struct snapshots, replication);
 }
 
-static void viewed(struct entities *entities, uint32_t slot, bool is_viewed)
+static void viewed(struct entities *entities, uint32_t slot)
 {
-    (void)is_viewed;
     sharing_note_views(&CONTAINER_OF(entities, struct snapshots, views.entities)->sharing, slot);
 }
 
-static void open_view(struct snapshots *snapshots, struct player *player, const struct sync_avatar *avatar)
+static void open_view(struct snapshots *snapshots, struct local *local, const struct sync_avatar *avatar)
 {
     const struct host *host = &snapshots->base->host;
     const struct scenario *scenario = host->scenario;
     const struct traits traits = avatar_traits(scenario, avatar->avatar);
     if (!traits.sees)
         return;
-    const nanos lag = 2 * traits.delay + (scenario->move_period + scenario->snapshot_period) / 2;
-    player->view = view_new(player->entity, avatar->epoch, snapshot_budget_bytes(scenario, traits.budget),
-                            lag, nanos_max(host->run_time, 0));
-    player->view->inherits = player->by_handoff;
+    /* A second view in one stay would number its records afresh, and the client would ignore them. */
+    assert(!local->had_view);
+    local->had_view = true;
+    local->view = view_new(local->entity, avatar->epoch, snapshot_budget_bytes(scenario, traits.budget),
+                           nanos_max(host->run_time, 0));
+    local->view->inherits = local->by_handoff;
     /* The turn follows the avatar from server to server, so its snapshots stay a period apart. */
     struct rng rng = rng_stream(scenario->seed, "snapshot phase", avatar->avatar);
-    list_append(&snapshots->turns[rng_below(&rng, snapshots->turn_count)], &player->turn);
+    local->turn = (uint32_t)rng_below(&rng, snapshots->turn_count);
+    local->place = (uint32_t)snapshots->turns[local->turn].count;
+    ARRAY_PUSH(snapshots->turns[local->turn]) = local;
     snapshots->viewers++;
 }
 
-static void close_view(struct snapshots *snapshots, struct player *player)
+static void close_view(struct snapshots *snapshots, struct local *local)
 {
-    if (!player->view)
+    if (!local->view)
         return;
-    view_free(&snapshots->views, player->view);
-    player->view = NULL;
-    list_remove(&player->turn);
+    view_free(&snapshots->views, local->view);
+    local->view = NULL;
+    turn_list *turn = &snapshots->turns[local->turn];
+    turn->items[local->place] = turn->items[--turn->count];
+    turn->items[local->place]->place = local->place;
     snapshots->viewers--;
 }
 
@@ -89,24 +96,24 @@ static void stay_changed(struct replication *replication, uint32_t slot)
     struct snapshots *snapshots = snapshots_of(replication);
     const struct stay *stay = &snapshots->base->stays.all.items[slot];
     const struct sync_avatar *avatar = stay_avatar(&snapshots->base->stays, slot);
-    ARRAY_COVER(snapshots->players, slot);
-    struct player *player = snapshots->players.items[slot];
-    if (!player && avatar->present) {
-        player = snapshots->players.items[slot] = NEW(struct player);
-        *player = (struct player){slot, sharing_arrive(&snapshots->sharing, avatar),
-                                  .arrived = snapshots->base->host.run_time,
-                                  .by_handoff = stay->previous != NO_SERVER};
+    ARRAY_COVER(snapshots->locals, slot);
+    struct local *local = snapshots->locals.items[slot];
+    if (!local && avatar->present) {
+        local = snapshots->locals.items[slot] = NEW(struct local);
+        *local = (struct local){slot, sharing_arrive(&snapshots->sharing, avatar),
+                                .arrived = snapshots->base->host.run_time,
+                                .by_handoff = stay->previous != NO_SERVER};
     }
-    if (!player)
+    if (!local)
         return;
     if (!avatar->owned)
-        close_view(snapshots, player);
-    else if (!player->view)
-        open_view(snapshots, player, avatar);
+        close_view(snapshots, local);
+    else if (!local->view)
+        open_view(snapshots, local, avatar);
     if (!avatar->present) {
-        sharing_depart(&snapshots->sharing, player->entity, stay->has_left);
-        free(player);
-        snapshots->players.items[slot] = NULL;
+        sharing_depart(&snapshots->sharing, local->entity, stay->has_left);
+        free(local);
+        snapshots->locals.items[slot] = NULL;
     }
 }
 
@@ -133,9 +140,9 @@ static void take_receipt(struct snapshots *snapshots, const struct link *link, s
     if (!receipt_read(cursor, &receipt))
         return;
     const uint32_t slot = stay_on_link(stays, stays_find(stays, receipt.avatar), link);
-    const struct player *player = slot < snapshots->players.count ? snapshots->players.items[slot] : NULL;
-    if (player && player->view && player->view->epoch == receipt.epoch)
-        view_take_receipt(&snapshots->views, player->view, &receipt, snapshots->base->host.run_time);
+    const struct local *local = slot < snapshots->locals.count ? snapshots->locals.items[slot] : NULL;
+    if (local && local->view && local->view->epoch == receipt.epoch)
+        view_take_receipt(local->view, &receipt, snapshots->base->host.run_time);
 }
 
 static bool take_from_client(struct replication *replication, struct link *link, struct cursor *cursor,
@@ -178,32 +185,48 @@ static void commit(struct snapshot_sink *sink, uint8_t *end)
 
 /* In a handoff each peer answers the arrival before its mark. After a fault there is no such sign, as the
  * neighbours may be looking for new servers themselves. */
-static bool has_heard_of_all(const struct snapshots *snapshots, const struct player *player)
+static bool has_heard_of_all(const struct snapshots *snapshots, const struct local *local)
 {
     const struct host *host = &snapshots->base->host;
     if (host->run_time - host->patience < snapshots->last_fault)
         return false;
-    return player->by_handoff ? snapshots->base->stays.all.items[player->stay].previous == NO_SERVER
-                              : host->run_time - host->patience >= player->arrived;
+    return local->by_handoff ? snapshots->base->stays.all.items[local->stay].previous == NO_SERVER
+                             : host->run_time - host->patience >= local->arrived;
 }
 
 /* Returns the work that it took. */
-static size_t send_snapshot(struct snapshots *snapshots, const struct player *player, nanos planned)
+static size_t send_snapshot(struct snapshots *snapshots, const struct local *local, nanos planned)
 {
     struct server_base *base = snapshots->base;
     struct host *host = &base->host;
-    struct stay *stay = &base->stays.all.items[player->stay];
+    struct stay *stay = &base->stays.all.items[local->stay];
     struct link_sink sink = {{reserve, commit}, &base->links.outbox, &stay->link->outlet};
-    player->view->knows_all = player->view->inherits && has_heard_of_all(snapshots, player);
+    local->view->knows_all = local->view->inherits && has_heard_of_all(snapshots, local);
     const struct snapshot_counts counts =
-        view_send(&snapshots->views, player->view, &sink.sink, host->run_time);
+        view_send(&snapshots->views, local->view, &sink.sink, host->run_time);
     host_count(host, COUNT_SNAPSHOTS, planned, 1);
     host_count(host, COUNT_SNAPSHOT_NEIGHBOURS, planned, counts.neighbours);
     host_count(host, COUNT_SNAPSHOT_CANDIDATES, planned, counts.candidates);
     host_count(host, COUNT_SNAPSHOT_RECORDS, planned, counts.records);
     host_count(host, COUNT_SERVER_DELIVERIES, planned, counts.entries);
-    stay_meter(&base->stays, player->stay, (uint32_t)counts.entries);
+    stay_meter(&base->stays, local->stay, (uint32_t)counts.entries);
     return counts.neighbours + WORK_OF_A_RECORD * counts.records;
+}
+
+/* Each client's memory is cold, and one pointer leads to the next. So each step loads a client ahead. */
+static void prefetch_ahead(const struct snapshots *snapshots, struct local *const *locals, size_t count)
+{
+    const struct stay *stays = snapshots->base->stays.all.items;
+    if (count > 3)
+        __builtin_prefetch(locals[3]);
+    if (count > 2) {
+        memory_prefetch(locals[2]->view, offsetof(struct view, missing));
+        __builtin_prefetch(&stays[locals[2]->stay]);
+    }
+    if (count > 1) {
+        view_prefetch(locals[1]->view);
+        memory_prefetch(stays[locals[1]->stay].link, offsetof(struct link, replay));
+    }
 }
 
 static nanos turn_time(const struct snapshots *snapshots, uint64_t turn)
@@ -232,13 +255,15 @@ static nanos take_turns(struct snapshots *snapshots)
     skip_missed_periods(snapshots);
     for (size_t work = 0; work < WORK_IN_A_PASS && turn_time(snapshots, snapshots->next_turn) <= now;) {
         const nanos planned = turn_time(snapshots, snapshots->next_turn);
-        const struct list *turn = &snapshots->turns[snapshots->next_turn++ % snapshots->turn_count];
-        for (struct list *node = turn->next; node != turn; node = node->next)
-            work += send_snapshot(snapshots, CONTAINER_OF(node, struct player, turn), planned);
+        const turn_list *turn = &snapshots->turns[snapshots->next_turn++ % snapshots->turn_count];
+        for (size_t i = 0; i < turn->count; i++) {
+            prefetch_ahead(snapshots, turn->items + i, turn->count - i);
+            work += send_snapshot(snapshots, turn->items[i], planned);
+        }
     }
     uint64_t next = snapshots->next_turn;
     for (uint32_t left = snapshots->turn_count / 2;
-         left && !list_first(&snapshots->turns[next % snapshots->turn_count]); left--)
+         left && !snapshots->turns[next % snapshots->turn_count].count; left--)
         next++;
     return turn_time(snapshots, next);
 }
@@ -261,14 +286,16 @@ static nanos advance(struct replication *replication)
 static void destroy(struct replication *replication)
 {
     struct snapshots *snapshots = snapshots_of(replication);
-    for (size_t slot = 0; slot < snapshots->players.count; slot++) {
-        if (snapshots->players.items[slot])
-            close_view(snapshots, snapshots->players.items[slot]);
-        free(snapshots->players.items[slot]);
+    for (size_t slot = 0; slot < snapshots->locals.count; slot++) {
+        if (snapshots->locals.items[slot])
+            close_view(snapshots, snapshots->locals.items[slot]);
+        free(snapshots->locals.items[slot]);
     }
     sharing_clear(&snapshots->sharing);
     views_clear(&snapshots->views);
-    free(snapshots->players.items);
+    free(snapshots->locals.items);
+    for (uint32_t turn = 0; turn < snapshots->turn_count; turn++)
+        free(snapshots->turns[turn].items);
     free(snapshots->turns);
     free(snapshots);
 }
@@ -284,7 +311,7 @@ struct replication *snapshots_new(struct server_base *base, struct error *error)
         (struct replication){take_from_client, take_from_peer, stay_changed, peer_down, advance, destroy};
     snapshots->base = base;
     snapshots->views = (struct views){
-        .entities = {snapshot_units(scenario), scenario->extrapolate, priority->trusts_prediction, viewed},
+        .entities = {snapshot_units(scenario), scenario->extrapolate, priority->goes_by_error, viewed},
         .priority = priority,
         .radius = scenario->aoi,
         .reach = scenario->aoi * (1 + scenario->view_margin),
@@ -299,8 +326,6 @@ struct replication *snapshots_new(struct server_base *base, struct error *error)
     snapshots->turn_count =
         (uint32_t)nanos_min(nanos_max(scenario->snapshot_period / TURN_LENGTH, 1), MOST_TURNS);
     snapshots->turns = memory_new(snapshots->turn_count, sizeof *snapshots->turns);
-    for (uint32_t turn = 0; turn < snapshots->turn_count; turn++)
-        list_init(&snapshots->turns[turn]);
     snapshots->last_fault = -NEVER;
     return &snapshots->replication;
 }

@@ -1,9 +1,16 @@
 #include "server/snapshot/view.h"
 
+#include <sys/param.h>
+
+enum {
+    LOOKAHEAD = 24, /* entries */
+};
+
 void views_clear(struct views *views)
 {
     entities_clear(&views->entities);
-    free(views->changed.items);
+    free(views->due.items);
+    free(views->places.items);
     free(views->ranked.items);
     free(views->candidates.items);
     free(views->priorities.items);
@@ -14,83 +21,111 @@ void views_clear(struct views *views)
     free(views->entries.items);
 }
 
-struct view *view_new(uint32_t entity, uint32_t epoch, size_t budget, nanos lag, nanos now)
+struct view *view_new(uint32_t entity, uint32_t epoch, size_t budget, nanos now)
 {
     struct view *view = NEW(struct view);
-    *view = (struct view){.entity = entity, .epoch = epoch, .budget = budget, .lag = lag, .heard = now};
+    *view = (struct view){.entity = entity, .epoch = epoch, .budget = budget, .heard = now};
     return view;
 }
 
 void view_free(struct views *views, struct view *view)
 {
     struct entities *entities = &views->entities;
-    for (size_t i = view->first_in_flight; i < view->in_flight.count; i++)
-        pose_hold(entities, &view->in_flight.items[i].pose, NO_POSE);
-    for (size_t index = 0; index < view->glances.count; index++) {
-        const struct neighbour_glance *glance = &view->glances.items[index];
-        pose_hold(entities, &view->neighbours.items[index].sent, NO_POSE);
-        pose_hold(entities, &view->neighbours.items[index].baseline, NO_POSE);
-        if (glance->standing != NEIGHBOUR_NONE && !--entities->table.items[glance->entity].views)
-            entities->viewed(entities, glance->entity, false);
+    for (size_t i = 0; i < view->in_flight.count; i++)
+        pose_release(entities, view->in_flight.items[i].pose);
+    for (size_t index = 0; index < view->keys.count; index++) {
+        const uint32_t slot = view->keys.items[index].entity;
+        pose_release(entities, view->neighbours.items[index].baseline);
+        if (view->neighbours.items[index].status != NEIGHBOUR_NONE && !--entities->table.items[slot].views)
+            entities->viewed(entities, slot);
     }
-    free(view->glances.items);
+    free(view->keys.items);
     free(view->neighbours.items);
     free(view->spare_indexes.items);
     free(view->in_flight.items);
     free(view);
 }
 
+/* Each receipt covers all that the ones before it did. */
+void view_take_receipt(struct view *view, const struct receipt *receipt, nanos now)
+{
+    const uint32_t news = (uint16_t)(receipt->through - view->acknowledged);
+    if (news <= view->receipt_news || news > view->last_record - view->acknowledged ||
+        receipt->missing.size > sizeof view->missing)
+        return;
+    view->receipt_news = news;
+    view->missing_size = (uint32_t)receipt->missing.size;
+    put_raw(view->missing, receipt->missing);
+    view->inherits = receipt->inherits;
+    view->heard = now;
+}
+
+static void take_loss(struct view *view, const struct unacknowledged *lost)
+{
+    struct neighbour *neighbour = &view->neighbours.items[lost->index];
+    /* A later entry replaces the pose, but carries game state only if that has changed again. */
+    const bool was_last = (uint16_t)neighbour->last_record == lost->record;
+    if (was_last)
+        neighbour->sent = neighbour->baseline;
+    if (lost->has_state)
+        neighbour->state_version = 0;
+    if (was_last || lost->has_state) {
+        neighbour->is_owed = true;
+        view->keys.items[lost->index].pose = NO_POSE;
+    }
+}
+
+static void apply_receipt(struct entities *entities, struct view *view)
+{
+    view->acknowledged += view->receipt_news;
+    size_t done = 0;
+    for (; done < view->in_flight.count; done++) {
+        const struct unacknowledged *sent = &view->in_flight.items[done];
+        const uint16_t back = (uint16_t)(view->acknowledged - sent->record);
+        if (back >= view->receipt_news)
+            break;
+        if (done + LOOKAHEAD < view->in_flight.count)
+            __builtin_prefetch(&view->neighbours.items[sent[LOOKAHEAD].index]);
+        if (back / 8U < view->missing_size && view->missing[back / 8] >> back % 8 & 1) {
+            take_loss(view, sent);
+            pose_release(entities, sent->pose);
+        } else {
+            pose_id *baseline = &view->neighbours.items[sent->index].baseline;
+            pose_release(entities, *baseline);
+            *baseline = sent->pose;
+        }
+    }
+    view->receipt_news = 0;
+    view->in_flight.count -= done;
+    if (done)
+        memmove(view->in_flight.items, view->in_flight.items + done,
+                view->in_flight.count * sizeof *view->in_flight.items);
+}
+
+void view_prefetch(const struct view *view)
+{
+    /* The processor follows a longer view by itself. */
+    enum {
+        MOST = 96
+    };
+    const size_t count = MIN(view->keys.count, MOST);
+    if (!count)
+        return;
+    memory_prefetch(view->keys.items, count * sizeof *view->keys.items);
+    memory_prefetch(view->neighbours.items, count * sizeof *view->neighbours.items);
+    memory_prefetch(view->in_flight.items,
+                    (MIN(view->in_flight.count, MOST) + 1) * sizeof *view->in_flight.items);
+}
+
 struct snapshot_counts view_send(struct views *views, struct view *view, struct snapshot_sink *sink,
                                  nanos now)
 {
     assert(entity_is_shown(&views->entities, view->entity));
+    apply_receipt(&views->entities, view);
     view_choose(views, view, now);
     view_rank(views, view, now);
-    struct snapshot_counts counts = {.neighbours = view->glances.count - view->spare_indexes.count,
-                                     .candidates = views->candidates.count};
+    struct snapshot_counts counts = {.neighbours = view->keys.count - view->spare_indexes.count,
+                                     .candidates = views->ranked.count};
     view_encode(views, view, sink, now, &counts);
     return counts;
-}
-
-static void take_loss(struct entities *entities, struct view *view, const struct unacknowledged *lost)
-{
-    struct neighbour_glance *glance = &view->glances.items[lost->index];
-    struct neighbour *neighbour = &view->neighbours.items[lost->index];
-    /* A later entry replaces the pose, but carries game state only if that has changed again. */
-    if (neighbour->last_record == lost->record) {
-        pose_hold(entities, &neighbour->sent, neighbour->baseline);
-        glance->is_owed = true;
-        glance->version = 0;
-    }
-    if (lost->has_state)
-        neighbour->state_version = glance->version = 0;
-}
-
-void view_take_receipt(struct views *views, struct view *view, const struct receipt *receipt, nanos now)
-{
-    struct entities *entities = &views->entities;
-    const uint32_t news = (uint16_t)(receipt->through - view->acknowledged);
-    if (!news || news > view->last_record - view->acknowledged)
-        return;
-    view->acknowledged += news;
-    view->inherits = receipt->inherits;
-    view->heard = now;
-    for (; view->first_in_flight < view->in_flight.count; view->first_in_flight++) {
-        struct unacknowledged *sent = &view->in_flight.items[view->first_in_flight];
-        const uint32_t back = view->acknowledged - sent->record;
-        if (back >= news)
-            break;
-        if (receipt_lacks(receipt, back))
-            take_loss(entities, view, sent);
-        else
-            pose_hold(entities, &view->neighbours.items[sent->index].baseline, sent->pose);
-        pose_hold(entities, &sent->pose, NO_POSE);
-    }
-    const size_t left = view->in_flight.count - view->first_in_flight;
-    if (view->first_in_flight > left) {
-        memmove(view->in_flight.items, view->in_flight.items + view->first_in_flight,
-                left * sizeof *view->in_flight.items);
-        view->in_flight.count = left;
-        view->first_in_flight = 0;
-    }
 }

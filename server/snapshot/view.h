@@ -1,62 +1,77 @@
 /* One client's view: who its neighbours are, and what it has been sent and has acknowledged of each.
  *
- * A snapshot takes three steps, each in a file: choose.c finds the neighbours and which of them have changed,
+ * A snapshot takes three steps, each in a file: choose.c finds the neighbours and which of them are due,
  * rank.c puts those in order, and encode.c fills datagrams from the top. view.c takes the receipts. */
 #pragma once
 
 #include <dve/priority.h>
 
-#include "common/snapshot/format.h"
 #include "server/snapshot/entities.h"
 
-enum standing {
+enum {
+    /* Typical sizes; an exact one would cost as much as encoding a neighbour that may not be sent. */
+    DIFFERENCE_BITS = 38,
+    WHOLE_BITS = 140,
+};
+
+enum neighbour_status {
     NEIGHBOUR_NONE, /* its index is free */
     NEIGHBOUR_IN,
     NEIGHBOUR_TENTATIVE, /* in the margin, where the client may have had it from its last server */
     NEIGHBOUR_OUT,       /* it keeps its index until the client has acknowledged its leave */
 };
 
-/* Apart from the rest of a neighbour, since it is all that a snapshot reads of most. */
-struct neighbour_glance {
-    uint32_t entity;  /* its slot */
-    uint32_t version; /* the entity's, when the client last lacked nothing of it; else 0 */
-    uint8_t standing;
-    bool is_inherited; /* the view is not complete until the client has it */
-    bool is_owed;      /* it must be sent, whatever the client would predict */
-} __attribute__((aligned(4)));
+/* All that a snapshot reads of most neighbours. A free index has the viewer's own slot, and NOTHING_OWED. */
+struct neighbour_key {
+    uint32_t entity; /* its slot */
+    pose_id pose;    /* the one last sent; NO_POSE if anything else about it needs a look */
+};
 
 struct neighbour {
-    pose_id sent, baseline; /* NO_POSE if the client does not have it */
+    pose_id baseline;       /* NO_POSE if the client is not known to have it */
+    pose_id sent;           /* the baseline, or one that is in flight; either of those holds it */
     uint32_t state_version; /* the one last sent */
     uint32_t last_record;   /* with an entry for it */
     uint32_t sent_at;       /* in milliseconds, which wrap */
+    uint8_t status;
+    bool is_owed;      /* it must be sent, whatever the client would predict */
+    bool is_inherited; /* the view is not complete until the client has it */
 };
 
 /* An entry that no receipt has covered yet. */
 struct unacknowledged {
-    uint32_t record, index;
-    pose_id pose;
+    uint16_t record; /* the low bits of its number */
     bool has_state;
+    uint32_t index;
+    pose_id pose;
 };
 
 struct view {
     uint32_t entity, epoch; /* the client's own */
     size_t budget;          /* bytes in one snapshot, headers included; SIZE_MAX for no limit */
     size_t saved;           /* bytes left over for an entry that no one snapshot can hold */
-    nanos lag;
+    float cutoff;           /* the squared error over distance below which a neighbour would not fit anyway */
 
-    ARRAY(struct neighbour_glance) glances; /* by index, and so is the next */
+    ARRAY(struct neighbour_key) keys; /* by index, and so is the next */
     ARRAY(struct neighbour) neighbours;
     ARRAY(uint32_t) spare_indexes;
 
     uint32_t last_record, acknowledged;
-    ARRAY(struct unacknowledged) in_flight; /* from `first_in_flight` on, oldest first */
-    size_t first_in_flight;
-    nanos heard; /* when a receipt last brought news */
+    ARRAY(struct unacknowledged) in_flight; /* oldest first */
+    nanos heard;                            /* when a receipt last brought news */
+    /* The newest receipt waits for the next snapshot, which reads the same memory. */
+    uint32_t receipt_news; /* how many records it covers past `acknowledged` */
+    uint32_t missing_size;
 
     bool inherits;          /* the client has neighbours from its last server, */
     bool knows_all;         /* this server has by now heard of every one that may be among them, */
     bool has_all_inherited; /* and the view has taken them in */
+    uint8_t missing[SNAPSHOT_WINDOW / 8];
+};
+
+/* An entity's place in the view in hand. It holds only while the stamp is the latest. */
+struct place_in_view {
+    uint32_t stamp, index;
 };
 
 /* What a server's views share: their settings, and room to work in. */
@@ -69,12 +84,14 @@ struct views {
     nanos period;
     nanos patience; /* after this long with no receipt, a client gets no entries, and so costs no memory */
 
-    ARRAY(uint32_t) changed; /* indexes, from choosing */
-    ARRAY(uint32_t) ranked;  /* indexes, from ranking */
-    ARRAY(struct dve_candidate) candidates;
-    ARRAY(float) priorities;
+    ARRAY(uint32_t) due;                /* indexes, from choosing */
+    ARRAY(uint32_t) ranked;             /* indexes, from ranking */
+    ARRAY(struct place_in_view) places; /* by entity */
+    uint32_t stamp;
     ARRAY(struct nearby) nearby;
     ARRAY(uint32_t) nearest;
+    ARRAY(struct dve_candidate) candidates;
+    ARRAY(float) priorities;
     ARRAY(uint64_t) picked; /* a bit for each index */
     ARRAY(uint16_t) entry_of;
     ARRAY(struct entry) entries;
@@ -94,15 +111,17 @@ struct snapshot_counts {
 /* Free the views first. */
 void views_clear(struct views *views);
 
-struct view *view_new(uint32_t entity, uint32_t epoch, size_t budget, nanos lag, nanos now);
+struct view *view_new(uint32_t entity, uint32_t epoch, size_t budget, nanos now);
 void view_free(struct views *views, struct view *view);
+void view_take_receipt(struct view *view, const struct receipt *receipt, nanos now);
+/* Starts loading what view_send() reads, for a view that is itself loaded. */
+void view_prefetch(const struct view *view);
 struct snapshot_counts view_send(struct views *views, struct view *view, struct snapshot_sink *sink,
                                  nanos now);
-void view_take_receipt(struct views *views, struct view *view, const struct receipt *receipt, nanos now);
 
 /* The three steps of view_send(). */
 void view_choose(struct views *views, struct view *view, nanos now);
-void view_rank(struct views *views, struct view *view, nanos now);
+void view_rank(struct views *views, const struct view *view, nanos now);
 void view_encode(struct views *views, struct view *view, struct snapshot_sink *sink, nanos now,
                  struct snapshot_counts *counts);
 

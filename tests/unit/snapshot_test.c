@@ -85,9 +85,9 @@ static void lost(struct picture_listener *listener, uint32_t neighbour)
     bench->state_heard[neighbour] = 0;
 }
 
-static void viewed(struct entities *entities, uint32_t slot, bool is_viewed)
+static void viewed(struct entities *entities, uint32_t slot)
 {
-    assert_int_equal(entities->table.items[slot].views, is_viewed);
+    assert_true(entities->table.items[slot].views <= 1);
 }
 
 static struct bench *bench_new(uint64_t seed, uint32_t avatars, const char *priority, size_t budget)
@@ -101,7 +101,7 @@ static struct bench *bench_new(uint64_t seed, uint32_t avatars, const char *prio
                                   .period = PERIOD,
                                   .patience = 3 * SECOND};
     bench->views.entities = (struct entities){
-        {PRECISION, 10 * PERIOD, PERIOD}, true, bench->views.priority->trusts_prediction, viewed};
+        {PRECISION, 10 * PERIOD, PERIOD}, true, bench->views.priority->goes_by_error, viewed};
     entities_init(&bench->views.entities, 100);
     bench->sink = (struct snapshot_sink){reserve, commit};
     bench->listener = (struct picture_listener){saw, lost};
@@ -110,7 +110,7 @@ static struct bench *bench_new(uint64_t seed, uint32_t avatars, const char *prio
     bench->transits = g_array_new(FALSE, FALSE, sizeof(struct transit));
     for (uint32_t avatar = 0; avatar < avatars; avatar++)
         assert_int_equal(entity_add(&bench->views.entities, avatar, PERIOD), avatar);
-    bench->view = view_new(0, 1, budget, 2 * PERIOD, 0);
+    bench->view = view_new(0, 1, budget, 0);
     snapshot_stream_follow(&bench->stream, 1, &bench->picture);
     return bench;
 }
@@ -121,7 +121,7 @@ static void bench_free(struct bench *bench)
     view_free(&bench->views, bench->view);
     for (uint32_t avatar = 0; avatar < bench->avatars; avatar++)
         entity_remove(entities, avatar);
-    assert_int_equal(entities->spare_poses.count, entities->poses.count - 1);
+    assert_int_equal(entities->spare_poses.count, entities->poses.count - 2);
     views_clear(&bench->views);
     snapshot_stream_clear(&bench->stream);
     picture_clear(&bench->picture);
@@ -169,7 +169,7 @@ static void deliver(struct bench *bench, const struct transit *transit)
     if (record_is(record, RECORD_RECEIPT, RECEIPT_FIELDS)) {
         struct receipt receipt;
         assert_true(receipt_read(&cursor, &receipt));
-        view_take_receipt(&bench->views, bench->view, &receipt, bench->step * PERIOD);
+        view_take_receipt(bench->view, &receipt, bench->step * PERIOD);
     } else {
         assert_true(record_is(record, RECORD_SNAPSHOT, SNAPSHOT_FIELDS));
         assert_int_equal(cursor_u32(&cursor), 0);
@@ -271,7 +271,7 @@ static void a_silent_client_takes_bounded_memory_and_recovers(void **state)
     run_until(bench, 650, false);
     assert_int_equal(bench->view->in_flight.capacity, in_flight);
     assert_true(bench->views.entities.poses.count <= poses + 1);
-    assert_true(bench->view->glances.count < bench->avatars);
+    assert_true(bench->view->keys.count < bench->avatars);
     bench->loss = 0;
     run_until(bench, MOST_STEPS, true);
     assert_picture_is_exact(bench);

@@ -15,27 +15,25 @@ extern "C" {
 struct dve_candidate {
     uint32_t avatar;
     float distance;
-    float unsent;             /* time since it was last sent, or since it came into view */
-    float error_x, error_y;   /* its latest position, less what the client would predict for that time */
-    float error_vx, error_vy; /* its velocity, less the one that the client has */
-    float bits;               /* about what sending it takes */
-    bool is_new;              /* the client does not have it, and the errors are 0 */
-    bool is_owed;             /* it is new, has new game state or has come to rest, so it goes in the end */
+    float unsent; /* time since it was last sent, or since it came into view */
+    float error;  /* how far its latest move is from where the client predicts it; 0 if it is new */
+    float bits;   /* about what sending it takes */
+    bool is_new;  /* the client does not have it */
+    bool is_owed; /* it is new, has new game state, or was lost on the way */
 };
 
 struct dve_viewer {
     uint32_t avatar;
     float radius, precision;
     float period; /* between snapshots */
-    float lag;    /* from a move until a neighbour's client can have it */
 };
 
 struct dve_priority {
     const char *name;
-    /* If set, a neighbour that keeps to the course that the client knows is no candidate. */
-    bool trusts_prediction;
-    /* Sets a priority for each candidate, and the highest fill the budget. One that is not above 0 is left
-     * out even if there is room, unless it is owed. */
+    /* If set, the candidates are only those that the client predicts wrongly, and of those the worst by error
+     * over distance, a few more than fit. Otherwise they are all that have moved. */
+    bool goes_by_error;
+    /* Sets a priority for each candidate, and the highest fill the budget. */
     void (*rank)(const struct dve_viewer *viewer, const struct dve_candidate *candidates, size_t count,
                  float *priorities);
 };
