@@ -6,6 +6,7 @@
 #include "client/bots/schedule.h"
 #include "client/bots/tally.h"
 #include "common/log/downsample.h"
+#include "common/scenario/network.h"
 
 #define DRAIN_TIME (2 * SECOND)
 

@@ -115,7 +115,7 @@ static void take_rules(struct client *client, struct rules rules)
     struct emulator *emulator = &client->outbox.emulator;
     client->rules = rules;
     client_moves_init(client);
-    emulator->impairment = (struct impairment){rules.delay, rules.jitter, rules.loss};
+    emulator->impairment = (struct net_path){rules.delay, rules.jitter, rules.loss};
     client->outbox.driver->random(client->outbox.driver, &emulator->rng, sizeof emulator->rng);
 }
 

@@ -42,7 +42,7 @@ static void take_number(struct emulator *emulator, struct delayed *delayed)
 bool emulator_send(struct emulator *emulator, channel_id channel, const struct endpoint *to,
                    nanos *stream_free_at, struct bytes bytes, nanos now)
 {
-    const struct impairment *impairment = &emulator->impairment;
+    const struct net_path *impairment = &emulator->impairment;
     const bool lost = rng_uniform(&emulator->rng) < impairment->loss;
     if (lost && !stream_free_at)
         return false;

@@ -4,15 +4,7 @@
 #include "common/base/agenda.h"
 #include "common/base/slots.h"
 #include "common/link/core.h"
-
-/* Linux's least retransmission timeout. */
-#define RETRANSMISSION (200 * MILLISECOND)
-
-/* A packet's delay is uniform in [delay - jitter, delay + jitter], less any part below zero. */
-struct impairment {
-    nanos delay, jitter;
-    double loss;
-};
+#include "common/wire/net_path.h"
 
 /* Of a link that has datagrams waiting. */
 struct numbering {
@@ -21,7 +13,7 @@ struct numbering {
 
 /* All zero passes everything at once. */
 struct emulator {
-    struct impairment impairment;
+    struct net_path impairment;
     struct rng rng;
     struct agenda waiting;
     struct slots links; /* each link's packet numbers, by its key */

@@ -4,6 +4,7 @@
 
 #include "common/base/memory.h"
 #include "common/movement/population.h"
+#include "common/scenario/network.h"
 
 enum {
     LOGGED_UPDATES = 1000000,
@@ -140,5 +141,5 @@ struct view_sample sampling_view(const struct scenario *scenario, const struct p
     return (struct view_sample){
         nanos_max(SHORTEST_PICTURE_INTERVAL, (nanos)fmin(observed_time / pictures, 1e18)),
         TIMED_UPDATES / fmax(updates, TIMED_UPDATES),
-        extremes.mean_period + 2 * (extremes.longest_delay + extremes.longest_jitter)};
+        extremes.mean_period + 2 * network_worst_case(scenario).client};
 }

@@ -133,10 +133,6 @@ struct extremes scenario_extremes(const struct scenario *scenario)
     for (uint32_t i = 0; i <= scenario->class_count; i++) {
         const double share = class_share(scenario, i);
         const struct traits traits = class_traits(scenario, i);
-        if (share > 0 || i == scenario->class_count) {
-            extremes.longest_delay = nanos_max(extremes.longest_delay, traits.delay);
-            extremes.longest_jitter = nanos_max(extremes.longest_jitter, traits.jitter);
-        }
         if (share <= 0)
             continue;
         const double period = nanos_to_seconds(traits.move_period);
@@ -145,7 +141,6 @@ struct extremes scenario_extremes(const struct scenario *scenario)
         moves_per_second += share / period;
         extremes.top_speed = fmax(extremes.top_speed, traits.speed);
         extremes.longest_step = fmax(extremes.longest_step, traits.speed * period);
-        extremes.most_loss = fmax(extremes.most_loss, traits.loss);
         extremes.has_npcs |= !traits.sees;
     }
     extremes.mean_period = llround(1e9 / moves_per_second);

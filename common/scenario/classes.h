@@ -50,14 +50,12 @@ struct seat {
 
 struct seat avatar_seat(const struct scenario *scenario, uint32_t avatar);
 
-/* Over the classes that have a share. The delays also cover outside clients. */
+/* Over the classes that have a share. */
 struct extremes {
     nanos shortest_period, longest_period;
     nanos mean_period; /* if all had this one, they would make as many moves */
     double top_speed;
     double longest_step; /* from one move to the next */
-    nanos longest_delay, longest_jitter;
-    double most_loss;
     bool has_npcs;
 };
 

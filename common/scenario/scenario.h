@@ -125,16 +125,6 @@ static inline bool scenario_has_bot(const struct scenario *scenario, uint32_t id
     return id < (scenario->trace || scenario->lifetime ? FIRST_CLIENT_ID : scenario->avatars);
 }
 
-#define LEAST_PATIENCE (3 * SECOND)
-
-/* How long a move waits for its ACKs, or for the snapshot that confirms it. */
-static inline nanos scenario_patience(const struct scenario *scenario)
-{
-    return LEAST_PATIENCE + 4 * (scenario->delay + scenario->jitter) + 2 * scenario->server_delay +
-           (scenario->replication == REPLICATION_SNAPSHOT ? 2 * scenario->snapshot_period
-                                                          : nanos_max(scenario->hold, 0));
-}
-
 /* Reads what scenario_to_text() wrote. It opens no file, so any daemon can call it. */
 struct scenario *scenario_from_text(const char *text, struct error *error);
 /* INI text with every option resolved; release with g_free(). */

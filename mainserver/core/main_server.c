@@ -93,12 +93,11 @@ static void begin_placing(struct main_server *main)
 
 static void start(struct main_server *main)
 {
-    const struct scenario *scenario = main->scenario;
+    const struct worst_case worst = network_worst_case(main->scenario);
     struct measures *measures = &main->core.measures;
     main->phase = PHASE_RUNNING;
     measures->started = true;
-    measures->zero =
-        main->now + NOTICE_TIME + scenario->delay + scenario->jitter + 2 * scenario->server_delay;
+    measures->zero = main->now + NOTICE_TIME + worst.client + 2 * worst.server;
     main->run_time = main->now - measures->zero;
     members_tell(main, ROLE_MAIN, &(struct message){RECORD_START, .clock = measures->zero});
     main_notify(main, (struct notice){NOTICE_STARTED});
@@ -107,8 +106,8 @@ static void start(struct main_server *main)
 static bool has_drained(const struct main_server *main)
 {
     const nanos since_end = main->run_time - main->run_end;
-    return since_end >= NOTICE_TIME + 2 * main->scenario->server_delay && !count_bots(main, false) &&
-           !planning_is_awaited(main) &&
+    return since_end >= NOTICE_TIME + 2 * network_worst_case(main->scenario).server &&
+           !count_bots(main, false) && !planning_is_awaited(main) &&
            (since_end >= scenario_patience(main->scenario) || ownership_is_settled(main));
 }
 

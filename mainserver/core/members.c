@@ -51,13 +51,14 @@ static void welcome(struct main_server *main, struct member *member)
     const struct scenario *scenario = main->scenario;
     const struct measures *measures = &main->core.measures;
     const bool outside = member->session.role == ROLE_CLIENT;
+    const struct net_path usual = network_usual_path(scenario);
     member->role = (enum role)member->session.role;
     if (member->role != ROLE_SERVER)
-        member_send(main, member,
-                    &(struct message){RECORD_RULES,
-                                      .rules = {scenario->transport, scenario->move_period, scenario->delay,
-                                                scenario->jitter, scenario_patience(scenario), scenario->aoi,
-                                                scenario->loss}});
+        member_send(
+            main, member,
+            &(struct message){RECORD_RULES,
+                              .rules = {scenario->transport, scenario->move_period, usual.delay, usual.jitter,
+                                        scenario_patience(scenario), scenario->aoi, usual.loss}});
     if (member->role != ROLE_SERVER && scenario->replication == REPLICATION_SNAPSHOT)
         member_send(main, member,
                     &(struct message){RECORD_SNAPSHOT_RULES,

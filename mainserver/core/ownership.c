@@ -196,8 +196,8 @@ uint32_t ownership_abort_handoffs(struct main_server *main, nanos before)
 static bool is_unreachable(const struct main_server *main, const struct region *region)
 {
     const struct scenario *scenario = main->scenario;
-    const bool may_be_chance =
-        scenario->transport == TRANSPORT_UDP && scenario->loss > 0 && scenario->loss < 1;
+    const double loss = network_worst_case(scenario).loss;
+    const bool may_be_chance = scenario->transport == TRANSPORT_UDP && loss > 0 && loss < 1;
     return !region->has_served && (region->is_cut_from_bots || !may_be_chance);
 }
 

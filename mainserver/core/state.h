@@ -15,6 +15,7 @@
 
 #include "common/base/slots.h"
 #include "common/link/uplink.h"
+#include "common/scenario/network.h"
 #include "mainserver/core/main_server.h"
 
 enum phase {

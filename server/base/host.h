@@ -6,6 +6,7 @@
 
 #include "common/link/uplink.h"
 #include "common/log/journal.h"
+#include "common/scenario/network.h"
 #include "server/base/overload.h"
 #include "server/sync/technique.h"
 
@@ -21,6 +22,7 @@ struct host {
     struct journal *journal;
     struct uplink uplink;
     struct scenario *scenario; /* NULL until the main server's welcome */
+    struct worst_case worst_case;
     nanos patience;
     nanos now;      /* on the driver's clock */
     nanos run_time; /* negative before the start */

@@ -148,7 +148,7 @@ static bool shake_hands(struct mesh *mesh, struct peer *peer, const struct packe
         mesh->peers[peer->id] = peer;
     }
     peer->up = true;
-    peer->watch = (struct watch){.heard = mesh->host->now, .delay = mesh->host->scenario->server_delay};
+    peer->watch = (struct watch){.heard = mesh->host->now, .delay = mesh->host->worst_case.server};
     ARRAY_PUSH(mesh->host->sync_host.peers) = peer->id;
     SYNC_NOTIFY(mesh->host, peer_up, peer->id);
     return true;

@@ -1,5 +1,7 @@
 #include "server/base/overload.h"
 
+#include "common/scenario/network.h"
+
 #define SATURATED 0.9
 #define NEAR_LIMIT 0.7
 #define USUAL_WEIGHT 0.1
@@ -18,12 +20,12 @@ enum {
 
 void overload_init(struct overload *overload, const struct scenario *scenario)
 {
-    const nanos client_delay = scenario->delay + scenario->jitter;
+    const struct worst_case worst = network_worst_case(scenario);
     *overload = (struct overload){
         .adapts = scenario->hold == HOLD_AUTO,
         .hold = nanos_max(scenario->hold, 0),
-        .one_way = client_delay + scenario->server_delay,
-        .round_trip = 3 * client_delay + 2 * scenario->server_delay,
+        .one_way = worst.client + worst.server,
+        .round_trip = 3 * worst.client + 2 * worst.server,
         .behind_since = {NEVER, NEVER},
     };
 }

@@ -202,13 +202,12 @@ static void withdraw(struct stays *stays, uint32_t slot)
 
 void stay_wind_down(struct stays *stays, uint32_t slot)
 {
-    const struct scenario *scenario = stays->host->scenario;
+    const struct worst_case *worst = &stays->host->worst_case;
     withdraw(stays, slot);
     /* Jitter can let a DETACH overtake the last move. */
     set_deadline(stays, slot,
-                 stays->all.items[slot].client_detached
-                     ? 2 * scenario->jitter
-                     : DETACH_PATIENCE + 4 * (scenario->delay + scenario->jitter));
+                 stays->all.items[slot].client_detached ? 2 * worst->jitter
+                                                        : DETACH_PATIENCE + 4 * worst->client);
 }
 
 void stays_detach(struct stays *stays, struct link *link, const struct message *detach)

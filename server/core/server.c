@@ -28,16 +28,16 @@ static bool set_up(struct server *server, const struct message *welcome, struct 
     host->sync = host->technique ? host->technique->create(&host->sync_host, error) : NULL;
     if (!host->sync)
         return false;
+    host->worst_case = network_worst_case(scenario);
     host->patience = scenario_patience(scenario);
     overload_init(&host->overload, scenario);
     server->replication = scenario->replication == REPLICATION_SNAPSHOT ? snapshots_new(&server->base, error)
                                                                         : forwarding_new(&server->base);
     if (!server->replication)
         return false;
-    server->base.links.outbox.emulator =
-        (struct emulator){{scenario->delay, scenario->jitter, scenario->loss},
-                          rng_stream(scenario->seed, "server links", welcome->id)};
-    server->base.mesh.outbox.emulator.impairment.delay = scenario->server_delay;
+    server->base.links.outbox.emulator = (struct emulator){
+        network_usual_path(scenario), rng_stream(scenario->seed, "server links", welcome->id)};
+    server->base.mesh.outbox.emulator.impairment.delay = host->worst_case.server;
     host->core.measures.gauges[GAUGE_RECEIVE_BUFFER] =
         (int64_t)host->driver->size_port(host->driver, scenario->receive_buffer);
     uplink_set_window(&host->uplink, scenario_window(scenario));

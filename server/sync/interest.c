@@ -4,6 +4,7 @@
  * Every peer stores every claimed tile. So a server has only so many on each level, and claims what does not
  * fit as one cell of the next: avatars that keep reaching new places cost needless moves, but no memory. */
 #include "common/scenario/classes.h"
+#include "common/scenario/network.h"
 #include "server/sync/coverage.h"
 
 #define PROCESSING_TIME (5 * MILLISECOND)
@@ -130,7 +131,7 @@ static void arrived(struct sync *sync, uint32_t slot, bool by_handoff)
     const struct scenario *scenario = sync->host->scenario;
     const struct traits own = avatar_traits(scenario, sync->host->avatars.items[slot].avatar);
     const nanos lead =
-        own.move_period + own.delay + own.jitter + 2 * scenario->server_delay + PROCESSING_TIME;
+        own.move_period + own.delay + own.jitter + 2 * network_worst_case(scenario).server + PROCESSING_TIME;
     interest->anchors.items[slot] = (struct anchor){.margin = -1, .lead_seconds = nanos_to_seconds(lead)};
     moved(sync, slot);
 }

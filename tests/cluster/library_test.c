@@ -1,4 +1,5 @@
 /* The public library on the simulator, seen only through its callbacks. */
+#include "common/scenario/network.h"
 #include "tests/support/players.h"
 
 static const char *const TECHNIQUES[] = {"t1", "t2", "interest"};

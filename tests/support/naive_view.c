@@ -4,6 +4,7 @@
 
 #include "common/movement/sampling.h"
 #include "common/part/layout.h"
+#include "common/scenario/network.h"
 
 #define STEP MILLISECOND
 

@@ -1,5 +1,6 @@
 #include "client/bots/schedule.h"
 #include "common/movement/resolve.h"
+#include "common/scenario/network.h"
 #include "tests/support/world.h"
 
 static struct error error;
@@ -213,7 +214,7 @@ static void avatars_have_their_own_values(void **state)
         assert_near(sizes[i], 1000, 100);
     }
     const struct extremes extremes = scenario_extremes(scenario);
-    assert_true(extremes.has_npcs && extremes.longest_delay == 200 * MILLISECOND);
+    assert_true(extremes.has_npcs && network_worst_case(scenario).client == 203 * MILLISECOND);
     assert_near(nanos_to_seconds(extremes.mean_period), 1 / (0.25 * 10 + 0.75 * 0.5), 1e-9);
 
     const char *file = scratch_file("classes.ini", "class = a share=30% delay=5ms speed=2\n");

@@ -6,6 +6,7 @@
 #include "common/alloc/allocator.h"
 #include "common/log/reader.h"
 #include "common/movement/population.h"
+#include "common/scenario/network.h"
 #include "server/snapshot/priorities.h"
 #include "server/sync/technique.h"
 
@@ -130,7 +131,7 @@ static bool check_partition(const struct scenario *scenario, const struct popula
 
 bool scenario_check(const struct scenario *scenario, struct error *error)
 {
-    if (scenario->loss >= 1 && scenario->transport == TRANSPORT_UDP)
+    if (network_worst_case(scenario).loss >= 1 && scenario->transport == TRANSPORT_UDP)
         return error_input(error,
                            "a `loss` of 1 is 100%%, so no avatar could reach its server; for one packet in "
                            "a hundred, write 1%%");

@@ -11,6 +11,7 @@
 #include "bench/support/output/folder.h"
 #include "bench/support/output/tree.h"
 #include "common/base/descriptors.h"
+#include "common/scenario/network.h"
 
 #define EXIT_TIME (5 * SECOND) /* for the next of the daemons that were told to stop */
 #define OVERDUE_TIME (30 * SECOND)

@@ -4,6 +4,7 @@
 
 #include "bench/run/check/check.h"
 #include "common/io/buffers.h"
+#include "common/scenario/network.h"
 
 enum {
     AVATARS_WORTH_A_PROCESS = 250,

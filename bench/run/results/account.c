@@ -6,6 +6,7 @@
 #include "bench/run/verdict/verdict.h"
 #include "common/part/part.h"
 #include "common/scenario/classes.h"
+#include "common/scenario/network.h"
 #include "common/wire/records.h"
 
 #define UNEXPLAINED_LIMIT 0.01

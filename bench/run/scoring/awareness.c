@@ -3,8 +3,8 @@
 #include "bench/run/scoring/truth.h"
 #include "bench/support/sorter/sorter.h"
 #include "common/base/slots.h"
-#include "common/link/emulator.h"
 #include "common/scenario/classes.h"
+#include "common/scenario/network.h"
 #include "common/stats/measures.h"
 
 /* A delivery, with the planned time of its move. Avatars are slots. */
@@ -34,11 +34,10 @@ struct awareness {
 
 nanos awareness_race_time(const struct scenario *scenario, nanos longest_hold)
 {
-    const struct extremes extremes = scenario_extremes(scenario);
+    const struct worst_case worst = network_worst_case(scenario);
     /* A stream loses nothing, but one avatar's move can overtake another's that has to be sent again. */
-    const nanos resent = scenario->transport == TRANSPORT_TCP && extremes.most_loss > 0 ? RETRANSMISSION : 0;
-    return 2 * (extremes.longest_delay + extremes.longest_jitter + scenario->server_delay + longest_hold) +
-           resent + 5 * MILLISECOND;
+    const nanos resent = scenario->transport == TRANSPORT_TCP && worst.loss > 0 ? RETRANSMISSION : 0;
+    return 2 * (worst.client + worst.server + longest_hold) + resent + 5 * MILLISECOND;
 }
 
 struct awareness *awareness_new(const struct scenario *scenario, const struct population *population,

@@ -4,6 +4,7 @@
 #include "bench/support/sorter/sorter.h"
 #include "common/base/slots.h"
 #include "common/movement/sampling.h"
+#include "common/scenario/network.h"
 #include "common/stats/counters.h"
 
 /* An avatar that is in an observer's range, in its picture, or both. */

@@ -6,6 +6,7 @@
 #include "common/base/limits.h"
 #include "common/movement/resolve.h"
 #include "common/scenario/inputs.h"
+#include "common/scenario/network.h"
 #include "common/scenario/settings.h"
 #include "common/text/numbers.h"
 
@@ -56,7 +57,8 @@ static bool check_sockets(const struct capacity_request *request, const struct s
 
 uint32_t steps_bots_per_socket(const struct capacity_request *request, const struct scenario *given)
 {
-    const bool packets_matter = given->work || given->jitter || given->loss > 0 || given->hold > 0 ||
+    const struct worst_case worst = network_worst_case(given);
+    const bool packets_matter = given->work || worst.jitter || worst.loss > 0 || given->hold > 0 ||
                                 given->delay_spread || given->class_count;
     const bool only_counts =
         !find_requirement(request, "^(?!servers\\..*(deliveries_per_s|moves_per_s|avatars)$|load\\.)");

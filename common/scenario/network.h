@@ -1,0 +1,41 @@
+/* The emulated network of a scenario. Whatever depends on its delays asks here, and reads no option. */
+#pragma once
+
+#include "common/scenario/scenario.h"
+#include "common/wire/net_path.h"
+
+/* One end of a path. */
+struct place {
+    bool is_server;
+    uint32_t id;
+};
+
+static inline struct place at_avatar(uint32_t avatar)
+{
+    return (struct place){false, avatar};
+}
+
+static inline struct place at_server(uint32_t server)
+{
+    return (struct place){true, server};
+}
+
+/* At least one end is a server. */
+struct net_path network_path(const struct scenario *scenario, struct place from, struct place to);
+/* What a client link has unless the main server says otherwise. */
+struct net_path network_usual_path(const struct scenario *scenario);
+
+/* Bounds on every path of a run, those of outside clients included. */
+struct worst_case {
+    nanos client; /* one way on a client link, with its jitter */
+    nanos server; /* one way between servers */
+    nanos jitter;
+    double loss;
+};
+
+struct worst_case network_worst_case(const struct scenario *scenario);
+
+#define LEAST_PATIENCE (3 * SECOND)
+
+/* How long a move waits for its ACKs, or for the snapshot that confirms it. */
+nanos scenario_patience(const struct scenario *scenario);
