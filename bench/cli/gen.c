@@ -34,26 +34,11 @@ static void print_counts(const struct generated *counts, const struct scenario *
 /* Only flags are named, since a scenario file usually serves `dve run` too. */
 static void name_unused_flags(const scenario_draft *draft)
 {
-    static const char *const FOR_RUNS[] = {"warmup",
-                                           "move-bytes",
-                                           "work",
-                                           "sync",
-                                           "sync-period",
-                                           "tick",
-                                           "maxtick",
-                                           "pacing",
-                                           "alloc",
-                                           "param",
-                                           "transport",
-                                           "hold",
-                                           "bots-per-socket",
-                                           "receive-buffer",
-                                           "delay",
-                                           "jitter",
-                                           "loss",
-                                           "server-delay",
-                                           "score",
-                                           "pin"};
+    static const char *const FOR_RUNS[] = {
+        "warmup",           "move-bytes",     "work",   "sync",  "sync-period", "tick",
+        "maxtick",          "pacing",         "alloc",  "param", "transport",   "hold",
+        "bots-per-socket",  "receive-buffer", "jitter", "loss",  "loss-burst",  "bandwidth",
+        "server-bandwidth", "score",          "pin"};
     for (size_t i = 0; i < G_N_ELEMENTS(FOR_RUNS); i++) {
         const struct setting *setting = draft_setting(draft, FOR_RUNS[i]);
         if (setting && setting->layer == LAYER_FLAG)

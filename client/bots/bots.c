@@ -2,6 +2,7 @@
 
 #include <glib.h>
 
+#include "client/bots/meters.h"
 #include "client/bots/observers.h"
 #include "client/bots/schedule.h"
 #include "client/bots/tally.h"
@@ -27,6 +28,7 @@ struct bots {
     struct scenario *scenario; /* NULL until the welcome */
     struct schedule schedule;
     struct tally tally;
+    struct meters meters;
     struct observers observers;
     ARRAY(struct downsampler) logs; /* by bot */
     GQueue departures;
@@ -50,6 +52,7 @@ static void take_step(struct bots *bots, struct step step, nanos run_time)
         downsample_flush(log, bots->settings.journal, bot->avatar);
         tally_drop_join(&bots->tally, step.bot, step.time, bots->client.rules.patience);
         observers_leave(&bots->observers, bot->avatar, run_time);
+        meters_leave(&bots->meters, step.bot, step.time, measures->counters.window);
         client_leave(&bots->client, bot->slot, step.time);
         const struct departure departure = {step.bot, bots->client.pending.next};
         if (step.for_good)
@@ -60,6 +63,7 @@ static void take_step(struct bots *bots, struct step step, nanos run_time)
     if (step.kind == STEP_JOIN) {
         *log = downsample_start(step.time);
         tally_begin_join(&bots->tally, step.bot, step.time);
+        meters_join(&bots->meters, step.bot, step.time);
         bot->slot = client_join(&bots->client, bot->avatar, step.bot, step.time, motion.position);
         if (!avatar_traits(bots->scenario, bot->avatar).sees)
             client_blind(&bots->client, bot->slot);
@@ -130,6 +134,9 @@ static bool set_up(struct bots *bots, const struct message *welcome, struct erro
     ARRAY_COVER(bots->logs, bots->schedule.bots.count);
     bots->client.core.input_interval = input_interval_for(scenario->hold);
     bots->client.avatars_per_link = scenario->bots_per_socket;
+    if (scenario->bots_per_socket == 1)
+        meters_init(&bots->meters, bots->schedule.bots.count);
+    bots->client.traffic = bots->meters.traffic;
     uplink_set_window(&bots->client.uplink, scenario_window(scenario));
     struct step step;
     while (schedule_next_first_join(&bots->schedule, &step))
@@ -310,12 +317,23 @@ static nanos advance(struct core *core, nanos now, struct load load)
     return next;
 }
 
+static void read_meter(struct bots *bots, uint32_t bot)
+{
+    struct measures *measures = &bots->client.core.measures;
+    struct class_measures *class = tally_class(&bots->tally, bot);
+    if (class)
+        meters_read(&bots->meters, bot, measures->counters.window, &class->traffic);
+    if (!class || avatar_traits(bots->scenario, bots->schedule.bots.items[bot].avatar).sees)
+        meters_read(&bots->meters, bot, measures->counters.window, &measures->traffic);
+}
+
 static void finish(struct core *core, nanos now)
 {
     struct bots *bots = (struct bots *)core;
     client_finish(core, now);
     tally_finish(&bots->tally);
     for (uint32_t bot = 0; bot < bots->schedule.bots.count; bot++) {
+        read_meter(bots, bot);
         tally_drop_join(&bots->tally, bot, core_run_time(core, now), bots->client.rules.patience);
         downsample_flush(&bots->logs.items[bot], bots->settings.journal,
                          bots->schedule.bots.items[bot].avatar);
@@ -329,6 +347,7 @@ static void destroy(struct core *core)
     schedule_clear(&bots->schedule);
     observers_clear(&bots->observers);
     tally_clear(&bots->tally);
+    meters_clear(&bots->meters);
     free(bots->logs.items);
     g_queue_clear_full(&bots->departures, g_free);
     scenario_free(bots->scenario);

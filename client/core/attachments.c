@@ -33,7 +33,8 @@ void attachments_remind(struct client *client, struct client_avatar *avatar, siz
 static void remind_again_later(struct client *client, struct client_avatar *avatar, nanos now)
 {
     attachments_remind(client, avatar, 0);
-    avatar->retry = now + RETRY_INTERVAL + 2 * (client->rules.delay + client->rules.jitter);
+    const struct client_link *awaited = avatar->other.link ? avatar->other.link : avatar->serving.link;
+    avatar->retry = now + RETRY_INTERVAL + 2 * client_link_delay(client, awaited);
     agenda_add(&client->retries, avatar->retry, (void *)(uintptr_t)(avatar - client->avatars.items));
 }
 
@@ -54,7 +55,7 @@ bool attachments_take_assign(struct client *client, struct client_avatar *avatar
     else
         release(client, &avatar->serving, now);
     *(avatar->serving.link ? &avatar->other : &avatar->serving) =
-        (struct attachment){client_links_take(client, assign, now), false, assign->epoch};
+        (struct attachment){client_links_take(client, assign, avatar->tag, now), false, assign->epoch};
     put_raw(avatar->token, assign->bytes);
     avatar->give_up = now + 4 * client->rules.patience;
     remind_again_later(client, avatar, now);

@@ -58,9 +58,10 @@ static void forget(struct client *client, uint32_t slot, nanos now)
     struct client_avatar *avatar = &client->avatars.items[slot];
     const struct rules *rules = &client->rules;
     if (client_takes_snapshots(client))
-        client_moves_excuse(client, avatar,
-                            core_run_time(&client->core, now) -
-                                2 * (rules->delay + rules->jitter + rules->snapshot_period));
+        client_moves_excuse(
+            client, avatar,
+            core_run_time(&client->core, now) -
+                2 * (client_link_delay(client, avatar->serving.link) + rules->snapshot_period));
     if (client->handlers.dropping)
         client->handlers.dropping(client, avatar->tag, now);
     receiving_clear(avatar);
@@ -100,7 +101,7 @@ static void finish_parting(struct client *client, uint32_t slot, nanos now)
 
 bool client_is_sending(const struct client *client)
 {
-    return slots_count(&client->slots) || client->outbox.emulator.waiting.heap.count ||
+    return slots_count(&client->slots) || client->outbox.emulator.line.count ||
            client_links_await_farewell(client);
 }
 
@@ -115,7 +116,7 @@ static void take_rules(struct client *client, struct rules rules)
     struct emulator *emulator = &client->outbox.emulator;
     client->rules = rules;
     client_moves_init(client);
-    emulator->impairment = (struct net_path){rules.delay, rules.jitter, rules.loss};
+    client->next_path = client_usual_path(client);
     client->outbox.driver->random(client->outbox.driver, &emulator->rng, sizeof emulator->rng);
 }
 
@@ -139,6 +140,15 @@ static bool take_refusal(struct client *client, uint32_t avatar, nanos now)
     return was_staying || client->core.measures.role == ROLE_BOTS;
 }
 
+static void take_assign(struct client *client, const struct message *assign, nanos now)
+{
+    const uint32_t slot = client_slot(client, assign->avatar);
+    if (slot == NO_SLOT || !attachments_take_assign(client, &client->avatars.items[slot], assign, now))
+        return;
+    client_moves_send_waiting(client, &client->avatars.items[slot]);
+    finish_parting(client, slot, now);
+}
+
 static void take_from_main(struct uplink *uplink, const struct message *message, nanos now)
 {
     struct client *client = CONTAINER_OF(uplink, struct client, uplink);
@@ -147,12 +157,11 @@ static void take_from_main(struct uplink *uplink, const struct message *message,
         take_rules(client, message->rules);
     } else if (message->type == RECORD_SNAPSHOT_RULES) {
         take_snapshot_rules(client, message->rules);
+    } else if (message->type == RECORD_PATH) {
+        client->next_path = message->path;
     } else if (message->type == RECORD_ASSIGN) {
-        const uint32_t slot = client_slot(client, message->avatar);
-        if (slot == NO_SLOT || !attachments_take_assign(client, &client->avatars.items[slot], message, now))
-            return;
-        client_moves_send_waiting(client, &client->avatars.items[slot]);
-        finish_parting(client, slot, now);
+        take_assign(client, message, now);
+        client->next_path = client_usual_path(client);
     } else if (message->type == RECORD_ALIVE) {
         client_links_take_alive(client, message, now);
     } else if (has_rules) {
@@ -175,6 +184,8 @@ static bool take_from_server(struct client *client, struct client_link *link, st
     if (packet.size > PACKET_LIMIT || head.key != link->outlet.head.key ||
         !replay_accept(&link->replay, head.number))
         return false;
+    if (link->received)
+        core_count_traffic(&client->core, link->received, link->outlet.transport, packet.size, now);
     struct record record;
     struct message message;
     while (record_next(&cursor, &record)) {

@@ -20,12 +20,17 @@ static struct client_link *any_link(const struct client_server *server)
     return node ? CONTAINER_OF(node, struct client_link, node) : NULL;
 }
 
-static struct client_link *link_new(struct client *client, const struct message *assign)
+static struct client_link *link_new(struct client *client, const struct message *assign, uint32_t tag)
 {
     struct driver *driver = client->outbox.driver;
     struct client_link *link = NEW(struct client_link);
     char *address = message_text(assign);
     link->server = assign->server;
+    link->outlet.shaper.path = client->next_path;
+    if (client->traffic) {
+        link->outlet.sent = &client->traffic[tag].up;
+        link->received = &client->traffic[tag].down;
+    }
     link->outlet.transport = (enum transport)client->rules.transport;
     link->outlet.channel = driver->connect(driver, address, link->outlet.transport, link);
     driver->random(driver, &link->outlet.head, sizeof link->outlet.head);
@@ -33,18 +38,35 @@ static struct client_link *link_new(struct client *client, const struct message 
     return link;
 }
 
-struct client_link *client_links_take(struct client *client, const struct message *assign, nanos now)
+static struct client_link *link_with_room(const struct client_server *server, const struct net_path *path)
+{
+    for (struct list *node = server->links_with_room.next; node != &server->links_with_room;
+         node = node->next) {
+        struct client_link *link = CONTAINER_OF(node, struct client_link, node);
+        if (net_path_equals(&link->outlet.shaper.path, path))
+            return link;
+    }
+    return NULL;
+}
+
+nanos client_link_delay(const struct client *client, const struct client_link *link)
+{
+    const struct net_path path = link ? link->outlet.shaper.path : client_usual_path(client);
+    return path.delay + path.jitter + queue_time(path.rate);
+}
+
+struct client_link *client_links_take(struct client *client, const struct message *assign, uint32_t tag,
+                                      nanos now)
 {
     struct client_server *server = server_of(client, assign->server);
     if (!any_link(server))
         server->watch.heard = now;
-    struct list *first = list_first(&server->links_with_room);
-    struct client_link *link =
-        first ? CONTAINER_OF(first, struct client_link, node) : link_new(client, assign);
-    assert(link->server == assign->server && (link->avatars || !first));
+    struct client_link *shared = link_with_room(server, &client->next_path);
+    struct client_link *link = shared ? shared : link_new(client, assign, tag);
+    assert(link->server == assign->server && (link->avatars || !shared));
     if (++link->avatars >= client->avatars_per_link)
         list_append(&server->full_links, &link->node);
-    else if (!first)
+    else if (!shared)
         list_append(&server->links_with_room, &link->node);
     return link;
 }

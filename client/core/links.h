@@ -1,4 +1,4 @@
-/* Sockets to region servers. Avatars on one server share a link until it is full. */
+/* Sockets to region servers. Avatars with one server and one path to it share a link until it is full. */
 #pragma once
 
 #include "client/core/state.h"
@@ -14,13 +14,17 @@ struct client_server {
 struct client_link {
     struct outlet outlet;
     uint32_t server, avatars;
+    struct traffic *received; /* NULL unless it is counted */
     struct replay_window replay;
     struct list node; /* on one of its server's lists, or the client's list of idle links */
     nanos idle_since;
     uint32_t farewell; /* the epoch in the DETACH of the last avatar to leave, until that is answered */
 };
 
-struct client_link *client_links_take(struct client *client, const struct message *assign, nanos now);
+struct client_link *client_links_take(struct client *client, const struct message *assign, uint32_t tag,
+                                      nanos now);
+/* The most that the emulated link adds to a packet, one way. `link` may be NULL. */
+nanos client_link_delay(const struct client *client, const struct client_link *link);
 void client_links_give_back(struct client *client, struct client_link *link, nanos now);
 void client_links_expire(struct client *client, nanos now);
 /* Whether an idle stream may hold records that its server has yet to read. */

@@ -47,14 +47,20 @@ enum {
 struct client_avatar;
 struct client_server;
 
+struct link_traffic {
+    struct traffic up, down;
+};
+
 /* Embed it, and wrap whichever of core.calls need more. */
 struct client {
     struct core core;
     struct uplink uplink;
     struct client_handlers handlers;
-    struct rules rules;        /* set by the time of WELCOME */
-    struct pose_units units;   /* likewise; all zero under forwarding */
-    uint32_t avatars_per_link; /* 1 unless changed */
+    struct rules rules;           /* set by the time of WELCOME */
+    struct pose_units units;      /* likewise; all zero under forwarding */
+    uint32_t avatars_per_link;    /* 1 unless changed */
+    struct link_traffic *traffic; /* by tag; NULL unless the embedder counts it, with one avatar to a link */
+    struct net_path next_path;    /* of the link that the next ASSIGN names */
 
     struct slots slots;
     ARRAY(struct client_avatar) avatars;
@@ -69,6 +75,11 @@ struct client {
     bool *may_observe;
     struct agenda lapses;
 };
+
+static inline struct net_path client_usual_path(const struct client *client)
+{
+    return (struct net_path){client->rules.delay, client->rules.jitter, client->rules.loss};
+}
 
 static inline bool client_takes_snapshots(const struct client *client)
 {

@@ -98,6 +98,16 @@ static inline void core_count(struct core *core, enum counter counter, nanos now
     counters_add(&core->measures.counters, counter, core_run_time(core, now), amount);
 }
 
+/* Counts one packet of a client link, if it falls in the measured window. */
+static inline void core_count_traffic(const struct core *core, struct traffic *traffic,
+                                      enum transport transport, size_t size, nanos now)
+{
+    if (!window_holds(core->measures.counters.window, core_run_time(core, now)))
+        return;
+    traffic->packets++;
+    traffic->bytes += size + packet_overhead(transport);
+}
+
 /* Only the first failure is kept. */
 #define core_fail(core, ...) \
     ((void)((core)->state == CORE_RUNNING && \

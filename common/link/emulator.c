@@ -1,87 +1,61 @@
 #include "common/link/emulator.h"
 
-struct delayed {
-    channel_id channel;
-    bool addressed, is_shuffled;
-    struct endpoint to;
-    size_t size;
-    uint8_t bytes[];
+enum {
+    SEGMENT_SIZE = 1448, /* TCP's payload in a packet of 1,500 bytes */
 };
 
-static struct link_head head_of(const struct delayed *delayed)
+static uint64_t size_with_headers(enum packet_kind kind, size_t size)
 {
-    struct cursor cursor = cursor_over((struct bytes){delayed->bytes, delayed->size});
-    struct link_head head = {0};
-    link_head_read(&cursor, &head);
-    return head;
+    if (kind == PACKET_DATAGRAM)
+        return size + packet_overhead(TRANSPORT_UDP);
+    return size + (size + SEGMENT_SIZE - 1) / SEGMENT_SIZE * packet_overhead(TRANSPORT_TCP);
 }
 
-/* On a busy link, jitter lets thousands of datagrams overtake one, which the far end would then refuse as a
- * possible replay. So a link's datagrams take its numbers in the order in which they leave. */
-static void await_number(struct emulator *emulator, const struct delayed *delayed)
+/* Moves `time` on to when the packet's last bit leaves. False if the queue has no room for it. */
+static bool pass_queue(uint64_t rate, nanos *idle_at, enum packet_kind kind, size_t size, nanos *time)
 {
-    const struct link_head head = head_of(delayed);
-    uint32_t slot = slots_find(&emulator->links, head.key);
-    if (slot == NO_SLOT) {
-        slot = slots_take(&emulator->links, head.key);
-        ARRAY_COVER(emulator->numberings, slot);
-        emulator->numberings.items[slot].next = head.number;
-    }
-    emulator->numberings.items[slot].waiting++;
-}
-
-static void take_number(struct emulator *emulator, struct delayed *delayed)
-{
-    const uint64_t key = head_of(delayed).key;
-    struct numbering *numbering = &emulator->numberings.items[slots_find(&emulator->links, key)];
-    link_head_put(delayed->bytes, (struct link_head){key, numbering->next++});
-    if (!--numbering->waiting)
-        slots_release(&emulator->links, key);
-}
-
-bool emulator_send(struct emulator *emulator, channel_id channel, const struct endpoint *to,
-                   nanos *stream_free_at, struct bytes bytes, nanos now)
-{
-    const struct net_path *impairment = &emulator->impairment;
-    const bool lost = rng_uniform(&emulator->rng) < impairment->loss;
-    if (lost && !stream_free_at)
+    if (!rate)
+        return true;
+    const nanos sent = nanos_max(*time, *idle_at) + transmission_time(rate, size_with_headers(kind, size));
+    if (kind != PACKET_STREAM && sent - *time > USUAL_QUEUE_TIME && sent - *time > queue_time(rate))
         return false;
-    const nanos least = nanos_max(0, impairment->delay - impairment->jitter);
-    const nanos spread = impairment->delay + impairment->jitter - least;
-    nanos due = now + least + (nanos)rng_below(&emulator->rng, (uint64_t)spread + 1);
-    if (stream_free_at)
-        due = *stream_free_at = nanos_max(due + (lost ? RETRANSMISSION : 0), *stream_free_at);
-
-    struct delayed *delayed = memory_new(1, sizeof *delayed + bytes.size);
-    *delayed = (struct delayed){.channel = channel, .addressed = to != NULL, .size = bytes.size};
-    if (to)
-        delayed->to = *to;
-    put_raw(delayed->bytes, bytes);
-    delayed->is_shuffled = spread && !stream_free_at;
-    if (delayed->is_shuffled)
-        await_number(emulator, delayed);
-    agenda_add(&emulator->waiting, due, delayed);
+    *time = *idle_at = sent;
     return true;
 }
 
-nanos emulator_advance(struct emulator *emulator, struct driver *driver, nanos now)
+/* Gilbert's model: every packet in a burst is lost, and none outside one. */
+static bool draw_loss(struct shaper *shaper, struct rng *rng)
 {
-    while (agenda_next(&emulator->waiting) <= now) {
-        struct delayed *delayed = agenda_take(&emulator->waiting);
-        if (delayed->is_shuffled)
-            take_number(emulator, delayed);
-        driver->send(driver, delayed->channel, delayed->addressed ? &delayed->to : NULL,
-                     (struct bytes){delayed->bytes, delayed->size});
-        free(delayed);
-    }
-    return agenda_next(&emulator->waiting);
+    const struct net_path *path = &shaper->path;
+    double chance = path->loss;
+    if (path->loss_burst >= 1 && path->loss < 1 && shaper->burst != BURST_UNKNOWN)
+        chance = shaper->burst == BURST_INSIDE ? 1 - 1 / path->loss_burst
+                                               : path->loss / (1 - path->loss) / path->loss_burst;
+    const bool lost = rng_uniform(rng) < chance;
+    shaper->burst = lost ? BURST_INSIDE : BURST_OUTSIDE;
+    return lost;
 }
 
-void emulator_clear(struct emulator *emulator)
+enum packet_fate emulator_send(struct emulator *emulator, struct shaper *shaper, enum packet_kind kind,
+                               struct destination to, struct bytes bytes, nanos now)
 {
-    while (emulator->waiting.heap.count)
-        free(agenda_take(&emulator->waiting));
-    agenda_clear(&emulator->waiting);
-    slots_clear(&emulator->links);
-    free(emulator->numberings.items);
+    const struct net_path *path = &shaper->path;
+    struct card *card = emulator->card;
+    nanos due = now;
+    if (card && !pass_queue(card->rate, &card->idle_at, kind, bytes.size, &due))
+        return FATE_CARD_FULL;
+    if (!pass_queue(path->rate, &shaper->idle_at, kind, bytes.size, &due))
+        return FATE_LINK_FULL;
+    emulator->longest_wait = nanos_max(emulator->longest_wait, due - now);
+
+    const bool lost = draw_loss(shaper, &emulator->rng);
+    if (lost && kind == PACKET_DATAGRAM)
+        return FATE_LOST;
+    const nanos least = nanos_max(0, path->delay - path->jitter);
+    const nanos spread = path->delay + path->jitter - least;
+    due += least + (nanos)rng_below(&emulator->rng, (uint64_t)spread + 1);
+    if (kind != PACKET_DATAGRAM)
+        due = shaper->last_arrival = nanos_max(due + (lost ? RETRANSMISSION : 0), shaper->last_arrival);
+    delay_line_add(&emulator->line, to, bytes, due, spread && kind == PACKET_DATAGRAM);
+    return FATE_SENT;
 }

@@ -36,7 +36,7 @@ void outbox_clear(struct outbox *outbox)
         outbox->spare = chunk->next;
         free(chunk);
     }
-    emulator_clear(&outbox->emulator);
+    delay_line_clear(&outbox->emulator.line);
 }
 
 static struct chunk *chunk_take(struct outbox *outbox, size_t size)
@@ -122,17 +122,36 @@ static bool is_blocked(const struct outbox *outbox, const struct outlet *outlet)
            outbox->driver->backlog(outbox->driver, outlet->channel) > LINK_BACKLOG_LIMIT;
 }
 
+static enum packet_fate emulate(struct outbox *outbox, struct outlet *outlet, struct bytes bytes, nanos now)
+{
+    struct core *core = outbox->core;
+    const enum packet_kind kind = outbox->kind != OUTBOX_LINKS         ? PACKET_STREAM
+                                  : outlet->transport == TRANSPORT_TCP ? PACKET_FRAME
+                                                                       : PACKET_DATAGRAM;
+    const enum packet_fate fate =
+        emulator_send(&outbox->emulator, &outlet->shaper, kind,
+                      (struct destination){outlet->channel, outlet->to}, bytes, now);
+    int64_t *longest = &core->measures.gauges[GAUGE_LONGEST_QUEUE];
+    *longest = nanos_max(*longest, outbox->emulator.longest_wait);
+    if (fate != FATE_SENT)
+        losses_count_emulated(core, bytes, now);
+    if (fate == FATE_LINK_FULL || fate == FATE_CARD_FULL)
+        core_count(core, fate == FATE_LINK_FULL ? COUNT_LINK_QUEUE_DROPS : COUNT_CARD_QUEUE_DROPS, now, 1);
+    return fate;
+}
+
 static void send_packet(struct outbox *outbox, struct outlet *outlet, struct bytes bytes, nanos now)
 {
     if (outbox->kind == OUTBOX_LINKS) {
         core_count(outbox->core, COUNT_CLIENT_PACKETS, now, 1);
         core_count(outbox->core, COUNT_CLIENT_BYTES, now, bytes.size);
     }
-    nanos *stream_free_at = outlet->transport == TRANSPORT_TCP ? &outlet->stream_free_at : NULL;
-    if (!emulator_is_on(&outbox->emulator))
+    if (!emulator_affects(&outbox->emulator, &outlet->shaper))
         outbox->driver->send(outbox->driver, outlet->channel, outlet->to, bytes);
-    else if (!emulator_send(&outbox->emulator, outlet->channel, outlet->to, stream_free_at, bytes, now))
-        losses_count_emulated(outbox->core, bytes, now);
+    else if (emulate(outbox, outlet, bytes, now) == FATE_LINK_FULL)
+        return;
+    if (outlet->sent)
+        core_count_traffic(outbox->core, outlet->sent, outlet->transport, bytes.size, now);
 }
 
 void outlet_flush(struct outbox *outbox, struct outlet *outlet, nanos now)
@@ -195,7 +214,7 @@ nanos outbox_advance(struct outbox *outbox, nanos now)
     if (costly_checks)
         check_held(outbox);
     nanos next = release_held(outbox, now);
-    if (outbox->emulator.waiting.heap.count)
-        next = nanos_min(next, emulator_advance(&outbox->emulator, outbox->driver, now));
+    if (outbox->emulator.line.count)
+        next = nanos_min(next, delay_line_advance(&outbox->emulator.line, outbox->driver, now));
     return next;
 }

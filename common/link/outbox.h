@@ -4,6 +4,7 @@
 #include "common/base/list.h"
 #include "common/link/emulator.h"
 #include "common/link/pace.h"
+#include "common/stats/traffic.h"
 
 enum urgency {
     URGENCY_NONE,
@@ -26,7 +27,8 @@ struct outlet {
     channel_id channel;
     const struct endpoint *to;
     struct link_head head; /* client links only */
-    nanos stream_free_at;
+    struct traffic *sent;  /* if not NULL, it counts the measured window */
+    struct shaper shaper;
 };
 
 enum outbox_kind {

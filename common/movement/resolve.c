@@ -12,6 +12,7 @@
 #include "common/scenario/inputs.h"
 #include "common/scenario/saved.h"
 #include "common/scenario/settings.h"
+#include "common/scenario/sites.h"
 #include "common/text/units.h"
 
 #define USUAL_AOI 0.11 /* with which the movements' lengths were chosen */
@@ -219,7 +220,8 @@ struct scenario *scenario_resolve(const scenario_draft *draft, struct error *err
     struct scenario *scenario = scenario_assemble(draft, error);
     if (scenario && scenario_find_saved_inputs(scenario, draft, error) && check_inputs(scenario, error) &&
         (scenario->trace ? survey_trace : survey_patterns)(scenario, draft, &survey, error) &&
-        scenario_complete(scenario, draft, error) && check_actions(scenario, draft, survey.bounds, error) &&
+        scenario_complete(scenario, draft, error) && sites_load(scenario, error) &&
+        check_actions(scenario, draft, survey.bounds, error) &&
         choose_sampling(scenario, draft, survey.mean_avatars, error))
         return scenario;
     scenario_free(scenario);

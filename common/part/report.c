@@ -152,6 +152,34 @@ static bool server_trips_from_json(json_t *json, struct measures *measures)
            round_trips_from_json(json, measures_round_trips(measures, (uint32_t)server));
 }
 
+/* Adds nothing if no player was measured. */
+static json_t *with_traffic(json_t *owner, const struct player_traffic *traffic)
+{
+    if (traffic->seconds <= 0)
+        return owner;
+    json_t *json = json_pack("{sf}", "seconds", traffic->seconds);
+    for (int figure = 0; figure < TRAFFIC_FIGURES; figure++)
+        json_object_set_new(json, TRAFFIC_NAMES[figure],
+                            json_pack("{sI so}", "total", (json_int_t)traffic->totals[figure], "rates",
+                                      histogram_to_json(&traffic->rates[figure])));
+    json_object_set_new(owner, "traffic", json);
+    return owner;
+}
+
+static bool traffic_from_json(const json_t *owner, struct player_traffic *traffic)
+{
+    json_t *json = json_object_get(owner, "traffic"), *rates = NULL;
+    traffic->seconds = json_number_value(json_object_get(json, "seconds"));
+    for (int figure = 0; json && figure < TRAFFIC_FIGURES; figure++) {
+        json_int_t total = 0;
+        if (json_unpack(json, "{s{sI so}}", TRAFFIC_NAMES[figure], "total", &total, "rates", &rates) ||
+            !histogram_from_json(rates, &traffic->rates[figure]))
+            return false;
+        traffic->totals[figure] = (uint64_t)total;
+    }
+    return true;
+}
+
 static json_t *class_to_json(const struct class_measures *class)
 {
     json_t *counts = json_object();
@@ -175,7 +203,8 @@ static bool class_from_json(json_t *json, struct measures *measures)
     for (int counter = 0; counter < COUNTER_KINDS; counter++)
         class->counters.measured[counter] =
             (uint64_t)json_integer_value(json_object_get(counts, COUNTER_NAMES[counter]));
-    return round_trips_from_json(trips, &class->trips) && histogram_from_json(joins, &class->joins);
+    return round_trips_from_json(trips, &class->trips) && histogram_from_json(joins, &class->joins) &&
+           traffic_from_json(json, &class->traffic);
 }
 
 static json_t *fault_to_json(const struct fault *fault)
@@ -247,13 +276,16 @@ json_t *report_to_json(const struct measures *measures, struct usage usage)
         json_array_append_new(faults, fault_to_json(&measures->faults.items[i]));
     json_t *classes = json_array();
     for (size_t i = 0; i < measures->classes.count; i++)
-        json_array_append_new(classes, class_to_json(measures->classes.items[i]));
-    return json_pack("{sb sb si si so so so so so so so so}", "started", measures->started, "stopped_early",
-                     measures->stopped_early, "servers_seen", (int)measures->servers_seen, "bots_seen",
-                     (int)measures->bots_seen, "asr_mean", mean_to_json(measures->asr_mean), "columns",
-                     columns, "timings", timings, "round_trips", trips, "classes", classes, "faults", faults,
-                     "actions", texts_to_json(measures->actions.items, measures->actions.count), "problems",
-                     problems_to_json(measures));
+        json_array_append_new(classes, with_traffic(class_to_json(measures->classes.items[i]),
+                                                    &measures->classes.items[i]->traffic));
+    json_t *report =
+        json_pack("{sb sb si si so so so so so so so so}", "started", measures->started, "stopped_early",
+                  measures->stopped_early, "servers_seen", (int)measures->servers_seen, "bots_seen",
+                  (int)measures->bots_seen, "asr_mean", mean_to_json(measures->asr_mean), "columns", columns,
+                  "timings", timings, "round_trips", trips, "classes", classes, "faults", faults, "actions",
+                  texts_to_json(measures->actions.items, measures->actions.count), "problems",
+                  problems_to_json(measures));
+    return with_traffic(report, &measures->traffic);
 }
 
 static bool read_list(json_t *report, const char *key, bool (*read)(json_t *, struct measures *),
@@ -276,7 +308,7 @@ bool report_from_json(json_t *report, const GArray *known, struct measures *meas
                      "servers_seen", &servers_seen, "bots_seen", &bots_seen, "asr_mean", &mean, "columns",
                      &columns, "timings", &timings) &&
         mean_from_json(mean, &measures->asr_mean) && json_array_size(columns) == known->len &&
-        timings_from_json(timings, measures) &&
+        timings_from_json(timings, measures) && traffic_from_json(report, &measures->traffic) &&
         read_list(report, "round_trips", server_trips_from_json, measures) &&
         (!json_object_get(report, "classes") || read_list(report, "classes", class_from_json, measures)) &&
         read_list(report, "faults", fault_from_json, measures) &&

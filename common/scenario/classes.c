@@ -20,6 +20,9 @@ const struct class_key CLASS_KEYS[] = {
     {"delay", FIELD(delay)},
     {"jitter", FIELD(jitter)},
     {"loss", FIELD(loss)},
+    {"loss-burst", FIELD(loss_burst)},
+    {"bandwidth", FIELD(bandwidth)},
+    {"site", FIELD(site)},
 };
 // clang-format on
 

@@ -30,7 +30,9 @@ struct traits {
     char *movement;
     double speed;
     nanos delay, jitter;
-    double loss;
+    double loss, loss_burst;
+    uint64_t bandwidth;
+    char *site;
 };
 
 /* Takes some tens of nanoseconds, so call it for each join and not for each move. Outside clients are in the

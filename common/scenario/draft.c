@@ -179,6 +179,16 @@ static bool take_input(const struct ini_source *source, const char *value, struc
     return true;
 }
 
+static bool take_site_reach(struct site_reach *reach, const char *value, struct error *error)
+{
+    g_auto(GStrv) times = g_strsplit(value, " ", -1);
+    if (g_strv_length(times) != 2)
+        return error_input(error,
+                           SITE_REACH_KEY " must be two times; dve writes this line, and it may be deleted");
+    return units_parse_time(times[0], &reach->clients, error) &&
+           units_parse_time(times[1], &reach->servers, error);
+}
+
 static bool take_line(void *context, const char *key, const char *value, const char *line,
                       struct error *error)
 {
@@ -187,6 +197,8 @@ static bool take_line(void *context, const char *key, const char *value, const c
         return take_format(source->draft, value, error);
     if (!g_ascii_strcasecmp(key, "input"))
         return take_input(source, value, error);
+    if (!g_ascii_strcasecmp(key, SITE_REACH_KEY))
+        return take_site_reach(&source->draft->site_reach, value, error);
     if (source->draft->settings->len >= SETTING_LIMIT)
         return error_input(error, "a scenario has at most %d settings", SETTING_LIMIT);
     const struct scenario_option *option = option_find(key, error);

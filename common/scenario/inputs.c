@@ -5,7 +5,7 @@
 
 static const char *const ROLES[] = {
     [INPUT_TRACE] = "trace",     [INPUT_STATIONS] = "stations", [INPUT_PARTITION] = "partition",
-    [INPUT_REGIONS] = "regions", [INPUT_PLUGIN] = "plug-in",
+    [INPUT_REGIONS] = "regions", [INPUT_PLUGIN] = "plug-in",    [INPUT_SITES] = "sites",
 };
 
 static void replace_text(char **text, char *replacement)
@@ -20,6 +20,8 @@ static bool map_inputs(struct scenario *scenario, path_mapper *map, void *contex
         replace_text(&scenario->trace, map(INPUT_TRACE, scenario->trace, context));
     if (scenario_has_movement(scenario, "stations") && strchr(scenario->stations, '/'))
         replace_text(&scenario->stations, map(INPUT_STATIONS, scenario->stations, context));
+    if (scenario->sites && strchr(scenario->sites, '/'))
+        replace_text(&scenario->sites, map(INPUT_SITES, scenario->sites, context));
     if (scenario->partition)
         replace_text(&scenario->partition, map(INPUT_PARTITION, scenario->partition, context));
     char *alloc = strategy_map_paths(scenario->alloc, map, context, error);

@@ -11,11 +11,12 @@ enum input_kind {
     INPUT_PARTITION,
     INPUT_REGIONS,
     INPUT_PLUGIN,
+    INPUT_SITES,
 };
 
 struct scenario_input {
     enum input_kind kind;
-    const char *role; /* "trace", "stations", "partition", "regions" or "plug-in" */
+    const char *role; /* "trace", "stations", "partition", "regions", "plug-in" or "sites" */
     char *path;       /* absolute, in a scenario from scenario_resolve() */
 };
 

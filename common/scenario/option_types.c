@@ -96,6 +96,12 @@ FORMATTER(format_number)
     add_text(texts, number_text(FIELD(double)).text);
 }
 
+FORMATTER(format_number_if_any)
+{
+    if (FIELD(double) > 0)
+        format_number(option, scenario, texts);
+}
+
 PARSER(parse_share)
 {
     return units_parse_share(text, &FIELD(double), error);
@@ -269,6 +275,11 @@ FORMATTER(format_text)
     add_text(texts, FIELD(char *) ? FIELD(char *) : "none");
 }
 
+FORMATTER(format_text_or_auto)
+{
+    add_text(texts, FIELD(char *) ? FIELD(char *) : "auto");
+}
+
 PARSER(parse_name)
 {
     g_autofree char *lower = g_ascii_strdown(text, -1);
@@ -376,6 +387,8 @@ static char *anchor_action(const struct scenario_option *option, const char *tex
 const struct option_type RATE_OPTION = {parse_rate, format_rate};
 const struct option_type OPTIONAL_COUNT_OPTION = {parse_count, format_count_if_any};
 const struct option_type OPTIONAL_TIME_OPTION = {parse_time, format_time_if_any};
+const struct option_type OPTIONAL_NUMBER_OPTION = {parse_number, format_number_if_any};
+const struct option_type TEXT_OPTION = {parse_text, format_text_or_auto};
 const struct option_type COUNT_OPTION = {.parse = parse_count, .format = format_count};
 const struct option_type CAPACITY_OPTION = {.parse = parse_capacity, .format = format_capacity};
 const struct option_type SEED_OPTION = {.parse = parse_seed, .format = format_seed};

@@ -5,6 +5,8 @@
 #include "common/scenario/classes.h"
 #include "common/scenario/snapshot_rules.h"
 
+#include "common/scenario/network.h"
+
 /* An option that a later layer makes pointless is dropped; otherwise the user has contradicted themselves. */
 static bool check_applies(const scenario_draft *draft, const struct setting *setting, bool *applies,
                           struct error *error)
@@ -65,6 +67,7 @@ struct scenario *scenario_assemble(const scenario_draft *draft, struct error *er
         scenario_free(scenario);
         return NULL;
     }
+    scenario->site_reach = draft->site_reach;
     if (!draft_given(draft, "warmup"))
         scenario->warmup = nanos_min(scenario->warmup + scenario->ramp, LONGEST_RUN);
     if (!scenario->trace && draft_given(draft, "stations") && !draft_given(draft, "movement") &&
@@ -147,5 +150,6 @@ bool scenario_complete(struct scenario *scenario, const scenario_draft *draft, s
         return error_input(error, "trace-start is 'peak', which a resolved scenario cannot have");
     if (!check_churn(scenario, error))
         return draft_blame(draft, "lifetime", error);
-    return snapshot_options_check(scenario, error) && scenario_check_server_actions(scenario, error);
+    return snapshot_options_check(scenario, error) && network_check(scenario, error) &&
+           scenario_check_server_actions(scenario, error);
 }

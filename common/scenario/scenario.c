@@ -3,12 +3,14 @@
 #include "common/scenario/classes.h"
 #include "common/scenario/ini.h"
 #include "common/scenario/settings.h"
+#include "common/scenario/sites.h"
+#include "common/text/units.h"
 
 #define TEXT_FIELDS(s) \
     { \
         &(s)->distribution, &(s)->movement, &(s)->stations, &(s)->trace, &(s)->priority, &(s)->sync, \
-            &(s)->alloc, &(s)->partition, &(s)->dis_listen, &(s)->dis_send, &(s)->dis_origin, \
-            &(s)->dis_interface, NULL \
+            &(s)->alloc, &(s)->partition, &(s)->sites, &(s)->server_sites, &(s)->site, &(s)->dis_listen, \
+            &(s)->dis_send, &(s)->dis_origin, &(s)->dis_interface, NULL \
     }
 
 struct scenario *scenario_new(void)
@@ -32,6 +34,7 @@ struct scenario *scenario_copy(const struct scenario *scenario)
     for (size_t i = 0; texts[i]; i++)
         *texts[i] = g_strdup(*texts[i]);
     copy->params = g_strdupv(scenario->params);
+    copy->site_plan = site_plan_share(scenario->site_plan);
     copy->actions = g_memdup2(scenario->actions, scenario->action_count * sizeof *scenario->actions);
     copy->classes = g_memdup2(scenario->classes, scenario->class_count * sizeof *scenario->classes);
     for (uint32_t i = 0; i < copy->class_count; i++)
@@ -47,6 +50,7 @@ void scenario_free(struct scenario *scenario)
     for (size_t i = 0; texts[i]; i++)
         g_free(*texts[i]);
     g_strfreev(scenario->params);
+    site_plan_release(scenario->site_plan);
     g_free(scenario->actions);
     for (uint32_t i = 0; i < scenario->class_count; i++)
         scenario_free(scenario->classes[i].values);
@@ -61,6 +65,14 @@ void scenario_add_action(struct scenario *scenario, const struct timed_action *a
     for (; at && scenario->actions[at - 1].time > action->time; at--)
         scenario->actions[at] = scenario->actions[at - 1];
     scenario->actions[at] = *action;
+}
+
+uint32_t scenario_servers_ever(const struct scenario *scenario)
+{
+    uint32_t count = scenario->servers;
+    for (size_t i = 0; i < scenario->action_count; i++)
+        count += scenario->actions[i].action == ACTION_ADD_SERVER;
+    return count;
 }
 
 static GPtrArray *values_of(const struct scenario *scenario, const struct scenario_option *option)
@@ -114,6 +126,10 @@ char *scenario_to_text(const struct scenario *scenario)
     g_string_append_printf(text, "[scenario]\nformat = %d\n", SCENARIO_FORMAT);
     for (size_t i = 0; i < SCENARIO_OPTION_COUNT; i++)
         append_option(text, scenario, &SCENARIO_OPTIONS[i]);
+    if (scenario->sites)
+        g_string_append_printf(text, SITE_REACH_KEY " = %s %s\n",
+                               units_time_text(scenario->site_reach.clients).text,
+                               units_time_text(scenario->site_reach.servers).text);
     return g_string_free(text, FALSE);
 }
 

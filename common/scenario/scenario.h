@@ -49,7 +49,14 @@ struct timed_action {
     char strategy[256];
 };
 
+/* The longest one-way times in the table of sites that a run may meet. A saved scenario holds them, for those
+ * who read it without the table. */
+struct site_reach {
+    nanos clients, servers;
+};
+
 struct avatar_class;
+struct site_plan;
 
 /* Classes may give avatars other values than these; classes.h tells each avatar's own. Where an option is a
  * range, its field has the top, and the bottom is a `_spread` below. */
@@ -100,7 +107,11 @@ struct scenario {
     uint32_t bots_per_socket;
     uint32_t receive_buffer; /* bytes asked for each server's datagram socket */
     nanos delay, delay_spread, jitter, server_delay;
-    double loss;
+    double loss, loss_burst;
+    uint64_t bandwidth, server_bandwidth; /* bits a second; 0 for no limit */
+    char *sites, *server_sites, *site;    /* NULL if none */
+    struct site_reach site_reach;
+    struct site_plan *site_plan; /* see sites.h */
 
     nanos log_resolution;
     bool log_packets;
@@ -136,6 +147,8 @@ void scenario_free(struct scenario *scenario);
 
 /* Keeps the actions by time; among equal times the new one is last. */
 void scenario_add_action(struct scenario *scenario, const struct timed_action *action);
+/* Those of the start, and those that events add. */
+uint32_t scenario_servers_ever(const struct scenario *scenario);
 /* Whether each kill and drain, in turn, finds its server, and each drain another to take over. */
 bool scenario_check_server_actions(const struct scenario *scenario, struct error *error);
 

@@ -4,6 +4,8 @@
 #include "common/scenario/draft.h"
 #include "common/scenario/options.h"
 
+#define SITE_REACH_KEY "site-reach"
+
 /* A later layer wins. */
 enum layer {
     LAYER_COMMAND_DEFAULT,
@@ -21,9 +23,10 @@ struct setting {
 struct scenario_draft {
     GArray *settings; /* of struct setting, by layer and then as given */
     bool has_file;
-    bool is_saved;            /* the file states its format, so it may hold values that a trace gave */
-    char *folder;             /* of the file, absolute; NULL if there is none */
-    GHashTable *input_hashes; /* by path, from the file's `input` lines */
+    bool is_saved;                /* the file states its format, so it may hold values that a trace gave */
+    char *folder;                 /* of the file, absolute; NULL if there is none */
+    GHashTable *input_hashes;     /* by path, from the file's `input` lines */
+    struct site_reach site_reach; /* from its SITE_REACH_KEY line */
 };
 
 /* INI text. File names are taken from `folder`, or kept as they are if that is NULL. */

@@ -64,7 +64,10 @@
     X(LINK_FULL_TIME, link_full_ns, \
       "time in which this process's packets stood in a lasting queue for the link") \
     X(BUSY_TIME, busy_ns, "time in which the process was not waiting for work") \
-    X(EMULATED_DROPS, emulated_drops, "packets dropped by the option `loss`") \
+    X(EMULATED_DROPS, emulated_drops, "packets that an emulated link dropped") \
+    X(LINK_QUEUE_DROPS, link_queue_drops, "those of them that found a client's link full") \
+    X(CARD_QUEUE_DROPS, card_queue_drops, "those that found a server's card full") \
+    X(CARD_CONGESTIONS, card_congestions, "times that a full card made a server hold back from its peers") \
     X(EMULATED_MOVES, emulated_moves, "moves in the packets that an emulated link dropped") \
     X(EMULATED_DELIVERIES, emulated_deliveries, "deliveries in them") \
     X(EMULATED_ACKS, emulated_acks, "ACKs in them") \

@@ -11,6 +11,8 @@ const char *const COUNTER_NAMES[COUNTER_KINDS] = {COUNTERS(X)};
 const char *const GAUGE_NAMES[GAUGE_KINDS] = {GAUGES(X)};
 #undef X
 
+const char *const TRAFFIC_NAMES[TRAFFIC_FIGURES] = {"down_bytes", "up_bytes", "down_packets", "up_packets"};
+
 #define RELEASE_POINTERS(array) \
     for (size_t i = 0; i < (array).count; i++) \
         free((array).items[i]); \

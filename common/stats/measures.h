@@ -6,6 +6,7 @@
 #include "common/stats/counters.h"
 #include "common/stats/histogram.h"
 #include "common/stats/problems.h"
+#include "common/stats/traffic.h"
 
 enum role {
     ROLE_MAIN,
@@ -22,6 +23,7 @@ enum role {
     X(REPLICAS, replicas, "remote avatars that a server tracks") \
     X(HOLD, hold_ns, "how long a server now holds records") \
     X(LONGEST_HOLD, longest_hold_ns, "the longest hold so far") \
+    X(LONGEST_QUEUE, longest_queue_ns, "the longest that a packet has waited for an emulated link") \
     X(CLOCK_ERROR, clock_error_ns, "bound on the error of this daemon's run clock") \
     X(RECEIVE_BUFFER, receive_buffer_bytes, "usable size of a server's datagram buffer, as granted") \
     X(RUN_REFUSAL, run_refusal, "why datagrams are not sent in runs: an enum run_refusal")
@@ -79,6 +81,7 @@ struct class_measures {
     struct counters counters; /* its window is not kept up: the daemon's own applies */
     struct round_trips trips; /* over all servers */
     struct histogram joins;
+    struct player_traffic traffic;
 };
 
 /* A server that died, as the main server saw it. */
@@ -103,6 +106,7 @@ struct measures {
     struct asr_mean asr_mean;                /* bots, over all servers */
     ARRAY(struct round_trips *) round_trips; /* kept by the bots */
     ARRAY(struct class_measures *) classes;  /* the same, by index; empty if the scenario has none */
+    struct player_traffic traffic;           /* bots, without NPCs */
     ARRAY(struct fault) faults;              /* kept by the main server */
     uint32_t servers_seen, bots_seen;        /* main server: how many parts the run has */
     ARRAY(char *) actions;                   /* main server: taken during the run, as `at` values */

@@ -64,6 +64,8 @@ static const struct field LAYOUTS[RECORD_TYPES][MOST_FIELDS + 1] = {
     [RECORD_START] = {FIELD(TIME, clock)},
     [RECORD_END] = {TIME},
     [RECORD_FAILED] = {TEXT},
+    [RECORD_PATH] = {SERVER, FIELD(TIME, path.delay), FIELD(TIME, path.jitter), FIELD(REAL, path.loss),
+                     FIELD(REAL, path.loss_burst), FIELD(TIME, path.rate)},
 
     [RECORD_JOIN] = {AVATAR, TIME, XY},
     [RECORD_ASSIGN] = {AVATAR, EPOCH, SERVER, PREVIOUS, TEXT, BYTES},

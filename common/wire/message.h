@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "common/wire/net_path.h"
 #include "common/wire/records.h"
 
 #define NO_LOAD (-1.0)
@@ -24,6 +25,7 @@ struct message {
         nanos snapshot_period, velocity_time; /* 0 under forwarding, as is the next */
         double precision;
     } rules;
+    struct net_path path;
 };
 
 /* Reads the record that record_next() opened. Bytes and text point into the packet. */

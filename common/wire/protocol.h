@@ -64,6 +64,7 @@ enum record_type {
     RECORD_END = 36,
     RECORD_STOP = 37,
     RECORD_FAILED = 38,
+    RECORD_PATH = 39,
 
     /* Main server and client. */
     RECORD_JOIN = 40,

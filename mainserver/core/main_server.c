@@ -105,9 +105,10 @@ static void start(struct main_server *main)
 
 static bool has_drained(const struct main_server *main)
 {
+    const struct worst_case worst = network_worst_case(main->scenario);
     const nanos since_end = main->run_time - main->run_end;
-    return since_end >= NOTICE_TIME + 2 * network_worst_case(main->scenario).server &&
-           !count_bots(main, false) && !planning_is_awaited(main) &&
+    return since_end >= NOTICE_TIME + 2 * (worst.server + worst.server_queue) && !count_bots(main, false) &&
+           !planning_is_awaited(main) &&
            (since_end >= scenario_patience(main->scenario) || ownership_is_settled(main));
 }
 

@@ -3,6 +3,20 @@
  */
 #include "mainserver/core/state.h"
 
+/* The PATH that goes before an ADOPT or an ASSIGN. False if the link has the usual one. All the avatars of an
+ * outside client are in one place. */
+static bool describe_path(const struct main_server *main, const struct avatar *avatar, uint32_t server,
+                          bool is_upward, struct message *message)
+{
+    const struct place client =
+        at_avatar(avatar->client->role == ROLE_CLIENT ? avatar->client->id : avatar->id);
+    const struct net_path usual = network_usual_path(main->scenario);
+    *message = (struct message){RECORD_PATH, .server = NO_SERVER,
+                                .path = is_upward ? network_path(main->scenario, client, at_server(server))
+                                                  : network_path(main->scenario, at_server(server), client)};
+    return !net_path_equals(&message->path, &usual);
+}
+
 static void set_holding(struct main_server *main, struct holding *holding, struct holding value)
 {
     if (holding->state != HOLDING_NONE)
@@ -63,6 +77,9 @@ static void offer(struct main_server *main, struct avatar *avatar, struct holdin
         avatar->since = nanos_max(main->run_time, 0);
     set_holding(main, holding, (struct holding){HOLDING_OFFERED, server, ++main->last_epoch});
     main->outbox.driver->random(main->outbox.driver, avatar->token, TOKEN_SIZE);
+    struct message path;
+    if (describe_path(main, avatar, server, false, &path))
+        region_send(main, server, &path);
     region_send(main, server,
                 &(struct message){RECORD_ADOPT, .avatar = avatar->id, .epoch = holding->epoch,
                                   .time = avatar->since, .previous = predecessor(avatar, holding),
@@ -231,6 +248,12 @@ void ownership_take(struct main_server *main, uint32_t server, const struct mess
     if (!holding || holding->epoch != message->epoch)
         return;
     if (message->type == RECORD_ADOPTED && holding->state == HOLDING_OFFERED) {
+        struct message path;
+        if (describe_path(main, avatar, server, true, &path)) {
+            member_send(main, avatar->client, &path);
+            /* A client that does not know the record may skip the rest of its frame. */
+            outlet_flush(&main->outbox, &avatar->client->session.outlet, main->now);
+        }
         member_send(main, avatar->client,
                     &(struct message){RECORD_ASSIGN, .avatar = avatar->id, .epoch = holding->epoch,
                                       .server = server, .previous = predecessor(avatar, holding),

@@ -45,13 +45,24 @@ void region_send(struct main_server *main, uint32_t id, const struct message *me
         member_send(main, main->regions[id].member, message);
 }
 
+static void tell_path(struct main_server *main, uint32_t from, uint32_t to)
+{
+    if (main->scenario->sites)
+        region_send(main, from,
+                    &(struct message){RECORD_PATH, .server = to,
+                                      .path = network_path(main->scenario, at_server(from), at_server(to))});
+}
+
 static void introduce(struct main_server *main, uint32_t id, const struct message *registration)
 {
     for (uint32_t other = 0; other < main->regions_end; other++)
-        if (main->regions[other].address && main->regions[other].state != REGION_GONE)
+        if (main->regions[other].address && main->regions[other].state != REGION_GONE) {
+            tell_path(main, other, id);
+            tell_path(main, id, other);
             region_send(main, id,
                         &(struct message){RECORD_SERVER_UP, .server = other,
                                           .text = text_bytes(main->regions[other].address)});
+        }
     if (main->planning.digests.time)
         region_send(main, id, &main->planning.digests);
     region_send(main, id, &(struct message){RECORD_READY});

@@ -27,6 +27,7 @@ struct host {
     nanos now;      /* on the driver's clock */
     nanos run_time; /* negative before the start */
     struct overload overload;
+    struct card card;
 
     const struct technique *technique;
     struct sync *sync;

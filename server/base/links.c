@@ -26,6 +26,7 @@ struct link *link_new(struct links *links, const struct packet *packet, struct l
     struct link *link = NEW(struct link);
     link->kind = OWNER_LINK;
     link->outlet.channel = packet->channel;
+    link->outlet.shaper.path = network_usual_path(host->scenario);
     link->outlet.transport = packet->from ? TRANSPORT_UDP : TRANSPORT_TCP;
     /* Numbering by the clock lets a link that was forgotten here carry on past its client's replay window. */
     link->outlet.head = (struct link_head){head.key, (uint32_t)(host->now / MICROSECOND)};

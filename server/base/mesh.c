@@ -46,6 +46,20 @@ void mesh_init(struct mesh *mesh, struct host *host)
     host->sync_host.mesh = mesh;
 }
 
+static void apply_delay(const struct mesh *mesh, struct peer *peer)
+{
+    const nanos told = peer->id < mesh->delays.count ? mesh->delays.items[peer->id] : 0;
+    peer->session.outlet.shaper.path.delay = nanos_max(told, mesh->host->scenario->server_delay);
+}
+
+void mesh_set_delay(struct mesh *mesh, uint32_t id, nanos delay)
+{
+    ARRAY_COVER(mesh->delays, id);
+    mesh->delays.items[id] = delay;
+    if (mesh->peers[id])
+        apply_delay(mesh, mesh->peers[id]);
+}
+
 static struct peer *peer_new(struct mesh *mesh, uint32_t id)
 {
     struct peer *peer = NEW(struct peer);
@@ -88,6 +102,7 @@ static void call(struct mesh *mesh, uint32_t id, const struct message *server_up
     mesh->calls_deadline = mesh->host->now + CALL_PATIENCE + mesh->host->patience;
     char *address = message_text(server_up);
     session_call(&peer->session, &mesh->outbox, address, ROLE_SERVER, mesh->host->core.measures.id, peer);
+    apply_delay(mesh, peer);
     free(address);
 }
 
@@ -146,9 +161,12 @@ static bool shake_hands(struct mesh *mesh, struct peer *peer, const struct packe
             return false;
         peer->id = session->server;
         mesh->peers[peer->id] = peer;
+        apply_delay(mesh, peer);
     }
     peer->up = true;
-    peer->watch = (struct watch){.heard = mesh->host->now, .delay = mesh->host->worst_case.server};
+    peer->watch =
+        (struct watch){.heard = mesh->host->now,
+                       .delay = mesh->host->worst_case.server + mesh->host->worst_case.server_queue};
     ARRAY_PUSH(mesh->host->sync_host.peers) = peer->id;
     SYNC_NOTIFY(mesh->host, peer_up, peer->id);
     return true;
@@ -160,6 +178,7 @@ bool mesh_shake_hands(struct mesh *mesh, const struct packet *packet)
     if (!peer) {
         peer = peer_new(mesh, NO_SERVER);
         session_answer(&peer->session, &mesh->outbox, packet->channel, peer);
+        apply_delay(mesh, peer);
     }
     assert(!peer->up);
     const bool trusted = shake_hands(mesh, peer, packet);
@@ -231,9 +250,12 @@ void mesh_take_order(struct mesh *mesh, const struct message *message)
 static void check_congestion(struct mesh *mesh)
 {
     mesh->next_congestion_check = mesh->host->now + CONGESTION_CHECK_INTERVAL;
+    const bool is_card_full = card_is_congested(&mesh->host->card, mesh->host->now);
+    host_count(mesh->host, COUNT_CARD_CONGESTIONS, mesh->host->run_time, is_card_full);
     for (size_t i = 0; i < mesh->host->sync_host.peers.count; i++) {
         struct peer *peer = mesh->peers[mesh->host->sync_host.peers.items[i]];
         peer->congested =
+            is_card_full ||
             mesh->host->driver->backlog(mesh->host->driver, peer->session.outlet.channel) > CONGESTED_BACKLOG;
     }
 }
@@ -261,4 +283,5 @@ void mesh_clear(struct mesh *mesh)
         peer_free(mesh, CONTAINER_OF(node, struct peer, node));
     free(mesh->host->sync_host.peers.items);
     outbox_clear(&mesh->outbox);
+    free(mesh->delays.items);
 }

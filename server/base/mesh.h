@@ -26,6 +26,7 @@ struct mesh {
 
     struct outbox outbox;
     struct peer *peers[SERVER_LIMIT];
+    ARRAY(nanos) delays;       /* by id, where the main server has told of one */
     struct list all_peers;     /* those still shaking hands too */
     struct server_set gone;    /* ids that have been and will not be again */
     struct server_set emptied; /* drained, and about to go: a move sent there might never be answered */
@@ -55,6 +56,8 @@ nanos mesh_advance(struct mesh *mesh);
 
 /* Takes one of the main server's messages about other servers, and ignores the rest. */
 void mesh_take_order(struct mesh *mesh, const struct message *message);
+/* Of what this server sends to that one, which need not be up yet. */
+void mesh_set_delay(struct mesh *mesh, uint32_t id, nanos delay);
 /* Takes a frame of a stream that has no owner, or whose peer is not up yet. False for a bad one. */
 bool mesh_shake_hands(struct mesh *mesh, const struct packet *packet);
 void mesh_closed(struct mesh *mesh, struct peer *peer);

@@ -25,7 +25,7 @@ void overload_init(struct overload *overload, const struct scenario *scenario)
         .adapts = scenario->hold == HOLD_AUTO,
         .hold = nanos_max(scenario->hold, 0),
         .one_way = worst.client + worst.server,
-        .round_trip = 3 * worst.client + 2 * worst.server,
+        .round_trip = 3 * (worst.client + worst.client_queue) + 2 * (worst.server + worst.server_queue),
         .behind_since = {NEVER, NEVER},
     };
 }

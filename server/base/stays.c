@@ -84,6 +84,8 @@ void stay_end_handoff(struct stays *stays, uint32_t slot)
 void stays_adopt(struct stays *stays, const struct message *adopt)
 {
     const uint32_t earlier = stays_find(stays, adopt->avatar);
+    const struct net_path path = stays->next_path;
+    stays->next_path = network_usual_path(stays->host->scenario);
     if (adopt->bytes.size != TOKEN_SIZE || adopt->epoch <= stays->last_epoch ||
         (earlier != NO_SLOT && !stays->all.items[earlier].dropped))
         return;
@@ -95,12 +97,14 @@ void stays_adopt(struct stays *stays, const struct message *adopt)
     ARRAY_COVER(stays->all, slot);
     ARRAY_COVER(stays->meters, slot);
     stays->meters.items[slot] = (struct work_meter){.since = NEVER};
-    *stay_avatar(stays, slot) = (struct sync_avatar){adopt->avatar, adopt->epoch};
+    *stay_avatar(stays, slot) =
+        (struct sync_avatar){adopt->avatar, adopt->epoch, .delay = path.delay + path.jitter};
     stays->all.items[slot] = (struct stay){.state = STAY_EXPECTED,
                                            .since = adopt->time,
                                            .is_newcomer = adopt->time > 0,
                                            .previous = adopt->previous,
-                                           .earlier = earlier};
+                                           .earlier = earlier,
+                                           .path = path};
     put_raw(stays->all.items[slot].token, adopt->bytes);
     set_deadline(stays, slot, 2 * stays->host->patience);
     stay_report(stays, slot, RECORD_ADOPTED);
@@ -175,6 +179,7 @@ bool stay_attach(struct stays *stays, uint32_t slot, struct link *link, const st
     if (!stay->link) {
         link_add_avatar(link);
         stay->link = link;
+        link->outlet.shaper.path = stay->path;
         stay->log = downsample_start(attach->time);
         if (was_expected)
             settle_in(stays, slot, attach);
@@ -206,8 +211,9 @@ void stay_wind_down(struct stays *stays, uint32_t slot)
     withdraw(stays, slot);
     /* Jitter can let a DETACH overtake the last move. */
     set_deadline(stays, slot,
-                 stays->all.items[slot].client_detached ? 2 * worst->jitter
-                                                        : DETACH_PATIENCE + 4 * worst->client);
+                 stays->all.items[slot].client_detached
+                     ? 2 * worst->jitter
+                     : DETACH_PATIENCE + 4 * (worst->client + worst->client_queue));
 }
 
 void stays_detach(struct stays *stays, struct link *link, const struct message *detach)

@@ -28,6 +28,7 @@ struct stay {
     bool dropped;     /* the main server has been told that it is released */
     uint32_t earlier; /* the slot of the same id's previous stay while that winds down, or NO_SLOT */
     nanos deadline;   /* for its release, or NEVER */
+    struct net_path path; /* to its client */
     struct server_set *switched; /* in a handoff: the origins whose moves the new server delivers */
 };
 
@@ -44,7 +45,8 @@ struct stays {
 
     struct slots slots; /* by avatar, for its latest stay */
     ARRAY(struct stay) all;
-    uint32_t last_epoch; /* of an adoption */
+    uint32_t last_epoch;       /* of an adoption */
+    struct net_path next_path; /* of the next one */
     uint32_t owned;
     struct agenda releases;     /* slots, by deadline */
     struct slots unused_tokens; /* of stays that ended lately, before their client attached */

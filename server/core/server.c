@@ -35,9 +35,11 @@ static bool set_up(struct server *server, const struct message *welcome, struct 
                                                                         : forwarding_new(&server->base);
     if (!server->replication)
         return false;
-    server->base.links.outbox.emulator = (struct emulator){
-        network_usual_path(scenario), rng_stream(scenario->seed, "server links", welcome->id)};
-    server->base.mesh.outbox.emulator.impairment.delay = host->worst_case.server;
+    host->card.rate = scenario->server_bandwidth;
+    server->base.links.outbox.emulator.card = server->base.mesh.outbox.emulator.card =
+        host->card.rate ? &host->card : NULL;
+    server->base.links.outbox.emulator.rng = rng_stream(scenario->seed, "server links", welcome->id);
+    server->base.stays.next_path = network_usual_path(scenario);
     host->core.measures.gauges[GAUGE_RECEIVE_BUFFER] =
         (int64_t)host->driver->size_port(host->driver, scenario->receive_buffer);
     uplink_set_window(&host->uplink, scenario_window(scenario));
@@ -63,6 +65,12 @@ static void take_order(struct server_base *base, const struct message *message)
     switch (message->type) {
     case RECORD_ADOPT:
         stays_adopt(&base->stays, message);
+        break;
+    case RECORD_PATH:
+        if (message->server == NO_SERVER)
+            base->stays.next_path = message->path;
+        else
+            mesh_set_delay(&base->mesh, message->server, message->path.delay);
         break;
     case RECORD_DROP:
         stays_drop(&base->stays, message);

@@ -130,8 +130,8 @@ static void arrived(struct sync *sync, uint32_t slot, bool by_handoff)
     ARRAY_COVER(interest->anchors, slot);
     const struct scenario *scenario = sync->host->scenario;
     const struct traits own = avatar_traits(scenario, sync->host->avatars.items[slot].avatar);
-    const nanos lead =
-        own.move_period + own.delay + own.jitter + 2 * network_worst_case(scenario).server + PROCESSING_TIME;
+    const nanos lead = own.move_period + sync->host->avatars.items[slot].delay +
+                       2 * network_worst_case(scenario).server + PROCESSING_TIME;
     interest->anchors.items[slot] = (struct anchor){.margin = -1, .lead_seconds = nanos_to_seconds(lead)};
     moved(sync, slot);
 }

@@ -14,8 +14,9 @@ struct sync_avatar {
     nanos time; /* of the position */
     struct point position, velocity;
     bool present; /* false for a free slot */
-    bool sees;  /* present, and not an NPC. Techniques hear of no other avatars, since those need no moves */
-    bool owned; /* false while a handoff brings it here or takes it away */
+    bool sees;   /* present, and not an NPC. Techniques hear of no other avatars, since those need no moves */
+    bool owned;  /* false while a handoff brings it here or takes it away */
+    nanos delay; /* one way on its link, with jitter */
 };
 
 enum sync_type {

@@ -111,6 +111,8 @@ static void add_classes(struct page *page, const json_t *classes)
         {"Response p99", "ms", "response_ms.p99"},
         {"Unanswered", "", "response_ms.unanswered"},
         {"Received", "", "deliveries"},
+        {"Down", "B per s", "per_client.down_bytes_per_s.mean"},
+        {"Up", "B per s", "per_client.up_bytes_per_s.mean"},
     };
     json_t *table = page_table(page, "By class"), *class;
     table_column(table, "Class", NULL);

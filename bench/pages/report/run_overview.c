@@ -84,10 +84,11 @@ static void add_verdict(struct page *page, const json_t *summary)
         page_verdict(page, TONE_BAD, "Invalid run",
                      "These figures do not measure the servers. The cause: %s.", verdict.limit);
     else
-        page_verdict(page, verdict.overloaded || lossy ? TONE_WARNING : TONE_GOOD,
-                     verdict.overloaded ? "Valid, overloaded"
-                     : lossy            ? "Valid, with losses"
-                                        : "Valid run",
+        page_verdict(page, verdict.limit || lossy ? TONE_WARNING : TONE_GOOD,
+                     verdict.overloaded  ? "Valid, overloaded"
+                     : verdict.full_link ? "Valid, with a full link"
+                     : lossy             ? "Valid, with losses"
+                                         : "Valid run",
                      "%s", outcome);
     page_remarks(page, TONE_BAD, field_at(summary, "problems"));
     const char *objection = verdict_objection(summary, "asr_ms.mean");
@@ -99,6 +100,8 @@ static void add_verdict(struct page *page, const json_t *summary)
         page_remark(page, TONE_WARNING,
                     "Servers skipped %s snapshots, which stretched their period to %s ms.",
                     SHOWN(summary, "snapshots.skipped"), SHOWN(summary, "snapshots.period_ms"));
+    if (verdict.full_link)
+        page_remark(page, TONE_WARNING, "The limit is --%s: its queue was full.", verdict.full_link);
     g_autofree char *over_capacity = results_over_capacity(summary);
     if (over_capacity)
         page_remark(page, TONE_WARNING, "%s.", over_capacity);
@@ -148,6 +151,11 @@ static void add_tiles(struct page *page, const json_t *summary)
         page_tile(page, "Deliveries", field_number(summary, "deliveries") / seconds, "per s",
                   "%s across servers",
                   readable(field_number(summary, "interserver.deliveries") / seconds).text);
+    if (field_number(summary, "per_client.down_bytes_per_s.mean") >= 0)
+        page_tile(page, "To each player", field_number(summary, "per_client.down_bytes_per_s.mean") / 1000,
+                  "kB per s", "p99 %s; %s back",
+                  readable_bytes(field_number(summary, "per_client.down_bytes_per_s.p99")).text,
+                  readable_bytes(field_number(summary, "per_client.up_bytes_per_s.mean")).text);
     page_tile(page, "Inter-server records", field_number(summary, "interserver.records") / seconds, "per s",
               "%s per s", readable_bytes(field_number(summary, "interserver.bytes") / seconds).text);
     if (!has_snapshots)

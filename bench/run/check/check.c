@@ -10,14 +10,6 @@
 #include "server/snapshot/priorities.h"
 #include "server/sync/technique.h"
 
-uint32_t scenario_servers_ever(const struct scenario *scenario)
-{
-    uint32_t count = scenario->servers;
-    for (size_t i = 0; i < scenario->action_count; i++)
-        count += scenario->actions[i].action == ACTION_ADD_SERVER;
-    return count;
-}
-
 static bool open_strategy(GPtrArray *allocators, const struct scenario *scenario, const char *strategy,
                           struct bounds bounds, struct error *error)
 {

@@ -8,6 +8,3 @@ bool scenario_check(const struct scenario *scenario, struct error *error);
 
 /* Whether its sync technique, or one of its strategies, has a param of this name. */
 bool scenario_takes_param(const struct scenario *scenario, const char *name);
-
-/* The servers of the start, and those that `at` events add. */
-uint32_t scenario_servers_ever(const struct scenario *scenario);

@@ -2,6 +2,7 @@
 
 #include "bench/run/check/check.h"
 #include "common/scenario/classes.h"
+#include "common/scenario/network.h"
 #include "server/sync/technique.h"
 
 static void add_if_set(GPtrArray *unused, const struct scenario *scenario, const char *name, const char *why)
@@ -47,6 +48,8 @@ GPtrArray *scenario_unused_options(const struct scenario *scenario, bool simulat
                         g_strdup("--speed has no effect on the movement still, without a crowd event"));
     if (scenario_servers_ever(scenario) == 1)
         add_if_set(unused, scenario, "server-delay", "with one server");
+    if (network_worst_case(scenario).loss <= 0)
+        add_if_set(unused, scenario, "loss-burst", "without --loss");
     if (scenario->transport == TRANSPORT_TCP)
         add_if_set(unused, scenario, "receive-buffer", "on TCP links");
     if (simulated)

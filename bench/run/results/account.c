@@ -128,11 +128,13 @@ static void settle_legs(struct account *account, const struct collection *collec
 
     const uint64_t held_back = of_servers(collection, COUNT_FORWARDS_SHED);
     const uint64_t forwards = of_servers(collection, COUNT_FORWARDED_MOVES) + held_back;
-    account->legs[LEG_FORWARDS] = settle(forwards, of_servers(collection, COUNT_PEER_MOVES_IN),
-                                         (const uint64_t[LOSS_KINDS]){
-                                             [LOSS_OVERLOAD] = peers_shed + held_back,
-                                             [LOSS_KILLS] = (uint64_t)(kills * (double)forwards),
-                                         });
+    account->legs[LEG_FORWARDS] =
+        settle(forwards, of_servers(collection, COUNT_PEER_MOVES_IN),
+               (const uint64_t[LOSS_KINDS]){
+                   [LOSS_EMULATED] = of_servers(collection, COUNT_CARD_CONGESTIONS) ? held_back : 0,
+                   [LOSS_OVERLOAD] = peers_shed + held_back,
+                   [LOSS_KILLS] = (uint64_t)(kills * (double)forwards),
+               });
 
     if (scenario->replication == REPLICATION_SNAPSHOT) {
         const uint64_t skipped = of_servers(collection, COUNT_SNAPSHOTS_SKIPPED);
@@ -198,9 +200,18 @@ static void find_shares(struct account *account, const struct collection *collec
                                                                  account->legs[LEG_MOVES].offered));
 }
 
+static const char *find_full_link(const struct collection *collection)
+{
+    if (of_servers(collection, COUNT_CARD_QUEUE_DROPS) || of_servers(collection, COUNT_CARD_CONGESTIONS))
+        return LIMIT_SERVER_BANDWIDTH;
+    return of_servers(collection, COUNT_LINK_QUEUE_DROPS) || of_bots(collection, COUNT_LINK_QUEUE_DROPS)
+               ? LIMIT_BANDWIDTH
+               : NULL;
+}
+
 struct account account_draw_up(const struct collection *collection, const struct activity *activities)
 {
-    struct account account = {.is_known = true};
+    struct account account = {.is_known = true, .full_link = find_full_link(collection)};
     uint64_t overflows = 0;
     for (size_t i = 0; i < collection->parts.count; i++) {
         const struct saved_part *part = collection->parts.items[i];

@@ -31,7 +31,8 @@ struct account {
         uint64_t lost[LOSS_KINDS];
     } legs[LEG_KINDS];
     bool overloaded;
-    double done_share, lost_share; /* as in struct run_verdict */
+    const char *full_link;
+    double done_share, lost_share; /* these four as in struct run_verdict */
 };
 
 struct account account_draw_up(const struct collection *collection, const struct activity *activities);

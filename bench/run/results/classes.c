@@ -5,6 +5,8 @@
 #include "bench/run/results/figures.h"
 #include "common/scenario/classes.h"
 
+#include "bench/run/results/traffic.h"
+
 json_t *joins_json(const struct histogram *joins)
 {
     json_t *timing = timing_json(joins);
@@ -41,6 +43,7 @@ static json_t *class_json(const struct collection *collection, uint32_t index)
     round_trips_add_json(class, &measures->trips, has_snapshots);
     json_object_set_new(json_object_get(class, has_snapshots ? "response_ms" : "asr_ms"), "unanswered",
                         count_json(known * (double)counts[COUNT_MOVES_UNANSWERED]));
+    json_object_set_new(class, "per_client", per_client_json(collection, &measures->traffic));
     return class;
 }
 

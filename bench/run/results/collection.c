@@ -136,6 +136,7 @@ static void merge_class(struct class_measures *into, const struct class_measures
         into->counters.measured[counter] += from->counters.measured[counter];
     merge_trips(&into->trips, &from->trips);
     histogram_merge(&into->joins, &from->joins);
+    player_traffic_merge(&into->traffic, &from->traffic);
 }
 
 static void merge_part(struct collection *collection, const struct saved_part *part)
@@ -151,6 +152,7 @@ static void merge_part(struct collection *collection, const struct saved_part *p
         const struct round_trips *from = part->measures.round_trips.items[i];
         merge_trips(measures_round_trips(merged, from->server), from);
     }
+    player_traffic_merge(&merged->traffic, &part->measures.traffic);
     for (uint32_t i = 0; i < part->measures.classes.count; i++)
         merge_class(measures_class(merged, i), part->measures.classes.items[i]);
 }

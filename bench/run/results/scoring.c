@@ -78,7 +78,8 @@ json_t *scoring_awareness(struct collection *collection, struct error *error)
         return json_null();
     }
     const nanos hold = nanos_max(scenario->hold, collection_peak(collection, GAUGE_LONGEST_HOLD));
-    const nanos race_time = awareness_race_time(scenario, hold);
+    const nanos race_time =
+        awareness_race_time(scenario, hold + 2 * collection_peak(collection, GAUGE_LONGEST_QUEUE));
     struct awareness *awareness =
         awareness_new(scenario, population, window, race_time, collection->request->out);
     const bool read = replay(collection, (struct scorer){.awareness = awareness});

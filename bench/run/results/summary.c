@@ -7,7 +7,9 @@
 #include "bench/run/results/load.h"
 #include "bench/run/results/provenance.h"
 #include "bench/run/results/set_aside.h"
+#include "bench/run/results/traffic.h"
 #include "bench/run/verdict/verdict.h"
+#include "common/scenario/sites.h"
 
 enum {
     SUMMARY_FORMAT = 1,
@@ -171,6 +173,8 @@ static json_t *server_json(const struct collection *collection, uint32_t id, con
     const bool lacks_peak = !final->gauges[GAUGE_PEAK_OWNED] && activity->mean_avatars > 0;
     set(server, "peak_owned",
         count_json(lacks_peak ? NAN : known * (double) final->gauges[GAUGE_PEAK_OWNED]));
+    g_autofree char *site = server_site_name(collection->scenario, id);
+    set(server, "site", json_pack("s?", site));
     add_usage(server, activity);
     set(server, "seconds", figure_json(activity->seconds));
     set(server, "moves_per_s", figure_json((double) final->measured[COUNT_MOVES_IN] / activity->seconds));
@@ -254,6 +258,10 @@ static void add_daemons(json_t *summary, const struct collection *collection,
                   sum_of_all_json(collection, COUNT_EMULATED_DROPS), "bad_packets",
                   total_json(collection, COUNT_BAD_PACKETS)));
     set(json_object_get(summary, "drops"), "unsent", sum_of_all_json(collection, COUNT_SENDS_REFUSED));
+    set(json_object_get(summary, "drops"), "full_link", sum_of_all_json(collection, COUNT_LINK_QUEUE_DROPS));
+    set(json_object_get(summary, "drops"), "full_card", sum_of_all_json(collection, COUNT_CARD_QUEUE_DROPS));
+    set(summary, "longest_queue_ms",
+        figure_json(nanos_to_ms(collection_peak(collection, GAUGE_LONGEST_QUEUE))));
     set(summary, "servers", servers_json(collection, activities));
     set(summary, "bots",
         json_pack("{si so so}", "processes", (int)collection_count(collection, ROLE_BOTS), "lateness_ms",
@@ -296,6 +304,7 @@ static void add_verdict(json_t *summary, const struct collection *collection, co
     json_t *verdict = json_pack("{sO sb so? so?}", "causes", collection->causes, "overloaded",
                                 account->overloaded, "done_share", json_real(known * account->done_share),
                                 "lost_share", json_real(known * account->lost_share));
+    set(verdict, "full_link", json_pack("s?", account->full_link));
     set(summary, "verdict", verdict);
     set(verdict, "limit", json_pack("s?", verdict_read(summary).limit));
     set(summary, "account", account_json(account));
@@ -322,6 +331,7 @@ json_t *summary_build(const struct collection *collection, const struct findings
         sum_json(collection, ROLE_BOTS, COUNT_MOVES_UNANSWERED));
     set(summary, "join_ms", joins_json(&collection->merged->timings[TIMING_JOIN]));
     set(summary, "classes", classes_json(collection));
+    set(summary, "per_client", per_client_json(collection, &collection->merged->traffic));
     add_mesh(summary, collection);
     json_object_set(summary, "awareness", findings->awareness);
     json_object_set(summary, "prediction", findings->prediction);

@@ -116,6 +116,7 @@ static void print_classes(const json_t *classes, FILE *out)
         {"   Received", "deliveries", 0},
         {"View error", "view.position_error.mean", AS_NEEDED},
         {"Known", "view.known_share", 4},
+        {" Down B/s", "per_client.down_bytes_per_s.mean", 0},
     };
     int width = (int)strlen("Server");
     for (size_t row = 0; row < json_array_size(classes); row++)
@@ -189,6 +190,20 @@ static void print_account(const json_t *account, FILE *out)
         if (shown)
             fputc('\n', out);
     }
+}
+
+static void print_per_client(const json_t *summary, FILE *out)
+{
+    if (field_number(summary, "per_client.down_bytes_per_s.mean") >= 0)
+        fprintf(out,
+                "Per client     down %s B/s (p99 %s, max %s) in %s packets/s; up %s B/s in %s packets/s\n",
+                COUNT("per_client.down_bytes_per_s.mean"), COUNT("per_client.down_bytes_per_s.p99"),
+                COUNT("per_client.down_bytes_per_s.max"), FIGURE("per_client.down_packets_per_s.mean"),
+                COUNT("per_client.up_bytes_per_s.mean"), FIGURE("per_client.up_packets_per_s.mean"));
+    if (json_is_string(field_at(summary, "verdict.full_link")))
+        fprintf(out,
+                "Full link      --%s is the limit: clients' links dropped %s packets, servers' cards %s\n",
+                text(summary, "verdict.full_link"), COUNT("drops.full_link"), COUNT("drops.full_card"));
 }
 
 static void print_traffic(const json_t *summary, FILE *out)
@@ -276,7 +291,7 @@ static void print_drops(const json_t *summary, FILE *out)
         {"drops.bots_kernel", "at the bots' sockets"},
         {"drops.unsent", "unsent at a full link"},
         {"drops.send_queue", "from send queues"},
-        {"drops.emulated", "by emulated loss"},
+        {"drops.emulated", "by emulated links"},
         {"drops.bad_packets", "bad packets"},
         {"dropped_log_events", "log events"},
     };
@@ -339,6 +354,7 @@ void results_print(const json_t *summary, FILE *out)
         print_load(summary, out);
     print_traffic(summary, out);
     print_view(summary, out);
+    print_per_client(summary, out);
     print_checks(summary, out);
     print_events(summary, out);
     print_remarks(field_at(summary, "notes"), "Note", out);

@@ -38,8 +38,9 @@ struct run_verdict verdict_read(const json_t *summary)
 {
     struct run_verdict verdict = {.valid = summary && !json_is_false(field_at(summary, "valid"))};
     read_losses(summary, &verdict);
+    verdict.full_link = field_string(summary, "verdict.full_link", NULL);
     if (verdict.valid) {
-        verdict.limit = verdict.overloaded ? LIMIT_OVERLOAD : NULL;
+        verdict.limit = verdict.overloaded ? LIMIT_OVERLOAD : verdict.full_link;
         return verdict;
     }
     const json_t *problems = field_at(summary, "problems");
@@ -125,6 +126,8 @@ const char *verdict_objection(const json_t *summary, const char *path)
     const struct run_verdict verdict = verdict_read(summary);
     if (verdict.overloaded)
         return "overloaded servers dropped work";
+    if (verdict.full_link)
+        return "a full emulated link dropped work";
     if (verdict.lost_share > LOST_SHARE_LIMIT)
         return "more went unanswered than emulated loss explains";
     if (verdict.done_share <= 0)

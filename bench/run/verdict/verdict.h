@@ -8,6 +8,8 @@
 #include "common/stats/problems.h"
 
 #define LIMIT_OVERLOAD "overload"
+#define LIMIT_BANDWIDTH "bandwidth"
+#define LIMIT_SERVER_BANDWIDTH "server-bandwidth"
 /* What may go unanswered before it counts against a figure: too little to move a 99th percentile far. */
 #define LOST_SHARE_LIMIT 0.001
 
@@ -17,7 +19,8 @@ struct run_verdict {
     enum problem_cause cause; /* if invalid: the one to put right first */
     const char *problem;      /* its text; NULL if valid */
     bool overloaded;          /* servers dropped work for want of time, which is a valid result */
-    const char *limit;        /* the name of `cause`, or else LIMIT_OVERLOAD, or else NULL */
+    const char *full_link;    /* the option whose emulated link dropped packets, or NULL; valid too */
+    const char *limit;        /* the name of `cause`, or else LIMIT_OVERLOAD, or else `full_link` */
     double done_share;        /* of the round trips that were offered, those that came back */
     double lost_share;        /* those that did not, apart from what emulated links and leaves took */
 };

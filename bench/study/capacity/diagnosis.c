@@ -16,6 +16,8 @@ static const char *const CAUSE_NAMES[] = {
     [CAUSE_SERVER_QUEUES] = "server queues",
     [CAUSE_DELIVERIES] = "server deliveries",
     [CAUSE_BYTES] = "server bytes",
+    [CAUSE_CLIENT_LINKS] = LIMIT_BANDWIDTH,
+    [CAUSE_SERVER_LINKS] = LIMIT_SERVER_BANDWIDTH,
     [CAUSE_REQUIREMENT] = "requirement",
     [CAUSE_MISSES] = "missed deliveries",
     [CAUSE_UNMEASURED] = "not measured",
@@ -241,6 +243,13 @@ struct diagnosis diagnose(const requirements *required, const json_t *summary)
         return diagnosis;
     }
     blame_requirements(&diagnosis, required, summary);
+    if (verdict.full_link && !verdict.overloaded && diagnosis.usage < 1) {
+        const bool is_card = !strcmp(verdict.full_link, LIMIT_SERVER_BANDWIDTH);
+        blame(&diagnosis, is_card ? CAUSE_SERVER_LINKS : CAUSE_CLIENT_LINKS,
+              "%s was full, and dropped %s packets", is_card ? "a server's card" : "a client's link",
+              readable(field_number(summary, is_card ? "drops.full_card" : "drops.full_link")).text);
+        return diagnosis;
+    }
     if (!diagnosis.cause && misses_too_many(required, summary))
         blame(&diagnosis, CAUSE_MISSES, "%s%% of deliveries were missed",
               readable(100 * diagnosis.missed_share).text);

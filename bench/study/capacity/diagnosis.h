@@ -10,6 +10,8 @@ enum cause {
     CAUSE_SERVER_QUEUES,
     CAUSE_DELIVERIES,
     CAUSE_BYTES,
+    CAUSE_CLIENT_LINKS, /* emulated, as is the next */
+    CAUSE_SERVER_LINKS,
     CAUSE_REQUIREMENT,
     CAUSE_MISSES, /* with no sign of overload */
     CAUSE_UNMEASURED,

@@ -59,7 +59,8 @@ uint32_t steps_bots_per_socket(const struct capacity_request *request, const str
 {
     const struct worst_case worst = network_worst_case(given);
     const bool packets_matter = given->work || worst.jitter || worst.loss > 0 || given->hold > 0 ||
-                                given->delay_spread || given->class_count;
+                                worst.client_queue || given->sites || given->delay_spread ||
+                                given->class_count;
     const bool only_counts =
         !find_requirement(request, "^(?!servers\\..*(deliveries_per_s|moves_per_s|avatars)$|load\\.)");
     return request->simulated && (packets_matter || !only_counts) ? 1 : given->bots_per_socket;

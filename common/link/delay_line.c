@@ -1,0 +1,149 @@
+#include "common/link/delay_line.h"
+
+#define WHEEL_STEP ((nanos)1 << 20)
+
+enum {
+    WHEEL_SLOTS = 1024,
+    SMALLEST_SIZE_CLASS = 7,
+};
+
+struct delayed {
+    struct delayed *next; /* in its slot of the wheel, or among the spares */
+    nanos due;
+    uint64_t order;
+    channel_id channel;
+    uint32_t size;
+    uint32_t numbering; /* NO_SLOT unless it is shuffled */
+    uint8_t size_class; /* it takes 2 to this power of bytes */
+    bool has_endpoint;
+    struct endpoint endpoint;
+    uint8_t bytes[];
+};
+
+static struct delayed *take_spare(struct delay_line *line, size_t size)
+{
+    uint8_t size_class = SMALLEST_SIZE_CLASS;
+    while ((size_t)1 << size_class < sizeof(struct delayed) + size)
+        size_class++;
+    struct delayed *delayed = line->spare[size_class];
+    if (delayed) {
+        line->spare[size_class] = delayed->next;
+        return delayed;
+    }
+    delayed = memory_new(1, (size_t)1 << size_class);
+    delayed->size_class = size_class;
+    return delayed;
+}
+
+static void push(struct delayed **list, struct delayed *delayed)
+{
+    delayed->next = *list;
+    *list = delayed;
+}
+
+static struct delayed **wheel_slot(const struct delay_line *line, nanos time)
+{
+    return &line->wheel[(uint64_t)time / WHEEL_STEP % WHEEL_SLOTS];
+}
+
+/* On a busy link, jitter lets thousands of datagrams overtake one, which the far end would then refuse as a
+ * possible replay. So a link's datagrams take its numbers in the order in which they leave. */
+static uint32_t await_number(struct delay_line *line, struct bytes bytes)
+{
+    struct cursor cursor = cursor_over(bytes);
+    struct link_head head = {0};
+    link_head_read(&cursor, &head);
+    uint32_t slot = slots_find(&line->links, head.key);
+    if (slot == NO_SLOT) {
+        slot = slots_take(&line->links, head.key);
+        ARRAY_COVER(line->numberings, slot);
+        line->numberings.items[slot] = (struct numbering){head.key, head.number};
+    }
+    line->numberings.items[slot].waiting++;
+    return slot;
+}
+
+static void take_number(struct delay_line *line, struct delayed *delayed)
+{
+    struct numbering *numbering = &line->numberings.items[delayed->numbering];
+    link_head_put(delayed->bytes, (struct link_head){numbering->key, numbering->next++});
+    if (!--numbering->waiting)
+        slots_release(&line->links, numbering->key);
+}
+
+void delay_line_add(struct delay_line *line, struct destination to, struct bytes bytes, nanos due,
+                    bool is_shuffled)
+{
+    struct delayed *delayed = take_spare(line, bytes.size);
+    delayed->due = due;
+    delayed->order = line->added++;
+    delayed->channel = to.channel;
+    delayed->size = (uint32_t)bytes.size;
+    delayed->numbering = is_shuffled ? await_number(line, bytes) : NO_SLOT;
+    delayed->has_endpoint = to.endpoint;
+    if (to.endpoint)
+        delayed->endpoint = *to.endpoint;
+    put_raw(delayed->bytes, bytes);
+
+    if (!line->count++)
+        line->horizon = (due / WHEEL_STEP + 1) * WHEEL_STEP;
+    if (due < line->horizon) {
+        agenda_add_ordered(&line->soon, due, delayed->order, delayed);
+        return;
+    }
+    if (!line->wheel)
+        line->wheel = memory_new(WHEEL_SLOTS, sizeof(struct delayed *));
+    push(wheel_slot(line, due), delayed);
+}
+
+/* A slot also holds the packets of the wheel's later turns, which stay. */
+static void turn_wheel(struct delay_line *line)
+{
+    struct delayed **link = wheel_slot(line, line->horizon);
+    line->horizon += WHEEL_STEP;
+    for (struct delayed *delayed; (delayed = *link);) {
+        if (delayed->due >= line->horizon) {
+            link = &delayed->next;
+            continue;
+        }
+        *link = delayed->next;
+        agenda_add_ordered(&line->soon, delayed->due, delayed->order, delayed);
+    }
+}
+
+/* The packet stays whole until the next is added. */
+static struct delayed *take_first(struct delay_line *line)
+{
+    struct delayed *delayed = agenda_take(&line->soon);
+    push(&line->spare[delayed->size_class], delayed);
+    for (line->count--; line->count && !line->soon.heap.count;)
+        turn_wheel(line);
+    return delayed;
+}
+
+nanos delay_line_advance(struct delay_line *line, struct driver *driver, nanos now)
+{
+    while (agenda_next(&line->soon) <= now) {
+        struct delayed *delayed = take_first(line);
+        if (delayed->numbering != NO_SLOT)
+            take_number(line, delayed);
+        driver->send(driver, delayed->channel, delayed->has_endpoint ? &delayed->endpoint : NULL,
+                     (struct bytes){delayed->bytes, delayed->size});
+    }
+    return agenda_next(&line->soon);
+}
+
+void delay_line_clear(struct delay_line *line)
+{
+    while (line->count)
+        take_first(line);
+    for (size_t size_class = 0; size_class < DELAYED_SIZE_CLASSES; size_class++)
+        for (struct delayed *delayed = line->spare[size_class], *next; delayed; delayed = next) {
+            next = delayed->next;
+            free(delayed);
+        }
+    free(line->wheel);
+    agenda_clear(&line->soon);
+    slots_clear(&line->links);
+    free(line->numberings.items);
+}
