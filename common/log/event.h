@@ -23,6 +23,7 @@ enum event_type {
     EVENT_SERVER_DESTROY, /* server */
     EVENT_ASSIGN,         /* client, server */
     EVENT_COST_SET,       /* cost */
+    EVENT_NETWORK,        /* network */
 };
 
 enum cost_kind {
@@ -40,6 +41,14 @@ enum cost_unit {
 
 enum {
     COST_TERMS = 4,
+};
+
+/* What a line says of the network. It holds from then on, whether or not the client or server exists yet. */
+enum network_fact {
+    NETWORK_LATENCY,     /* one way, from the site `subject` to `site` */
+    NETWORK_SERVER_SITE, /* `delay` adds to what it sends other servers */
+    NETWORK_CLIENT_SITE, /* `delay` is its last mile, each way */
+    NETWORK_PRICE,       /* the time cost of each second of a delivery's path */
 };
 
 struct event {
@@ -60,6 +69,13 @@ struct event {
             enum cost_unit unit;
             double coefficients[COST_TERMS];
         } cost;
+        struct {
+            enum network_fact fact;
+            uint32_t site;
+            uint64_t subject;
+            nanos delay;
+            double price;
+        } network;
     };
 };
 
@@ -70,9 +86,12 @@ struct costs {
 
 /* What writers write at the head of an architecture logfile. */
 extern const struct costs DEFAULT_COSTS;
+/* A path of 100 ms then costs as much as the delivery itself. */
+#define DEFAULT_PATH_PRICE 10
 
 enum {
-    LOG_VERSION = 1,
+    LOG_VERSION = 2, /* of an architecture logfile with sites; all others are version 1 */
+    LOG_SITE_LIMIT = 4096,
 };
 
 /* The comment that marks the creation of an NPC. As a comment it leaves the line readable by any release. */

@@ -107,6 +107,48 @@ static bool read_assignment(struct cursor *cursor, struct event *event)
     return take_id(cursor, 's', &event->server) || expected(cursor, "a server such as s0");
 }
 
+static bool read_site(struct cursor *cursor, uint32_t *site)
+{
+    struct cursor after = *cursor;
+    uint64_t id;
+    if (!take_id(&after, 'n', &id) || id >= LOG_SITE_LIMIT)
+        return expected(cursor, "a site from n0 to n4095");
+    *cursor = after;
+    *site = (uint32_t)id;
+    return true;
+}
+
+/* A site, and then a delay, which only a latency must have. */
+static bool read_network(struct cursor *cursor, enum network_fact fact, uint64_t subject, struct event *event)
+{
+    *event = (struct event){event->time, EVENT_NETWORK, .network = {fact, .subject = subject}};
+    if (!read_site(cursor, &event->network.site))
+        return false;
+    if (fact != NETWORK_LATENCY && at_end(cursor))
+        return true;
+    const char *end = seconds_scan(cursor->at, &event->network.delay);
+    return (end && event->network.delay >= 0 && event->network.delay <= 600 * SECOND &&
+            take_until(cursor, end)) ||
+           expected(cursor, "a delay in seconds, from 0 to 600");
+}
+
+static bool read_latency(struct cursor *cursor, struct event *event)
+{
+    uint32_t from = 0;
+    return read_site(cursor, &from) && (take_word(cursor, "latency") || expected(cursor, "'latency'")) &&
+           read_network(cursor, NETWORK_LATENCY, from, event);
+}
+
+static bool read_path_price(struct cursor *cursor, struct event *event)
+{
+    *event = (struct event){event->time, EVENT_NETWORK, .network.fact = NETWORK_PRICE};
+    if (!take_word(cursor, "set") || !take_word(cursor, "time"))
+        return expected(cursor, "'set time'");
+    return read_number(cursor, "a price within 1e15 of 0", &event->network.price) &&
+           (event->network.price >= 0 ||
+            error_input(cursor->error, "the price of a path cannot be negative"));
+}
+
 static bool read_client_event(struct cursor *cursor, struct event *event)
 {
     if (take_word(cursor, "update"))
@@ -117,6 +159,8 @@ static bool read_client_event(struct cursor *cursor, struct event *event)
         event->type = EVENT_CLIENT_CREATE;
         return take_word(cursor, "client") ? read_position(cursor, event) : expected(cursor, "'client'");
     }
+    if (take_word(cursor, "site"))
+        return read_network(cursor, NETWORK_CLIENT_SITE, event->client, event);
     event->type = EVENT_CLIENT_DESTROY;
     return take_word(cursor, "destroy") || expected(cursor, "create, update, assign or destroy");
 }
@@ -129,6 +173,8 @@ static bool read_server_event(struct cursor *cursor, struct event *event)
                    ? read_count(cursor, "CAPACITY, a whole number below 2^32", &event->capacity)
                    : expected(cursor, "'server'");
     }
+    if (take_word(cursor, "site"))
+        return read_network(cursor, NETWORK_SERVER_SITE, event->server, event);
     event->type = EVENT_SERVER_DESTROY;
     return take_word(cursor, "destroy") || expected(cursor, "create or destroy");
 }
@@ -202,7 +248,9 @@ static bool read_fields(struct cursor *cursor, struct statement *statement)
         return read_packet_step(cursor, statement);
     if (take_id(cursor, 's', &event->server))
         return read_server_event(cursor, event);
-    return read_cost(cursor, event);
+    if (is_letter(*cursor->at, 'n') && g_ascii_isdigit(cursor->at[1]))
+        return read_latency(cursor, event);
+    return take_word(cursor, "path") ? read_path_price(cursor, event) : read_cost(cursor, event);
 }
 
 static bool marks_npc(const char *comment)

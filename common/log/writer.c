@@ -39,8 +39,8 @@ struct log_writer *log_writer_open(const char *path, enum logfile kind, enum log
     writer->descriptor = descriptor;
     writer->path = g_strdup(path);
     writer->style = style;
-    writer->used =
-        (size_t)snprintf(writer->buffer, BUFFER_SIZE, "# dve-log %d %s\n", LOG_VERSION, LOGFILE_NAMES[kind]);
+    writer->used = (size_t)snprintf(writer->buffer, BUFFER_SIZE, "# dve-log %d %s\n",
+                                    style == LOG_SITES ? LOG_VERSION : 1, LOGFILE_NAMES[kind]);
     return writer;
 }
 
@@ -98,6 +98,21 @@ static char *write_cost(char *out, const struct event *event)
     return out;
 }
 
+static char *write_network(char *out, const struct event *event)
+{
+    static const char *const WORDS[][2] = {[NETWORK_LATENCY] = {" n", " latency n"},
+                                           [NETWORK_SERVER_SITE] = {" s", " site n"},
+                                           [NETWORK_CLIENT_SITE] = {" c", " site n"}};
+    const enum network_fact fact = event->network.fact;
+    if (fact == NETWORK_PRICE)
+        return number_write(stpcpy(out, " path set time "), event->network.price);
+    out =
+        write_id(write_id(out, WORDS[fact][0], event->network.subject), WORDS[fact][1], event->network.site);
+    return fact == NETWORK_LATENCY || event->network.delay
+               ? seconds_write(stpcpy(out, " "), event->network.delay)
+               : out;
+}
+
 static char *write_plain(char *out, const struct event *event)
 {
     switch (event->type) {
@@ -113,6 +128,8 @@ static char *write_plain(char *out, const struct event *event)
         return stpcpy(write_id(out, " s", event->server), " destroy");
     case EVENT_ASSIGN:
         return write_id(write_id(out, " c", event->client), " assign s", event->server);
+    case EVENT_NETWORK:
+        return write_network(out, event);
     default:
         return write_cost(out, event);
     }

@@ -7,7 +7,13 @@
 enum log_style {
     LOG_PLAIN,
     LOG_PACKETS, /* each update and assignment as a packet's whole life cycle */
+    LOG_SITES,   /* an architecture logfile that has them */
 };
+
+static inline enum log_style log_style_for(enum logfile kind, bool has_packets, bool has_sites)
+{
+    return kind == LOGFILE_ARCHITECTURE && has_sites ? LOG_SITES : has_packets ? LOG_PACKETS : LOG_PLAIN;
+}
 
 struct log_writer;
 

@@ -22,11 +22,17 @@ nanos histogram_bucket_start(unsigned bucket)
 
 void histogram_add(struct histogram *histogram, nanos value)
 {
+    histogram_add_many(histogram, value, 1);
+}
+
+void histogram_add_many(struct histogram *histogram, nanos value, uint64_t count)
+{
     value = nanos_max(value, 0);
-    histogram->min = histogram->count++ ? nanos_min(histogram->min, value) : value;
+    histogram->min = histogram->count ? nanos_min(histogram->min, value) : value;
     histogram->max = nanos_max(histogram->max, value);
-    histogram->sum += (double)value;
-    histogram->buckets[bucket_of(value)]++;
+    histogram->count += count;
+    histogram->sum += (double)value * (double)count;
+    histogram->buckets[bucket_of(value)] += count;
 }
 
 void histogram_merge(struct histogram *into, const struct histogram *from)

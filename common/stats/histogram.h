@@ -21,6 +21,7 @@ struct histogram {
 
 /* A negative value counts as 0. */
 void histogram_add(struct histogram *histogram, nanos value);
+void histogram_add_many(struct histogram *histogram, nanos value, uint64_t count);
 void histogram_merge(struct histogram *into, const struct histogram *from);
 /* By nearest rank, for `share` in [0, 1]. False if there is no sample, or that one is endless. */
 bool histogram_percentile(const struct histogram *histogram, double share, nanos *value);

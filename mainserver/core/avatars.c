@@ -1,5 +1,6 @@
 /* Joins and leaves. */
 #include "common/scenario/classes.h"
+#include "common/scenario/site_events.h"
 #include "mainserver/core/state.h"
 
 /* A client's clock may be a little ahead. Its leave must still be logged after its last move. */
@@ -37,6 +38,11 @@ static void log_created(struct main_server *main, const struct avatar *avatar)
     main_log(main, &(struct event){avatar->logged, EVENT_CLIENT_CREATE,
                                    .is_npc = !avatar_traits(main->scenario, avatar->id).sees,
                                    .client = avatar->id, .position = avatar->position});
+    if (main->scenario->sites) {
+        const struct event site =
+            site_event_of_client(main->scenario, avatar->logged, avatar->id, avatar_place(avatar));
+        main_log(main, &site);
+    }
     main_count(main, COUNT_JOINS, avatar->logged);
     if (avatar->client->role == ROLE_CLIENT)
         main_count(main, COUNT_OUTSIDE_JOINS, avatar->logged);

@@ -3,13 +3,11 @@
  */
 #include "mainserver/core/state.h"
 
-/* The PATH that goes before an ADOPT or an ASSIGN. False if the link has the usual one. All the avatars of an
- * outside client are in one place. */
+/* The PATH that goes before an ADOPT or an ASSIGN. False if the link has the usual one. */
 static bool describe_path(const struct main_server *main, const struct avatar *avatar, uint32_t server,
                           bool is_upward, struct message *message)
 {
-    const struct place client =
-        at_avatar(avatar->client->role == ROLE_CLIENT ? avatar->client->id : avatar->id);
+    const struct place client = at_avatar(avatar_place(avatar));
     const struct net_path usual = network_usual_path(main->scenario);
     *message = (struct message){RECORD_PATH, .server = NO_SERVER,
                                 .path = is_upward ? network_path(main->scenario, client, at_server(server))

@@ -1,4 +1,5 @@
 /* Region servers coming and going. An id is used once in a run. */
+#include "common/scenario/site_events.h"
 #include "mainserver/core/state.h"
 
 #define LAST_ACKS_PATIENCE (500 * MILLISECOND)
@@ -69,9 +70,24 @@ static void introduce(struct main_server *main, uint32_t id, const struct messag
     main->regions[id].address = message_text(registration);
 }
 
+/* Once, with the first server. Any later one that the scenario did not plan has its site logged too. */
+static void log_sites(struct main_server *main, uint32_t id)
+{
+    const struct scenario *scenario = main->scenario;
+    if (id >= scenario_servers_ever(scenario)) {
+        const struct event site = site_event_of_server(scenario, main->regions[id].logged, id);
+        main_log(main, &site);
+    }
+    g_autoptr(GArray) events = id ? NULL : site_events_of_servers(scenario);
+    for (guint i = 0; events && i < events->len; i++)
+        main_log(main, &g_array_index(events, struct event, i));
+}
+
 void region_announce(struct main_server *main, uint32_t id)
 {
     main->regions[id].created = main->regions[id].logged = nanos_max(main->run_time, 0);
+    if (main->scenario->sites)
+        log_sites(main, id);
     main_log(main, &(struct event){main->regions[id].logged, EVENT_SERVER_CREATE, .server = id,
                                    .capacity = capacity_of(&main->scenario->capacity, id)});
 }

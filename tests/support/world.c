@@ -180,11 +180,8 @@ void assert_no_delivery_doubled(const struct world *world)
 /* The evaluator's order within an instant. */
 static int by_time_and_step(const void *a, const void *b)
 {
-    static const int STEP[] = {[EVENT_CLIENT_CREATE] = 1,
-                               [EVENT_CLIENT_UPDATE] = 1,
-                               [EVENT_ASSIGN] = 2,
-                               [EVENT_CLIENT_DESTROY] = 3,
-                               [EVENT_COST_SET] = 0};
+    static const int STEP[] = {[EVENT_CLIENT_CREATE] = 1,  [EVENT_CLIENT_UPDATE] = 1, [EVENT_ASSIGN] = 2,
+                               [EVENT_CLIENT_DESTROY] = 3, [EVENT_COST_SET] = 0,      [EVENT_NETWORK] = 0};
     const struct event *left = a, *right = b;
     return left->time != right->time ? (left->time > right->time ? 1 : -1)
                                      : STEP[left->type] - STEP[right->type];

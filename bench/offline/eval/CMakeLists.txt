@@ -1,1 +1,1 @@
-dve_module(eval alloc base log output scenario text world PkgConfig::glib PkgConfig::jansson)
+dve_module(eval stats alloc base log output scenario text world PkgConfig::glib PkgConfig::jansson)

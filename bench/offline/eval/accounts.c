@@ -55,6 +55,26 @@ void accounts_end_stretch(struct evaluation *eval)
     }
 }
 
+void accounts_set_network(struct evaluation *eval, const struct event *event)
+{
+    for (size_t i = 0; event->network.fact == NETWORK_PRICE && i < eval->allocation_count; i++) {
+        struct path_times *paths = &eval->allocations[i].paths;
+        *paths = (struct path_times){paths->times, .cost = paths_cost(&eval->network, paths)};
+    }
+    paths_take(&eval->network, &eval->arena, event);
+}
+
+static struct eval_cost cost_so_far(const struct evaluation *eval, const struct allocation *allocation)
+{
+    struct eval_cost cost = ledger_cost(&allocation->ledger, &eval->costs);
+    cost.path = paths_cost(&eval->network, &allocation->paths);
+    cost.update += cost.path;
+    cost.time += cost.path;
+    cost.total += cost.path;
+    cost.avoidable += cost.path;
+    return cost;
+}
+
 void accounts_assign(struct evaluation *eval, size_t allocation, uint32_t client, uint32_t server)
 {
     struct arena *arena = &eval->arena;
@@ -110,6 +130,7 @@ static void charge_update(struct evaluation *eval, uint32_t client, struct found
         if (servers_cost)
             quantities[TERM_NEIGHBOUR_SERVERS] +=
                 (__uint128_t)weight * count_servers(eval, placement, neighbours);
+        paths_charge(&eval->network, &eval->arena, i, client, neighbours, weight, &allocation->paths);
         allocation->result.deliveries += weight * neighbours.count;
         allocation->result.interserver_deliveries += weight * remote;
         ARRAY_COVER(allocation->deliveries, eval->arena.servers.count - 1);
@@ -180,7 +201,7 @@ static void take_sample(struct evaluation *eval)
     arena_count_links(&eval->arena);
     for (size_t i = 0; i < eval->allocation_count; i++) {
         struct allocation *allocation = &eval->allocations[i];
-        const double total = ledger_cost(&allocation->ledger, &eval->costs).total;
+        const double total = cost_so_far(eval, allocation).total;
         const struct eval_sample sample = {time, (total - allocation->sampled_cost) / seconds, total,
                                            slots_count(&eval->arena.client_slots),
                                            eval->arena.placements[i].figures};
@@ -241,7 +262,11 @@ void accounts_close(struct evaluation *eval, struct eval_result *results)
         results[i] = allocation->result;
         results[i].clients = eval->seen_clients.count;
         results[i].servers = eval->seen_servers.count;
-        results[i].cost = ledger_cost(&allocation->ledger, &eval->costs);
+        results[i].cost = cost_so_far(eval, allocation);
+        const struct histogram *times = allocation->paths.times;
+        nanos p95 = 0;
+        results[i].path_mean_ms = times ? times->sum / (double)times->count / MILLISECOND : NAN;
+        results[i].path_p95_ms = times && histogram_percentile(times, 0.95, &p95) ? nanos_to_ms(p95) : NAN;
         results[i].imbalance = allocation->mean > 0 ? allocation->busiest / allocation->mean : NAN;
         results[i].final = final[i];
         results[i].lower_bound = allocation->ledger.unavoidable + bound_value(&eval->bound);

@@ -171,10 +171,12 @@ static void evaluation_clear(struct evaluation *eval)
 {
     for (size_t i = 0; i < eval->allocation_count; i++) {
         allocator_free(eval->allocations[i].allocator);
+        free(eval->allocations[i].paths.times);
         free(eval->allocations[i].deliveries.items);
     }
     free(eval->allocations);
     arena_clear(&eval->arena);
+    paths_clear(&eval->network);
     idmap_clear(&eval->seen_clients);
     idmap_clear(&eval->seen_servers);
     for (enum logfile kind = 0; kind < LOGFILE_KINDS; kind++)

@@ -16,6 +16,7 @@ struct eval_figures {
 
 struct eval_cost {
     double total, time, data, update, assign, overfull, avoidable;
+    double path; /* the part of `update` that is for the time of deliveries */
 };
 
 struct eval_result {
@@ -23,6 +24,7 @@ struct eval_result {
     uint64_t deliveries, interserver_deliveries;
     double imbalance; /* the busiest server's deliveries over the mean, for their sizes; NAN if there were
                          none */
+    double path_mean_ms, path_p95_ms; /* from mover to neighbour; NAN without sites */
     struct eval_cost cost;
     struct eval_figures final;
     /* No allocation that serves every client has a lower total. NAN if some client went unserved while a

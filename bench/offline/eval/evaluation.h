@@ -4,6 +4,7 @@
 
 #include "bench/offline/eval/bound.h"
 #include "bench/offline/eval/ledger.h"
+#include "bench/offline/eval/paths.h"
 #include "common/alloc/allocator.h"
 
 /* One allocation; its placement in the arena has the same index. */
@@ -11,6 +12,7 @@ struct allocation {
     struct allocator *allocator; /* NULL for the log's own assignments */
     nanos wakes;                 /* when its strategy next wants to decide */
     struct ledger ledger;
+    struct path_times paths;
     struct eval_result result;  /* its counts so far */
     double sampled_cost;        /* the total at the last sample */
     ARRAY(uint64_t) deliveries; /* by server slot, since a server last came or went */
@@ -40,6 +42,7 @@ struct evaluation {
     struct allocation *allocations;
     size_t allocation_count;
     struct costs costs;
+    struct network_map network;
     struct bound bound;
 
     nanos now;
@@ -66,6 +69,7 @@ bool instant_wake(struct evaluation *eval, struct error *error);
 /* Starts to charge and count, if `eval->now` is within the window. */
 void accounts_open(struct evaluation *eval);
 void accounts_set_cost(struct evaluation *eval, const struct event *event);
+void accounts_set_network(struct evaluation *eval, const struct event *event);
 /* Before a server comes or goes, so that each is compared only with those that served beside it. */
 void accounts_end_stretch(struct evaluation *eval);
 /* Charges an assignment and makes it. */

@@ -23,6 +23,10 @@ static bool exists_already(struct error *error, char letter, uint64_t id)
 static bool apply_architecture(struct evaluation *eval, const struct event *event, struct error *error)
 {
     struct arena *arena = &eval->arena;
+    if (event->type == EVENT_NETWORK) {
+        accounts_set_network(eval, event);
+        return true;
+    }
     if (event->type == EVENT_COST_SET) {
         accounts_set_cost(eval, event);
     } else if (event->type == EVENT_SERVER_CREATE) {
@@ -30,6 +34,7 @@ static bool apply_architecture(struct evaluation *eval, const struct event *even
             return exists_already(error, 's', event->server);
         accounts_end_stretch(eval);
         arena_add_server(arena, event->server, event->capacity);
+        paths_locate(&eval->network.servers, event->server, slots_find(&arena->server_slots, event->server));
         if (event->capacity > eval->bound.largest_capacity)
             eval->bound.largest_capacity = event->capacity;
         if (eval->now >= eval->settings->from)
@@ -59,6 +64,7 @@ static bool create_client(struct evaluation *eval, const struct event *event, ui
     if (client == NO_SLOT) {
         client = arena_add_client(&eval->arena, event->client, event->position);
         ARRAY_COVER(eval->turns, client);
+        paths_locate(&eval->network.clients, event->client, client);
         ARRAY_COVER(eval->meters, client);
         eval->joiners++;
     } else if (eval->turns.items[client].leaving) {
@@ -151,7 +157,7 @@ static bool apply_allocation(struct evaluation *eval, const struct event *event,
 
 static uint64_t subject_of(const struct event *event)
 {
-    if (event->type == EVENT_COST_SET)
+    if (event->type == EVENT_COST_SET || event->type == EVENT_NETWORK)
         return 0;
     return event_logfile(event) == LOGFILE_STATE ? event->client : event->server;
 }
@@ -240,7 +246,9 @@ bool instant_apply(struct evaluation *eval, nanos next, struct error *error)
             return false;
     charge_updates(eval, next);
     destroy_leavers(eval);
-    return true;
+    if (eval->network.has_gap)
+        *error = eval->network.gap;
+    return !eval->network.has_gap;
 }
 
 bool instant_wake(struct evaluation *eval, struct error *error)

@@ -56,6 +56,10 @@ json_t *eval_result_json(const struct eval_result *result)
     json_object_set_new(document, "interserver_deliveries", count_json(result->interserver_deliveries));
     json_object_set_new(document, "load", json_pack("{so}", "imbalance", number_or_null(result->imbalance)));
     json_object_set_new(document, "cost", cost_json(&result->cost));
+    json_object_set_new(json_object_get(document, "cost"), "path", json_real(result->cost.path));
+    json_object_set_new(document, "path_ms",
+                        json_pack("{soso}", "mean", number_or_null(result->path_mean_ms), "p95",
+                                  number_or_null(result->path_p95_ms)));
     json_object_set_new(document, "final", figures_json(&result->final));
     json_object_set_new(document, "lower_bound", bound_json(result));
     return document;

@@ -20,6 +20,8 @@ static const struct row {
     {"deliveries", "deliveries"},
     {"  between servers", "interserver_deliveries"},
     {"  busiest server / mean", "load.imbalance"},
+    {"  mean path, ms", "path_ms.mean"},
+    {"  p95 path, ms", "path_ms.p95"},
     {"assignments", "assignments"},
     {"  migrations", "migrations"},
     {"final interserver links", "final.interserver_links"},
@@ -83,6 +85,9 @@ void eval_summary_print(const json_t *summary, FILE *out)
     for_each_item (allocation, allocations)
         sheet_cell(cells, "%s", field_string(allocation, "alloc", "as logged"));
     for (const struct row *row = ROWS; row < ROWS + COUNT_OF(ROWS); row++) {
+        if (g_str_has_prefix(row->path, "path_ms") &&
+            isnan(field_number(json_array_get(allocations, 0), row->path)))
+            continue;
         sheet_row(cells);
         sheet_cell(cells, "%s", row->label);
         for_each_item (allocation, allocations)

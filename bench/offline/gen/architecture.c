@@ -1,11 +1,33 @@
 #include "bench/offline/gen/generate.h"
 
 #include "common/base/limits.h"
+#include "common/movement/population.h"
+#include "common/scenario/site_events.h"
+
+static bool generate_sites(const struct scenario *scenario, event_sink *sink, void *context,
+                           struct error *error)
+{
+    struct population *population = population_new(scenario, error);
+    if (!population)
+        return false;
+    g_autoptr(GArray) events = site_events_of_servers(scenario);
+    bool is_sound = true;
+    for (guint i = 0; is_sound && i < events->len; i++)
+        is_sound = sink(context, &g_array_index(events, struct event, i), error);
+    size_t count;
+    const struct stay *stays = population_stays(population, &count);
+    for (size_t i = 0; is_sound && i < count; i++) {
+        const struct event site = site_event_of_client(scenario, 0, stays[i].avatar, stays[i].avatar);
+        is_sound = sink(context, &site, error);
+    }
+    population_free(population);
+    return is_sound;
+}
 
 bool generate_architecture(const struct scenario *scenario, event_sink *sink, void *context,
                            struct error *error)
 {
-    bool is_sound = true;
+    bool is_sound = !scenario->sites || generate_sites(scenario, sink, context, error);
     struct event costs[COST_KINDS * COST_UNITS];
     const size_t cost_count = costs_to_events(&DEFAULT_COSTS, 0, costs);
     for (size_t i = 0; is_sound && i < cost_count; i++)

@@ -42,8 +42,8 @@ static bool write_event(void *context, const struct event *event, struct error *
 static bool write_log(struct output *output, const char *folder, enum logfile kind, struct error *error)
 {
     g_autofree char *path = logfile_path(folder, kind), *partial = g_strconcat(path, ".partial", NULL);
-    output->writer =
-        log_writer_open(partial, kind, output->scenario->log_packets ? LOG_PACKETS : LOG_PLAIN, error);
+    output->writer = log_writer_open(
+        partial, kind, log_style_for(kind, output->scenario->log_packets, output->scenario->sites), error);
     if (!output->writer)
         return false;
     const bool is_generated = (kind == LOGFILE_STATE ? generate_state : generate_architecture)(

@@ -82,7 +82,7 @@ void scene_tell(struct scene *scene, const struct event *event, size_t view)
     /* Where the others are matters only to who is nearest. */
     const bool is_unseen = event->type == EVENT_CLIENT_UPDATE && scene->settings.neighbourhood.kind->mutual &&
                            !scene_samples(scene, event->client);
-    if (event->type == EVENT_COST_SET || is_unseen)
+    if (event->type == EVENT_COST_SET || event->type == EVENT_NETWORK || is_unseen)
         return;
     scene->changed = true;
     if (event->type != EVENT_SERVER_CREATE && event->type != EVENT_SERVER_DESTROY) {

@@ -139,8 +139,9 @@ bool logs_merge(struct collection *collection, uint64_t *dropped, struct error *
     bool sound = true;
     for (enum logfile kind = 0; kind < LOGFILE_KINDS && sound; kind++) {
         g_autofree char *path = logfile_path(out, kind);
-        writers[kind] =
-            log_writer_open(path, kind, collection->scenario->log_packets ? LOG_PACKETS : LOG_PLAIN, error);
+        writers[kind] = log_writer_open(
+            path, kind, log_style_for(kind, collection->scenario->log_packets, collection->scenario->sites),
+            error);
         sound = writers[kind] != NULL;
     }
     if (sound) {
