@@ -10,6 +10,7 @@
 #include "common/movement/station_set.h"
 #include "common/movement/trace.h"
 #include "common/scenario/scenario.h"
+#include "common/scenario/site_table.h"
 #include "tests/fuzz/targets.h"
 
 static const char *file_of(struct bytes contents)
@@ -186,5 +187,19 @@ bool fuzz_hosts(struct bytes input)
         const struct host *host = hosts->pdata[i];
         assert_true(*host->name && *host->name != '-');
     }
+    return true;
+}
+
+bool fuzz_sites(struct bytes input)
+{
+    struct error error = {0};
+    struct site_table *table = site_table_read(file_of(input), &error);
+    if (!judged(table, &error))
+        return false;
+    for (uint32_t site = 0, found = 0; site < table->count; site++) {
+        assert_true(site_table_find(table, table->names[site], &found, &error) && found == site);
+        assert_true(site_table_one_way(table, site, site) >= 0);
+    }
+    site_table_free(table);
     return true;
 }

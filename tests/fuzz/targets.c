@@ -14,6 +14,8 @@ const struct fuzz_target FUZZ_TARGETS[] = {
      {"0 s0 create server 1\n0 s1 create server 2\n0 update set data 1 1 0\n0 overfull set time 30\n"
       "0 c0 create client 0 0\n0 c1 create client 0.5 -1e-3\n0 c0 assign s0\n0 c1 assign s1\n"
       "1 c0 update 0.25 0.5 3\n1.5 c1 assign s0\n2 s1 destroy\n3 c1 destroy\n",
+      "0 path set time 10\n0 n0 latency n1 0.04\n0 n1 latency n0 0.05\n0 s0 site n0 0.001\n0 c0 site n1\n0 c1 site n0 0.02\n"
+      "0 s0 create server 2\n0 c0 create client 0 0\n0 c1 create client 0 0\n0 c0 assign s0\n0 c1 assign s0\n1 c0 update 0 0\n",
       "# dve-log 1 state\n0 c7 create client 1 1 # name\r\n1 p1 create update c7 2 2 1\n1 p1 send\n"
       "1.25 p1 receive\n1.25 p1 destroy\n2 c7 destroy\n2 c7 create client 3 3\n",
       "0 s0 create server 9\n0 assign set data 1 1 0 0\n0 c0 create client 0 0\n0 p0 create assign c0 s0\n"
@@ -49,6 +51,9 @@ const struct fuzz_target FUZZ_TARGETS[] = {
       "move-bytes = 1KiB\nat = 10s:kill:s2\nat = 5s:crowd:0.5,0.5\nparam = a=b\npin = on\n",
       "alloc = \"multi:grid+regions:/a b\"\nat = 1s:alloc:refine\nsync = t1\npacing = spread\n"
       "dis-listen = [::1]:3000\ndis-origin = 56.1,-8.4\nseed = 18446744073709551615\n"}},
+    {"sites", fuzz_sites, 500,
+     {"Round trips\nSource;East US;b;c\nEast US;;10,5;20\nb;11;0;n/a\nc;20 ms;30;\n", "0 1 2.5\n1 0 3\n2 3 0\n",
+      ",0,1,2\n0,0,5,6\n1,5,0,7\n2,6,7,0\n", "a b c\na 0\nb 4 0\nc 5 6 0\n"}},
     {"regions", fuzz_regions, 500, {"# map\nregion s0 -inf -inf 0.5 inf\nregion s1 0.5 -1e3 inf 2\n"}},
     {"hosts", fuzz_hosts, 500,
      {"a.invalid main\nme@b.invalid servers=3 bots address=127.0.0.1 bin=/opt/dve # note\n::1 servers\n"}},

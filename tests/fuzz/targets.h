@@ -57,3 +57,4 @@ bool fuzz_stations(struct bytes input);
 bool fuzz_scenario(struct bytes input);
 bool fuzz_regions(struct bytes input);
 bool fuzz_hosts(struct bytes input);
+bool fuzz_sites(struct bytes input);
