@@ -243,7 +243,7 @@ struct diagnosis diagnose(const requirements *required, const json_t *summary)
         return diagnosis;
     }
     blame_requirements(&diagnosis, required, summary);
-    if (verdict.full_link && !verdict.overloaded && diagnosis.usage < 1) {
+    if (verdict.full_link && !verdict.overloaded) {
         const bool is_card = !strcmp(verdict.full_link, LIMIT_SERVER_BANDWIDTH);
         blame(&diagnosis, is_card ? CAUSE_SERVER_LINKS : CAUSE_CLIENT_LINKS,
               "%s was full, and dropped %s packets", is_card ? "a server's card" : "a client's link",
