@@ -53,10 +53,12 @@ static bool read_header(struct log_reader *reader, const char *comment, struct e
     at = number_scan(at + strspn(at, " \t"), &version);
     if (!at)
         return true;
-    if (version > LOG_VERSION)
-        return error_input(error, "this is a version %g logfile, and this release reads up to version %d",
-                           version, LOG_VERSION);
     at += strspn(at, " \t");
+    const char *architecture = LOGFILE_NAMES[LOGFILE_ARCHITECTURE];
+    const int latest = g_ascii_strncasecmp(at, architecture, strlen(architecture)) ? 1 : LOG_VERSION;
+    if (version > latest)
+        return error_input(error, "this is a version %g logfile, and this release reads up to version %d",
+                           version, latest);
     for (enum logfile kind = 0; kind < LOGFILE_KINDS; kind++)
         if (!g_ascii_strncasecmp(at, LOGFILE_NAMES[kind], strlen(LOGFILE_NAMES[kind])))
             reader->survey.declared |= 1u << kind;

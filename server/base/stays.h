@@ -24,10 +24,10 @@ struct stay {
     uint32_t previous;      /* the server that it comes from, until the handoff is over */
     uint8_t token[TOKEN_SIZE];
     bool client_detached;
-    bool has_left;    /* the world, and not just this server */
-    bool dropped;     /* the main server has been told that it is released */
-    uint32_t earlier; /* the slot of the same id's previous stay while that winds down, or NO_SLOT */
-    nanos deadline;   /* for its release, or NEVER */
+    bool has_left;        /* the world, and not just this server */
+    bool dropped;         /* the main server has been told that it is released */
+    uint32_t earlier;     /* the slot of the same id's previous stay while that winds down, or NO_SLOT */
+    nanos deadline;       /* for its release, or NEVER */
     struct net_path path; /* to its client */
     struct server_set *switched; /* in a handoff: the origins whose moves the new server delivers */
 };

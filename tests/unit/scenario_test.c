@@ -191,16 +191,19 @@ static const char *const UNUSUAL[] = {
     "--sync-period 3s "
     "--tick 7ms --maxtick 2 --pacing burst --alloc multi:regions:map.txt+./mine.so --param 'note= a ;b "
     "#\"c\\ ' "
-    "--transport tcp --hold 30ms --bots-per-socket 8 --receive-buffer 64KiB --delay 20ms --jitter 1ms --loss "
+    "--transport tcp --hold 30ms --receive-buffer 64KiB --delay 20ms --jitter 1ms --loss "
     "0.7% "
-    "--server-delay 2ms --log-resolution 0 --log-packets --score 0 --at 9s:drain:s7 --at 2s:add-server "
+    "--loss-burst 2.5 --bandwidth 256kbit --server-bandwidth 1Gbit --sites azure --server-sites 'East US,UK "
+    "West' "
+    "--site 'Japan East' --server-delay 2ms --log-resolution 0 --log-packets --score 0 --at 9s:drain:s7 --at "
+    "2s:add-server "
     "--at 2s:crowd:0.1,7:for=2s:share=0.1:radius=1:speed=2 --ramp 1s "
     "--class 'a share=10% movement=roam delay=1ms..2ms move-bytes=1..9' --class 'b share=0.5 sees=no' "
     "--replication snapshot --snapshot-period 40ms --budget 1.5Mbit --priority distance --precision 0.001 "
     "--view-margin 5% --view-limit 9 --state-bytes 12 --state-period 3s --extrapolate off "
     "--at 3s:alloc:mine.so --at 4s:kill:s0 --dis-listen 127.0.0.1:3000 "
     "--dis-send [::1]:3001 --dis-origin 36.6,-121.9 --dis-interface eth1 --dis-exercise 7 --pin",
-    "--trace walk.log --aoi 2 --trace-start peak --partition map.txt",
+    "--trace walk.log --aoi 2 --trace-start peak --partition map.txt --bots-per-socket 8",
 };
 
 static void every_option_survives_saving(void **state)
