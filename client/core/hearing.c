@@ -23,7 +23,7 @@ void hearing_watch(struct client *client, uint32_t avatar)
 static void hear(struct client *client, uint32_t slot, const struct move *move, nanos now)
 {
     struct client_avatar *avatar = &client->avatars.items[slot];
-    struct pictured *neighbour = picture_find(avatar->picture, move->avatar);
+    struct pictured *neighbour = picture_find_next(avatar->picture, move->avatar);
     const bool enters = !neighbour;
     if (enters) {
         picture_put(avatar->picture, move);
@@ -47,7 +47,7 @@ void hearing_take(struct client *client, const struct move *move, const struct i
     struct cursor cursor = id_list_cursor(*recipients);
     for (uint32_t left = recipients->count; left; left--) {
         const uint32_t recipient = cursor_u32(&cursor);
-        if (!may_observe[recipient % OBSERVER_FILTER_SIZE])
+        if (__builtin_expect(!may_observe[recipient % OBSERVER_FILTER_SIZE], 1))
             continue;
         const uint32_t slot = client_slot(client, recipient);
         if (slot != NO_SLOT && client->avatars.items[slot].picture)

@@ -21,6 +21,19 @@ void pictured_take(struct pictured *neighbour, const struct move *move)
     neighbour->move.payload = (struct bytes){0};
 }
 
+struct pictured *picture_find_next(struct picture *picture, uint32_t avatar)
+{
+    struct pictured *neighbours = picture->neighbours.items;
+    const bool is_next =
+        picture->next < picture->neighbours.count && neighbours[picture->next].move.avatar == avatar;
+    struct pictured *found = is_next ? &neighbours[picture->next] : picture_find(picture, avatar);
+    if (found) {
+        picture->next = (size_t)(found - neighbours) + 1;
+        memory_prefetch(found + 1, sizeof *found);
+    }
+    return found;
+}
+
 bool picture_put(struct picture *picture, const struct move *move)
 {
     struct pictured *neighbour = picture_find(picture, move->avatar);

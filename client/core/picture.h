@@ -14,6 +14,7 @@ struct pictured {
 struct picture {
     struct idmap index_of;             /* by avatar */
     ARRAY(struct pictured) neighbours; /* in no order; removing one moves the last into its place */
+    size_t next;                       /* after the one that picture_find_next() gave last */
 };
 
 /* How long a picture keeps a silent neighbour under forwarding: enough for one move to be lost and the next
@@ -27,6 +28,8 @@ void picture_clear(struct picture *picture);
 
 /* NULL if absent. It is good until the picture changes. */
 struct pictured *picture_find(const struct picture *picture, uint32_t avatar);
+/* The same, but faster for neighbours that come in the order in which they came before. */
+struct pictured *picture_find_next(struct picture *picture, uint32_t avatar);
 /* Returns whether the mover is new to the picture. */
 bool picture_put(struct picture *picture, const struct move *move);
 void pictured_take(struct pictured *neighbour, const struct move *move);

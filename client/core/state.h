@@ -41,7 +41,7 @@ struct client_handlers {
 };
 
 enum {
-    OBSERVER_FILTER_SIZE = 1 << 14,
+    OBSERVER_FILTER_SIZE = 1 << 16,
 };
 
 struct client_avatar;

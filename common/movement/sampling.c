@@ -11,6 +11,7 @@ enum {
     SCORED_MOVES = 25000,
     SCORED_DELIVERIES = 2500000,
     LEAST_OBSERVERS = 32,
+    MOST_OBSERVERS = 200,
     LEAST_OBSERVERS_IN_A_CLASS = 4,
     SCORED_PICTURES = 10000,
     SCORED_POSITIONS = 300000, /* in those pictures */
@@ -114,7 +115,8 @@ bool sampling_choose_score(struct scenario *scenario, double mean_avatars, struc
 static double observer_share(const struct scenario *scenario)
 {
     const double avatars = fmax(scenario->avatars, 1);
-    double share = fmax(scenario->score, LEAST_OBSERVERS / avatars);
+    double share = scenario->score < 1 ? fmin(scenario->score, MOST_OBSERVERS / avatars) : 1;
+    share = fmax(share, LEAST_OBSERVERS / avatars);
     /* The share is alike in all classes, so that the totals need no weights. A small class may raise it. */
     for (uint32_t i = 0; i <= scenario->class_count && scenario->class_count; i++)
         if (class_share(scenario, i) > 0 && class_traits(scenario, i).sees)

@@ -11,8 +11,8 @@ nanos sampling_fresh_time(const struct scenario *scenario);
 void sampling_choose_log_resolution(struct scenario *scenario, double mean_avatars);
 bool sampling_choose_score(struct scenario *scenario, double mean_avatars, struct error *error);
 
-/* Whether the avatar's picture is scored. An even share of each class is: at least `score`, and more where
- * that would leave few. */
+/* Whether the avatar's picture is scored. An even share of each class is: `score`, unless that would
+ * be very few or needlessly many. */
 bool avatar_observes(const struct scenario *scenario, uint32_t avatar);
 
 /* How much of what the observers see is recorded. It is the same in every bots process. */

@@ -2,6 +2,7 @@
 
 #include "common/scenario/classes.h"
 #include "common/scenario/snapshot_rules.h"
+#include "common/stats/work.h"
 #include "server/snapshot/priorities.h"
 #include "server/snapshot/sharing.h"
 #include "server/snapshot/view.h"
@@ -209,7 +210,9 @@ static size_t send_snapshot(struct snapshots *snapshots, const struct local *loc
     host_count(host, COUNT_SNAPSHOT_CANDIDATES, planned, counts.candidates);
     host_count(host, COUNT_SNAPSHOT_RECORDS, planned, counts.records);
     host_count(host, COUNT_SERVER_DELIVERIES, planned, counts.entries);
-    stay_meter(&base->stays, local->stay, (uint32_t)counts.entries);
+    stay_meter(
+        &base->stays, local->stay,
+        (uint32_t)work_in_deliveries(counts.entries, counts.records, counts.candidates, counts.neighbours));
     return counts.neighbours + WORK_OF_A_RECORD * counts.records;
 }
 

@@ -8,6 +8,7 @@
 
 #include "bench/run/results/figures.h"
 #include "common/base/order.h"
+#include "common/stats/work.h"
 
 struct stretch {
     nanos end;
@@ -21,8 +22,8 @@ typedef ARRAY(struct stretch) stretches;
 static double work_of(const struct sample *sample)
 {
     const uint64_t *counts = sample->measured;
-    return (double)counts[COUNT_SERVER_DELIVERIES] + 150 * (double)counts[COUNT_SNAPSHOT_RECORDS] +
-           0.7 * (double)counts[COUNT_SNAPSHOT_CANDIDATES] + 0.01 * (double)counts[COUNT_SNAPSHOT_NEIGHBOURS];
+    return work_in_deliveries(counts[COUNT_SERVER_DELIVERIES], counts[COUNT_SNAPSHOT_RECORDS],
+                              counts[COUNT_SNAPSHOT_CANDIDATES], counts[COUNT_SNAPSHOT_NEIGHBOURS]);
 }
 
 static bool serves(const struct saved_part *part, const struct activity *activity)

@@ -1,0 +1,12 @@
+/* A server's work as one number, which both its load and the strategies go by. */
+#pragma once
+
+#include <stdint.h>
+
+/* The unit is one delivery, or under snapshots one update. A snapshot's other steps weigh what they took
+ * beside that on live servers: above all each record, which is a datagram out and a receipt in. */
+static inline double work_in_deliveries(uint64_t deliveries, uint64_t records, uint64_t candidates,
+                                        uint64_t neighbours)
+{
+    return (double)deliveries + 150 * (double)records + 0.7 * (double)candidates + 0.01 * (double)neighbours;
+}
