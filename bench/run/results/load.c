@@ -18,7 +18,6 @@ struct stretch {
 
 typedef ARRAY(struct stretch) stretches;
 
-/* In deliveries. The weights of a snapshot server's other work are fitted to its CPU time. */
 static double work_of(const struct sample *sample)
 {
     const uint64_t *counts = sample->measured;
