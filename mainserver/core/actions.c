@@ -3,32 +3,32 @@
 
 static bool add_server(struct main_server *main, struct error *error)
 {
-    const uint32_t id = region_unused_id(main, main->scenario->servers);
+    const uint32_t id = server_unused_id(main, main->scenario->servers);
     if (id == NO_SERVER)
         return error_input(error, "a run can have %d servers in all", SERVER_LIMIT);
-    region_claim_id(main, id, REGION_RESERVED);
+    server_claim_id(main, id, SERVER_RESERVED);
     main_notify(main, (struct notice){NOTICE_ADD_SERVER, id});
     return true;
 }
 
 static bool kill_server(struct main_server *main, uint32_t id, struct error *error)
 {
-    if (id >= SERVER_LIMIT || !main->regions[id].member || main->regions[id].state == REGION_GONE)
+    if (id >= SERVER_LIMIT || !main->servers[id].connection || main->servers[id].state == SERVER_GONE)
         return error_input(error, "server s%u is not running", id);
-    main->regions[id].killed = nanos_min(main->regions[id].killed, main->run_time);
-    region_send(main, id, &(struct message){RECORD_DIE});
+    main->servers[id].killed = nanos_min(main->servers[id].killed, main->run_time);
+    server_send(main, id, &(struct message){RECORD_DIE});
     return true;
 }
 
 static bool drain_server(struct main_server *main, uint32_t id, struct error *error)
 {
-    if (!region_is_active(main, id))
+    if (!server_is_active(main, id))
         return error_input(error, "server s%u is not serving", id);
-    if (regions_in_state(main, REGION_ACTIVE) + regions_in_state(main, REGION_JOINING) +
-            regions_in_state(main, REGION_RESERVED) ==
+    if (servers_in_state(main, SERVER_ACTIVE) + servers_in_state(main, SERVER_JOINING) +
+            servers_in_state(main, SERVER_RESERVED) ==
         1)
         return error_input(error, "server s%u is the last one, so its avatars have nowhere to go", id);
-    region_drain(main, id);
+    server_drain(main, id);
     return true;
 }
 
@@ -54,8 +54,8 @@ static bool must_wait(const struct main_server *main, const struct timed_action 
 {
     if ((action->action != ACTION_KILL && action->action != ACTION_DRAIN) || action->server >= SERVER_LIMIT)
         return false;
-    const enum region_state state = main->regions[action->server].state;
-    return (state == REGION_RESERVED || state == REGION_JOINING) &&
+    const enum server_state state = main->servers[action->server].state;
+    return (state == SERVER_RESERVED || state == SERVER_JOINING) &&
            main->run_time < action->time + SILENCE_LIMIT;
 }
 

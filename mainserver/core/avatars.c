@@ -14,7 +14,7 @@ struct avatar *avatar_find(const struct main_server *main, uint32_t id)
 
 /* A join counts at its own time, since the avatar's first moves may be made before it arrives. An outside
  * client's clock is believed only within reason. */
-static nanos event_time(const struct main_server *main, const struct member *client, nanos planned)
+static nanos event_time(const struct main_server *main, const struct connection *client, nanos planned)
 {
     const nanos now = nanos_max(main->run_time, 0);
     const bool plausible = planned <= now + CLOCK_LEAD && now - planned < scenario_patience(main->scenario);
@@ -28,9 +28,10 @@ static bool is_for_bots(const struct main_server *main, const struct avatar *ava
            scenario_has_bot(main->scenario, id);
 }
 
-static void refuse(struct main_server *main, struct member *client, uint32_t id, const char *reason)
+static void refuse(struct main_server *main, struct connection *client, uint32_t id, const char *reason)
 {
-    member_send(main, client, &(struct message){RECORD_REFUSED, .avatar = id, .text = text_bytes(reason)});
+    connection_send(main, client,
+                    &(struct message){RECORD_REFUSED, .avatar = id, .text = text_bytes(reason)});
 }
 
 static void log_created(struct main_server *main, const struct avatar *avatar)
@@ -75,7 +76,7 @@ static struct avatar *avatar_new(struct main_server *main, uint32_t id)
     return avatar;
 }
 
-void avatar_join(struct main_server *main, struct member *client, const struct message *join)
+void avatar_join(struct main_server *main, struct connection *client, const struct message *join)
 {
     struct avatar *avatar = avatar_find(main, join->avatar);
     const nanos time = event_time(main, client, join->time);
@@ -98,7 +99,7 @@ void avatar_join(struct main_server *main, struct member *client, const struct m
     avatar->client = client;
     avatar->position = join->position;
     avatar->planned_server = avatar->stand_in.server = avatar->logged_server = NO_SERVER;
-    /* Strictly after its destruction, or an assignment of that instant could be either stay's. */
+    /* Strictly after its destruction, or an assignment of that instant could be either visit's. */
     const nanos *departed = g_hash_table_lookup(main->departures, GUINT_TO_POINTER(avatar->id));
     avatar->logged = departed ? nanos_max(time, *departed + 1) : time;
     avatar->since = time;
@@ -108,19 +109,19 @@ void avatar_join(struct main_server *main, struct member *client, const struct m
     log_created(main, avatar);
     planning_tell(main, &(struct message){RECORD_JOIN, .avatar = avatar->id, .time = avatar->logged,
                                           .position = avatar->position});
-    ownership_pursue(main, avatar);
+    ownership_advance(main, avatar);
 }
 
-void avatar_leave(struct main_server *main, struct member *client, const struct message *leave)
+void avatar_leave(struct main_server *main, struct connection *client, const struct message *leave)
 {
     struct avatar *avatar = avatar_find(main, leave->avatar);
     if (!avatar || avatar->client != client)
         return;
     remove_from_world(main, avatar, event_time(main, client, leave->time), true);
-    ownership_pursue(main, avatar);
+    ownership_advance(main, avatar);
 }
 
-void avatars_lose_client(struct main_server *main, const struct member *client)
+void avatars_lose_client(struct main_server *main, const struct connection *client)
 {
     for (size_t slot = 0; slot < main->avatars.count; slot++) {
         struct avatar *avatar = &main->avatars.items[slot];
@@ -130,7 +131,7 @@ void avatars_lose_client(struct main_server *main, const struct member *client)
             avatar->client = NULL;
         } else {
             remove_from_world(main, avatar, main->run_time, false);
-            ownership_pursue(main, avatar);
+            ownership_advance(main, avatar);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 /* Time for news to reach every daemon before it takes effect. */
 #define NOTICE_TIME (100 * MILLISECOND)
-#define ROLL_CALL_INTERVAL (100 * MILLISECOND)
+#define CHECK_INTERVAL (100 * MILLISECOND)
 #define FAREWELL_PATIENCE (3 * SECOND)
 #define HANDOFF_PATIENCES 10 /* each of a handoff's steps can wait seconds at an overloaded server */
 
@@ -14,12 +14,12 @@ static struct main_server *main_at(struct core *core, nanos now)
     return main;
 }
 
-static void stop_everybody(struct main_server *main)
+static void stop_daemons(struct main_server *main)
 {
     stand_ins_judge(main);
     main->phase = PHASE_STOPPING;
     main->stop_deadline = main->now + FAREWELL_PATIENCE;
-    members_tell(main, ROLE_SERVER, &(struct message){RECORD_STOP});
+    connections_tell(main, ROLE_SERVER, &(struct message){RECORD_STOP});
     main_notify(main, (struct notice){NOTICE_STOPPING});
 }
 
@@ -27,11 +27,11 @@ static void end_early(struct main_server *main)
 {
     if (main->phase < PHASE_RUNNING) {
         main->core.measures.stopped_early = true;
-        stop_everybody(main);
+        stop_daemons(main);
     } else if (main->phase == PHASE_RUNNING) {
         main->run_end = nanos_min(main->run_end, nanos_max(main->run_time + NOTICE_TIME, 0));
         measures_end_window(&main->core.measures, main->run_end);
-        members_tell(main, ROLE_MAIN, &(struct message){RECORD_END, .time = main->run_end});
+        connections_tell(main, ROLE_MAIN, &(struct message){RECORD_END, .time = main->run_end});
     }
 }
 
@@ -66,7 +66,7 @@ bool main_server_act(struct core *core, struct timed_action *action, nanos now, 
         return false;
     g_autofree char *text = timed_action_to_text(action);
     if (action->action == ACTION_CROWD)
-        members_tell(main, ROLE_BOTS, &(struct message){RECORD_CROWD, .text = text_bytes(text)});
+        connections_tell(main, ROLE_BOTS, &(struct message){RECORD_CROWD, .text = text_bytes(text)});
     ARRAY_PUSH(core->measures.actions) = memory_text(text, strlen(text));
     return true;
 }
@@ -74,9 +74,9 @@ bool main_server_act(struct core *core, struct timed_action *action, nanos now, 
 static uint32_t count_bots(const struct main_server *main, bool done)
 {
     uint32_t count = 0;
-    for (const struct list *node = main->members.next; node != &main->members; node = node->next) {
-        const struct member *member = CONTAINER_OF(node, struct member, node);
-        count += member->role == ROLE_BOTS && member->joined_all && member->done == done;
+    for (const struct list *node = main->connections.next; node != &main->connections; node = node->next) {
+        const struct connection *connection = CONTAINER_OF(node, struct connection, node);
+        count += connection->role == ROLE_BOTS && connection->joined_all && connection->done == done;
     }
     return count;
 }
@@ -84,9 +84,9 @@ static uint32_t count_bots(const struct main_server *main, bool done)
 static void begin_placing(struct main_server *main)
 {
     main->phase = PHASE_PLACING;
-    for (uint32_t id = 0; id < main->regions_end; id++)
-        if (region_is_active(main, id))
-            region_announce(main, id);
+    for (uint32_t id = 0; id < main->servers_end; id++)
+        if (server_is_active(main, id))
+            server_announce(main, id);
     avatars_log_first(main);
     planning_begin(main, main->scenario->partition ? "" : main->scenario->alloc);
 }
@@ -99,7 +99,7 @@ static void start(struct main_server *main)
     measures->started = true;
     measures->zero = main->now + NOTICE_TIME + worst.client + 2 * worst.server;
     main->run_time = main->now - measures->zero;
-    members_tell(main, ROLE_MAIN, &(struct message){RECORD_START, .clock = measures->zero});
+    connections_tell(main, ROLE_MAIN, &(struct message){RECORD_START, .clock = measures->zero});
     main_notify(main, (struct notice){NOTICE_STARTED});
 }
 
@@ -115,31 +115,32 @@ static bool has_drained(const struct main_server *main)
 /* Servers go first, so that they do not take their clients' closing for a fault. */
 static void stop_clients_after_servers(struct main_server *main)
 {
-    for (uint32_t id = 0; main->now < main->stop_deadline - FAREWELL_PATIENCE / 2 && id < main->regions_end;
+    for (uint32_t id = 0; main->now < main->stop_deadline - FAREWELL_PATIENCE / 2 && id < main->servers_end;
          id++)
-        if (main->regions[id].member)
+        if (main->servers[id].connection)
             return;
     main->clients_stopped = true;
-    members_tell(main, ROLE_BOTS, &(struct message){RECORD_STOP});
-    members_tell(main, ROLE_CLIENT, &(struct message){RECORD_STOP});
+    connections_tell(main, ROLE_BOTS, &(struct message){RECORD_STOP});
+    connections_tell(main, ROLE_CLIENT, &(struct message){RECORD_STOP});
 }
 
 static void next_phase(struct main_server *main)
 {
     if (main->phase == PHASE_GATHERING && count_bots(main, false) == main->settings.bots_processes &&
-        regions_in_state(main, REGION_ACTIVE) >= main->scenario->servers &&
-        !regions_in_state(main, REGION_JOINING))
+        servers_in_state(main, SERVER_ACTIVE) >= main->scenario->servers &&
+        !servers_in_state(main, SERVER_JOINING))
         begin_placing(main);
     else if (main->phase == PHASE_PLACING && !main->unserved && !main->planning.deciding)
         start(main);
     else if (main->phase == PHASE_RUNNING && main->run_time >= main->run_end)
         main->phase = PHASE_DRAINING;
     else if (main->phase == PHASE_DRAINING && has_drained(main))
-        stop_everybody(main);
+        stop_daemons(main);
     if (main->phase == PHASE_STOPPING && !main->clients_stopped)
         stop_clients_after_servers(main);
-    /* Members close first: a reset from this end could overtake their STOP. */
-    if (main->phase == PHASE_STOPPING && (!list_first(&main->members) || main->now >= main->stop_deadline))
+    /* Connections close first: a reset from this end could overtake their STOP. */
+    if (main->phase == PHASE_STOPPING &&
+        (!list_first(&main->connections) || main->now >= main->stop_deadline))
         main->core.state = main->core.error.status ? CORE_FAILED : CORE_FINISHED;
 }
 
@@ -161,17 +162,17 @@ static nanos advance(struct core *core, nanos now, struct load load)
 {
     (void)load;
     struct main_server *main = main_at(core, now);
-    if (now >= main->next_roll_call) {
+    if (now >= main->next_check) {
         if (main->phase == PHASE_RUNNING || main->phase == PHASE_DRAINING) {
             /* The main server's own stall is not the planner's. */
-            planning_watch(main, nanos_min(now - main->advanced, 2 * ROLL_CALL_INTERVAL));
+            planning_watch(main, nanos_min(now - main->advanced, 2 * CHECK_INTERVAL));
             stand_ins_pass_time(main, now - main->advanced);
             end_stuck_handoffs(main);
         }
-        members_roll_call(main);
-        regions_advance(main);
+        connections_check_silence(main);
+        servers_advance(main);
         avatars_forget_departures(main);
-        main->next_roll_call = now + ROLL_CALL_INTERVAL;
+        main->next_check = now + CHECK_INTERVAL;
     }
     next_phase(main);
     nanos next = NEVER;
@@ -180,12 +181,12 @@ static nanos advance(struct core *core, nanos now, struct load load)
     if (main->phase >= PHASE_PLACING && main->phase <= PHASE_DRAINING)
         next = nanos_min(next, planning_advance(main));
     if (main->phase != PHASE_STOPPING)
-        regions_tell_counts(main);
+        servers_tell_counts(main);
     if (main->run_time < core->measures.counters.window.start)
         next = nanos_min(next, core->measures.counters.window.start);
     core->measures.gauges[GAUGE_AVATARS] = (int64_t)slots_count(&main->slots);
     outbox_advance(&main->outbox, now);
-    return nanos_min(main->next_roll_call, main->phase == PHASE_RUNNING ? core->measures.zero + next : NEVER);
+    return nanos_min(main->next_check, main->phase == PHASE_RUNNING ? core->measures.zero + next : NEVER);
 }
 
 static void receive(struct core *core, const struct packet *packet, nanos now)
@@ -193,7 +194,7 @@ static void receive(struct core *core, const struct packet *packet, nanos now)
     if (packet->owner == core)
         planning_receive(main_at(core, now), packet);
     else
-        members_receive(main_at(core, now), packet);
+        connections_receive(main_at(core, now), packet);
 }
 
 static void closed(struct core *core, void *owner, const char *cause, nanos now)
@@ -202,7 +203,7 @@ static void closed(struct core *core, void *owner, const char *cause, nanos now)
     if (owner == core)
         main_abandon(main, PROBLEM_STRATEGY, "the allocation strategy's process ended unexpectedly");
     else
-        member_lost(main, owner, cause);
+        connection_lost(main, owner, cause);
 }
 
 static void finish(struct core *core, nanos now)
@@ -215,16 +216,16 @@ static void finish(struct core *core, nanos now)
 static void destroy(struct core *core)
 {
     struct main_server *main = main_at(core, 0);
-    members_clear(main);
+    connections_clear(main);
     outlet_close(&main->outbox, &main->planning.outlet);
     outbox_clear(&main->outbox);
-    for (uint32_t id = 0; id < main->regions_end; id++)
-        free(main->regions[id].address);
+    for (uint32_t id = 0; id < main->servers_end; id++)
+        free(main->servers[id].address);
     slots_clear(&main->slots);
     free(main->avatars.items);
     g_hash_table_unref(main->departures);
     g_hash_table_unref(main->cuts);
-    free(main->homeless.items);
+    free(main->waits.items);
     free(main->stand_ins.cells);
     free(main->planning.moved.items);
     free(main->planning.placed.items);
@@ -250,7 +251,7 @@ struct core *main_server_new(const struct main_settings *settings, struct driver
     main->departures = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     main->cuts = g_hash_table_new(NULL, NULL);
     stand_ins_init(main);
-    list_init(&main->members);
+    list_init(&main->connections);
     outbox_init(&main->outbox, OUTBOX_SESSIONS, &main->core, driver);
     return &main->core;
 }

@@ -15,13 +15,13 @@ static bool describe_path(const struct main_server *main, const struct avatar *a
     return !net_path_equals(&message->path, &usual);
 }
 
-static void set_holding(struct main_server *main, struct holding *holding, struct holding value)
+static void set_stay(struct main_server *main, struct stay *stay, struct stay value)
 {
-    if (holding->state != HOLDING_NONE)
-        main->regions[holding->server].holdings--;
-    if (value.state != HOLDING_NONE)
-        main->regions[value.server].holdings++;
-    *holding = value;
+    if (stay->state != STAY_NONE)
+        main->servers[stay->server].stays--;
+    if (value.state != STAY_NONE)
+        main->servers[value.server].stays++;
+    *stay = value;
 }
 
 void ownership_set_served(struct main_server *main, struct avatar *avatar, bool served)
@@ -42,82 +42,82 @@ void ownership_set_served(struct main_server *main, struct avatar *avatar, bool 
 void ownership_unassign(struct main_server *main, struct avatar *avatar)
 {
     if (avatar->logged_server != NO_SERVER)
-        main->regions[avatar->logged_server].assigned--;
+        main->servers[avatar->logged_server].assigned--;
     avatar->logged_server = NO_SERVER;
 }
 
-static void log_assignment(struct main_server *main, struct avatar *avatar, uint32_t server)
+static void log_assignment(struct main_server *main, struct avatar *avatar, uint32_t id)
 {
-    if (server == avatar->logged_server)
+    if (id == avatar->logged_server)
         return;
-    struct region *region = &main->regions[server];
+    struct server *server = &main->servers[id];
     /* A first assignment has its creation's time, unless its server came later. */
-    const nanos decided = avatar->logged_server == NO_SERVER ? region->created : main->run_time;
-    avatar->logged = nanos_max(avatar->logged, nanos_max(decided, region->created));
-    region->logged = nanos_max(region->logged, avatar->logged);
-    main_log(main, &(struct event){avatar->logged, EVENT_ASSIGN, .client = avatar->id, .server = server});
-    if (avatar->logged_server != NO_SERVER && main->regions[avatar->logged_server].state != REGION_GONE)
+    const nanos decided = avatar->logged_server == NO_SERVER ? server->created : main->run_time;
+    avatar->logged = nanos_max(avatar->logged, nanos_max(decided, server->created));
+    server->logged = nanos_max(server->logged, avatar->logged);
+    main_log(main, &(struct event){avatar->logged, EVENT_ASSIGN, .client = avatar->id, .server = id});
+    if (avatar->logged_server != NO_SERVER && main->servers[avatar->logged_server].state != SERVER_GONE)
         main_count(main, COUNT_MIGRATIONS, avatar->logged);
     ownership_unassign(main, avatar);
-    avatar->logged_server = server;
-    region->assigned++;
+    avatar->logged_server = id;
+    server->assigned++;
 }
 
-static uint32_t predecessor(const struct avatar *avatar, const struct holding *holding)
+static uint32_t predecessor(const struct avatar *avatar, const struct stay *stay)
 {
-    return holding == &avatar->successor ? avatar->owner.server : NO_SERVER;
+    return stay == &avatar->successor ? avatar->owner.server : NO_SERVER;
 }
 
-static void offer(struct main_server *main, struct avatar *avatar, struct holding *holding, uint32_t server)
+static void offer(struct main_server *main, struct avatar *avatar, struct stay *stay, uint32_t server)
 {
     /* A server that it lost may have delivered moves that are still on their way to the next. */
-    if (holding == &avatar->owner && holding->epoch)
+    if (stay == &avatar->owner && stay->epoch)
         avatar->since = nanos_max(main->run_time, 0);
-    set_holding(main, holding, (struct holding){HOLDING_OFFERED, server, ++main->last_epoch});
+    set_stay(main, stay, (struct stay){STAY_OFFERED, server, ++main->last_epoch});
     main->outbox.driver->random(main->outbox.driver, avatar->token, TOKEN_SIZE);
     struct message path;
     if (describe_path(main, avatar, server, false, &path))
-        region_send(main, server, &path);
-    region_send(main, server,
-                &(struct message){RECORD_ADOPT, .avatar = avatar->id, .epoch = holding->epoch,
-                                  .time = avatar->since, .previous = predecessor(avatar, holding),
+        server_send(main, server, &path);
+    server_send(main, server,
+                &(struct message){RECORD_ADOPT, .avatar = avatar->id, .epoch = stay->epoch,
+                                  .time = avatar->since, .previous = predecessor(avatar, stay),
                                   .bytes = {avatar->token, TOKEN_SIZE}});
     log_assignment(main, avatar, server);
 }
 
 static void wait_for_planner(struct main_server *main, struct avatar *avatar)
 {
-    if (avatar->homeless)
+    if (avatar->is_waiting)
         return;
-    avatar->homeless = true;
+    avatar->is_waiting = true;
     const uint64_t next_decision = main->planning.decisions + main->planning.deciding + 1;
-    ARRAY_PUSH(main->homeless) = (struct homeless){avatar->id, next_decision, main->run_time};
+    ARRAY_PUSH(main->waits) = (struct wait){avatar->id, next_decision, main->run_time};
 }
 
 static uint32_t destination(const struct main_server *main, const struct avatar *avatar)
 {
-    if (region_is_active(main, avatar->planned_server))
+    if (server_is_active(main, avatar->planned_server))
         return avatar->planned_server;
-    if (avatar->owner.state != HOLDING_NONE && region_is_active(main, avatar->owner.server))
+    if (avatar->owner.state != STAY_NONE && server_is_active(main, avatar->owner.server))
         return avatar->owner.server;
-    return region_is_active(main, avatar->stand_in.server) ? avatar->stand_in.server : NO_SERVER;
+    return server_is_active(main, avatar->stand_in.server) ? avatar->stand_in.server : NO_SERVER;
 }
 
 static void complete_handoff(struct main_server *main, struct avatar *avatar)
 {
     avatar->owner = avatar->successor;
-    avatar->successor.state = HOLDING_NONE;
+    avatar->successor.state = STAY_NONE;
     if (window_holds(main->core.measures.counters.window, avatar->handoff_began))
         histogram_add(&main->core.measures.timings[TIMING_HANDOFF], main->run_time - avatar->handoff_began);
     avatar->handoff_began = NEVER;
 }
 
-void ownership_pursue(struct main_server *main, struct avatar *avatar)
+void ownership_advance(struct main_server *main, struct avatar *avatar)
 {
-    if (avatar->owner.state == HOLDING_NONE && avatar->successor.state == HOLDING_SERVING)
+    if (avatar->owner.state == STAY_NONE && avatar->successor.state == STAY_SERVING)
         complete_handoff(main, avatar);
-    const bool is_placed = avatar->owner.state == HOLDING_SERVING;
-    if (avatar->successor.state != HOLDING_NONE || (!is_placed && avatar->owner.state != HOLDING_NONE))
+    const bool is_placed = avatar->owner.state == STAY_SERVING;
+    if (avatar->successor.state != STAY_NONE || (!is_placed && avatar->owner.state != STAY_NONE))
         return;
     if (!avatar->client) {
         avatar->exists = false;
@@ -131,62 +131,60 @@ void ownership_pursue(struct main_server *main, struct avatar *avatar)
         wait_for_planner(main, avatar);
     } else if (!is_placed) {
         offer(main, avatar, &avatar->owner, server);
-    } else if (server != avatar->owner.server && main->regions[avatar->owner.server].killed == NEVER) {
+    } else if (server != avatar->owner.server && main->servers[avatar->owner.server].killed == NEVER) {
         /* A server that was told to die can finish no handoff; its avatars move once it has gone. */
         avatar->handoff_began = main->run_time;
         offer(main, avatar, &avatar->successor, server);
     }
 }
 
-void ownership_pursue_all(struct main_server *main)
+void ownership_advance_all(struct main_server *main)
 {
     for (size_t slot = 0; slot < main->avatars.count; slot++)
         if (main->avatars.items[slot].exists)
-            ownership_pursue(main, &main->avatars.items[slot]);
+            ownership_advance(main, &main->avatars.items[slot]);
 }
 
 bool ownership_is_settled(const struct main_server *main)
 {
     for (size_t slot = 0; slot < main->avatars.count; slot++) {
         const struct avatar *avatar = &main->avatars.items[slot];
-        if (avatar->exists &&
-            (avatar->owner.state != HOLDING_SERVING || avatar->successor.state != HOLDING_NONE))
-            return !regions_in_state(main, REGION_ACTIVE);
+        if (avatar->exists && (avatar->owner.state != STAY_SERVING || avatar->successor.state != STAY_NONE))
+            return !servers_in_state(main, SERVER_ACTIVE);
     }
     return true;
 }
 
-void ownership_house_homeless(struct main_server *main, nanos since)
+void ownership_end_waits(struct main_server *main, nanos since)
 {
-    size_t housed = 0;
-    for (; housed < main->homeless.count && main->homeless.items[housed].since <= since; housed++) {
-        const struct homeless homeless = main->homeless.items[housed];
-        struct avatar *avatar = avatar_find(main, homeless.avatar);
+    size_t ended = 0;
+    for (; ended < main->waits.count && main->waits.items[ended].since <= since; ended++) {
+        const struct wait wait = main->waits.items[ended];
+        struct avatar *avatar = avatar_find(main, wait.avatar);
         if (!avatar)
             continue;
-        avatar->homeless = false;
+        avatar->is_waiting = false;
         if (!avatar->client || destination(main, avatar) != NO_SERVER)
             continue;
         /* With no server at all, the next one to come up looks at every avatar. */
-        if (stand_in_choose(main, avatar, homeless.decision))
-            ownership_pursue(main, avatar);
+        if (stand_in_choose(main, avatar, wait.decision))
+            ownership_advance(main, avatar);
     }
-    main->homeless.count -= housed;
-    if (housed)
-        memmove(main->homeless.items, main->homeless.items + housed,
-                main->homeless.count * sizeof(struct homeless));
+    main->waits.count -= ended;
+    if (ended)
+        memmove(main->waits.items, main->waits.items + ended, main->waits.count * sizeof(struct wait));
 }
 
 void ownership_revoke(struct main_server *main, struct avatar *avatar, bool gently)
 {
-    struct holding *holdings[] = {&avatar->owner, &avatar->successor};
-    for (size_t i = 0; i < COUNT_OF(holdings); i++) {
-        if (holdings[i]->state == HOLDING_NONE || holdings[i]->state == HOLDING_DROPPING)
+    struct stay *stays[] = {&avatar->owner, &avatar->successor};
+    for (size_t i = 0; i < COUNT_OF(stays); i++) {
+        if (stays[i]->state == STAY_NONE || stays[i]->state == STAY_DROPPING)
             continue;
-        holdings[i]->state = HOLDING_DROPPING;
-        region_send(main, holdings[i]->server,
-                    &(struct message){RECORD_DROP, .avatar = avatar->id, .epoch = holdings[i]->epoch,
-                                      .clean = gently});
+        stays[i]->state = STAY_DROPPING;
+        server_send(
+            main, stays[i]->server,
+            &(struct message){RECORD_DROP, .avatar = avatar->id, .epoch = stays[i]->epoch, .clean = gently});
     }
     if (avatar->handoff_began != NEVER)
         main_count(main, COUNT_HANDOFFS_ABORTED, avatar->handoff_began);
@@ -208,21 +206,21 @@ uint32_t ownership_abort_handoffs(struct main_server *main, nanos before)
 }
 
 /* Under heavy emulated loss, a server's few avatars can all fail to attach by chance. */
-static bool is_unreachable(const struct main_server *main, const struct region *region)
+static bool is_unreachable(const struct main_server *main, const struct server *server)
 {
     const struct scenario *scenario = main->scenario;
     const double loss = network_worst_case(scenario).loss;
     const bool may_be_chance = scenario->transport == TRANSPORT_UDP && loss > 0 && loss < 1;
-    return !region->has_served && (region->is_cut_from_bots || !may_be_chance);
+    return !server->has_served && (server->is_cut_from_bots || !may_be_chance);
 }
 
 /* Returns whether that leaves the avatar without service. */
-static bool lose_holding(struct main_server *main, struct avatar *avatar, struct holding *holding, bool clean)
+static bool lose_stay(struct main_server *main, struct avatar *avatar, struct stay *stay, bool clean)
 {
-    const bool was_asked = holding->state == HOLDING_DROPPING;
-    const bool handed_on = holding == &avatar->owner && avatar->successor.state != HOLDING_NONE &&
-                           (clean || avatar->successor.state == HOLDING_SERVING);
-    set_holding(main, holding, (struct holding){HOLDING_NONE, holding->server, holding->epoch});
+    const bool was_asked = stay->state == STAY_DROPPING;
+    const bool handed_on = stay == &avatar->owner && avatar->successor.state != STAY_NONE &&
+                           (clean || avatar->successor.state == STAY_SERVING);
+    set_stay(main, stay, (struct stay){STAY_NONE, stay->server, stay->epoch});
     if (was_asked || handed_on)
         return false;
     ownership_revoke(main, avatar, false);
@@ -230,44 +228,44 @@ static bool lose_holding(struct main_server *main, struct avatar *avatar, struct
     return true;
 }
 
-static struct holding *holding_on(struct avatar *avatar, uint32_t server)
+static struct stay *stay_on(struct avatar *avatar, uint32_t server)
 {
-    if (avatar->owner.state != HOLDING_NONE && avatar->owner.server == server)
+    if (avatar->owner.state != STAY_NONE && avatar->owner.server == server)
         return &avatar->owner;
-    return avatar->successor.state != HOLDING_NONE && avatar->successor.server == server ? &avatar->successor
-                                                                                         : NULL;
+    return avatar->successor.state != STAY_NONE && avatar->successor.server == server ? &avatar->successor
+                                                                                      : NULL;
 }
 
-void ownership_take(struct main_server *main, uint32_t server, const struct message *message)
+void ownership_take(struct main_server *main, uint32_t id, const struct message *message)
 {
-    struct region *region = &main->regions[server];
+    struct server *server = &main->servers[id];
     struct avatar *avatar = avatar_find(main, message->avatar);
-    struct holding *holding = avatar ? holding_on(avatar, server) : NULL;
-    if (!holding || holding->epoch != message->epoch)
+    struct stay *stay = avatar ? stay_on(avatar, id) : NULL;
+    if (!stay || stay->epoch != message->epoch)
         return;
-    if (message->type == RECORD_ADOPTED && holding->state == HOLDING_OFFERED) {
+    if (message->type == RECORD_ADOPTED && stay->state == STAY_OFFERED) {
         struct message path;
-        if (describe_path(main, avatar, server, true, &path)) {
-            member_send(main, avatar->client, &path);
+        if (describe_path(main, avatar, id, true, &path)) {
+            connection_send(main, avatar->client, &path);
             /* A client that does not know the record may skip the rest of its frame. */
             outlet_flush(&main->outbox, &avatar->client->session.outlet, main->now);
         }
-        member_send(main, avatar->client,
-                    &(struct message){RECORD_ASSIGN, .avatar = avatar->id, .epoch = holding->epoch,
-                                      .server = server, .previous = predecessor(avatar, holding),
-                                      .text = text_bytes(region->address),
-                                      .bytes = {avatar->token, TOKEN_SIZE}});
-    } else if (message->type == RECORD_SERVING && holding->state == HOLDING_OFFERED) {
-        holding->state = HOLDING_SERVING;
-        region->has_served = true;
+        connection_send(main, avatar->client,
+                        &(struct message){RECORD_ASSIGN, .avatar = avatar->id, .epoch = stay->epoch,
+                                          .server = id, .previous = predecessor(avatar, stay),
+                                          .text = text_bytes(server->address),
+                                          .bytes = {avatar->token, TOKEN_SIZE}});
+    } else if (message->type == RECORD_SERVING && stay->state == STAY_OFFERED) {
+        stay->state = STAY_SERVING;
+        server->has_served = true;
         ownership_set_served(main, avatar, true);
     } else if (message->type == RECORD_RELEASED) {
-        if (lose_holding(main, avatar, holding, message->clean) && main->phase == PHASE_PLACING &&
-            is_unreachable(main, region))
-            main_abandon(main, PROBLEM_CUT_LINK, "no avatar could reach server s%u at %s over %s", server,
-                         region->address, main->scenario->transport == TRANSPORT_UDP ? "UDP" : "TCP");
+        if (lose_stay(main, avatar, stay, message->clean) && main->phase == PHASE_PLACING &&
+            is_unreachable(main, server))
+            main_abandon(main, PROBLEM_CUT_LINK, "no avatar could reach server s%u at %s over %s", id,
+                         server->address, main->scenario->transport == TRANSPORT_UDP ? "UDP" : "TCP");
     }
-    ownership_pursue(main, avatar);
+    ownership_advance(main, avatar);
 }
 
 void ownership_lose_server(struct main_server *main, uint32_t server, struct fault fault)
@@ -275,15 +273,15 @@ void ownership_lose_server(struct main_server *main, uint32_t server, struct fau
     const size_t index = main->core.measures.faults.count % 64;
     for (size_t slot = 0; slot < main->avatars.count; slot++) {
         struct avatar *avatar = &main->avatars.items[slot];
-        struct holding *holding = holding_on(avatar, server);
-        if (!holding)
+        struct stay *stay = stay_on(avatar, server);
+        if (!stay)
             continue;
-        lose_holding(main, avatar, holding, false);
+        lose_stay(main, avatar, stay, false);
         if (!avatar->served) {
             avatar->faults |= (uint64_t)1 << index;
             fault.avatars++;
         }
-        ownership_pursue(main, avatar);
+        ownership_advance(main, avatar);
     }
     main->stranded[index] = fault.avatars;
     fault.recovered = fault.avatars ? NEVER : fault.detected;

@@ -29,8 +29,8 @@ void planning_begin(struct main_server *main, const char *strategy)
     struct planning *planning = &main->planning;
     planning->answer_is_stale = planning->deciding;
     planning_tell(main, &(struct message){RECORD_STRATEGY, .text = text_bytes(strategy)});
-    for (uint32_t id = 0; id < main->regions_end; id++)
-        if (region_is_active(main, id))
+    for (uint32_t id = 0; id < main->servers_end; id++)
+        if (server_is_active(main, id))
             planning_tell(main, &(struct message){RECORD_SERVER_UP, .server = id});
     size_t count = 0;
     struct avatar **avatars = avatars_in_order(main, &count);
@@ -38,10 +38,10 @@ void planning_begin(struct main_server *main, const char *strategy)
         struct avatar *avatar = avatars[i];
         planning_tell(main,
                       &(struct message){RECORD_JOIN, .avatar = avatar->id, .position = avatar->position});
-        if (region_is_active(main, avatar->planned_server))
+        if (server_is_active(main, avatar->planned_server))
             planning_tell(main, &(struct message){RECORD_PLACE, .avatar = avatar->id,
                                                   .server = avatar->planned_server});
-        ownership_pursue(main, avatar);
+        ownership_advance(main, avatar);
     }
     free(avatars);
 }
@@ -64,8 +64,8 @@ void planning_note_position(struct main_server *main, const struct message *posi
 
 void planning_note_cpu(struct main_server *main, uint32_t server, double cpu)
 {
-    main->regions[server].cpu = cpu;
-    main->regions[server].has_cpu = true;
+    main->servers[server].cpu = cpu;
+    main->servers[server].has_cpu = true;
 }
 
 static int by_slot(const void *a, const void *b)
@@ -77,7 +77,7 @@ static int by_slot(const void *a, const void *b)
 /* Only once a decision is whole, since it may place an avatar more than once. In the order of joining, which
  * for bots is that of their moves: sockets are then filled, and a server's memory walked, in that order too.
  */
-static void pursue_placed(struct main_server *main)
+static void advance_placed(struct main_server *main)
 {
     struct planning *planning = &main->planning;
     if (planning->placed.count)
@@ -88,7 +88,7 @@ static void pursue_placed(struct main_server *main)
             continue;
         stand_in_end(main, avatar);
         stand_ins_note_place(main, avatar);
-        ownership_pursue(main, avatar);
+        ownership_advance(main, avatar);
     }
     planning->placed.count = 0;
 }
@@ -101,17 +101,17 @@ static void take(struct main_server *main, const struct message *message)
         avatar->planned_server = message->server;
         ARRAY_PUSH(planning->placed) = (uint32_t)(avatar - main->avatars.items);
     } else if (message->type == RECORD_DECIDED) {
-        pursue_placed(main);
+        advance_placed(main);
         planning->deciding = planning->answer_is_stale = false;
         planning->next = message->time;
         planning->decisions++;
         if (window_holds(main->core.measures.counters.window, planning->asked) && main->run_time >= 0)
             histogram_add(&main->core.measures.timings[TIMING_DECISION], main->run_time - planning->asked);
         if (!planning->has_news)
-            ownership_house_homeless(main, NEVER);
+            ownership_end_waits(main, NEVER);
     } else if (message->type == RECORD_DIGESTS) {
         planning->digests = *message;
-        members_tell(main, ROLE_SERVER, message);
+        connections_tell(main, ROLE_SERVER, message);
     } else if (message->type == RECORD_FAILED) {
         main_abandon(main, PROBLEM_STRATEGY, "the allocation failed: %.*s", (int)message->text.size,
                      (const char *)message->text.data);
@@ -137,10 +137,10 @@ static void report_positions(struct main_server *main)
                                                     .count = avatar->moves_unreported, .load = avatar->work});
         avatar->moves_unreported = 0;
     }
-    for (uint32_t id = 0; id < main->regions_end; id++) {
-        if (main->regions[id].has_cpu && region_is_active(main, id))
-            send_to_planner(main, &(struct message){RECORD_CPU, .server = id, .load = main->regions[id].cpu});
-        main->regions[id].has_cpu = false;
+    for (uint32_t id = 0; id < main->servers_end; id++) {
+        if (main->servers[id].has_cpu && server_is_active(main, id))
+            send_to_planner(main, &(struct message){RECORD_CPU, .server = id, .load = main->servers[id].cpu});
+        main->servers[id].has_cpu = false;
     }
     planning->moved.count = 0;
     planning->positions_due = NEVER;
@@ -162,11 +162,11 @@ nanos planning_advance(struct main_server *main)
     }
     /* An avatar whose last stay had yet to end may have missed the answer that was meant for it. */
     if (!planning->deciding)
-        ownership_house_homeless(main, NEVER);
+        ownership_end_waits(main, NEVER);
     else if (main->phase >= PHASE_RUNNING)
-        ownership_house_homeless(main, main->run_time - PLANNER_PATIENCE);
+        ownership_end_waits(main, main->run_time - PLANNER_PATIENCE);
     return nanos_min(planning->deciding ? NEVER : nanos_min(planning->next, planning->positions_due),
-                     main->homeless.count ? main->homeless.items[0].since + PLANNER_PATIENCE : NEVER);
+                     main->waits.count ? main->waits.items[0].since + PLANNER_PATIENCE : NEVER);
 }
 
 static nanos decision_limit(const struct main_server *main)

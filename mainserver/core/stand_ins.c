@@ -45,8 +45,8 @@ static uint32_t neighbours_server(const struct main_server *main, struct point p
     for (size_t i = 0; i < COUNT_OF(STEPS); i++) {
         const uint64_t hash = cell_hash(main, position, STEPS[i][0], STEPS[i][1]);
         const struct cell cell = main->stand_ins.cells[hash % main->stand_ins.cell_count];
-        if (cell.hash == hash && region_is_active(main, cell.server) &&
-            main->regions[cell.server].assigned < capacity_of(&main->scenario->capacity, cell.server))
+        if (cell.hash == hash && server_is_active(main, cell.server) &&
+            main->servers[cell.server].assigned < capacity_of(&main->scenario->capacity, cell.server))
             return cell.server;
     }
     return NO_SERVER;
@@ -55,9 +55,9 @@ static uint32_t neighbours_server(const struct main_server *main, struct point p
 static uint32_t emptiest_server(const struct main_server *main)
 {
     uint32_t best = NO_SERVER;
-    for (uint32_t id = 0; id < main->regions_end; id++)
-        if (region_is_active(main, id) &&
-            (best == NO_SERVER || main->regions[id].holdings < main->regions[best].holdings))
+    for (uint32_t id = 0; id < main->servers_end; id++)
+        if (server_is_active(main, id) &&
+            (best == NO_SERVER || main->servers[id].stays < main->servers[best].stays))
             best = id;
     return best;
 }

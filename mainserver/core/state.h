@@ -1,8 +1,8 @@
 /* The main server's state, shared by the files of this folder:
  *
  *   main_server.c  the core's entry points, and the phases of a run
- *   members.c      the sessions of servers, bots and clients
- *   regions.c      region servers coming and going
+ *   connections.c      the sessions of servers, bots and clients
+ *   servers.c      region servers coming and going
  *   cuts.c         links that are cut while both ends run
  *   avatars.c      joins and leaves
  *   ownership.c    bringing each avatar to the server that it should be on
@@ -26,7 +26,8 @@ enum phase {
     PHASE_STOPPING,
 };
 
-struct member {
+/* From a server, a bots process or an outside client. */
+struct connection {
     struct session session;
     struct list node;
     enum role role; /* ROLE_MAIN until it is welcomed */
@@ -37,22 +38,22 @@ struct member {
     bool expelled; /* told to go, and no longer heard */
 };
 
-enum region_state {
-    REGION_UNUSED,
-    REGION_RESERVED, /* for an add-server action */
-    REGION_JOINING,
-    REGION_ACTIVE,
-    REGION_DRAINING,
-    REGION_DRAINED, /* empty, and passing on the last ACKs */
-    REGION_GONE,
+enum server_state {
+    SERVER_UNUSED,
+    SERVER_RESERVED, /* for an add-server action */
+    SERVER_JOINING,
+    SERVER_ACTIVE,
+    SERVER_DRAINING,
+    SERVER_DRAINED, /* empty, and passing on the last ACKs */
+    SERVER_GONE,
 };
 
-struct region {
-    enum region_state state;
-    struct member *member;
-    char *address;        /* NULL until it registers */
-    uint32_t ready_epoch; /* the first issued after it reached its peers; 0 until then */
-    uint32_t holdings;
+struct server {
+    enum server_state state;
+    struct connection *connection;
+    char *address;                    /* NULL until it registers */
+    uint32_t ready_epoch;             /* the first issued after it reached its peers; 0 until then */
+    uint32_t stays;                   /* that it has been offered, and has not released */
     uint32_t assigned, peak_assigned; /* as the allocation logfile has it */
     bool has_cpu;                     /* news of it, for the planner */
     double cpu;
@@ -64,16 +65,16 @@ struct region {
     uint32_t cut_from;     /* the peer that it has lost, while both seem alive */
 };
 
-enum holding_state {
-    HOLDING_NONE,
-    HOLDING_OFFERED, /* until its client has attached and, in a handoff, every server has switched */
-    HOLDING_SERVING,
-    HOLDING_DROPPING,
+enum stay_state {
+    STAY_NONE,
+    STAY_OFFERED, /* until its client has attached and, in a handoff, every server has switched */
+    STAY_SERVING,
+    STAY_DROPPING,
 };
 
-/* One server's part in one avatar. */
-struct holding {
-    enum holding_state state;
+/* An avatar's time on one server. */
+struct stay {
+    enum stay_state state;
     uint32_t server, epoch;
 };
 
@@ -85,17 +86,17 @@ struct stand_in {
 
 struct avatar {
     uint32_t id;
-    bool exists;           /* false for a free slot */
-    struct member *client; /* NULL once it has left */
+    bool exists;               /* false for a free slot */
+    struct connection *client; /* NULL once it has left */
     struct point position;
     uint32_t moves_unreported; /* to the planner */
     double work;               /* measured with those moves; else NO_LOAD */
 
     uint32_t planned_server;  /* the planner's choice, which may not be up */
     struct stand_in stand_in; /* for when it is not */
-    bool homeless;            /* listed in `homeless` */
-    bool served;
-    struct holding owner, successor;
+    bool is_waiting;          /* listed in `waits` */
+    bool served;              /* a server takes its moves, or it has left */
+    struct stay owner, successor;
     uint8_t token[TOKEN_SIZE]; /* of the latest offer */
     nanos since;               /* its join, or when it was last placed afresh: earlier moves are not for it */
     nanos handoff_began;       /* NEVER outside a handoff */
@@ -105,8 +106,8 @@ struct avatar {
     nanos logged; /* the time of the last log line that names it */
 };
 
-/* An avatar that waits for the planner's word. */
-struct homeless {
+/* An avatar's wait for the planner to give it a server. */
+struct wait {
     uint32_t avatar;
     uint64_t decision; /* the number of the one that will place it */
     nanos since;
@@ -145,15 +146,15 @@ struct main_server {
     char *scenario_text;
     struct outbox outbox;
     nanos now, run_time;
-    nanos advanced, next_roll_call, next_handoff_check;
+    nanos advanced, next_check, next_handoff_check;
 
     enum phase phase;
     nanos run_end, stop_deadline;
     bool clients_stopped;
-    struct list members;
+    struct list connections;
     uint32_t clients_seen;
-    struct region regions[SERVER_LIMIT];
-    uint32_t regions_end; /* all from here on are unused */
+    struct server servers[SERVER_LIMIT];
+    uint32_t servers_end; /* all from here on are unused */
     GHashTable *cuts;     /* the pairs whose cut is among the problems */
 
     struct slots slots;
@@ -161,8 +162,8 @@ struct main_server {
     GHashTable *departures;     /* from each id that has left lately to the time of its last log line */
     nanos departures_forgotten; /* those before this time */
     uint32_t last_epoch, unserved;
-    ARRAY(struct homeless) homeless; /* the longest waiting first */
-    uint32_t stranded[64];           /* avatars by fault, as in `faults` */
+    ARRAY(struct wait) waits; /* the longest waiting first */
+    uint32_t stranded[64];    /* by fault % 64: how many avatars still lack a server */
 
     struct planning planning;
     struct stand_ins stand_ins;
@@ -184,58 +185,58 @@ static inline void main_count(struct main_server *main, enum counter counter, na
     counters_add(&main->core.measures.counters, counter, time, 1);
 }
 
-static inline bool region_is_active(const struct main_server *main, uint32_t id)
+static inline bool server_is_active(const struct main_server *main, uint32_t id)
 {
-    return id < SERVER_LIMIT && main->regions[id].state == REGION_ACTIVE;
+    return id < SERVER_LIMIT && main->servers[id].state == SERVER_ACTIVE;
 }
 
 /* main_server.c: ends the run as invalid, keeping what was measured. */
 void main_abandon(struct main_server *main, enum problem_cause cause, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* members.c */
-void members_receive(struct main_server *main, const struct packet *packet);
-void member_send(struct main_server *main, struct member *member, const struct message *message);
-/* To every member that has been welcomed in that role; ROLE_MAIN stands for all. */
-void members_tell(struct main_server *main, enum role role, const struct message *message);
-void member_expel(struct main_server *main, struct member *member, const char *reason);
-void member_lost(struct main_server *main, struct member *member, const char *cause);
-void members_roll_call(struct main_server *main);
-void members_clear(struct main_server *main);
+/* connections.c */
+void connections_receive(struct main_server *main, const struct packet *packet);
+void connection_send(struct main_server *main, struct connection *connection, const struct message *message);
+/* To every connection that has been welcomed in that role; ROLE_MAIN stands for all. */
+void connections_tell(struct main_server *main, enum role role, const struct message *message);
+void connection_expel(struct main_server *main, struct connection *connection, const char *reason);
+void connection_lost(struct main_server *main, struct connection *connection, const char *cause);
+void connections_check_silence(struct main_server *main);
+void connections_clear(struct main_server *main);
 
-/* regions.c */
-uint32_t region_unused_id(const struct main_server *main, uint32_t from);
-void region_claim_id(struct main_server *main, uint32_t id, enum region_state state);
-bool region_admit(struct main_server *main, struct member *member, struct error *error);
-void region_take(struct main_server *main, uint32_t id, const struct message *message);
-void region_send(struct main_server *main, uint32_t id, const struct message *message);
-void region_announce(struct main_server *main, uint32_t id);
-void region_drain(struct main_server *main, uint32_t id);
-void region_lost(struct main_server *main, uint32_t id, nanos last_heard, const char *cause);
-void regions_tell_counts(struct main_server *main);
-void regions_advance(struct main_server *main);
-uint32_t regions_in_state(const struct main_server *main, enum region_state state);
+/* servers.c */
+uint32_t server_unused_id(const struct main_server *main, uint32_t from);
+void server_claim_id(struct main_server *main, uint32_t id, enum server_state state);
+bool server_admit(struct main_server *main, struct connection *connection, struct error *error);
+void server_take(struct main_server *main, uint32_t id, const struct message *message);
+void server_send(struct main_server *main, uint32_t id, const struct message *message);
+void server_announce(struct main_server *main, uint32_t id);
+void server_drain(struct main_server *main, uint32_t id);
+void server_lost(struct main_server *main, uint32_t id, nanos last_heard, const char *cause);
+void servers_tell_counts(struct main_server *main);
+void servers_advance(struct main_server *main);
+uint32_t servers_in_state(const struct main_server *main, enum server_state state);
 
 /* cuts.c */
 /* An INQUIRY, ALIVE or CUT. */
-void cuts_take(struct main_server *main, const struct member *member, const struct message *message);
+void cuts_take(struct main_server *main, const struct connection *connection, const struct message *message);
 /* Sets a deadline for one of two servers that have lost each other for good; cuts_expel() is for then. */
 void cuts_note_broken(struct main_server *main, uint32_t reporter, uint32_t lost);
 void cuts_expel(struct main_server *main, uint32_t id);
 
 /* avatars.c */
 struct avatar *avatar_find(const struct main_server *main, uint32_t id);
-void avatar_join(struct main_server *main, struct member *client, const struct message *join);
-void avatar_leave(struct main_server *main, struct member *client, const struct message *leave);
-void avatars_lose_client(struct main_server *main, const struct member *client);
+void avatar_join(struct main_server *main, struct connection *client, const struct message *join);
+void avatar_leave(struct main_server *main, struct connection *client, const struct message *leave);
+void avatars_lose_client(struct main_server *main, const struct connection *client);
 void avatars_forget_departures(struct main_server *main);
 /* Pointers to those in the world, by id; release with free(). */
 struct avatar **avatars_in_order(const struct main_server *main, size_t *count);
 void avatars_log_first(struct main_server *main);
 
 /* ownership.c */
-void ownership_pursue(struct main_server *main, struct avatar *avatar);
-void ownership_pursue_all(struct main_server *main);
+void ownership_advance(struct main_server *main, struct avatar *avatar);
+void ownership_advance_all(struct main_server *main);
 /* Has every server let go of the avatar; `gently` lets them take the moves that are still on their way. */
 void ownership_revoke(struct main_server *main, struct avatar *avatar, bool gently);
 void ownership_take(struct main_server *main, uint32_t server, const struct message *message);
@@ -244,7 +245,7 @@ void ownership_lose_server(struct main_server *main, uint32_t server, struct fau
 bool ownership_is_settled(const struct main_server *main);
 void ownership_unassign(struct main_server *main, struct avatar *avatar);
 /* Gives a stand-in to those that have waited since that run time or longer; NEVER is for all. */
-void ownership_house_homeless(struct main_server *main, nanos since);
+void ownership_end_waits(struct main_server *main, nanos since);
 /* Aborts the handoffs that began before that run time, and returns how many. */
 uint32_t ownership_abort_handoffs(struct main_server *main, nanos before);
 void ownership_set_served(struct main_server *main, struct avatar *avatar, bool served);
