@@ -1,5 +1,7 @@
-/* The `at` events. */
-#include "mainserver/core/state.h"
+#include "mainserver/core/actions.h"
+
+#include "mainserver/core/planning.h"
+#include "mainserver/core/servers.h"
 
 static bool add_server(struct main_server *main, struct error *error)
 {

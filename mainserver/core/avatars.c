@@ -1,16 +1,14 @@
-/* Joins and leaves. */
+#include "mainserver/core/avatars.h"
+
 #include "common/scenario/classes.h"
 #include "common/scenario/site_events.h"
-#include "mainserver/core/state.h"
+#include "mainserver/core/actions.h"
+#include "mainserver/core/ownership.h"
+#include "mainserver/core/planning.h"
+#include "mainserver/core/stand_ins.h"
 
 /* A client's clock may be a little ahead. Its leave must still be logged after its last move. */
 #define CLOCK_LEAD MILLISECOND
-
-struct avatar *avatar_find(const struct main_server *main, uint32_t id)
-{
-    const uint32_t slot = slots_find(&main->slots, id);
-    return slot == NO_SLOT ? NULL : &main->avatars.items[slot];
-}
 
 /* A join counts at its own time, since the avatar's first moves may be made before it arrives. An outside
  * client's clock is believed only within reason. */
@@ -51,6 +49,7 @@ static void log_created(struct main_server *main, const struct avatar *avatar)
 
 static void remove_from_world(struct main_server *main, struct avatar *avatar, nanos time, bool gently)
 {
+    assert(avatar->exists && avatar->client);
     ownership_set_served(main, avatar, true);
     stand_in_end(main, avatar);
     avatar->client = NULL;
@@ -151,23 +150,6 @@ void avatars_forget_departures(struct main_server *main)
         return;
     main->departures_forgotten = time;
     g_hash_table_foreach_remove(main->departures, is_before, &time);
-}
-
-static int by_id(const void *a, const void *b)
-{
-    const uint32_t left = (*(struct avatar *const *)a)->id, right = (*(struct avatar *const *)b)->id;
-    return (left > right) - (left < right);
-}
-
-struct avatar **avatars_in_order(const struct main_server *main, size_t *count)
-{
-    struct avatar **avatars = memory_new(main->avatars.count, sizeof *avatars);
-    *count = 0;
-    for (size_t slot = 0; slot < main->avatars.count; slot++)
-        if (main->avatars.items[slot].client)
-            avatars[(*count)++] = &main->avatars.items[slot];
-    qsort(avatars, *count, sizeof *avatars, by_id);
-    return avatars;
 }
 
 /* In the order of their ids, so that the log does not depend on which bots process came first. */

@@ -1,32 +1,15 @@
-/* The sessions of region servers, bots and outside clients. */
+#include "mainserver/core/connections.h"
+
 #include "common/scenario/classes.h"
 #include "common/scenario/snapshot_rules.h"
-#include "mainserver/core/state.h"
+#include "mainserver/core/avatars.h"
+#include "mainserver/core/cuts.h"
+#include "mainserver/core/servers.h"
 
 enum {
     IDS_PER_CLIENT = 1 << 16,
     CLIENT_ID_BLOCKS = (1 << 15) - 1,
 };
-
-void connection_send(struct main_server *main, struct connection *connection, const struct message *message)
-{
-    outlet_send(&main->outbox, &connection->session.outlet, message);
-}
-
-void connections_tell(struct main_server *main, enum role role, const struct message *message)
-{
-    for (struct list *node = main->connections.next; node != &main->connections; node = node->next) {
-        struct connection *connection = CONTAINER_OF(node, struct connection, node);
-        if (connection->role != ROLE_MAIN && (role == ROLE_MAIN || connection->role == role))
-            connection_send(main, connection, message);
-    }
-}
-
-void connection_expel(struct main_server *main, struct connection *connection, const char *reason)
-{
-    connection_send(main, connection, &(struct message){RECORD_FAILED, .text = text_bytes(reason)});
-    connection->expelled = true;
-}
 
 static void connection_free(struct main_server *main, struct connection *connection)
 {

@@ -1,6 +1,4 @@
-/* Cut links. The main server passes on the inquiries that common/link/watch.h describes, hears of the cuts
- * that they prove, and ends one between two servers by telling one of them to go. */
-#include "mainserver/core/state.h"
+#include "mainserver/core/cuts.h"
 
 /* A server that loses a peer has most often just seen it die, a moment before the main server does. */
 #define CUT_PATIENCE SECOND

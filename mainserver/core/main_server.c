@@ -1,9 +1,14 @@
-#include "mainserver/core/state.h"
+#include "mainserver/core/main_server.h"
 
-/* Time for news to reach every daemon before it takes effect. */
-#define NOTICE_TIME (100 * MILLISECOND)
+#include "mainserver/core/actions.h"
+#include "mainserver/core/avatars.h"
+#include "mainserver/core/connections.h"
+#include "mainserver/core/ownership.h"
+#include "mainserver/core/planning.h"
+#include "mainserver/core/servers.h"
+#include "mainserver/core/stand_ins.h"
+
 #define CHECK_INTERVAL (100 * MILLISECOND)
-#define FAREWELL_PATIENCE (3 * SECOND)
 #define HANDOFF_PATIENCES 10 /* each of a handoff's steps can wait seconds at an overloaded server */
 
 static struct main_server *main_at(struct core *core, nanos now)
@@ -14,44 +19,9 @@ static struct main_server *main_at(struct core *core, nanos now)
     return main;
 }
 
-static void stop_daemons(struct main_server *main)
-{
-    stand_ins_judge(main);
-    main->phase = PHASE_STOPPING;
-    main->stop_deadline = main->now + FAREWELL_PATIENCE;
-    connections_tell(main, ROLE_SERVER, &(struct message){RECORD_STOP});
-    main_notify(main, (struct notice){NOTICE_STOPPING});
-}
-
-static void end_early(struct main_server *main)
-{
-    if (main->phase < PHASE_RUNNING) {
-        main->core.measures.stopped_early = true;
-        stop_daemons(main);
-    } else if (main->phase == PHASE_RUNNING) {
-        main->run_end = nanos_min(main->run_end, nanos_max(main->run_time + NOTICE_TIME, 0));
-        measures_end_window(&main->core.measures, main->run_end);
-        connections_tell(main, ROLE_MAIN, &(struct message){RECORD_END, .time = main->run_end});
-    }
-}
-
 void main_server_stop(struct core *core, nanos now)
 {
-    end_early(main_at(core, now));
-}
-
-void main_abandon(struct main_server *main, enum problem_cause cause, const char *format, ...)
-{
-    if (main->phase == PHASE_STOPPING)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *reason = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    measures_add_problem(&main->core.measures, cause, "%s", reason);
-    if (!main->core.error.status)
-        error_set(&main->core.error, STATUS_FAILED, "%s", reason);
-    end_early(main);
+    main_end_early(main_at(core, now));
 }
 
 bool main_server_act(struct core *core, struct timed_action *action, nanos now, struct error *error)
@@ -83,7 +53,7 @@ static uint32_t count_bots(const struct main_server *main, bool done)
 
 static void begin_placing(struct main_server *main)
 {
-    main->phase = PHASE_PLACING;
+    main_enter_phase(main, PHASE_PLACING);
     for (uint32_t id = 0; id < main->servers_end; id++)
         if (server_is_active(main, id))
             server_announce(main, id);
@@ -95,7 +65,7 @@ static void start(struct main_server *main)
 {
     const struct worst_case worst = network_worst_case(main->scenario);
     struct measures *measures = &main->core.measures;
-    main->phase = PHASE_RUNNING;
+    main_enter_phase(main, PHASE_RUNNING);
     measures->started = true;
     measures->zero = main->now + NOTICE_TIME + worst.client + 2 * worst.server;
     main->run_time = main->now - measures->zero;
@@ -130,15 +100,17 @@ static void next_phase(struct main_server *main)
         servers_in_state(main, SERVER_ACTIVE) >= main->scenario->servers &&
         !servers_in_state(main, SERVER_JOINING))
         begin_placing(main);
-    else if (main->phase == PHASE_PLACING && !main->unserved && !main->planning.deciding)
+    else if (main->phase == PHASE_PLACING && !main->unserved && !main->deciding)
         start(main);
     else if (main->phase == PHASE_RUNNING && main->run_time >= main->run_end)
-        main->phase = PHASE_DRAINING;
-    else if (main->phase == PHASE_DRAINING && has_drained(main))
-        stop_daemons(main);
+        main_enter_phase(main, PHASE_DRAINING);
+    else if (main->phase == PHASE_DRAINING && has_drained(main)) {
+        stand_ins_judge(main);
+        main_stop_daemons(main);
+    }
     if (main->phase == PHASE_STOPPING && !main->clients_stopped)
         stop_clients_after_servers(main);
-    /* Connections close first: a reset from this end could overtake their STOP. */
+    /* The other ends close first: a reset from this end could overtake their STOP. */
     if (main->phase == PHASE_STOPPING &&
         (!list_first(&main->connections) || main->now >= main->stop_deadline))
         main->core.state = main->core.error.status ? CORE_FAILED : CORE_FINISHED;
@@ -184,6 +156,8 @@ static nanos advance(struct core *core, nanos now, struct load load)
         servers_tell_counts(main);
     if (main->run_time < core->measures.counters.window.start)
         next = nanos_min(next, core->measures.counters.window.start);
+    if (costly_checks && main->phase != PHASE_STOPPING)
+        ownership_check(main);
     core->measures.gauges[GAUGE_AVATARS] = (int64_t)slots_count(&main->slots);
     outbox_advance(&main->outbox, now);
     return nanos_min(main->next_check, main->phase == PHASE_RUNNING ? core->measures.zero + next : NEVER);
@@ -217,7 +191,7 @@ static void destroy(struct core *core)
 {
     struct main_server *main = main_at(core, 0);
     connections_clear(main);
-    outlet_close(&main->outbox, &main->planning.outlet);
+    planning_free(main);
     outbox_clear(&main->outbox);
     for (uint32_t id = 0; id < main->servers_end; id++)
         free(main->servers[id].address);
@@ -226,9 +200,7 @@ static void destroy(struct core *core)
     g_hash_table_unref(main->departures);
     g_hash_table_unref(main->cuts);
     free(main->waits.items);
-    free(main->stand_ins.cells);
-    free(main->planning.moved.items);
-    free(main->planning.placed.items);
+    stand_ins_free(main);
     g_free(main->scenario_text);
     measures_clear(&core->measures);
     free(main);
@@ -247,16 +219,11 @@ struct core *main_server_new(const struct main_settings *settings, struct driver
     uint32_t run = 0;
     driver->random(driver, &run, sizeof run);
     main->core.measures.run = run | 1;
-    main->planning.positions_due = NEVER;
+    planning_init(main);
     main->departures = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     main->cuts = g_hash_table_new(NULL, NULL);
     stand_ins_init(main);
     list_init(&main->connections);
     outbox_init(&main->outbox, OUTBOX_SESSIONS, &main->core, driver);
     return &main->core;
-}
-
-void main_server_set_planner(struct core *core, channel_id channel)
-{
-    main_at(core, 0)->planning.outlet = (struct outlet){.transport = TRANSPORT_TCP, .channel = channel};
 }

@@ -1,7 +1,7 @@
-/* Brings each avatar to the server that it should be on, one step at a time. An avatar has at most one
- * handoff under way. If anything goes wrong in one, both servers let go before the avatar is placed afresh.
- */
-#include "mainserver/core/state.h"
+#include "mainserver/core/ownership.h"
+
+#include "mainserver/core/actions.h"
+#include "mainserver/core/stand_ins.h"
 
 /* The PATH that goes before an ADOPT or an ASSIGN. False if the link has the usual one. */
 static bool describe_path(const struct main_server *main, const struct avatar *avatar, uint32_t server,
@@ -17,6 +17,7 @@ static bool describe_path(const struct main_server *main, const struct avatar *a
 
 static void set_stay(struct main_server *main, struct stay *stay, struct stay value)
 {
+    assert((stay->state == STAY_NONE) != (value.state == STAY_NONE));
     if (stay->state != STAY_NONE)
         main->servers[stay->server].stays--;
     if (value.state != STAY_NONE)
@@ -70,6 +71,7 @@ static uint32_t predecessor(const struct avatar *avatar, const struct stay *stay
 
 static void offer(struct main_server *main, struct avatar *avatar, struct stay *stay, uint32_t server)
 {
+    assert(avatar->client && server_is_active(main, server) && avatar->successor.state == STAY_NONE);
     /* A server that it lost may have delivered moves that are still on their way to the next. */
     if (stay == &avatar->owner && stay->epoch)
         avatar->since = nanos_max(main->run_time, 0);
@@ -90,7 +92,7 @@ static void wait_for_planner(struct main_server *main, struct avatar *avatar)
     if (avatar->is_waiting)
         return;
     avatar->is_waiting = true;
-    const uint64_t next_decision = main->planning.decisions + main->planning.deciding + 1;
+    const uint64_t next_decision = main->decisions + main->deciding + 1;
     ARRAY_PUSH(main->waits) = (struct wait){avatar->id, next_decision, main->run_time};
 }
 
@@ -105,6 +107,7 @@ static uint32_t destination(const struct main_server *main, const struct avatar 
 
 static void complete_handoff(struct main_server *main, struct avatar *avatar)
 {
+    assert(avatar->successor.epoch > avatar->owner.epoch);
     avatar->owner = avatar->successor;
     avatar->successor.state = STAY_NONE;
     if (window_holds(main->core.measures.counters.window, avatar->handoff_began))
@@ -286,4 +289,31 @@ void ownership_lose_server(struct main_server *main, uint32_t server, struct fau
     main->stranded[index] = fault.avatars;
     fault.recovered = fault.avatars ? NEVER : fault.detected;
     ARRAY_PUSH(main->core.measures.faults) = fault;
+}
+
+void ownership_check(const struct main_server *main)
+{
+    uint32_t stays[SERVER_LIMIT] = {0}, assigned[SERVER_LIMIT] = {0}, unserved = 0;
+    for (size_t slot = 0; slot < main->avatars.count; slot++) {
+        const struct avatar *avatar = &main->avatars.items[slot];
+        const struct stay *both[] = {&avatar->owner, &avatar->successor};
+        for (size_t i = 0; i < COUNT_OF(both); i++) {
+            if (both[i]->state == STAY_NONE)
+                continue;
+            assert(avatar->exists && (avatar->client || both[i]->state == STAY_DROPPING));
+            assert(both[i]->epoch <= main->last_epoch);
+            stays[both[i]->server]++;
+        }
+        assert(avatar->successor.state == STAY_NONE || avatar->successor.server != avatar->owner.server);
+        assert(avatar->successor.state != STAY_NONE || avatar->handoff_began == NEVER);
+        if (avatar->logged_server != NO_SERVER)
+            assigned[avatar->logged_server]++;
+        unserved += !avatar->served;
+    }
+    assert(unserved == main->unserved);
+    for (uint32_t id = 0; id < main->servers_end; id++) {
+        const struct server *server = &main->servers[id];
+        assert(server->stays == stays[id] && server->assigned == assigned[id]);
+        assert(!server->stays || server->state == SERVER_ACTIVE || server->state == SERVER_DRAINING);
+    }
 }

@@ -1,7 +1,8 @@
-/* The conversation with the planner. One decision is asked for at a time, and positions wait here meanwhile,
- * so a slow strategy sees fewer instants instead of a growing queue. */
+#include "mainserver/core/planning.h"
+
 #include "common/base/order.h"
-#include "mainserver/core/state.h"
+#include "mainserver/core/ownership.h"
+#include "mainserver/core/stand_ins.h"
 
 /* After this long without the planner's word, an avatar gets a stand-in for the time being. */
 #define PLANNER_PATIENCE (100 * MILLISECOND)
@@ -12,22 +13,54 @@
 #define LEAST_DECISION_LIMIT (2 * SECOND)
 #define MOST_DECISION_LIMIT SILENCE_LIMIT
 
+struct planning {
+    struct outlet outlet;
+    bool has_news;
+    bool answer_is_stale;  /* the decision under way is from a strategy that has been replaced */
+    nanos time, next;      /* of the last decision, and the next */
+    ARRAY(uint32_t) moved; /* slots */
+    nanos positions_due;
+    ARRAY(uint32_t) placed; /* slots, in the decision that is arriving */
+
+    nanos asked, waited; /* for the decision under way: when, and how long the main server has run since */
+};
+
+void planning_init(struct main_server *main)
+{
+    main->planning = NEW(struct planning);
+    main->planning->positions_due = NEVER;
+}
+
+void planning_free(struct main_server *main)
+{
+    outlet_close(&main->outbox, &main->planning->outlet);
+    free(main->planning->moved.items);
+    free(main->planning->placed.items);
+    free(main->planning);
+}
+
+void main_server_set_planner(struct core *core, channel_id channel)
+{
+    CONTAINER_OF(core, struct main_server, core)->planning->outlet =
+        (struct outlet){.transport = TRANSPORT_TCP, .channel = channel};
+}
+
 static void send_to_planner(struct main_server *main, const struct message *message)
 {
-    outlet_send(&main->outbox, &main->planning.outlet, message);
+    outlet_send(&main->outbox, &main->planning->outlet, message);
 }
 
 void planning_tell(struct main_server *main, const struct message *message)
 {
     send_to_planner(main, message);
-    main->planning.has_news = true;
-    main->planning.time = nanos_max(main->planning.time, message->time);
+    main->planning->has_news = true;
+    main->planning->time = nanos_max(main->planning->time, message->time);
 }
 
 void planning_begin(struct main_server *main, const char *strategy)
 {
-    struct planning *planning = &main->planning;
-    planning->answer_is_stale = planning->deciding;
+    struct planning *planning = main->planning;
+    planning->answer_is_stale = main->deciding;
     planning_tell(main, &(struct message){RECORD_STRATEGY, .text = text_bytes(strategy)});
     for (uint32_t id = 0; id < main->servers_end; id++)
         if (server_is_active(main, id))
@@ -48,7 +81,7 @@ void planning_begin(struct main_server *main, const char *strategy)
 
 void planning_note_position(struct main_server *main, const struct message *position)
 {
-    struct planning *planning = &main->planning;
+    struct planning *planning = main->planning;
     struct avatar *avatar = avatar_find(main, position->avatar);
     if (!avatar || !avatar->client || !position->count)
         return;
@@ -79,7 +112,7 @@ static int by_slot(const void *a, const void *b)
  */
 static void advance_placed(struct main_server *main)
 {
-    struct planning *planning = &main->planning;
+    struct planning *planning = main->planning;
     if (planning->placed.count)
         qsort(planning->placed.items, planning->placed.count, sizeof *planning->placed.items, by_slot);
     for (size_t i = 0; i < planning->placed.count; i++) {
@@ -95,22 +128,22 @@ static void advance_placed(struct main_server *main)
 
 static void take(struct main_server *main, const struct message *message)
 {
-    struct planning *planning = &main->planning;
+    struct planning *planning = main->planning;
     struct avatar *avatar = avatar_find(main, message->avatar);
     if (message->type == RECORD_PLACE && avatar && avatar->client && !planning->answer_is_stale) {
         avatar->planned_server = message->server;
         ARRAY_PUSH(planning->placed) = (uint32_t)(avatar - main->avatars.items);
     } else if (message->type == RECORD_DECIDED) {
         advance_placed(main);
-        planning->deciding = planning->answer_is_stale = false;
+        main->deciding = planning->answer_is_stale = false;
         planning->next = message->time;
-        planning->decisions++;
+        main->decisions++;
         if (window_holds(main->core.measures.counters.window, planning->asked) && main->run_time >= 0)
             histogram_add(&main->core.measures.timings[TIMING_DECISION], main->run_time - planning->asked);
         if (!planning->has_news)
             ownership_end_waits(main, NEVER);
     } else if (message->type == RECORD_DIGESTS) {
-        planning->digests = *message;
+        main->digests = *message;
         connections_tell(main, ROLE_SERVER, message);
     } else if (message->type == RECORD_FAILED) {
         main_abandon(main, PROBLEM_STRATEGY, "the allocation failed: %.*s", (int)message->text.size,
@@ -128,7 +161,7 @@ void planning_receive(struct main_server *main, const struct packet *packet)
 
 static void report_positions(struct main_server *main)
 {
-    struct planning *planning = &main->planning;
+    struct planning *planning = main->planning;
     for (size_t i = 0; i < planning->moved.count; i++) {
         struct avatar *avatar = &main->avatars.items[planning->moved.items[i]];
         if (avatar->moves_unreported)
@@ -148,24 +181,24 @@ static void report_positions(struct main_server *main)
 
 nanos planning_advance(struct main_server *main)
 {
-    struct planning *planning = &main->planning;
-    if (!planning->deciding &&
+    struct planning *planning = main->planning;
+    if (!main->deciding &&
         (planning->has_news || main->run_time >= nanos_min(planning->next, planning->positions_due))) {
         if (main->run_time >= planning->positions_due)
             report_positions(main);
         planning->time = nanos_max(planning->time, main->run_time);
         send_to_planner(main, &(struct message){RECORD_DECIDE, .time = planning->time});
-        planning->deciding = true;
+        main->deciding = true;
         planning->has_news = false;
         planning->asked = nanos_max(main->run_time, 0);
         planning->waited = 0;
     }
     /* An avatar whose last stay had yet to end may have missed the answer that was meant for it. */
-    if (!planning->deciding)
+    if (!main->deciding)
         ownership_end_waits(main, NEVER);
     else if (main->phase >= PHASE_RUNNING)
         ownership_end_waits(main, main->run_time - PLANNER_PATIENCE);
-    return nanos_min(planning->deciding ? NEVER : nanos_min(planning->next, planning->positions_due),
+    return nanos_min(main->deciding ? NEVER : nanos_min(planning->next, planning->positions_due),
                      main->waits.count ? main->waits.items[0].since + PLANNER_PATIENCE : NEVER);
 }
 
@@ -176,15 +209,15 @@ static nanos decision_limit(const struct main_server *main)
 
 bool planning_is_awaited(const struct main_server *main)
 {
-    const struct planning *planning = &main->planning;
-    return planning->deciding && planning->asked < main->run_end && planning->waited < decision_limit(main);
+    const struct planning *planning = main->planning;
+    return main->deciding && planning->asked < main->run_end && planning->waited < decision_limit(main);
 }
 
 void planning_watch(struct main_server *main, nanos elapsed)
 {
-    struct planning *planning = &main->planning;
+    struct planning *planning = main->planning;
     const struct window window = main->core.measures.counters.window;
-    if (!planning->deciding || planning->asked >= main->run_end)
+    if (!main->deciding || planning->asked >= main->run_end)
         return;
     planning->waited += elapsed;
     if (planning->waited >= decision_limit(main) && main->run_time >= window.start)

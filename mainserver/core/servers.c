@@ -1,16 +1,11 @@
-/* Region servers coming and going. An id is used once in a run. */
+#include "mainserver/core/servers.h"
+
 #include "common/scenario/site_events.h"
-#include "mainserver/core/state.h"
+#include "mainserver/core/cuts.h"
+#include "mainserver/core/ownership.h"
+#include "mainserver/core/planning.h"
 
 #define LAST_ACKS_PATIENCE (500 * MILLISECOND)
-
-uint32_t servers_in_state(const struct main_server *main, enum server_state state)
-{
-    uint32_t count = 0;
-    for (uint32_t id = 0; id < main->servers_end; id++)
-        count += main->servers[id].state == state;
-    return count;
-}
 
 uint32_t server_unused_id(const struct main_server *main, uint32_t from)
 {
@@ -21,6 +16,7 @@ uint32_t server_unused_id(const struct main_server *main, uint32_t from)
 
 void server_claim_id(struct main_server *main, uint32_t id, enum server_state state)
 {
+    assert(id < SERVER_LIMIT && main->servers[id].state < state && state <= SERVER_JOINING);
     main->servers[id] = (struct server){.state = state, .killed = NEVER, .deadline = NEVER};
     main->servers_end = id < main->servers_end ? main->servers_end : id + 1;
 }
@@ -38,12 +34,6 @@ bool server_admit(struct main_server *main, struct connection *connection, struc
     connection->id = id;
     main->core.measures.servers_seen++;
     return true;
-}
-
-void server_send(struct main_server *main, uint32_t id, const struct message *message)
-{
-    if (main->servers[id].connection)
-        connection_send(main, main->servers[id].connection, message);
 }
 
 static void tell_path(struct main_server *main, uint32_t from, uint32_t to)
@@ -64,8 +54,8 @@ static void introduce(struct main_server *main, uint32_t id, const struct messag
                         &(struct message){RECORD_SERVER_UP, .server = other,
                                           .text = text_bytes(main->servers[other].address)});
         }
-    if (main->planning.digests.time)
-        server_send(main, id, &main->planning.digests);
+    if (main->digests.time)
+        server_send(main, id, &main->digests);
     server_send(main, id, &(struct message){RECORD_READY});
     main->servers[id].address = message_text(registration);
 }
@@ -96,6 +86,7 @@ void server_announce(struct main_server *main, uint32_t id)
  */
 static void activate_when_safe(struct main_server *main, uint32_t id)
 {
+    assert(main->servers[id].state == SERVER_JOINING);
     for (size_t slot = 0; slot < main->avatars.count; slot++) {
         const struct stay *successor = &main->avatars.items[slot].successor;
         if (successor->state != STAY_NONE && successor->epoch < main->servers[id].ready_epoch)
@@ -136,6 +127,7 @@ void server_take(struct main_server *main, uint32_t id, const struct message *me
 
 void server_drain(struct main_server *main, uint32_t id)
 {
+    assert(server_is_active(main, id));
     main->servers[id].state = SERVER_DRAINING;
     planning_tell(main, &(struct message){RECORD_SERVER_DOWN, .server = id});
     ownership_advance_all(main);
@@ -150,6 +142,7 @@ static void log_destroyed(struct main_server *main, uint32_t id)
 
 static void retire(struct main_server *main, uint32_t id, bool planned)
 {
+    assert(main->servers[id].state >= SERVER_JOINING && main->servers[id].state != SERVER_GONE);
     main->servers[id].state = SERVER_GONE;
     main->servers[id].deadline = NEVER;
     connections_tell(main, ROLE_SERVER, &(struct message){RECORD_SERVER_DOWN, .server = id});

@@ -1,22 +1,28 @@
-/* The main server's state, shared by the files of this folder:
+/* What all parts of the main server share: the phase, and the tables of connections, servers and avatars.
+ * Each part has a header of its own, and calls only the parts above it here:
  *
- *   main_server.c  the core's entry points, and the phases of a run
- *   connections.c      the sessions of servers, bots and clients
- *   servers.c      region servers coming and going
- *   cuts.c         links that are cut while both ends run
- *   avatars.c      joins and leaves
- *   ownership.c    bringing each avatar to the server that it should be on
- *   planning.c     the conversation with the planner
- *   stand_ins.c    a server for an avatar while the planner is late
- *   actions.c      the `at` events */
+ *   stand_ins    a server for an avatar while the planner is late
+ *   ownership    bringing each avatar to the server that it should be on
+ *   planning     the conversation with the planner
+ *   avatars      joins and leaves
+ *   cuts         links that are cut while both ends run
+ *   servers      region servers coming and going
+ *   actions      the `at` events
+ *   connections  the sessions of servers, bots and clients
+ *   main_server  the core's entry points, and the phases of a run */
 #pragma once
 
 #include <glib.h>
 
+#include "common/base/invariants.h"
 #include "common/base/slots.h"
 #include "common/link/uplink.h"
 #include "common/scenario/network.h"
 #include "mainserver/core/main_server.h"
+
+/* Time for news to reach every daemon before it takes effect. */
+#define NOTICE_TIME (100 * MILLISECOND)
+#define FAREWELL_PATIENCE (3 * SECOND)
 
 enum phase {
     PHASE_GATHERING, /* servers and bots */
@@ -113,32 +119,6 @@ struct wait {
     nanos since;
 };
 
-struct planning {
-    struct outlet outlet;
-    bool deciding, has_news;
-    bool answer_is_stale;   /* the decision under way is from a strategy that has been replaced */
-    nanos time, next;       /* of the last decision, and the next */
-    struct message digests; /* what servers are asked to report */
-    ARRAY(uint32_t) moved;  /* slots */
-    nanos positions_due;
-    ARRAY(uint32_t) placed; /* slots, in the decision that is arriving */
-
-    uint64_t decisions;  /* that have been answered */
-    nanos asked, waited; /* for the decision under way: when, and how long the main server has run since */
-};
-
-/* The server that the planner last gave to an avatar in one square of the world. */
-struct cell {
-    uint64_t hash;
-    uint32_t server;
-};
-
-struct stand_ins {
-    struct cell *cells; /* by hash; a newer one replaces an older */
-    size_t cell_count;
-    double misplaced_seconds, avatar_seconds; /* summed over avatars, in the window */
-};
-
 struct main_server {
     struct core core;
     struct main_settings settings;
@@ -165,8 +145,11 @@ struct main_server {
     ARRAY(struct wait) waits; /* the longest waiting first */
     uint32_t stranded[64];    /* by fault % 64: how many avatars still lack a server */
 
-    struct planning planning;
-    struct stand_ins stand_ins;
+    bool deciding;          /* the planner has been asked, and has not answered */
+    uint64_t decisions;     /* that it has answered */
+    struct message digests; /* what it wants the servers to report */
+    struct planning *planning;
+    struct stand_ins *stand_ins;
     size_t actions_taken; /* of the scenario's */
 };
 
@@ -190,96 +173,20 @@ static inline bool server_is_active(const struct main_server *main, uint32_t id)
     return id < SERVER_LIMIT && main->servers[id].state == SERVER_ACTIVE;
 }
 
-/* main_server.c: ends the run as invalid, keeping what was measured. */
+void main_enter_phase(struct main_server *main, enum phase phase);
+void main_stop_daemons(struct main_server *main);
+/* Ends the measured window now; before the start, it stops the daemons. */
+void main_end_early(struct main_server *main);
+/* Ends the run as invalid, keeping what was measured. */
 void main_abandon(struct main_server *main, enum problem_cause cause, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* connections.c */
-void connections_receive(struct main_server *main, const struct packet *packet);
 void connection_send(struct main_server *main, struct connection *connection, const struct message *message);
-/* To every connection that has been welcomed in that role; ROLE_MAIN stands for all. */
+/* To all who have been welcomed in that role; ROLE_MAIN stands for all. */
 void connections_tell(struct main_server *main, enum role role, const struct message *message);
 void connection_expel(struct main_server *main, struct connection *connection, const char *reason);
-void connection_lost(struct main_server *main, struct connection *connection, const char *cause);
-void connections_check_silence(struct main_server *main);
-void connections_clear(struct main_server *main);
-
-/* servers.c */
-uint32_t server_unused_id(const struct main_server *main, uint32_t from);
-void server_claim_id(struct main_server *main, uint32_t id, enum server_state state);
-bool server_admit(struct main_server *main, struct connection *connection, struct error *error);
-void server_take(struct main_server *main, uint32_t id, const struct message *message);
 void server_send(struct main_server *main, uint32_t id, const struct message *message);
-void server_announce(struct main_server *main, uint32_t id);
-void server_drain(struct main_server *main, uint32_t id);
-void server_lost(struct main_server *main, uint32_t id, nanos last_heard, const char *cause);
-void servers_tell_counts(struct main_server *main);
-void servers_advance(struct main_server *main);
 uint32_t servers_in_state(const struct main_server *main, enum server_state state);
-
-/* cuts.c */
-/* An INQUIRY, ALIVE or CUT. */
-void cuts_take(struct main_server *main, const struct connection *connection, const struct message *message);
-/* Sets a deadline for one of two servers that have lost each other for good; cuts_expel() is for then. */
-void cuts_note_broken(struct main_server *main, uint32_t reporter, uint32_t lost);
-void cuts_expel(struct main_server *main, uint32_t id);
-
-/* avatars.c */
 struct avatar *avatar_find(const struct main_server *main, uint32_t id);
-void avatar_join(struct main_server *main, struct connection *client, const struct message *join);
-void avatar_leave(struct main_server *main, struct connection *client, const struct message *leave);
-void avatars_lose_client(struct main_server *main, const struct connection *client);
-void avatars_forget_departures(struct main_server *main);
 /* Pointers to those in the world, by id; release with free(). */
 struct avatar **avatars_in_order(const struct main_server *main, size_t *count);
-void avatars_log_first(struct main_server *main);
-
-/* ownership.c */
-void ownership_advance(struct main_server *main, struct avatar *avatar);
-void ownership_advance_all(struct main_server *main);
-/* Has every server let go of the avatar; `gently` lets them take the moves that are still on their way. */
-void ownership_revoke(struct main_server *main, struct avatar *avatar, bool gently);
-void ownership_take(struct main_server *main, uint32_t server, const struct message *message);
-void ownership_lose_server(struct main_server *main, uint32_t server, struct fault fault);
-/* No avatar is between servers, unless there is none to go to. */
-bool ownership_is_settled(const struct main_server *main);
-void ownership_unassign(struct main_server *main, struct avatar *avatar);
-/* Gives a stand-in to those that have waited since that run time or longer; NEVER is for all. */
-void ownership_end_waits(struct main_server *main, nanos since);
-/* Aborts the handoffs that began before that run time, and returns how many. */
-uint32_t ownership_abort_handoffs(struct main_server *main, nanos before);
-void ownership_set_served(struct main_server *main, struct avatar *avatar, bool served);
-
-/* planning.c */
-void planning_begin(struct main_server *main, const char *strategy);
-void planning_tell(struct main_server *main, const struct message *message);
-void planning_note_cpu(struct main_server *main, uint32_t server, double cpu);
-void planning_note_position(struct main_server *main, const struct message *position);
-void planning_receive(struct main_server *main, const struct packet *packet);
-/* Call it regularly, with how long the main server has run since the last call. */
-void planning_watch(struct main_server *main, nanos elapsed);
-/* A decision that was asked for in the window is under way, and is not overdue yet. */
-bool planning_is_awaited(const struct main_server *main);
-/* Returns the run time at which it has more to do. */
-nanos planning_advance(struct main_server *main);
-
-/* stand_ins.c */
-void stand_ins_init(struct main_server *main);
-/* Call it when an avatar's position or planned server has changed. */
-void stand_ins_note_place(struct main_server *main, const struct avatar *avatar);
-/* `decision` is the number of the one that was to place the avatar. False if no server is up. */
-bool stand_in_choose(struct main_server *main, struct avatar *avatar, uint64_t decision);
-/* The planner has placed the avatar, or it is leaving. */
-void stand_in_end(struct main_server *main, struct avatar *avatar);
-void stand_ins_pass_time(struct main_server *main, nanos elapsed);
-void stand_ins_judge(struct main_server *main);
-
-/* actions.c; returns the run time of the next. */
-nanos actions_advance(struct main_server *main);
-bool action_take(struct main_server *main, const struct timed_action *action, struct error *error);
-
-/* The id that decides an avatar's site and link. All the avatars of an outside client are in one place. */
-static inline uint32_t avatar_place(const struct avatar *avatar)
-{
-    return avatar->client->role == ROLE_CLIENT ? avatar->client->id : avatar->id;
-}

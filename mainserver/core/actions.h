@@ -1,0 +1,14 @@
+/* The `at` events. */
+#pragma once
+
+#include "mainserver/core/state.h"
+
+/* Returns the run time of the next. */
+nanos actions_advance(struct main_server *main);
+bool action_take(struct main_server *main, const struct timed_action *action, struct error *error);
+
+/* The id that decides an avatar's site and link. All the avatars of an outside client are in one place. */
+static inline uint32_t avatar_place(const struct avatar *avatar)
+{
+    return avatar->client->role == ROLE_CLIENT ? avatar->client->id : avatar->id;
+}
