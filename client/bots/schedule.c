@@ -16,8 +16,8 @@ static int by_phase(const void *a, const void *b)
 static int by_join(const void *a, const void *b, void *context)
 {
     const struct schedule *schedule = context;
-    const struct stay *left = &schedule->stays[*(const size_t *)a],
-                      *right = &schedule->stays[*(const size_t *)b];
+    const struct visit *left = &schedule->visits[*(const size_t *)a],
+                       *right = &schedule->visits[*(const size_t *)b];
     if (left->join != right->join)
         return left->join < right->join ? -1 : 1;
     return idmap_get(&schedule->bot_of, left->avatar) < idmap_get(&schedule->bot_of, right->avatar) ? -1 : 1;
@@ -44,12 +44,12 @@ bool schedule_init(struct schedule *schedule, const struct scenario *scenario, u
     if (!schedule->population)
         return false;
     size_t count = 0;
-    schedule->stays = population_stays(schedule->population, &count);
-    for (size_t stay = 0; stay < count; stay++) {
-        const uint32_t avatar = schedule->stays[stay].avatar;
+    schedule->visits = population_visits(schedule->population, &count);
+    for (size_t visit = 0; visit < count; visit++) {
+        const uint32_t avatar = schedule->visits[visit].avatar;
         if (avatar % shares != share)
             continue;
-        ARRAY_PUSH(schedule->joins) = stay;
+        ARRAY_PUSH(schedule->joins) = visit;
         if (idmap_get(&schedule->bot_of, avatar) == NO_SLOT)
             add_bot(schedule, scenario, avatar);
         idmap_put(&schedule->bot_of, avatar, 0);
@@ -65,10 +65,10 @@ bool schedule_init(struct schedule *schedule, const struct scenario *scenario, u
             lane->first = bot;
         lane->end = bot + 1;
     }
-    ARRAY_COVER(schedule->stays_left, schedule->bots.count);
+    ARRAY_COVER(schedule->visits_left, schedule->bots.count);
     for (size_t i = 0; i < schedule->joins.count; i++)
-        schedule->stays_left
-            .items[idmap_get(&schedule->bot_of, schedule->stays[schedule->joins.items[i]].avatar)]++;
+        schedule->visits_left
+            .items[idmap_get(&schedule->bot_of, schedule->visits[schedule->joins.items[i]].avatar)]++;
     qsort_r(schedule->joins.items, schedule->joins.count, sizeof(size_t), by_join, schedule);
     return true;
 }
@@ -81,7 +81,7 @@ void schedule_clear(struct schedule *schedule)
     free(schedule->bots.items);
     free(schedule->present.items);
     free(schedule->joins.items);
-    free(schedule->stays_left.items);
+    free(schedule->visits_left.items);
     idmap_clear(&schedule->bot_of);
     agenda_clear(&schedule->leaves);
 }
@@ -89,7 +89,7 @@ void schedule_clear(struct schedule *schedule)
 static nanos next_join_time(const struct schedule *schedule)
 {
     return schedule->joined < schedule->joins.count
-               ? schedule->stays[schedule->joins.items[schedule->joined]].join
+               ? schedule->visits[schedule->joins.items[schedule->joined]].join
                : NEVER;
 }
 
@@ -133,14 +133,14 @@ static void offer_turn(struct schedule *schedule, uint32_t bot, nanos time)
 static struct step take_join(struct schedule *schedule)
 {
     const size_t index = schedule->joins.items[schedule->joined++];
-    const struct stay *stay = &schedule->stays[index];
-    const uint32_t bot = idmap_get(&schedule->bot_of, stay->avatar);
+    const struct visit *visit = &schedule->visits[index];
+    const uint32_t bot = idmap_get(&schedule->bot_of, visit->avatar);
     population_start(schedule->population, index, &schedule->bots.items[bot].path);
     schedule->present.items[bot / 64] |= (uint64_t)1 << bot % 64;
-    if (stay->leave != NEVER)
-        agenda_add(&schedule->leaves, stay->leave, (void *)(uintptr_t)bot);
-    offer_turn(schedule, bot, stay->join);
-    return (struct step){STEP_JOIN, bot, .time = stay->join};
+    if (visit->leave != NEVER)
+        agenda_add(&schedule->leaves, visit->leave, (void *)(uintptr_t)bot);
+    offer_turn(schedule, bot, visit->join);
+    return (struct step){STEP_JOIN, bot, .time = visit->join};
 }
 
 static struct step take_leave(struct schedule *schedule, nanos time)
@@ -148,7 +148,7 @@ static struct step take_leave(struct schedule *schedule, nanos time)
     const uint32_t bot = (uint32_t)(uintptr_t)agenda_take(&schedule->leaves);
     schedule->present.items[bot / 64] &= ~((uint64_t)1 << bot % 64);
     find_turn(schedule, &schedule->lanes.items[schedule->bots.items[bot].lane]);
-    return (struct step){STEP_LEAVE, bot, .time = time, .for_good = !--schedule->stays_left.items[bot]};
+    return (struct step){STEP_LEAVE, bot, .time = time, .for_good = !--schedule->visits_left.items[bot]};
 }
 
 bool schedule_next_first_join(struct schedule *schedule, struct step *step)

@@ -5,7 +5,7 @@
 #include "common/base/idmap.h"
 #include "common/movement/population.h"
 
-/* One avatar id, over all its stays. */
+/* One avatar id, over all its visits. */
 struct bot {
     nanos phase;
     uint32_t avatar;
@@ -40,13 +40,13 @@ struct step {
 
 struct schedule {
     struct population *population;
-    const struct stay *stays;
+    const struct visit *visits;
     ARRAY(struct lane) lanes;
     ARRAY(struct bot) bots;  /* by lane and phase, so that moves walk through memory in order */
     ARRAY(uint64_t) present; /* a bit for each bot */
     struct idmap bot_of;
-    ARRAY(uint32_t) stays_left; /* by bot */
-    ARRAY(size_t) joins;        /* stays, by time */
+    ARRAY(uint32_t) visits_left; /* by bot */
+    ARRAY(size_t) joins;         /* visits, by time */
     size_t joined;
     struct agenda leaves;
 };

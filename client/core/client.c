@@ -182,7 +182,7 @@ static bool take_from_server(struct client *client, struct client_link *link, st
         return is_echo;
     }
     if (packet.size > PACKET_LIMIT || head.key != link->outlet.head.key ||
-        !replay_accept(&link->replay, head.number))
+        !duplicate_filter_accept(&link->duplicates, head.number))
         return false;
     if (link->received)
         core_count_traffic(&client->core, link->received, link->outlet.transport, packet.size, now);

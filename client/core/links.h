@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/core/state.h"
-#include "common/link/replay.h"
+#include "common/link/duplicates.h"
 #include "common/link/watch.h"
 
 /* The links to one server that have avatars. */
@@ -15,7 +15,7 @@ struct client_link {
     struct outlet outlet;
     uint32_t server, avatars;
     struct traffic *received; /* NULL unless it is counted */
-    struct replay_window replay;
+    struct duplicate_filter duplicates;
     struct list node; /* on one of its server's lists, or the client's list of idle links */
     nanos idle_since;
     uint32_t farewell; /* the epoch in the DETACH of the last avatar to leave, until that is answered */

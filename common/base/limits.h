@@ -11,7 +11,7 @@
 enum {
     SERVER_LIMIT = 1024,       /* server ids are below this */
     AVATAR_LIMIT = 2000000,    /* avatars at once */
-    STAY_LIMIT = 20000000,     /* joins in one run or trace */
+    VISIT_LIMIT = 20000000,    /* joins in one run or trace */
     MOVE_PAYLOAD_LIMIT = 1024, /* bytes; a move must fit in one datagram */
 };
 

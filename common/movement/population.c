@@ -11,24 +11,24 @@ struct population {
     struct scenario *scenario;
     struct way *ways; /* by class */
     struct crowds crowds;
-    ARRAY(struct stay) stays;
+    ARRAY(struct visit) visits;
 
     /* Either these two, */
     const struct distribution *distribution;
     struct station_set *stations; /* NULL unless a movement needs them */
-    /* or a trace whose visits match the stays one for one. */
+    /* or a trace whose own visits match these one for one. */
     struct trace *trace;
 };
-
-static int compare_stays(const void *first, const void *second)
-{
-    const struct stay *a = first, *b = second;
-    return ORDER(a->join, b->join) ?: ORDER(a->avatar, b->avatar);
-}
 
 static int compare_visits(const void *first, const void *second)
 {
     const struct visit *a = first, *b = second;
+    return ORDER(a->join, b->join) ?: ORDER(a->avatar, b->avatar);
+}
+
+static int compare_trace_visits(const void *first, const void *second)
+{
+    const struct trace_visit *a = first, *b = second;
     return ORDER(a->join, b->join) ?: ORDER(a->avatar, b->avatar);
 }
 
@@ -41,7 +41,7 @@ static uint64_t group_of(const struct population *population, uint32_t avatar, s
 }
 
 /* Exponential, in whole milliseconds, and the same for a whole group. */
-static nanos draw_stay_length(const struct population *population, uint32_t avatar)
+static nanos draw_visit_length(const struct population *population, uint32_t avatar)
 {
     const struct scenario *scenario = population->scenario;
     const struct seat seat = avatar_seat(scenario, avatar);
@@ -59,20 +59,21 @@ static nanos ramp_time(const struct scenario *scenario, uint32_t avatar)
 }
 
 /* When avatar N leaves, avatar N + `avatars` joins. */
-static void plan_stays(struct population *population)
+static void plan_visits(struct population *population)
 {
     const struct scenario *scenario = population->scenario;
     const nanos end = scenario->warmup + scenario->duration;
     for (uint32_t first = 0; first < scenario->avatars; first++)
-        for (struct stay stay = {first, ramp_time(scenario, first)}; stay.join < end;
-             stay.avatar += scenario->avatars) {
-            stay.leave = scenario->lifetime ? stay.join + draw_stay_length(population, stay.avatar) : NEVER;
-            stay.leave = stay.leave < end ? stay.leave : NEVER;
-            ARRAY_PUSH(population->stays) = stay;
-            stay.join = stay.leave;
+        for (struct visit visit = {first, ramp_time(scenario, first)}; visit.join < end;
+             visit.avatar += scenario->avatars) {
+            visit.leave =
+                scenario->lifetime ? visit.join + draw_visit_length(population, visit.avatar) : NEVER;
+            visit.leave = visit.leave < end ? visit.leave : NEVER;
+            ARRAY_PUSH(population->visits) = visit;
+            visit.join = visit.leave;
         }
-    if (scenario->lifetime && population->stays.count)
-        qsort(population->stays.items, population->stays.count, sizeof(struct stay), compare_stays);
+    if (scenario->lifetime && population->visits.count)
+        qsort(population->visits.items, population->visits.count, sizeof(struct visit), compare_visits);
 }
 
 static bool use_patterns(struct population *population, struct terrain terrain, struct error *error)
@@ -100,7 +101,7 @@ static bool use_patterns(struct population *population, struct terrain terrain, 
         terrain.group = movement->start == roam_start ? scenario->group : 1;
         population->ways[i] = (struct way){terrain, movement};
     }
-    plan_stays(population);
+    plan_visits(population);
     return true;
 }
 
@@ -115,13 +116,13 @@ static bool use_trace(struct population *population, struct terrain terrain, str
     for (uint32_t i = 0; i <= scenario->class_count; i++)
         population->ways[i] = (struct way){terrain, .trace_start = start};
     trace_crop(trace, start, end - 1);
-    qsort(trace->visits.items, trace->visits.count, sizeof(struct visit), compare_visits);
+    qsort(trace->visits.items, trace->visits.count, sizeof(struct trace_visit), compare_trace_visits);
     for (size_t i = 0; i < trace->visits.count; i++) {
-        const struct visit *visit = &trace->visits.items[i];
+        const struct trace_visit *visit = &trace->visits.items[i];
         /* A client that is seen at one instant only is there for that instant. */
         const nanos leave = nanos_max(visit->leave, visit->join + 1);
-        ARRAY_PUSH(population->stays) =
-            (struct stay){visit->avatar, visit->join - start, visit->leave < end ? leave - start : NEVER};
+        ARRAY_PUSH(population->visits) =
+            (struct visit){visit->avatar, visit->join - start, visit->leave < end ? leave - start : NEVER};
     }
     return true;
 }
@@ -155,14 +156,14 @@ void population_free(struct population *population)
     crowds_clear(&population->crowds);
     scenario_free(population->scenario);
     free(population->ways);
-    free(population->stays.items);
+    free(population->visits.items);
     free(population);
 }
 
-const struct stay *population_stays(const struct population *population, size_t *count)
+const struct visit *population_visits(const struct population *population, size_t *count)
 {
-    *count = population->stays.count;
-    return population->stays.items;
+    *count = population->visits.count;
+    return population->visits.items;
 }
 
 struct bounds population_bounds(const struct population *population)
@@ -188,10 +189,10 @@ nanos population_phase(const struct population *population, uint32_t avatar)
     return (nanos)rng_below(&rng, (uint64_t)avatar_traits(population->scenario, avatar).move_period);
 }
 
-void population_start(const struct population *population, size_t stay, struct path *path)
+void population_start(const struct population *population, size_t visit, struct path *path)
 {
     const struct scenario *scenario = population->scenario;
-    const struct stay *own = &population->stays.items[stay];
+    const struct visit *own = &population->visits.items[visit];
     const struct seat seat = avatar_seat(scenario, own->avatar);
     const struct way *way = &population->ways[seat.class_index];
     const struct terrain *terrain = &way->terrain;
@@ -200,7 +201,7 @@ void population_start(const struct population *population, size_t stay, struct p
                           .avatar = own->avatar,
                           .party = seat.rank / terrain->group};
     if (population->trace) {
-        trace_start_path(&population->trace->visits.items[stay], path);
+        trace_start_path(&population->trace->visits.items[visit], path);
     } else if (terrain->group > 1) {
         struct rng member = path->rng;
         path->rng = rng_stream(scenario->seed, "group", group_of(population, own->avatar, seat));

@@ -7,8 +7,9 @@
 struct population;
 struct trace_sample;
 
-/* One stay in the world, over [join, leave) in run time. An id may have several, which never overlap. */
-struct stay {
+/* An avatar's time in the world, over [join, leave) in run time. An id may have several, which never overlap.
+ */
+struct visit {
     uint32_t avatar;
     nanos join;  /* 0 for those present at the start */
     nanos leave; /* NEVER for those present at the end */
@@ -38,7 +39,7 @@ struct detour {
     enum detour_stage stage;
 };
 
-/* How far one stay has got along its way. Plain data that the caller keeps wherever suits its cache. */
+/* How far one visit has got along its way. Plain data that the caller keeps wherever suits its cache. */
 struct path {
     uint32_t changes; /* how many beginnings and ends of crowds it has passed */
     uint16_t class_index;
@@ -75,16 +76,16 @@ struct path {
 struct population *population_new(const struct scenario *scenario, struct error *error);
 void population_free(struct population *population);
 
-/* Every stay that begins before the run ends, by join time and then id. */
-const struct stay *population_stays(const struct population *population, size_t *count);
+/* Every visit that begins before the run ends, by join time and then id. */
+const struct visit *population_visits(const struct population *population, size_t *count);
 struct bounds population_bounds(const struct population *population);
-/* No stay covers more than this in a second, crowd actions included; INFINITY if a trace has jumps. */
+/* No visit covers more than this in a second, crowd actions included; INFINITY if a trace has jumps. */
 double population_top_speed(const struct population *population);
 
-/* In [0, its move period). An avatar's move number n is planned at phase + n * period, if within a stay. */
+/* In [0, its move period). An avatar's move number n is planned at phase + n * period, if within a visit. */
 nanos population_phase(const struct population *population, uint32_t avatar);
 
-void population_start(const struct population *population, size_t stay, struct path *path);
+void population_start(const struct population *population, size_t visit, struct path *path);
 /* Times must not decrease along one path. The answer does not depend on which times were asked before. */
 struct motion population_locate(const struct population *population, struct path *path, nanos time);
 

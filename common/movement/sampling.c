@@ -46,16 +46,16 @@ void sampling_choose_log_resolution(struct scenario *scenario, double mean_avata
 static double deliveries_at(const struct population *population, double radius, nanos time, size_t *present)
 {
     size_t count = 0, taken = 0, pairs = 0;
-    const struct stay *stays = population_stays(population, &count);
+    const struct visit *visits = population_visits(population, &count);
     *present = 0;
-    for (size_t i = 0; i < count && stays[i].join <= time; i++)
-        *present += stays[i].leave > time;
+    for (size_t i = 0; i < count && visits[i].join <= time; i++)
+        *present += visits[i].leave > time;
     if (*present < 2)
         return 0;
     const size_t stride = (*present + SURVEY_AVATARS - 1) / SURVEY_AVATARS;
     struct point positions[SURVEY_AVATARS];
-    for (size_t i = 0, seen = 0; i < count && stays[i].join <= time; i++) {
-        if (stays[i].leave <= time || seen++ % stride)
+    for (size_t i = 0, seen = 0; i < count && visits[i].join <= time; i++) {
+        if (visits[i].leave <= time || seen++ % stride)
             continue;
         struct path path;
         population_start(population, i, &path);

@@ -14,7 +14,7 @@ struct loader {
     uint32_t likely_visit;     /* the one after the last event's */
 };
 
-static void take_sample(struct loader *loader, struct visit *visit, struct trace_sample sample)
+static void take_sample(struct loader *loader, struct trace_visit *visit, struct trace_sample sample)
 {
     struct trace *trace = loader->trace;
     const struct point at = sample.position;
@@ -34,7 +34,7 @@ static void take_sample(struct loader *loader, struct visit *visit, struct trace
     visit->latest = sample;
 }
 
-static bool begin_visit(struct loader *loader, struct visit *earlier, const struct event *event,
+static bool begin_visit(struct loader *loader, struct trace_visit *earlier, const struct event *event,
                         struct error *error)
 {
     if (event->client >= AVATAR_ID_LIMIT)
@@ -47,26 +47,26 @@ static bool begin_visit(struct loader *loader, struct visit *earlier, const stru
         return error_input(error, "c%" PRIu64 " is created again without having been destroyed",
                            event->client);
     struct trace *trace = loader->trace;
-    if (trace->visits.count == STAY_LIMIT)
-        return error_input(error, "a trace to be played can create clients at most %d times", STAY_LIMIT);
+    if (trace->visits.count == VISIT_LIMIT)
+        return error_input(error, "a trace to be played can create clients at most %d times", VISIT_LIMIT);
     if (earlier && earlier->leave == event->time)
         earlier->last--;
     const struct trace_sample sample = {event->time, event->position};
     idmap_put(&loader->latest_visit, event->client, (uint32_t)trace->visits.count);
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an array with room has items
-    ARRAY_PUSH(trace->visits) = (struct visit){.avatar = (uint32_t)event->client,
-                                               .join = event->time,
-                                               .leave = NEVER,
-                                               .last = NEVER,
-                                               .latest = sample};
+    ARRAY_PUSH(trace->visits) = (struct trace_visit){.avatar = (uint32_t)event->client,
+                                                     .join = event->time,
+                                                     .leave = NEVER,
+                                                     .last = NEVER,
+                                                     .latest = sample};
     take_sample(loader, &trace->visits.items[trace->visits.count - 1], sample);
     return true;
 }
 
 /* Clients mostly report in the order of their joining, and a large table is slow to search. */
-static struct visit *find_latest_visit(struct loader *loader, uint64_t client)
+static struct trace_visit *find_latest_visit(struct loader *loader, uint64_t client)
 {
-    struct visit *visits = loader->trace->visits.items;
+    struct trace_visit *visits = loader->trace->visits.items;
     uint32_t index = loader->likely_visit;
     if (index >= loader->trace->visits.count || visits[index].avatar != client ||
         visits[index].leave != NEVER)
@@ -81,7 +81,7 @@ static bool take_event(struct loader *loader, const struct event *event, struct 
         event->type != EVENT_CLIENT_DESTROY)
         return true;
     loader->trace->last = event->time;
-    struct visit *visit = find_latest_visit(loader, event->client);
+    struct trace_visit *visit = find_latest_visit(loader, event->client);
     if (event->type == EVENT_CLIENT_CREATE)
         return begin_visit(loader, visit, event, error);
     if (!visit || visit->leave != NEVER)
@@ -141,7 +141,7 @@ void trace_free(struct trace *trace)
     free(trace);
 }
 
-static bool visit_overlaps(const struct visit *visit, nanos from, nanos to)
+static bool visit_overlaps(const struct trace_visit *visit, nanos from, nanos to)
 {
     return visit->join <= visit->last && visit->join <= to && visit->last >= from;
 }
@@ -150,7 +150,7 @@ void trace_crop(struct trace *trace, nanos from, nanos to)
 {
     size_t kept = 0;
     for (size_t i = 0; i < trace->visits.count; i++) {
-        struct visit visit = trace->visits.items[i];
+        struct trace_visit visit = trace->visits.items[i];
         if (!visit_overlaps(&visit, from, to)) {
             free(visit.samples.items);
             continue;
@@ -172,7 +172,7 @@ struct attendance trace_attendance(const struct trace *trace, nanos from, nanos 
     nanos *joins = memory_new(2 * trace->visits.count, sizeof *joins), *lasts = joins + trace->visits.count;
     size_t count = 0;
     for (size_t i = 0; i < trace->visits.count; i++) {
-        const struct visit *visit = &trace->visits.items[i];
+        const struct trace_visit *visit = &trace->visits.items[i];
         if (!visit_overlaps(visit, from, to))
             continue;
         joins[count] = nanos_max(visit->join, from);
@@ -198,7 +198,7 @@ struct attendance trace_attendance(const struct trace *trace, nanos from, nanos 
     return attendance;
 }
 
-void trace_start_path(const struct visit *visit, struct path *path)
+void trace_start_path(const struct trace_visit *visit, struct path *path)
 {
     path->playback.sample = visit->samples.items;
     path->playback.last = visit->samples.items + visit->samples.count - 1;

@@ -10,7 +10,7 @@ struct trace_sample {
 };
 
 /* From one creation of a client to its destruction. */
-struct visit {
+struct trace_visit {
     uint32_t avatar;
     nanos join, leave; /* `leave` may be NEVER */
     nanos last; /* the last instant at which it counts as present: `leave`, unless it rejoins just then */
@@ -19,7 +19,7 @@ struct visit {
 };
 
 struct trace {
-    ARRAY(struct visit) visits; /* by join time */
+    ARRAY(struct trace_visit) visits; /* by join time */
     nanos first, last;
     struct bounds bounds;
     double top_speed; /* between two samples at different times */
@@ -42,5 +42,5 @@ struct attendance {
 /* How many clients are present during [from, to]. */
 struct attendance trace_attendance(const struct trace *trace, nanos from, nanos to);
 
-void trace_start_path(const struct visit *visit, struct path *path);
+void trace_start_path(const struct trace_visit *visit, struct path *path);
 struct motion trace_locate(struct path *path, nanos time);

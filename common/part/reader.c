@@ -138,18 +138,18 @@ static bool replay_records(const struct saved_part *part, size_t kind, struct jo
     return read;
 }
 
-bool saved_part_replay_deliveries(const struct saved_part *part, struct journal *journal, struct error *error)
+bool saved_part_read_deliveries(const struct saved_part *part, struct journal *journal, struct error *error)
 {
     return replay_records(part, RECORDS_OF_DELIVERIES, journal, error);
 }
 
-bool saved_part_replay_sightings(const struct saved_part *part, struct journal *journal, struct error *error)
+bool saved_part_read_sightings(const struct saved_part *part, struct journal *journal, struct error *error)
 {
     return replay_records(part, RECORDS_OF_SIGHTINGS, journal, error);
 }
 
-bool saved_part_replay_log(const struct saved_part *part, enum logfile kind, struct journal *journal,
-                           struct error *error)
+bool saved_part_read_log(const struct saved_part *part, enum logfile kind, struct journal *journal,
+                         struct error *error)
 {
     g_autofree char *path = logfile_path(part->folder, kind);
     if (!part->promised[kind] && !g_file_test(path, G_FILE_TEST_EXISTS))

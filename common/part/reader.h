@@ -35,8 +35,7 @@ char *saved_part_scenario(const struct saved_part *part);
 
 /* Tells `journal` each recorded delivery, each sighting, or each event of one logfile, in the order written.
  */
-bool saved_part_replay_deliveries(const struct saved_part *part, struct journal *journal,
-                                  struct error *error);
-bool saved_part_replay_sightings(const struct saved_part *part, struct journal *journal, struct error *error);
-bool saved_part_replay_log(const struct saved_part *part, enum logfile kind, struct journal *journal,
-                           struct error *error);
+bool saved_part_read_deliveries(const struct saved_part *part, struct journal *journal, struct error *error);
+bool saved_part_read_sightings(const struct saved_part *part, struct journal *journal, struct error *error);
+bool saved_part_read_log(const struct saved_part *part, enum logfile kind, struct journal *journal,
+                         struct error *error);

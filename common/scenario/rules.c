@@ -86,9 +86,9 @@ static bool check_churn(const struct scenario *scenario, struct error *error)
         return error_input(error, "must be 0, or at least 1ms");
     const double stays = scenario->avatars *
                          (1 + (double)(scenario->warmup + scenario->duration) / (double)scenario->lifetime);
-    if (stays > STAY_LIMIT)
+    if (stays > VISIT_LIMIT)
         return error_input(error, "about %.0f avatars would join in this run; the limit is %d", stays,
-                           STAY_LIMIT);
+                           VISIT_LIMIT);
     return true;
 }
 

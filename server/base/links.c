@@ -28,7 +28,8 @@ struct link *link_new(struct links *links, const struct packet *packet, struct l
     link->outlet.channel = packet->channel;
     link->outlet.shaper.path = network_usual_path(host->scenario);
     link->outlet.transport = packet->from ? TRANSPORT_UDP : TRANSPORT_TCP;
-    /* Numbering by the clock lets a link that was forgotten here carry on past its client's replay window. */
+    /* Numbering by the clock lets a link that was forgotten here carry on past its client's duplicate filter.
+     */
     link->outlet.head = (struct link_head){head.key, (uint32_t)(host->now / MICROSECOND)};
     if (packet->from) {
         link->endpoint = *packet->from;
@@ -36,7 +37,7 @@ struct link *link_new(struct links *links, const struct packet *packet, struct l
     } else {
         host->driver->own(host->driver, packet->channel, link, true);
     }
-    replay_accept(&link->replay, head.number);
+    duplicate_filter_accept(&link->duplicates, head.number);
     link->slot = slots_take(&links->slots, head.key);
     ARRAY_COVER(links->all, link->slot);
     links->all.items[link->slot] = link;
@@ -58,7 +59,7 @@ bool link_accepts(struct link *link, const struct packet *packet, struct link_he
     const bool is_its_own =
         packet->from ? link->outlet.to && !memcmp(packet->from, &link->endpoint, sizeof link->endpoint)
                      : packet->owner == link;
-    return is_its_own && replay_accept(&link->replay, head.number);
+    return is_its_own && duplicate_filter_accept(&link->duplicates, head.number);
 }
 
 void link_add_avatar(struct link *link)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/base/slots.h"
-#include "common/link/replay.h"
+#include "common/link/duplicates.h"
 #include "common/link/tickets.h"
 #include "server/base/host.h"
 
@@ -15,7 +15,7 @@ struct link {
     uint8_t *recipient_count; /* and where that record counts its recipients */
     struct outlet outlet;
     struct endpoint endpoint;
-    struct replay_window replay;
+    struct duplicate_filter duplicates;
     struct list idle; /* while it has no avatars */
     nanos idle_since;
     uint32_t tickets_end; /* its moves' tickets are all before this */

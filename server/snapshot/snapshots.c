@@ -228,7 +228,7 @@ static void prefetch_ahead(const struct snapshots *snapshots, struct local *cons
     }
     if (count > 1) {
         view_prefetch(locals[1]->view);
-        memory_prefetch(stays[locals[1]->stay].link, offsetof(struct link, replay));
+        memory_prefetch(stays[locals[1]->stay].link, offsetof(struct link, duplicates));
     }
 }
 

@@ -104,7 +104,7 @@ static void the_margin_covers_the_server_delay(void **state)
     uint64_t due = 0;
     for (const struct track *mover = all.items; mover < all.items + all.count; mover++)
         for (const struct track *other = all.items; other < all.items + all.count; other++) {
-            const bool crosses = owner_of(world, mover->stay.avatar) != owner_of(world, other->stay.avatar);
+            const bool crosses = owner_of(world, mover->visit.avatar) != owner_of(world, other->visit.avatar);
             for (size_t i = 1; crosses && i < mover->waypoints.count; i++) {
                 const struct waypoint move = mover->waypoints.items[i];
                 due += move.time >= scenario->warmup &&

@@ -256,11 +256,11 @@ static void stand_ins_are_counted_and_many_wrong_ones_make_the_run_invalid(void 
         /* A joiner waits 100 ms, so those of each pause's first 600 ms get a stand-in. */
         uint64_t expected = 0;
         size_t count = 0;
-        const struct stay *stays = population_stays(world->population, &count);
+        const struct visit *visits = population_visits(world->population, &count);
         for (size_t j = 0; j < count; j++)
-            expected += stays[j].join >= SECOND && stays[j].join / SECOND <= cases[i].pauses &&
-                        stays[j].join % SECOND < 600 * MILLISECOND &&
-                        stays[j].leave - stays[j].join > 100 * MILLISECOND;
+            expected += visits[j].join >= SECOND && visits[j].join / SECOND <= cases[i].pauses &&
+                        visits[j].join % SECOND < 600 * MILLISECOND &&
+                        visits[j].leave - visits[j].join > 100 * MILLISECOND;
         assert_int_equal(world->counts[COUNT_STAND_INS], expected);
         assert_true(expected || !cases[i].pauses);
         if (cases[i].is_invalid)

@@ -20,7 +20,7 @@ struct totals {
 /* Everybody's place at one time, which never decreases. */
 struct census {
     const struct population *population;
-    const struct stay *stays;
+    const struct visit *visits;
     size_t count;
     struct path *paths;
     bool is_present[MOST_AVATARS];
@@ -31,11 +31,11 @@ struct census {
 static struct census census_of(const struct population *population)
 {
     struct census census = {population};
-    census.stays = population_stays(population, &census.count);
+    census.visits = population_visits(population, &census.count);
     census.paths = g_new(struct path, census.count);
     for (size_t i = 0; i < census.count; i++) {
         population_start(population, i, &census.paths[i]);
-        census.ids = MAX(census.ids, census.stays[i].avatar + 1);
+        census.ids = MAX(census.ids, census.visits[i].avatar + 1);
     }
     assert_true(census.ids <= MOST_AVATARS);
     return census;
@@ -45,11 +45,11 @@ static void census_take(struct census *census, nanos time)
 {
     memset(census->is_present, 0, sizeof census->is_present);
     for (size_t i = 0; i < census->count; i++) {
-        const struct stay stay = census->stays[i];
-        if (time < stay.join || time >= stay.leave)
+        const struct visit visit = census->visits[i];
+        if (time < visit.join || time >= visit.leave)
             continue;
-        census->is_present[stay.avatar] = true;
-        census->positions[stay.avatar] =
+        census->is_present[visit.avatar] = true;
+        census->positions[visit.avatar] =
             population_locate(census->population, &census->paths[i], time).position;
     }
 }
@@ -193,7 +193,7 @@ static void check_view(const struct scenario *scenario, const struct population 
     assert_near(number_at(view, "delay_ms.mean"), totals.delay / totals.delays, 1e-5);
     assert_near(number_at(view, "enters"), totals.enters, 0);
     assert_near(number_at(view, "leaves"), totals.leaves, 0);
-    /* Each of the two misses the very shortest stays in range, in its own way. */
+    /* Each of the two misses the very shortest times in range, in its own way. */
     const double odd = 2 + 0.01 * (totals.found + totals.never), mean = totals.waited / totals.found;
     assert_near(number_at(view, "discovery_ms.samples"), totals.found, odd);
     assert_near(number_at(view, "discovery_ms.never"), totals.never, odd);

@@ -18,17 +18,17 @@ tracks tracks_of(const struct world *world)
 {
     tracks all = {0};
     size_t count = 0;
-    const struct stay *stays = population_stays(world->population, &count);
+    const struct visit *visits = population_visits(world->population, &count);
     for (size_t i = 0; i < count; i++) {
-        struct track track = {stays[i]};
+        struct track track = {visits[i]};
         struct path path;
         population_start(world->population, i, &path);
         ARRAY_PUSH(track.waypoints) = (struct waypoint){
-            stays[i].join, population_locate(world->population, &path, stays[i].join).position};
-        for (nanos time = population_phase(world->population, stays[i].avatar);
-             time < nanos_min(stays[i].leave, scenario_window(world->scenario).end);
+            visits[i].join, population_locate(world->population, &path, visits[i].join).position};
+        for (nanos time = population_phase(world->population, visits[i].avatar);
+             time < nanos_min(visits[i].leave, scenario_window(world->scenario).end);
              time += world->scenario->move_period)
-            if (time >= stays[i].join)
+            if (time >= visits[i].join)
                 ARRAY_PUSH(track.waypoints) =
                     (struct waypoint){time, population_locate(world->population, &path, time).position};
         ARRAY_PUSH(all) = track;
@@ -46,7 +46,7 @@ static struct point position_at(const struct track *track, nanos time)
 
 bool track_is_near(const struct track *track, nanos time, struct point centre, double radius)
 {
-    if (time < track->stay.join || time >= track->stay.leave)
+    if (time < track->visit.join || time >= track->visit.leave)
         return false;
     const struct point at = position_at(track, time);
     return hypot(at.x - centre.x, at.y - centre.y) <= radius;
@@ -55,7 +55,7 @@ bool track_is_near(const struct track *track, nanos time, struct point centre, d
 static bool races(const struct track *track, struct waypoint move, double radius, nanos race_time)
 {
     for (size_t i = 0; i <= track->waypoints.count; i++) {
-        const nanos time = i < track->waypoints.count ? track->waypoints.items[i].time : track->stay.leave;
+        const nanos time = i < track->waypoints.count ? track->waypoints.items[i].time : track->visit.leave;
         if (time >= move.time - race_time && time <= move.time + race_time &&
             track_is_near(track, time - 1, move.position, radius) !=
                 track_is_near(track, time, move.position, radius))
@@ -98,8 +98,8 @@ struct awareness_score score_by_brute_force(const struct world *world)
                 } else if (track_is_near(other, move.time, move.position, scenario->aoi)) {
                     score.expected++;
                     score.missed += !g_hash_table_contains(
-                        delivered,
-                        pair_key(mover->stay.avatar, move.time / scenario->move_period, other->stay.avatar));
+                        delivered, pair_key(mover->visit.avatar, move.time / scenario->move_period,
+                                            other->visit.avatar));
                 }
             }
         }

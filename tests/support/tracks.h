@@ -4,14 +4,14 @@
 #include "bench/run/scoring/awareness.h"
 #include "tests/support/world.h"
 
-/* One stay's planned positions: where it joined, and then each move. */
+/* One visit's planned positions: where it joined, and then each move. */
 struct waypoint {
     nanos time;
     struct point position;
 };
 
 struct track {
-    struct stay stay;
+    struct visit visit;
     ARRAY(struct waypoint) waypoints;
 };
 
@@ -24,7 +24,7 @@ tracks tracks_of(const struct world *world);
 void tracks_clear(tracks *all);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tracks, tracks_clear)
 
-/* By its latest planned position; false outside its stay. */
+/* By its latest planned position; false outside its visit. */
 bool track_is_near(const struct track *track, nanos time, struct point centre, double radius);
 
 /* Gives `expected`, `missed` and `racing`, for a world that held nothing. */

@@ -102,9 +102,9 @@ struct world *world_new(const char *options, uint32_t bots_processes, nanos stre
     world->population = population_new(world->scenario, &error);
     assert_non_null(world->population);
     size_t count = 0;
-    const struct stay *stays = population_stays(world->population, &count);
+    const struct visit *visits = population_visits(world->population, &count);
     for (size_t i = 0; i < count; i++)
-        world->highest_avatar = MAX(world->highest_avatar, stays[i].avatar);
+        world->highest_avatar = MAX(world->highest_avatar, visits[i].avatar);
     assert_true(world->highest_avatar < 64 * 1024);
     world->events = g_array_new(FALSE, FALSE, sizeof(struct event));
     world->deliveries = g_array_new(FALSE, FALSE, sizeof(struct delivery));
@@ -148,14 +148,14 @@ void assert_one_owner_each(const struct world *world)
 {
     const nanos end = scenario_window(world->scenario).end;
     size_t count = 0, present = 0;
-    const struct stay *stays = population_stays(world->population, &count);
+    const struct visit *visits = population_visits(world->population, &count);
     for (size_t i = 0; i < count; i++) {
-        if (stays[i].join >= end || stays[i].leave < end)
+        if (visits[i].join >= end || visits[i].leave < end)
             continue;
         const unsigned owners =
-            GPOINTER_TO_UINT(g_hash_table_lookup(world->final_owners, GUINT_TO_POINTER(stays[i].avatar)));
+            GPOINTER_TO_UINT(g_hash_table_lookup(world->final_owners, GUINT_TO_POINTER(visits[i].avatar)));
         if (owners != 1)
-            fail_world(world, "c%u ends with %u owners", stays[i].avatar, owners);
+            fail_world(world, "c%u ends with %u owners", visits[i].avatar, owners);
         present++;
     }
     if (world->final_stays != present)
@@ -217,7 +217,7 @@ uint64_t still_deliveries(const struct scenario *scenario)
     struct error error;
     struct population *population = population_new(scenario, &error);
     size_t count = 0;
-    const struct stay *stays = population_stays(population, &count);
+    const struct visit *visits = population_visits(population, &count);
     g_autofree struct point *points = g_new(struct point, count);
     for (size_t i = 0; i < count; i++) {
         struct path path;
@@ -230,7 +230,7 @@ uint64_t still_deliveries(const struct scenario *scenario)
         for (size_t j = 0; j < count; j++)
             neighbours +=
                 i != j && hypot(points[i].x - points[j].x, points[i].y - points[j].y) <= scenario->aoi;
-        for (nanos time = population_phase(population, stays[i].avatar);
+        for (nanos time = population_phase(population, visits[i].avatar);
              time < scenario->warmup + scenario->duration; time += scenario->move_period)
             deliveries += time >= scenario->warmup ? neighbours : 0;
     }

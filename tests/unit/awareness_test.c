@@ -38,20 +38,20 @@ static struct history *history_of(struct world *world, uint32_t avatar)
 static void replay_everything(struct world *world, nanos end)
 {
     size_t count = 0;
-    const struct stay *stays = population_stays(world->population, &count);
+    const struct visit *visits = population_visits(world->population, &count);
     for (size_t i = 0; i < count; i++) {
-        struct history *history = history_of(world, stays[i].avatar);
+        struct history *history = history_of(world, visits[i].avatar);
         struct path path;
         population_start(world->population, i, &path);
         ARRAY_PUSH(history->steps) = (struct step){
-            stays[i].join, true, population_locate(world->population, &path, stays[i].join).position, -1};
-        const nanos period = avatar_traits(world->scenario, stays[i].avatar).move_period;
-        nanos time = population_phase(world->population, stays[i].avatar);
-        for (int64_t move = 0; time < MIN(end, stays[i].leave); move++, time += period)
-            if (time >= stays[i].join)
+            visits[i].join, true, population_locate(world->population, &path, visits[i].join).position, -1};
+        const nanos period = avatar_traits(world->scenario, visits[i].avatar).move_period;
+        nanos time = population_phase(world->population, visits[i].avatar);
+        for (int64_t move = 0; time < MIN(end, visits[i].leave); move++, time += period)
+            if (time >= visits[i].join)
                 ARRAY_PUSH(history->steps) = (struct step){
                     time, true, population_locate(world->population, &path, time).position, move};
-        ARRAY_PUSH(history->steps) = (struct step){.time = stays[i].leave, .move = -1};
+        ARRAY_PUSH(history->steps) = (struct step){.time = visits[i].leave, .move = -1};
     }
 }
 

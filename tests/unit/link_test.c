@@ -1,7 +1,7 @@
 #include "client/bots/tally.h"
 #include "common/link/clock_sync.h"
+#include "common/link/duplicates.h"
 #include "common/link/outbox.h"
-#include "common/link/replay.h"
 #include "common/link/tickets.h"
 #include "tests/support/testing.h"
 
@@ -9,17 +9,17 @@ static void each_packet_number_passes_once_across_the_wrap(void **state)
 {
     (void)state;
     struct rng rng = rng_stream(1, "replay", 0);
-    struct replay_window window = {0};
+    struct duplicate_filter window = {0};
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     uint64_t newest = UINT32_MAX - 50000;
-    assert_true(replay_accept(&window, newest));
+    assert_true(duplicate_filter_accept(&window, newest));
     g_hash_table_add(seen, GSIZE_TO_POINTER(newest));
     for (int i = 0; i < 200000; i++) {
         const uint64_t ahead = rng_below(&rng, 1000) ? 3 : 3000;
         const uint64_t number = i % 2 ? newest + rng_below(&rng, ahead) : newest - rng_below(&rng, 1200);
         const bool fresh =
-            number + REPLAY_REACH >= newest && g_hash_table_add(seen, GSIZE_TO_POINTER(number));
-        assert_int_equal(replay_accept(&window, (uint32_t)number), fresh);
+            number + DUPLICATE_REACH >= newest && g_hash_table_add(seen, GSIZE_TO_POINTER(number));
+        assert_int_equal(duplicate_filter_accept(&window, (uint32_t)number), fresh);
         newest = MAX(newest, number);
     }
     assert_true(newest > UINT32_MAX);

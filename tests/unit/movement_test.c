@@ -29,16 +29,16 @@ static struct population *populate(const char *ini)
     return population;
 }
 
-static struct motion motion_at(const struct population *population, size_t stay, nanos time)
+static struct motion motion_at(const struct population *population, size_t visit, nanos time)
 {
     struct path path;
-    population_start(population, stay, &path);
+    population_start(population, visit, &path);
     return population_locate(population, &path, time);
 }
 
-static struct point place_at(const struct population *population, size_t stay, double seconds)
+static struct point place_at(const struct population *population, size_t visit, double seconds)
 {
-    return motion_at(population, stay, llround(seconds * 1e9)).position;
+    return motion_at(population, visit, llround(seconds * 1e9)).position;
 }
 
 static double distance(struct point a, struct point b)
@@ -134,14 +134,14 @@ static void workloads_match_the_sync_paper(void **state)
         }
 }
 
-static void check_way(const struct population *population, size_t index, const struct stay *stay)
+static void check_way(const struct population *population, size_t index, const struct visit *visit)
 {
     const struct bounds world = population_bounds(population);
     struct rng rng = rng_stream(1, "steps", index);
     struct path path;
     population_start(population, index, &path);
-    struct motion before = population_locate(population, &path, stay->join);
-    for (nanos time = stay->join; time < nanos_min(stay->leave, 100 * SECOND);) {
+    struct motion before = population_locate(population, &path, visit->join);
+    for (nanos time = visit->join; time < nanos_min(visit->leave, 100 * SECOND);) {
         const nanos step = 1 + (nanos)rng_below(&rng, (8 * SECOND) >> rng_below(&rng, 8));
         const struct motion now = population_locate(population, &path, time += step);
         const struct motion direct = motion_at(population, index, time);
@@ -168,9 +168,9 @@ static void ways_are_continuous_and_ignore_who_asks(void **state)
             populate(text_printf("avatars=8\nduration=100s\nmovement=%s\n%s", movements[i / COUNT_OF(extras)],
                                  extras[i % COUNT_OF(extras)]));
         size_t count;
-        const struct stay *stays = population_stays(population, &count);
-        for (size_t stay = 0; stay < count; stay++)
-            check_way(population, stay, &stays[stay]);
+        const struct visit *visits = population_visits(population, &count);
+        for (size_t visit = 0; visit < count; visit++)
+            check_way(population, visit, &visits[visit]);
     }
     const struct point few = place_at(populate("avatars=8\nmovement=hpa"), 7, 9);
     assert_near(distance(few, place_at(populate("avatars=99\nmovement=hpa\naoi=1\nservers=1"), 7, 9)), 0, 0);
@@ -183,9 +183,9 @@ static void velocity_is_the_rate_of_change(void **state)
     const char *const movements[] = {"ccp", "hpa", "stations"};
     for (size_t i = 0; i < COUNT_OF(movements); i++) {
         const struct population *population = populate(text_printf("movement=%s", movements[i]));
-        for (size_t stay = 0; stay < 400; stay++) {
-            const struct motion now = motion_at(population, stay, 21 * SECOND);
-            const struct point next = motion_at(population, stay, 21 * SECOND + MICROSECOND).position;
+        for (size_t visit = 0; visit < 400; visit++) {
+            const struct motion now = motion_at(population, visit, 21 * SECOND);
+            const struct point next = motion_at(population, visit, 21 * SECOND + MICROSECOND).position;
             assert_near((next.x - now.position.x) * 1e6, now.velocity.x, 1e-7);
             assert_near((next.y - now.position.y) * 1e6, now.velocity.y, 1e-7);
         }
@@ -217,12 +217,12 @@ static void a_world_in_metres_is_the_unit_world_enlarged(void **state)
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         struct point small[50];
         const struct population *population = populate(text_printf("world=4\n%s", CASES[i]));
-        for (size_t stay = 0; stay < COUNT_OF(small); stay++)
-            small[stay] = place_at(population, stay, 600);
+        for (size_t visit = 0; visit < COUNT_OF(small); visit++)
+            small[visit] = place_at(population, visit, 600);
         population = populate(text_printf("world=4000\naoi=110\n%s", CASES[i]));
-        for (size_t stay = 0; stay < COUNT_OF(small); stay++) {
-            const struct point enlarged = {1000 * small[stay].x, 1000 * small[stay].y};
-            assert_near(distance(place_at(population, stay, 600), enlarged), 0, 1e-3);
+        for (size_t visit = 0; visit < COUNT_OF(small); visit++) {
+            const struct point enlarged = {1000 * small[visit].x, 1000 * small[visit].y};
+            assert_near(distance(place_at(population, visit, 600), enlarged), 0, 1e-3);
         }
     }
 }
@@ -255,7 +255,7 @@ static void hot_points_gather_avatars(void **state)
     assert_int_equal(visited, 7);
 }
 
-static void crowds_gather_and_stay(void **state)
+static void crowds_gather_and_visit(void **state)
 {
     (void)state;
     const struct point goal = {0.9, 0.3}, before = place_at(populate("movement=still"), 5, 10);
@@ -272,15 +272,16 @@ static void churn_keeps_the_count_and_the_mean(void **state)
 {
     (void)state;
     size_t count;
-    const struct stay *stays = population_stays(populate("avatars=500\nlifetime=10s\nduration=195s"), &count);
+    const struct visit *visits =
+        population_visits(populate("avatars=500\nlifetime=10s\nduration=195s"), &count);
     assert_near((double)count - 500, 10000, 3.3 * sqrt(10000));
     g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
     int present[3] = {0};
     for (size_t i = 0; i < count; i++) {
-        assert_true(g_hash_table_add(ids, GUINT_TO_POINTER(stays[i].avatar)));
-        assert_true(stays[i].join < stays[i].leave && (!i || stays[i - 1].join <= stays[i].join));
+        assert_true(g_hash_table_add(ids, GUINT_TO_POINTER(visits[i].avatar)));
+        assert_true(visits[i].join < visits[i].leave && (!i || visits[i - 1].join <= visits[i].join));
         for (nanos k = 0; k < 3; k++)
-            present[k] += stays[i].join <= k * 100 * SECOND && k * 100 * SECOND < stays[i].leave;
+            present[k] += visits[i].join <= k * 100 * SECOND && k * 100 * SECOND < visits[i].leave;
     }
     assert_true(present[0] == 500 && present[1] == 500 && present[2] == 500);
 }
@@ -344,30 +345,30 @@ static void traces_play_exactly(void **state)
     (void)state;
     scratch_file("walk.log", TRACE);
     const struct population *population = populate("trace=walk.log\naoi=1");
-    const struct stay expected[] = {
+    const struct visit expected[] = {
         {7, 0, 4 * SECOND}, {2, 3 * SECOND, NEVER}, {3, 5 * SECOND, 5 * SECOND + 1}, {7, 6 * SECOND, NEVER}};
     size_t count;
-    const struct stay *stays = population_stays(population, &count);
+    const struct visit *visits = population_visits(population, &count);
     assert_int_equal(count, COUNT_OF(expected));
     for (size_t i = 0; i < count; i++)
-        assert_true(stays[i].avatar == expected[i].avatar && stays[i].join == expected[i].join &&
-                    stays[i].leave == expected[i].leave);
+        assert_true(visits[i].avatar == expected[i].avatar && visits[i].join == expected[i].join &&
+                    visits[i].leave == expected[i].leave);
     const struct {
-        size_t stay;
+        size_t visit;
         double time;
         struct point place;
     } places[] = {{0, 0, {-4, 0}}, {0, 1, {0.1, 0.7}}, {0, 2.5, {0.1, 0.7}}, {0, 3, {0.1, 0.7}},
                   {0, 4, {3, 3}},  {1, 3, {10, 5}},    {1, 4, {8, 5}},       {1, 9, {2, 5}},
                   {2, 5, {1, 1}},  {3, 6, {9, 9}},     {3, 7, {9, 8}}};
     for (size_t i = 0; i < COUNT_OF(places); i++)
-        assert_near(distance(place_at(population, places[i].stay, places[i].time), places[i].place), 0, 0);
+        assert_near(distance(place_at(population, places[i].visit, places[i].time), places[i].place), 0, 0);
     assert_near(motion_at(population, 1, 4 * SECOND).velocity.x, -2, 1e-12);
     assert_memory_equal((struct bounds[]){population_bounds(population)},
                         (&(struct bounds){{-4, 0}, {10, 9}}), sizeof(struct bounds));
 
     population = populate("trace=walk.log\naoi=1\ntrace-start=103.5s\nduration=1s");
-    stays = population_stays(population, &count);
-    assert_true(count == 2 && stays[0].avatar == 2 && stays[1].join == 0 && stays[1].leave == SECOND / 2);
+    visits = population_visits(population, &count);
+    assert_true(count == 2 && visits[0].avatar == 2 && visits[1].join == 0 && visits[1].leave == SECOND / 2);
     assert_near(place_at(population, 0, 0.5).x, 8, 0);
 }
 
@@ -411,7 +412,7 @@ int main(void)
         cmocka_unit_test(circles_return_to_their_start),
         cmocka_unit_test(a_world_in_metres_is_the_unit_world_enlarged),
         cmocka_unit_test(hot_points_gather_avatars),
-        cmocka_unit_test(crowds_gather_and_stay),
+        cmocka_unit_test(crowds_gather_and_visit),
         cmocka_unit_test(churn_keeps_the_count_and_the_mean),
         cmocka_unit_test(bots_follow_edges_and_wait),
         cmocka_unit_test(built_in_sets_have_edges_both_ways),

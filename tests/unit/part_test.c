@@ -45,8 +45,8 @@ static struct saved_part *read_back(const char *folder, struct checker *checker)
 {
     *checker = (struct checker){.journal = {check_event, check_delivery}};
     struct saved_part *saved = saved_part_read(folder, &error);
-    if (!saved || !saved_part_replay_log(saved, LOGFILE_STATE, &checker->journal, &error) ||
-        !saved_part_replay_deliveries(saved, &checker->journal, &error))
+    if (!saved || !saved_part_read_log(saved, LOGFILE_STATE, &checker->journal, &error) ||
+        !saved_part_read_deliveries(saved, &checker->journal, &error))
         fail_msg("%s", error.message);
     return saved;
 }

@@ -17,10 +17,10 @@ static struct population *populate(const char *options)
     return latest;
 }
 
-static struct motion motion_at(const struct population *population, size_t stay, nanos time)
+static struct motion motion_at(const struct population *population, size_t visit, nanos time)
 {
     struct path path;
-    population_start(population, stay, &path);
+    population_start(population, visit, &path);
     return population_locate(population, &path, time);
 }
 
@@ -35,9 +35,9 @@ static void roamers_run_rest_and_ease(void **state)
     const struct population *population = populate("movement=roam world=100 aoi=10 speed=5 avatars=100");
     const nanos step = 10 * MILLISECOND;
     double samples = 0, resting = 0, running = 0;
-    for (size_t stay = 0; stay < 100; stay++) {
+    for (size_t visit = 0; visit < 100; visit++) {
         struct path path;
-        population_start(population, stay, &path);
+        population_start(population, visit, &path);
         struct motion before = population_locate(population, &path, 0);
         for (nanos time = step; time < 60 * SECOND; time += step) {
             const struct point next = population_locate(population, &path, time - MICROSECOND).position;
@@ -57,7 +57,7 @@ static void roamers_run_rest_and_ease(void **state)
     assert_near(running / samples, 0.55, 0.1);
 }
 
-static void roamers_stay_evenly_spread(void **state)
+static void roamers_visit_evenly_spread(void **state)
 {
     (void)state;
     enum {
@@ -66,8 +66,8 @@ static void roamers_stay_evenly_spread(void **state)
     const struct population *population =
         populate(text_printf("movement=roam world=100 aoi=10 speed=5 avatars=%d", COUNT));
     double strips[2][10] = {0};
-    for (size_t stay = 0; stay < COUNT; stay++) {
-        const struct point at = motion_at(population, stay, 300 * SECOND).position;
+    for (size_t visit = 0; visit < COUNT; visit++) {
+        const struct point at = motion_at(population, visit, 300 * SECOND).position;
         strips[0][(int)(at.x / 10)]++;
         strips[1][(int)(at.y / 10)]++;
     }
@@ -77,18 +77,18 @@ static void roamers_stay_evenly_spread(void **state)
     assert_true(motion_at(populate("movement=roam speed=1e15"), 0, 10 * SECOND).position.x <= 1);
 }
 
-static void groups_stay_together(void **state)
+static void groups_visit_together(void **state)
 {
     (void)state;
     const struct population *population =
         populate("movement=roam world=2000 aoi=100 speed=5 avatars=200 group=5");
     for (nanos time = 0; time < 1000 * SECOND; time += 99 * SECOND) {
         double apart = 0;
-        for (size_t stay = 0; stay < 200; stay++) {
-            const struct point at = motion_at(population, stay, time).position;
-            const double from_first = distance(at, motion_at(population, stay - stay % 5, time).position);
-            assert_true(from_first <= 12.5 && (from_first > 0) == (stay % 5 > 0));
-            apart += distance(at, motion_at(population, (stay + 5) % 200, time).position);
+        for (size_t visit = 0; visit < 200; visit++) {
+            const struct point at = motion_at(population, visit, time).position;
+            const double from_first = distance(at, motion_at(population, visit - visit % 5, time).position);
+            assert_true(from_first <= 12.5 && (from_first > 0) == (visit % 5 > 0));
+            apart += distance(at, motion_at(population, (visit + 5) % 200, time).position);
         }
         assert_true(apart / 200 > 700);
     }
@@ -100,12 +100,12 @@ static void groups_come_and_go_together(void **state)
     const struct population *population = populate(
         "movement=roam world=2000 aoi=100 speed=5 avatars=20 group=4 lifetime=20s ramp=2s duration=200s");
     size_t count, pairs = 0;
-    const struct stay *stays = population_stays(population, &count);
+    const struct visit *visits = population_visits(population, &count);
     for (size_t a = 0; a < count; a++)
         for (size_t b = a + 1; b < count; b++)
-            if (stays[a].avatar / 4 == stays[b].avatar / 4) {
-                const nanos time = stays[b].join;
-                assert_true(time - stays[a].join <= 300 * MILLISECOND);
+            if (visits[a].avatar / 4 == visits[b].avatar / 4) {
+                const nanos time = visits[b].join;
+                assert_true(time - visits[a].join <= 300 * MILLISECOND);
                 assert_true(distance(motion_at(population, a, time).position,
                                      motion_at(population, b, time).position) <= 12.5);
                 pairs++;
@@ -274,11 +274,11 @@ static void a_ramp_is_even_and_comes_before_the_window(void **state)
 {
     (void)state;
     size_t count;
-    const struct stay *stays = population_stays(populate("avatars=100 ramp=10s"), &count);
+    const struct visit *visits = population_visits(populate("avatars=100 ramp=10s"), &count);
     assert_int_equal(count, 100);
     for (size_t i = 0; i < count; i++)
-        assert_true(stays[i].avatar == i && stays[i].join == (nanos)i * 100 * MILLISECOND);
-    population_stays(populate("avatars=100 ramp=10s warmup=0 duration=3s"), &count);
+        assert_true(visits[i].avatar == i && visits[i].join == (nanos)i * 100 * MILLISECOND);
+    population_visits(populate("avatars=100 ramp=10s warmup=0 duration=3s"), &count);
     assert_int_equal(count, 30);
     assert_true(with_flags("--ramp 10s")->warmup == 15 * SECOND);
 }
@@ -296,28 +296,28 @@ static void a_crowd_takes_its_share_and_gives_it_back(void **state)
             "--world 500 --aoi 20 --speed 5 --duration 400s --avatars %d --movement %s", COUNT, movements[i]);
         const struct population *population = populate_with(flags);
         struct point during[COUNT], after[COUNT];
-        for (size_t stay = 0; stay < COUNT; stay++) {
-            during[stay] = motion_at(population, stay, 129 * SECOND).position;
-            after[stay] = motion_at(population, stay, 400 * SECOND).position;
+        for (size_t visit = 0; visit < COUNT; visit++) {
+            during[visit] = motion_at(population, visit, 129 * SECOND).position;
+            after[visit] = motion_at(population, visit, 400 * SECOND).position;
         }
         population =
             populate_with(text_printf("%s --at 10s:crowd:300,200:share=10%%:radius=40:for=120s", flags));
         double taken = 0;
-        for (size_t stay = 0; stay < COUNT; stay++) {
-            const struct point at = motion_at(population, stay, 129 * SECOND).position;
-            taken += distance(at, during[stay]) > 0;
-            assert_true(distance(at, during[stay]) == 0 || distance(at, centre) <= 40);
-            assert_near(distance(motion_at(population, stay, 400 * SECOND).position, after[stay]), 0, 0);
+        for (size_t visit = 0; visit < COUNT; visit++) {
+            const struct point at = motion_at(population, visit, 129 * SECOND).position;
+            taken += distance(at, during[visit]) > 0;
+            assert_true(distance(at, during[visit]) == 0 || distance(at, centre) <= 40);
+            assert_near(distance(motion_at(population, visit, 400 * SECOND).position, after[visit]), 0, 0);
         }
         assert_near(taken, COUNT / 10.0, i == 1 ? 5 : 2);
     }
     /* After a crowd within a crowd, everybody is with the first again. */
     const struct population *population =
         populate("avatars=50 at=1s:crowd:0.2,0.2:speed=1 at=5s:crowd:0.8,0.8:speed=1:for=5s");
-    for (size_t stay = 0; stay < 50; stay++) {
-        assert_true(distance(motion_at(population, stay, 9 * SECOND).position, (struct point){0.8, 0.8}) <=
+    for (size_t visit = 0; visit < 50; visit++) {
+        assert_true(distance(motion_at(population, visit, 9 * SECOND).position, (struct point){0.8, 0.8}) <=
                     0.1);
-        assert_true(distance(motion_at(population, stay, 13 * SECOND).position, (struct point){0.2, 0.2}) <=
+        assert_true(distance(motion_at(population, visit, 13 * SECOND).position, (struct point){0.2, 0.2}) <=
                     0.1);
     }
 }
@@ -332,13 +332,13 @@ static void the_schedule_has_every_move_in_order(void **state)
     assert_true(schedule_init(&schedule, scenario, 1, 2, &error));
     g_autoptr(GHashTable) planned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     size_t count;
-    const struct stay *stays = population_stays(schedule.population, &count);
-    for (const struct stay *stay = stays; stay < stays + count; stay++) {
-        nanos time = population_phase(schedule.population, stay->avatar);
-        for (uint32_t move = 0; stay->avatar % 2 && time < nanos_min(stay->leave, 6 * SECOND); move++) {
-            if (time >= stay->join)
-                g_hash_table_add(planned, g_strdup_printf("%u %u %jd", stay->avatar, move, (intmax_t)time));
-            time += avatar_traits(scenario, stay->avatar).move_period;
+    const struct visit *visits = population_visits(schedule.population, &count);
+    for (const struct visit *visit = visits; visit < visits + count; visit++) {
+        nanos time = population_phase(schedule.population, visit->avatar);
+        for (uint32_t move = 0; visit->avatar % 2 && time < nanos_min(visit->leave, 6 * SECOND); move++) {
+            if (time >= visit->join)
+                g_hash_table_add(planned, g_strdup_printf("%u %u %jd", visit->avatar, move, (intmax_t)time));
+            time += avatar_traits(scenario, visit->avatar).move_period;
         }
     }
     assert_true(g_hash_table_size(planned) > 4000);
@@ -356,8 +356,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(roamers_run_rest_and_ease),
-        cmocka_unit_test(roamers_stay_evenly_spread),
-        cmocka_unit_test(groups_stay_together),
+        cmocka_unit_test(roamers_visit_evenly_spread),
+        cmocka_unit_test(groups_visit_together),
         cmocka_unit_test(groups_come_and_go_together),
         cmocka_unit_test(shares_are_exact),
         cmocka_unit_test(avatars_have_their_own_values),

@@ -15,9 +15,9 @@ static bool generate_sites(const struct scenario *scenario, event_sink *sink, vo
     for (guint i = 0; is_sound && i < events->len; i++)
         is_sound = sink(context, &g_array_index(events, struct event, i), error);
     size_t count;
-    const struct stay *stays = population_stays(population, &count);
+    const struct visit *visits = population_visits(population, &count);
     for (size_t i = 0; is_sound && i < count; i++) {
-        const struct event site = site_event_of_client(scenario, 0, stays[i].avatar, stays[i].avatar);
+        const struct event site = site_event_of_client(scenario, 0, visits[i].avatar, visits[i].avatar);
         is_sound = sink(context, &site, error);
     }
     population_free(population);

@@ -8,7 +8,7 @@
 struct walker {
     struct path path;
     struct downsampler sampler;
-    const struct stay *stay;
+    const struct visit *visit;
 };
 
 /* The avatars of one class that have moves still to make. */
@@ -26,9 +26,9 @@ struct generator {
 
     const struct scenario *scenario;
     const struct population *population;
-    const struct stay *stays;
-    size_t stay_count, joined;
-    ARRAY(struct stay) leavers; /* by the time of leaving */
+    const struct visit *visits;
+    size_t visit_count, joined;
+    ARRAY(struct visit) leavers; /* by the time of leaving */
     size_t left;
     struct lane lanes[CLASS_LIMIT + 1]; /* by class */
 };
@@ -40,29 +40,29 @@ static void emit(struct journal *journal, const struct event *event)
         generator->has_failed || !generator->sink(generator->context, event, generator->error);
 }
 
-static bool is_one_instant(const struct stay *stay)
+static bool is_one_instant(const struct visit *visit)
 {
-    return stay->leave == stay->join + 1;
+    return visit->leave == visit->join + 1;
 }
 
 static int compare_leaves(const void *first, const void *second)
 {
-    const struct stay *a = first, *b = second;
+    const struct visit *a = first, *b = second;
     return ORDER(a->leave, b->leave) ?: ORDER(a->avatar, b->avatar);
 }
 
 static void list_leavers(struct generator *generator)
 {
-    for (size_t i = 0; i < generator->stay_count; i++)
-        if (generator->stays[i].leave != NEVER && !is_one_instant(&generator->stays[i]))
-            ARRAY_PUSH(generator->leavers) = generator->stays[i];
+    for (size_t i = 0; i < generator->visit_count; i++)
+        if (generator->visits[i].leave != NEVER && !is_one_instant(&generator->visits[i]))
+            ARRAY_PUSH(generator->leavers) = generator->visits[i];
     if (generator->leavers.count)
-        qsort(generator->leavers.items, generator->leavers.count, sizeof(struct stay), compare_leaves);
+        qsort(generator->leavers.items, generator->leavers.count, sizeof(struct visit), compare_leaves);
 }
 
 static nanos next_join(const struct generator *generator)
 {
-    return generator->joined < generator->stay_count ? generator->stays[generator->joined].join : NEVER;
+    return generator->joined < generator->visit_count ? generator->visits[generator->joined].join : NEVER;
 }
 
 static nanos next_leave(const struct generator *generator)
@@ -83,20 +83,21 @@ static nanos move_after(const struct lane *lane, nanos time)
 
 static void create_next(struct generator *generator)
 {
-    const struct stay *stay = &generator->stays[generator->joined];
-    struct walker walker = {.sampler = downsample_start(stay->join), .stay = stay};
+    const struct visit *visit = &generator->visits[generator->joined];
+    struct walker walker = {.sampler = downsample_start(visit->join), .visit = visit};
     population_start(generator->population, generator->joined++, &walker.path);
-    const struct point position = population_locate(generator->population, &walker.path, stay->join).position;
+    const struct point position =
+        population_locate(generator->population, &walker.path, visit->join).position;
     emit(&generator->journal,
-         &(struct event){.time = stay->join,
+         &(struct event){.time = visit->join,
                          .type = EVENT_CLIENT_CREATE,
-                         .is_npc = !avatar_traits(generator->scenario, stay->avatar).sees,
-                         .client = stay->avatar,
+                         .is_npc = !avatar_traits(generator->scenario, visit->avatar).sees,
+                         .client = visit->avatar,
                          .position = position});
     struct lane *lane = &generator->lanes[walker.path.class_index];
-    if (is_one_instant(stay))
-        destroy(generator, stay->avatar, stay->join);
-    else if (move_after(lane, stay->join) <= stay->leave)
+    if (is_one_instant(visit))
+        destroy(generator, visit->avatar, visit->join);
+    else if (move_after(lane, visit->join) <= visit->leave)
         ARRAY_PUSH(lane->walkers) = walker;
 }
 
@@ -107,12 +108,12 @@ static void move_all(struct generator *generator, struct lane *lane, nanos time)
     size_t kept = 0;
     for (size_t i = 0; i < lane->walkers.count; i++) {
         struct walker *walker = &lane->walkers.items[i];
-        const struct stay *stay = walker->stay;
+        const struct visit *visit = walker->visit;
         const struct point position = population_locate(generator->population, &walker->path, time).position;
-        downsample_update(&walker->sampler, &generator->journal, scenario->log_resolution, stay->avatar, time,
-                          position);
-        if (time + lane->period > nanos_min(stay->leave, scenario->duration))
-            downsample_flush(&walker->sampler, &generator->journal, stay->avatar);
+        downsample_update(&walker->sampler, &generator->journal, scenario->log_resolution, visit->avatar,
+                          time, position);
+        if (time + lane->period > nanos_min(visit->leave, scenario->duration))
+            downsample_flush(&walker->sampler, &generator->journal, visit->avatar);
         else if (kept++ != i)
             lane->walkers.items[kept - 1] = *walker;
     }
@@ -153,7 +154,7 @@ bool generate_state(const struct scenario *scenario, event_sink *sink, void *con
                                   .error = error,
                                   .scenario = scenario,
                                   .population = population};
-    generator.stays = population_stays(population, &generator.stay_count);
+    generator.visits = population_visits(population, &generator.visit_count);
     for (uint32_t i = 0; i <= scenario->class_count; i++)
         generator.lanes[i].period = class_traits(scenario, i).move_period;
     list_leavers(&generator);

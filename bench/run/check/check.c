@@ -104,19 +104,19 @@ static bool check_partition(const struct scenario *scenario, const struct popula
     const bool read = read_partition(reader, scenario_servers_ever(scenario), assigned, error);
     log_reader_close(reader);
     size_t count;
-    const struct stay *stays = population_stays(population, &count);
+    const struct visit *visits = population_visits(population, &count);
     for (size_t i = 0; read && i < count; i++) {
-        const nanos *first = g_hash_table_lookup(assigned, GSIZE_TO_POINTER(stays[i].avatar));
+        const nanos *first = g_hash_table_lookup(assigned, GSIZE_TO_POINTER(visits[i].avatar));
         if (!first)
             return error_input(error, "%s never assigns c%u, which is in this run", scenario->partition,
-                               stays[i].avatar);
-        if (*first > stays[i].join + SECOND)
+                               visits[i].avatar);
+        if (*first > visits[i].join + SECOND)
             return error_input(
                 error,
                 "%s first assigns c%u at %g s, but it joins at %g s; the file's times must be run "
                 "times, which are a trace's own only with --trace-start 0",
-                scenario->partition, stays[i].avatar, nanos_to_seconds(*first),
-                nanos_to_seconds(stays[i].join));
+                scenario->partition, visits[i].avatar, nanos_to_seconds(*first),
+                nanos_to_seconds(visits[i].join));
     }
     return read;
 }

@@ -31,7 +31,7 @@ static void gather(struct collection *collection, struct gathering *gathering)
     for (size_t kind = 0; kind < COUNT_OF(ORDER); kind++)
         for (size_t i = 0; i < collection->parts.count; i++) {
             struct error error;
-            if (!saved_part_replay_log(collection->parts.items[i], ORDER[kind], &gathering->journal, &error))
+            if (!saved_part_read_log(collection->parts.items[i], ORDER[kind], &gathering->journal, &error))
                 collection_add_problem(collection, PROBLEM_RECORDS, "%s", error.message);
             if (ORDER[kind] == LOGFILE_STATE)
                 progress_update(collection->progress, 0.2 * (double)i / (double)collection->parts.count,

@@ -41,8 +41,8 @@ static bool replay(struct collection *collection, struct scorer scorer)
         const struct saved_part *part = collection->parts.items[i];
         struct error error;
         if (part->final.role == ROLE_BOTS &&
-            !(scorer.view ? saved_part_replay_sightings : saved_part_replay_deliveries)(part, &scorer.journal,
-                                                                                        &error)) {
+            !(scorer.view ? saved_part_read_sightings : saved_part_read_deliveries)(part, &scorer.journal,
+                                                                                    &error)) {
             collection_add_problem(collection, PROBLEM_RECORDS, "%s", error.message);
             return false;
         }

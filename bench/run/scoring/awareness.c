@@ -25,7 +25,7 @@ struct awareness {
     struct truth *truth;
     struct slots slots;
     ARRAY(struct avatar) avatars;
-    ARRAY(uint32_t) avatar_of_stay;
+    ARRAY(uint32_t) avatar_of_visit;
     struct sorter *receipts;
     const struct receipt *next_receipt;
     ARRAY(struct receipt) instant; /* receipts of one time that no move has claimed yet */
@@ -49,16 +49,16 @@ struct awareness *awareness_new(const struct scenario *scenario, const struct po
     awareness->truth = truth_new(scenario, population, window, race_time);
     awareness->receipts = sorter_new(sizeof(struct receipt), SORTER_USUAL_MEMORY, spill_folder);
     size_t count = 0;
-    const struct stay *stays = population_stays(population, &count);
+    const struct visit *visits = population_visits(population, &count);
     for (size_t i = 0; i < count; i++) {
-        uint32_t slot = slots_find(&awareness->slots, stays[i].avatar);
+        uint32_t slot = slots_find(&awareness->slots, visits[i].avatar);
         if (slot == NO_SLOT) {
-            slot = slots_take(&awareness->slots, stays[i].avatar);
+            slot = slots_take(&awareness->slots, visits[i].avatar);
             ARRAY_COVER(awareness->avatars, slot);
-            awareness->avatars.items[slot].phase = population_phase(population, stays[i].avatar);
-            awareness->avatars.items[slot].period = avatar_traits(scenario, stays[i].avatar).move_period;
+            awareness->avatars.items[slot].phase = population_phase(population, visits[i].avatar);
+            awareness->avatars.items[slot].period = avatar_traits(scenario, visits[i].avatar).move_period;
         }
-        ARRAY_PUSH(awareness->avatar_of_stay) = slot;
+        ARRAY_PUSH(awareness->avatar_of_visit) = slot;
     }
     return awareness;
 }
@@ -100,7 +100,7 @@ static void mark_neighbours(struct awareness *awareness, uint32_t mover)
     size_t count = 0;
     const struct neighbour *neighbours = truth_neighbours(awareness->truth, &count);
     for (size_t i = 0; i < count; i++) {
-        const uint32_t slot = awareness->avatar_of_stay.items[neighbours[i].stay];
+        const uint32_t slot = awareness->avatar_of_visit.items[neighbours[i].visit];
         struct avatar *avatar = &awareness->avatars.items[slot];
         /* One that leaves and joins again within the race time comes up twice. */
         if (slot == mover || avatar->racing == score->moves)
@@ -142,7 +142,7 @@ bool awareness_finish(struct awareness *awareness, struct awareness_score *score
 {
     awareness->next_receipt = sorter_next(awareness->receipts);
     for (const struct planned_move *move = NULL; (move = truth_next_move(awareness->truth));) {
-        const uint32_t mover = awareness->avatar_of_stay.items[move->stay];
+        const uint32_t mover = awareness->avatar_of_visit.items[move->visit];
         awareness->score.moves++;
         mark_neighbours(awareness, mover);
         gather_receipts(awareness, move->time);
@@ -154,7 +154,7 @@ bool awareness_finish(struct awareness *awareness, struct awareness_score *score
     truth_free(awareness->truth);
     slots_clear(&awareness->slots);
     free(awareness->avatars.items);
-    free(awareness->avatar_of_stay.items);
+    free(awareness->avatar_of_visit.items);
     free(awareness->instant.items);
     free(awareness);
     return sound;

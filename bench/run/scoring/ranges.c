@@ -11,15 +11,15 @@
  * the pairs that are then near the radius are followed through it. */
 
 enum {
-    STEPS_IN_A_SLICE = 64, /* at most, for one pair: a stay in range that is shorter than one may be missed */
+    STEPS_IN_A_SLICE = 64, /* at most, for one pair: a time in range that is shorter than one may be missed */
 };
 
 #define CROSSING_PRECISION (10 * MICROSECOND)
 
-/* A stay that is present in this slice, from `first` up to and at `last`. */
+/* A visit that is present in this slice, from `first` up to and at `last`. */
 struct walker {
-    struct stay stay;
-    uint32_t earlier; /* the same avatar's stay before it in this slice, or NO_SLOT */
+    struct visit visit;
+    uint32_t earlier; /* the same avatar's visit before it in this slice, or NO_SLOT */
     bool observes, is_new;
     nanos first, last;
     struct point start, end;
@@ -29,14 +29,14 @@ struct walker {
 struct ranges {
     const struct scenario *scenario;
     const struct population *population;
-    const struct stay *stays;
-    size_t stay_count, stays_begun;
+    const struct visit *visits;
+    size_t visit_count, visits_begun;
     struct window window, slice;
     nanos slice_length;
     double speed;   /* that nobody exceeds, unless */
     bool has_jumps; /* this is set */
     ARRAY(struct walker) walkers;
-    struct idmap walker_of;    /* by avatar: its latest stay */
+    struct idmap walker_of;    /* by avatar: its latest visit */
     ARRAY(uint32_t) observers; /* walkers */
     ARRAY(struct crossing) crossings;
     size_t crossings_taken;
@@ -47,7 +47,7 @@ struct ranges *ranges_new(const struct scenario *scenario, const struct populati
 {
     struct ranges *ranges = NEW(struct ranges);
     *ranges = (struct ranges){scenario, population, .window = window, .slice.end = window.start};
-    ranges->stays = population_stays(population, &ranges->stay_count);
+    ranges->visits = population_visits(population, &ranges->visit_count);
     /* Slices much shorter than a move period would cost more than the run did. */
     const double top_speed = population_top_speed(population);
     const double seconds = fmax(fmin(scenario->aoi / 10 / top_speed, 1),
@@ -75,34 +75,34 @@ static void renew_walkers(struct ranges *ranges)
     for (size_t i = 0; i < before; i++) {
         struct walker *walker = &ranges->walkers.items[i];
         walker->is_new = false;
-        if (walker->stay.leave <= slice.start)
-            idmap_remove(&ranges->walker_of, walker->stay.avatar);
+        if (walker->visit.leave <= slice.start)
+            idmap_remove(&ranges->walker_of, walker->visit.avatar);
         else if (kept++ != i)
             ranges->walkers.items[kept - 1] = *walker;
     }
     ranges->walkers.count = kept;
     for (uint32_t i = 0; i < kept && kept < before; i++) {
         ranges->walkers.items[i].earlier = NO_SLOT;
-        idmap_put(&ranges->walker_of, ranges->walkers.items[i].stay.avatar, i);
+        idmap_put(&ranges->walker_of, ranges->walkers.items[i].visit.avatar, i);
     }
-    for (; ranges->stays_begun < ranges->stay_count; ranges->stays_begun++) {
-        const struct stay stay = ranges->stays[ranges->stays_begun];
-        if (stay.join >= slice.end)
+    for (; ranges->visits_begun < ranges->visit_count; ranges->visits_begun++) {
+        const struct visit visit = ranges->visits[ranges->visits_begun];
+        if (visit.join >= slice.end)
             break;
-        if (stay.leave <= slice.start)
+        if (visit.leave <= slice.start)
             continue;
         struct walker *walker = &ARRAY_PUSH(ranges->walkers);
-        *walker = (struct walker){stay, idmap_get(&ranges->walker_of, stay.avatar),
-                                  avatar_observes(ranges->scenario, stay.avatar), true};
-        population_start(ranges->population, ranges->stays_begun, &walker->path);
-        idmap_put(&ranges->walker_of, stay.avatar, (uint32_t)ranges->walkers.count - 1);
+        *walker = (struct walker){visit, idmap_get(&ranges->walker_of, visit.avatar),
+                                  avatar_observes(ranges->scenario, visit.avatar), true};
+        population_start(ranges->population, ranges->visits_begun, &walker->path);
+        idmap_put(&ranges->walker_of, visit.avatar, (uint32_t)ranges->walkers.count - 1);
     }
 }
 
 static void locate_ends(const struct ranges *ranges, struct walker *walker)
 {
-    walker->first = nanos_max(ranges->slice.start, walker->stay.join);
-    walker->last = nanos_min(ranges->slice.end, walker->stay.leave - 1);
+    walker->first = nanos_max(ranges->slice.start, walker->visit.join);
+    walker->last = nanos_min(ranges->slice.end, walker->visit.leave - 1);
     walker->start = population_locate(ranges->population, &walker->path, walker->first).position;
     struct path ahead = walker->path;
     walker->end = population_locate(ranges->population, &ahead, walker->last).position;
@@ -148,7 +148,7 @@ static void add_crossing(struct ranges *ranges, nanos time, const struct walker 
                          const struct walker *other, bool inward)
 {
     ARRAY_PUSH(ranges->crossings) =
-        (struct crossing){time, observer->stay.avatar, other->stay.avatar, inward};
+        (struct crossing){time, observer->visit.avatar, other->visit.avatar, inward};
 }
 
 /* Whether the ends of the slice show that nothing happens in it, as they do for most pairs. */
@@ -180,7 +180,7 @@ static void follow_pair(struct ranges *ranges, const struct walker *observer, co
         if (pair.is_in_range != before.is_in_range)
             add_crossing(ranges, bisect(ranges, before, pair.time), observer, other, pair.is_in_range);
     }
-    const nanos leave = nanos_min(observer->stay.leave, other->stay.leave);
+    const nanos leave = nanos_min(observer->visit.leave, other->visit.leave);
     if (pair.is_in_range && leave <= ranges->slice.end)
         add_crossing(ranges, leave, observer, other, false);
 }
@@ -249,7 +249,7 @@ bool ranges_locate(struct ranges *ranges, uint32_t avatar, nanos time, struct po
     assert(time >= ranges->slice.start && time < ranges->slice.end);
     for (uint32_t index = idmap_get(&ranges->walker_of, avatar); index != NO_SLOT;) {
         struct walker *walker = &ranges->walkers.items[index];
-        if (time >= walker->stay.join && time < walker->stay.leave) {
+        if (time >= walker->visit.join && time < walker->visit.leave) {
             *position = population_locate(ranges->population, &walker->path, time).position;
             return true;
         }

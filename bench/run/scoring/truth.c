@@ -8,15 +8,15 @@
 #include "common/stats/measures.h"
 #include "common/world/grid.h"
 
-/* Time is cut into slices. In each, a stay drops anchors so that all its planned positions lie within `slack`
- * of one; a known top speed lets it skip most moves while it does. A search among the anchors then gives the
- * few stays whose exact positions matter to a move. */
+/* Time is cut into slices. In each, a visit drops anchors so that all its planned positions lie within
+ * `slack` of one; a known top speed lets it skip most moves while it does. A search among the anchors then
+ * gives the few visits whose exact positions matter to a move. */
 
 #define SLACK_PER_RADIUS 0.2
 
-/* A stay that is present in this slice. */
+/* A visit that is present in this slice. */
 struct walker {
-    uint32_t stay;
+    uint32_t visit;
     nanos join, leave, phase, period;
     bool sees;
     uint64_t asked; /* the number of the last move that it was judged for */
@@ -33,8 +33,8 @@ struct scored_move {
 struct truth {
     const struct scenario *scenario;
     const struct population *population;
-    const struct stay *stays;
-    size_t stay_count, stays_begun;
+    const struct visit *visits;
+    size_t visit_count, visits_begun;
     struct window window, slice;
     nanos race_time, slice_length;
     double slack, top_speed;
@@ -61,7 +61,7 @@ struct truth *truth_new(const struct scenario *scenario, const struct population
     struct truth *truth = NEW(struct truth);
     truth->scenario = scenario;
     truth->population = population;
-    truth->stays = population_stays(population, &truth->stay_count);
+    truth->visits = population_visits(population, &truth->visit_count);
     truth->window = window;
     truth->slice.end = window.start;
     truth->race_time = race_time;
@@ -115,22 +115,22 @@ static void renew_walkers(struct truth *truth, struct window span)
         if (truth->walkers.items[i].leave > span.start)
             truth->walkers.items[kept++] = truth->walkers.items[i];
     truth->walkers.count = kept;
-    for (; truth->stays_begun < truth->stay_count; truth->stays_begun++) {
-        const struct stay *stay = &truth->stays[truth->stays_begun];
-        if (stay->join >= span.end)
+    for (; truth->visits_begun < truth->visit_count; truth->visits_begun++) {
+        const struct visit *visit = &truth->visits[truth->visits_begun];
+        if (visit->join >= span.end)
             break;
-        if (stay->leave <= nanos_max(span.start, stay->join))
+        if (visit->leave <= nanos_max(span.start, visit->join))
             continue;
-        const struct traits traits = avatar_traits(truth->scenario, stay->avatar);
+        const struct traits traits = avatar_traits(truth->scenario, visit->avatar);
         struct walker *walker = &ARRAY_PUSH(truth->walkers);
-        *walker = (struct walker){.stay = (uint32_t)truth->stays_begun,
-                                  .join = stay->join,
-                                  .leave = stay->leave,
-                                  .phase = population_phase(truth->population, stay->avatar),
+        *walker = (struct walker){.visit = (uint32_t)truth->visits_begun,
+                                  .join = visit->join,
+                                  .leave = visit->leave,
+                                  .phase = population_phase(truth->population, visit->avatar),
                                   .period = traits.move_period,
                                   .sees = traits.sees,
                                   .since = -1};
-        population_start(truth->population, truth->stays_begun, &walker->path);
+        population_start(truth->population, truth->visits_begun, &walker->path);
     }
 }
 
@@ -166,7 +166,7 @@ static void drop_anchors(struct truth *truth, uint32_t index, struct window span
 static void list_moves(struct truth *truth, uint32_t index)
 {
     const struct walker *walker = &truth->walkers.items[index];
-    const uint32_t avatar = truth->stays[walker->stay].avatar;
+    const uint32_t avatar = truth->visits[walker->visit].avatar;
     const int64_t first = move_after(walker, nanos_max(truth->slice.start, walker->join) - 1);
     const int64_t end = move_after(walker, nanos_min(truth->slice.end, walker->leave) - 1);
     const uint64_t seed = truth->scenario->seed;
@@ -174,13 +174,13 @@ static void list_moves(struct truth *truth, uint32_t index)
     for (int64_t number = first; number < end; number++)
         if (move_is_scored(seed, share, avatar, (uint32_t)number))
             ARRAY_PUSH(truth->moves) =
-                (struct scored_move){{move_time(walker, number), walker->stay, (uint32_t)number}, index};
+                (struct scored_move){{move_time(walker, number), walker->visit, (uint32_t)number}, index};
 }
 
 static int compare_moves(const void *a, const void *b)
 {
     const struct planned_move *first = a, *second = b;
-    return ORDER(first->time, second->time) ?: ORDER(first->stay, second->stay);
+    return ORDER(first->time, second->time) ?: ORDER(first->visit, second->visit);
 }
 
 static double search_radius(const struct truth *truth)
@@ -243,7 +243,7 @@ static void judge(struct truth *truth, struct walker *walker, struct point centr
     if (walker->leave <= before || walker->join > last)
         return;
     const nanos period = walker->period;
-    /* Two moves are a period apart, so most stays need no division to see that none is due. */
+    /* Two moves are a period apart, so most visits need no division to see that none is due. */
     const bool since_a_move = walker->since > walker->join;
     if (!since_a_move || walker->since + period <= before)
         walk_to(truth, walker, before);
@@ -252,7 +252,7 @@ static void judge(struct truth *truth, struct walker *walker, struct point centr
     const bool crossed = !at_rest && crosses(truth, walker, centre, nanos_min(last, walker->leave - 1));
     if (inside || crossed)
         ARRAY_PUSH(truth->neighbours) =
-            (struct neighbour){walker->stay, crossed || walker->join > before || walker->leave <= last};
+            (struct neighbour){walker->visit, crossed || walker->join > before || walker->leave <= last};
 }
 
 const struct neighbour *truth_neighbours(struct truth *truth, size_t *count)

@@ -9,12 +9,12 @@ struct truth;
 
 struct planned_move {
     nanos time;
-    uint32_t stay, sequence;
+    uint32_t visit, sequence;
 };
 
-/* A stay that was within the radius at some moment of the race time on either side of a move. */
+/* A visit that was within the radius at some moment of the race time on either side of a move. */
 struct neighbour {
-    uint32_t stay;
+    uint32_t visit;
     bool racing; /* it was also outside at some moment of that time */
 };
 

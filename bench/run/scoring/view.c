@@ -175,15 +175,15 @@ static void take_sighting(struct view_scorer *scorer, const struct sighting *sig
 static void list_observers(struct view_scorer *scorer, struct view_score *scores)
 {
     size_t count = 0;
-    const struct stay *stays = population_stays(scorer->population, &count);
-    for (const struct stay *stay = stays; stay < stays + count; stay++) {
-        if (stay->leave <= scorer->window.start || stay->join >= scorer->window.end ||
-            !avatar_observes(scorer->scenario, stay->avatar) || find_observer(scorer, stay->avatar))
+    const struct visit *visits = population_visits(scorer->population, &count);
+    for (const struct visit *visit = visits; visit < visits + count; visit++) {
+        if (visit->leave <= scorer->window.start || visit->join >= scorer->window.end ||
+            !avatar_observes(scorer->scenario, visit->avatar) || find_observer(scorer, visit->avatar))
             continue;
-        const uint32_t slot = slots_take(&scorer->slots, stay->avatar);
+        const uint32_t slot = slots_take(&scorer->slots, visit->avatar);
         ARRAY_COVER(scorer->observers, slot);
         scorer->observers.items[slot].score =
-            &scores[avatar_seat(scorer->scenario, stay->avatar).class_index];
+            &scores[avatar_seat(scorer->scenario, visit->avatar).class_index];
         scorer->observers.items[slot].score->observers++;
     }
 }
