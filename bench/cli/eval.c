@@ -158,7 +158,7 @@ static int evaluate(const struct eval_flags *flags, struct eval_settings *settin
 
 int command_eval(int argc, char **argv)
 {
-    struct eval_flags flags = {0};
+    static struct eval_flags flags;
     struct eval_request request = {0};
     struct error error;
     const bool ready = parse_flags(argc, argv, &flags, &error) &&
@@ -167,8 +167,5 @@ int command_eval(int argc, char **argv)
                        check_requirements(&flags.required, &request.settings, &error);
     const int status = ready ? evaluate(&flags, &request.settings, &error) : error_report(&error);
     eval_request_clear(&request);
-    eval_options_clear(&flags.options);
-    requirements_clear(&flags.required);
-    g_free(flags.out);
     return status;
 }

@@ -153,3 +153,15 @@ bool scenario_complete(struct scenario *scenario, const scenario_draft *draft, s
     return snapshot_options_check(scenario, error) && network_check(scenario, error) &&
            scenario_check_server_actions(scenario, error);
 }
+
+struct scenario *scenario_from_text(const char *text, struct error *error)
+{
+    g_autoptr(scenario_draft) draft = draft_new();
+    if (!draft_read_text(draft, text, "scenario", NULL, error))
+        return NULL;
+    struct scenario *scenario = scenario_assemble(draft, error);
+    if (scenario && scenario_complete(scenario, draft, error))
+        return scenario;
+    scenario_free(scenario);
+    return NULL;
+}

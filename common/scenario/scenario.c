@@ -132,15 +132,3 @@ char *scenario_to_text(const struct scenario *scenario)
                                units_time_text(scenario->site_reach.servers).text);
     return g_string_free(text, FALSE);
 }
-
-struct scenario *scenario_from_text(const char *text, struct error *error)
-{
-    g_autoptr(scenario_draft) draft = draft_new();
-    if (!draft_read_text(draft, text, "scenario", NULL, error))
-        return NULL;
-    struct scenario *scenario = scenario_assemble(draft, error);
-    if (scenario && scenario_complete(scenario, draft, error))
-        return scenario;
-    scenario_free(scenario);
-    return NULL;
-}
