@@ -4,6 +4,7 @@
 #include "bench/pages/report/eval_series.h"
 #include "bench/pages/report/figure.h"
 #include "bench/pages/report/kinds.h"
+#include "bench/support/output/folder.h"
 
 static const struct column {
     const char *title, *unit, *path;
@@ -140,7 +141,7 @@ static bool add_replay(struct page *page, const char *folder, struct error *erro
     g_autofree char *path = g_build_filename(folder, EVAL_REPLAY, NULL);
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
-    json_auto_t *replay = report_load(folder, EVAL_REPLAY, error);
+    json_auto_t *replay = folder_read_json(folder, EVAL_REPLAY, error);
     if (!replay)
         return false;
     add_servers(page, replay);

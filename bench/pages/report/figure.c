@@ -3,7 +3,8 @@
 #define ROW_SHARE 0.72 /* of a category's height, which its series divide */
 
 static const char *const LAYOUT_NAMES[] = {"plane", "rows", "map"};
-static const char *const STROKE_NAMES[] = {"line", "dashed", "hairline", "area", "dots", "rings", "bars"};
+static const char *const STROKE_NAMES[] = {"line", "dashed", "hairline", "area",
+                                           "dots", "rings",  "bars",     "curve"};
 
 /* To six figures, but never coarser than whole numbers. */
 static json_t *value_json(double value)
@@ -64,7 +65,7 @@ json_t *figure_series(json_t *figure, const char *name, struct colour colour, en
     return series;
 }
 
-static void series_interval(json_t *series, double x, double y, double low, double high)
+void series_interval(json_t *series, double x, double y, double low, double high)
 {
     json_t *point = json_array();
     json_array_append_new(point, place_json(x));
@@ -74,6 +75,16 @@ static void series_interval(json_t *series, double x, double y, double low, doub
         json_array_append_new(point, value_json(high));
     }
     json_array_append_new(json_object_get(series, "points"), point);
+}
+
+void series_widen(json_t *series, double left, double right)
+{
+    const json_t *points = field_at(series, "points");
+    json_t *point = json_array_get(points, json_array_size(points) - 1);
+    if (json_array_size(point) > 2 && isfinite(left) && isfinite(right)) {
+        json_array_append_new(point, place_json(left));
+        json_array_append_new(point, place_json(right));
+    }
 }
 
 void series_point(json_t *series, double x, double y)

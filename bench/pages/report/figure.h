@@ -32,6 +32,7 @@ enum stroke {
     STROKE_DOTS,
     STROKE_RINGS, /* open dots, for published values */
     STROKE_BARS,  /* only in rows */
+    STROKE_CURVE, /* dots, joined by a line */
 };
 
 /* The figure and its series are borrowed from the page. */
@@ -39,6 +40,10 @@ json_t *page_figure(struct page *page, const struct figure *figure);
 json_t *figure_series(json_t *figure, const char *name, struct colour colour, enum stroke stroke);
 
 void series_point(json_t *series, double x, double y);
+/* With a whisker along y. */
+void series_interval(json_t *series, double x, double y, double low, double high);
+/* Gives the latest point a whisker along x too, if it has one along y. */
+void series_widen(json_t *series, double left, double right);
 
 /* In rows, each series has one value for each category, in order, with a whisker from `low` to `high`. */
 void figure_category(json_t *figure, const char *name);

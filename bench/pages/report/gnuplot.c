@@ -46,11 +46,11 @@ static void append_preamble(GString *script, const json_t *figure)
 }
 
 /* Of the numbers in some places of the points. The least exceeds the most if there are none. */
-static void find_range(const json_t *figure, size_t first, size_t end, double *least, double *most)
+static void find_range(const json_t *figure, size_t first, size_t last, double *least, double *most)
 {
     for_each_item (series, field_at(figure, "series"))
         for_each_item (point, field_at(series, "points"))
-            for (size_t place = first; place < end; place++)
+            for (size_t place = first; place <= last; place++)
                 if (json_is_number(json_array_get(point, place))) {
                     *least = fmin(*least, json_number_value(json_array_get(point, place)));
                     *most = fmax(*most, json_number_value(json_array_get(point, place)));
@@ -62,7 +62,10 @@ static void append_range(GString *script, const json_t *figure, const char *name
 {
     const json_t *axis = field_at(figure, name);
     double least = INFINITY, most = -INFINITY;
-    find_range(figure, holds_values ? 1 : 0, holds_values ? 4 : 1, &least, &most);
+    find_range(figure, holds_values ? POINT_VALUE : POINT_X, holds_values ? POINT_HIGH : POINT_X, &least,
+               &most);
+    if (!holds_values)
+        find_range(figure, POINT_LEFT, POINT_RIGHT, &least, &most);
     for (size_t i = 0; *name == 'x' && i < LIST(figure, "marks"); i++) {
         least = fmin(least, field_number(json_array_get(field_at(figure, "marks"), i), "x"));
         most = fmax(most, field_number(json_array_get(field_at(figure, "marks"), i), "x"));
@@ -148,9 +151,13 @@ static void append_gaps(GString *script, const json_t *series)
 static const char *style_of(const json_t *series, bool on_map)
 {
     static const char *const STYLES[][2] = {
-        {"dashed", "lines dt 2 lw 1.2"}, {"hairline", "lines lw 0.3"},
-        {"dots", "points pt 7 ps 0.55"}, {"area", "filledcurves x1 fs solid 0.6 noborder"},
-        {"rings", "points pt 6 ps 0.7"}, {"bars", "boxxyerror fs solid 0.75 noborder"},
+        {"dashed", "lines dt 2 lw 1.2"},
+        {"hairline", "lines lw 0.3"},
+        {"dots", "points pt 7 ps 0.55"},
+        {"area", "filledcurves x1 fs solid 0.6 noborder"},
+        {"rings", "points pt 6 ps 0.7"},
+        {"bars", "boxxyerror fs solid 0.75 noborder"},
+        {"curve", "linespoints lw 1.4 pt 7 ps 0.45"},
     };
     if (on_map && field_is(series, "stroke", "dots"))
         return "points pt 7 ps 0.3";
@@ -178,10 +185,10 @@ static void append_series(GString *script, const json_t *figure, const json_t *s
                            style_of(series, field_is(figure, "layout", "map")), colour);
     append_quoted(script, " title ",
                   field_is(series, "stroke", "hairline") ? "" : field_string(series, "name", ""));
-    bool has_whiskers = false;
-    for (size_t i = 0; i < LIST(series, "points"); i++)
-        has_whiskers |= json_array_size(json_array_get(field_at(series, "points"), i)) > 2;
-    if (has_whiskers)
+    if (series_has(series, POINT_LEFT))
+        g_string_append_printf(script, "%s %s:(cell(6)):(cell(7)) with xerrorbars pt -1 lc rgb '%s' notitle",
+                               rows, place, colour);
+    if (series_has(series, POINT_LOW))
         g_string_append_printf(script, "%s %s:(cell(4)):(cell(5)) with %serrorbars pt -1 lc rgb '%s' notitle",
                                rows, place, in_rows ? "x" : "y", is_bar ? "#222222" : colour);
 }

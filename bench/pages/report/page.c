@@ -2,10 +2,6 @@
 #include "common/text/format.h"
 #include "common/text/json.h"
 
-enum {
-    LATEST_FORMAT = 1,
-};
-
 static const char *const TONE_NAMES[] = {"plain", "good", "warning", "bad"};
 
 static json_t *append(json_t *object, const char *key, json_t *item)
@@ -173,23 +169,4 @@ void cell_tone(json_t *cell, enum tone tone)
 void cell_colour(json_t *cell, struct colour colour)
 {
     json_object_set_new(cell, "colour", json_string(colour.text));
-}
-
-json_t *report_load(const char *folder, const char *name, struct error *error)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    json_error_t failure;
-    json_auto_t *document = json_load_file(path, 0, &failure);
-    if (!document && json_error_code(&failure) == json_error_cannot_open_file)
-        error_set(error, STATUS_BAD_INPUT, "%s", failure.text);
-    else if (!document)
-        error_set(error, STATUS_BAD_INPUT, "%s:%d: %s", path, failure.line, failure.text);
-    else if (isnan(field_number(document, "format")))
-        error_set(error, STATUS_BAD_INPUT, "%s was not written by dve: it has no \"format\"", path);
-    else if (field_number(document, "format") > LATEST_FORMAT)
-        error_set(error, STATUS_BAD_INPUT, "%s has format %g, and this release reads up to format %d", path,
-                  field_number(document, "format"), LATEST_FORMAT);
-    else
-        return json_incref(document);
-    return NULL;
 }

@@ -69,6 +69,3 @@ json_t *row_spread(json_t *row, double number, double margin);
 void cell_tone(json_t *cell, enum tone tone);
 /* A dot before the text. */
 void cell_colour(json_t *cell, struct colour colour);
-
-/* A JSON file of the folder, unless a later release wrote it. */
-json_t *report_load(const char *folder, const char *name, struct error *error);

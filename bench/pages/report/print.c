@@ -15,7 +15,15 @@ static void append_number(GString *text, const json_t *number)
         g_string_append(text, number_text(json_number_value(number)).text);
 }
 
-static void append_series(GString *text, const json_t *series, const json_t *categories)
+bool series_has(const json_t *series, size_t place)
+{
+    for_each_item (point, field_at(series, "points"))
+        if (json_array_size(point) > place)
+            return true;
+    return false;
+}
+
+static void append_series(GString *text, const json_t *series, const json_t *categories, size_t last)
 {
     g_autoptr(GString) name = g_string_new(NULL);
     csv_append_cell(name, field_string(series, "name", ""));
@@ -26,7 +34,7 @@ static void append_series(GString *text, const json_t *series, const json_t *cat
                             json_string_value(json_array_get(categories, index)));
         else
             append_number(text, json_array_get(point, 0));
-        for (size_t i = 1; i < 4; i++)
+        for (size_t i = POINT_VALUE; i <= last; i++)
             append_number(text, json_array_get(point, i));
         g_string_append_c(text, '\n');
     }
@@ -39,9 +47,12 @@ static char *csv_text(const json_t *figure)
     GString *text = g_string_new("series,");
     csv_append_cell(text, in_rows ? "category" : field_string(figure, "x.title", ""));
     csv_append_cell(g_string_append_c(text, ','), field_string(figure, in_rows ? "x.title" : "y.title", ""));
-    g_string_append(text, ",low,high\n");
+    bool is_wide = false;
+    for_each_item (series, all)
+        is_wide |= series_has(series, POINT_LEFT);
+    g_string_append(text, is_wide ? ",low,high,left,right\n" : ",low,high\n");
     for (size_t i = 0; i < json_array_size(all); i++)
-        append_series(text, json_array_get(all, i), categories);
+        append_series(text, json_array_get(all, i), categories, is_wide ? POINT_RIGHT : POINT_HIGH);
     return g_string_free(text, FALSE);
 }
 

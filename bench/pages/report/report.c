@@ -6,6 +6,7 @@
 #include "bench/pages/report/kinds.h"
 #include "bench/pages/report/print.h"
 #include "bench/study/require/require.h"
+#include "bench/support/output/folder.h"
 #include "common/text/save.h"
 
 static const struct kind {
@@ -19,25 +20,6 @@ static const struct kind {
     {"paper-allocation", paper_allocation_page},
     {"paper-sync", paper_sync_page},
 };
-
-/* The summaries of runs and evaluations do not name their kind. */
-static const char *kind_of(const json_t *summary)
-{
-    const char *unnamed = field_at(summary, "moves") ? "run" : field_at(summary, "lower_bound") ? "eval" : "";
-    return field_string(summary, "kind", unnamed);
-}
-
-static bool check_folder(const char *folder, struct error *error)
-{
-    g_autofree char *summary = g_build_filename(folder, "summary.json", NULL);
-    if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
-        return error_input(error, "there is no folder %s", folder);
-    return g_file_test(summary, G_FILE_TEST_EXISTS) ||
-           error_input(error,
-                       "the folder %s has no summary.json, so it holds no finished result; for logfiles, "
-                       "`dve eval` writes one",
-                       folder);
-}
 
 static bool fill_page(struct page *page, const struct kind *kind, const json_t *summary, const char *folder,
                       struct error *error)
@@ -57,11 +39,11 @@ static bool fill_page(struct page *page, const struct kind *kind, const json_t *
 bool report_build(const char *folder, struct page *page, struct error *error)
 {
     page_open(page);
-    json_auto_t *summary = check_folder(folder, error) ? report_load(folder, "summary.json", error) : NULL;
+    json_auto_t *summary = folder_read_summary(folder, error);
     if (!summary)
         return false;
     for (const struct kind *kind = KINDS; kind < KINDS + G_N_ELEMENTS(KINDS); kind++)
-        if (!strcmp(kind->name, kind_of(summary)))
+        if (!strcmp(kind->name, summary_kind(summary)))
             return fill_page(page, kind, summary, folder, error);
     return error_input(error, "the summary.json in %s is of no kind that this release has a report for",
                        folder);

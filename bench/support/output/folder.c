@@ -7,10 +7,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "bench/support/output/fields.h"
 #include "common/text/save.h"
 #include "common/text/units.h"
 
 #define DEFAULT_PARENT "runs"
+
+enum {
+    LATEST_FORMAT = 1,
+};
 
 static bool make_writable(const char *path, struct error *error)
 {
@@ -96,6 +101,47 @@ bool folder_write_json(const char *folder, const char *name, const json_t *docum
     g_autofree char *text = g_strconcat(dump, "\n", NULL);
     free(dump);
     return text_save(folder, name, text, error);
+}
+
+json_t *folder_read_json(const char *folder, const char *name, struct error *error)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    json_error_t failure;
+    json_auto_t *document = json_load_file(path, 0, &failure);
+    if (!document && json_error_code(&failure) == json_error_cannot_open_file)
+        error_set(error, STATUS_BAD_INPUT, "%s", failure.text);
+    else if (!document)
+        error_set(error, STATUS_BAD_INPUT, "%s:%d: %s", path, failure.line, failure.text);
+    else if (isnan(field_number(document, "format")))
+        error_set(error, STATUS_BAD_INPUT, "%s was not written by dve: it has no \"format\"", path);
+    else if (field_number(document, "format") > LATEST_FORMAT)
+        error_set(error, STATUS_BAD_INPUT, "%s has format %g, and this release reads up to format %d", path,
+                  field_number(document, "format"), LATEST_FORMAT);
+    else
+        return json_incref(document);
+    return NULL;
+}
+
+json_t *folder_read_summary(const char *folder, struct error *error)
+{
+    g_autofree char *path = g_build_filename(folder, "summary.json", NULL);
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        return folder_read_json(folder, "summary.json", error);
+    if (g_file_test(folder, G_FILE_TEST_IS_DIR))
+        error_set(error, STATUS_BAD_INPUT,
+                  "the folder %s has no summary.json, so it holds no finished result; for logfiles, "
+                  "`dve eval` writes one",
+                  folder);
+    else
+        error_set(error, STATUS_BAD_INPUT, "there is no folder %s", folder);
+    return NULL;
+}
+
+/* The summaries of runs and evaluations do not name their kind. */
+const char *summary_kind(const json_t *summary)
+{
+    const char *unnamed = field_at(summary, "moves") ? "run" : field_at(summary, "lower_bound") ? "eval" : "";
+    return field_string(summary, "kind", unnamed);
 }
 
 struct scenario *folder_read_scenario(const char *folder, struct error *error)

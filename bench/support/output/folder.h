@@ -24,6 +24,12 @@ int folder_lock(const char *folder, int kind);
 /* In one step, as text_save() does. */
 bool folder_write_json(const char *folder, const char *name, const json_t *document, struct error *error);
 
+/* A JSON file of the folder, unless a later release wrote it. */
+json_t *folder_read_json(const char *folder, const char *name, struct error *error);
+json_t *folder_read_summary(const char *folder, struct error *error);
+/* "run", "eval", "compare" and so on; "" if it is of no known kind. */
+const char *summary_kind(const json_t *summary);
+
 /* The scenario.ini that a command saved there. */
 struct scenario *folder_read_scenario(const char *folder, struct error *error);
 

@@ -58,15 +58,21 @@ function drawWhiskers(chart, figure, series) {
   ctx.strokeStyle = series.stroke === "bars" ? themeColour("ink") : series.colour;
   ctx.lineWidth = 1.5;
   ctx.beginPath();
-  for (const [place, , low, high] of series.points) {
-    if (low === undefined || high === undefined) continue;
-    const ends = [low, high].map((value) => pixelOf(chart, figure, series, place, value));
+  /** @type {(ends: [number, number][], dx: number, dy: number) => void} */
+  const whisker = (ends, dx, dy) => {
     ctx.moveTo(...ends[0]);
     ctx.lineTo(...ends[1]);
     for (const [x, y] of ends) {
-      ctx.moveTo(x - capX, y - capY);
-      ctx.lineTo(x + capX, y + capY);
+      ctx.moveTo(x - dx, y - dy);
+      ctx.lineTo(x + dx, y + dy);
     }
+  };
+  /** @type {(place: number, value: number) => [number, number]} */
+  const at = (place, value) => pixelOf(chart, figure, series, place, value);
+  for (const [place, value, low, high, left, right] of series.points) {
+    if (low !== undefined && high !== undefined) whisker([at(place, low), at(place, high)], capX, capY);
+    if (left !== undefined && right !== undefined && value !== null)
+      whisker([at(left, value), at(right, value)], capY, capX);
   }
   ctx.stroke();
 }

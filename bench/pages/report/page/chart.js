@@ -15,7 +15,7 @@ const FULL = new Intl.NumberFormat("en", { maximumSignificantDigits: 12 });
  */
 function datasetOf(figure, series) {
   const { stroke, colour } = series;
-  const dotted = ["dots", "rings"].includes(stroke);
+  const dotted = ["dots", "rings", "curve"].includes(stroke);
   return {
     label: series.name,
     data: series.points.map(([place, value]) =>
@@ -124,13 +124,14 @@ function optionsOf(figure) {
   const whiskers = figure.series.flatMap(({ points }) =>
     points.flatMap(([, , low, high]) => (low === undefined || high === undefined ? [] : [low, high])),
   );
+  const widths = figure.series.flatMap(({ points }) => points.flatMap((point) => point.slice(4).map(Number)));
   return {
     animation: false,
     maintainAspectRatio: false,
     layout: { padding: { top: 18, right: 6 } },
     interaction: { mode: "nearest", axis: "xy", intersect: false },
     scales: {
-      x: scaleOf(figure.x, inRows, inRows ? [...marks, ...whiskers] : marks),
+      x: scaleOf(figure.x, inRows, inRows ? [...marks, ...whiskers] : [...marks, ...widths]),
       y: inRows ? rowScale(figure.categories) : scaleOf(figure.y, true, whiskers),
     },
     plugins: {

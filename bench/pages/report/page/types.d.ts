@@ -59,9 +59,9 @@ export interface Axis {
 export interface Series {
   name: string;
   colour: string;
-  stroke: "line" | "dashed" | "hairline" | "area" | "dots" | "rings" | "bars";
+  stroke: "line" | "dashed" | "hairline" | "area" | "dots" | "rings" | "bars" | "curve";
   /** In rows, `place` is the category's index, and the value lies along x. */
-  points: [place: number, value: number | null, low?: number, high?: number][];
+  points: [place: number, value: number | null, low?: number, high?: number, left?: number, right?: number][];
   /** In rows: how far the series lies from its category's middle, and how much room it has. */
   offset?: number;
   thickness?: number;
