@@ -8,9 +8,7 @@ enum {
 };
 
 struct delayed {
-    struct delayed *next; /* in its slot of the wheel, or among the spares */
-    nanos due;
-    uint64_t order;
+    struct delayed *next; /* among the spares */
     channel_id channel;
     uint32_t size;
     uint32_t numbering; /* NO_SLOT unless it is shuffled */
@@ -18,6 +16,11 @@ struct delayed {
     bool has_endpoint;
     struct endpoint endpoint;
     uint8_t bytes[];
+};
+
+/* The times are kept here, since a packet that has waited is no longer in the cache. */
+struct wheel_slot {
+    ARRAY(struct agenda_entry) entries;
 };
 
 static struct delayed *take_spare(struct delay_line *line, size_t size)
@@ -35,13 +38,7 @@ static struct delayed *take_spare(struct delay_line *line, size_t size)
     return delayed;
 }
 
-static void push(struct delayed **list, struct delayed *delayed)
-{
-    delayed->next = *list;
-    *list = delayed;
-}
-
-static struct delayed **wheel_slot(const struct delay_line *line, nanos time)
+static struct wheel_slot *wheel_slot(const struct delay_line *line, nanos time)
 {
     return &line->wheel[(uint64_t)time / WHEEL_STEP % WHEEL_SLOTS];
 }
@@ -75,8 +72,6 @@ void delay_line_add(struct delay_line *line, struct destination to, struct bytes
                     bool is_shuffled)
 {
     struct delayed *delayed = take_spare(line, bytes.size);
-    delayed->due = due;
-    delayed->order = line->added++;
     delayed->channel = to.channel;
     delayed->size = (uint32_t)bytes.size;
     delayed->numbering = is_shuffled ? await_number(line, bytes) : NO_SLOT;
@@ -88,34 +83,40 @@ void delay_line_add(struct delay_line *line, struct destination to, struct bytes
     if (!line->count++)
         line->horizon = (due / WHEEL_STEP + 1) * WHEEL_STEP;
     if (due < line->horizon) {
-        agenda_add_ordered(&line->soon, due, delayed->order, delayed);
+        agenda_add_ordered(&line->soon, due, line->added++, delayed);
         return;
     }
     if (!line->wheel)
-        line->wheel = memory_new(WHEEL_SLOTS, sizeof(struct delayed *));
-    push(wheel_slot(line, due), delayed);
+        line->wheel = memory_new(WHEEL_SLOTS, sizeof *line->wheel);
+    struct wheel_slot *slot = wheel_slot(line, due);
+    ARRAY_PUSH(slot->entries) = (struct agenda_entry){due, line->added++, delayed};
 }
 
 /* A slot also holds the packets of the wheel's later turns, which stay. */
 static void turn_wheel(struct delay_line *line)
 {
-    struct delayed **link = wheel_slot(line, line->horizon);
+    struct wheel_slot *slot = wheel_slot(line, line->horizon);
     line->horizon += WHEEL_STEP;
-    for (struct delayed *delayed; (delayed = *link);) {
-        if (delayed->due >= line->horizon) {
-            link = &delayed->next;
+    size_t kept = 0;
+    for (size_t i = 0; i < slot->entries.count; i++) {
+        const struct agenda_entry entry = slot->entries.items[i];
+        if (entry.time >= line->horizon) {
+            slot->entries.items[kept++] = entry;
             continue;
         }
-        *link = delayed->next;
-        agenda_add_ordered(&line->soon, delayed->due, delayed->order, delayed);
+        __builtin_prefetch(entry.item);
+        __builtin_prefetch(((struct delayed *)entry.item)->bytes);
+        agenda_add_ordered(&line->soon, entry.time, entry.order, entry.item);
     }
+    slot->entries.count = kept;
 }
 
 /* The packet stays whole until the next is added. */
 static struct delayed *take_first(struct delay_line *line)
 {
     struct delayed *delayed = agenda_take(&line->soon);
-    push(&line->spare[delayed->size_class], delayed);
+    delayed->next = line->spare[delayed->size_class];
+    line->spare[delayed->size_class] = delayed;
     for (line->count--; line->count && !line->soon.heap.count;)
         turn_wheel(line);
     return delayed;
@@ -142,6 +143,8 @@ void delay_line_clear(struct delay_line *line)
             next = delayed->next;
             free(delayed);
         }
+    for (size_t slot = 0; line->wheel && slot < WHEEL_SLOTS; slot++)
+        free(line->wheel[slot].entries.items);
     free(line->wheel);
     agenda_clear(&line->soon);
     slots_clear(&line->links);

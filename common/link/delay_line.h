@@ -22,13 +22,14 @@ struct numbering {
 };
 
 struct delayed;
+struct wheel_slot;
 
 struct delay_line {
     size_t count;
     uint64_t added;
-    nanos horizon;          /* packets that are due before this are in `soon`, */
-    struct agenda soon;     /* which is empty only if the wheel is too */
-    struct delayed **wheel; /* NULL until it is needed */
+    nanos horizon;            /* packets that are due before this are in `soon`, */
+    struct agenda soon;       /* which is empty only if the wheel is too */
+    struct wheel_slot *wheel; /* NULL until it is needed */
     struct delayed *spare[DELAYED_SIZE_CLASSES];
     struct slots links; /* by key, for the numberings */
     ARRAY(struct numbering) numberings;
