@@ -7,7 +7,7 @@
 #include "bench/run/verdict/verdict.h"
 #include "bench/study/trials/trial.h"
 #include "bench/support/output/fields.h"
-#include "bench/support/output/tree.h"
+#include "bench/support/output/folder.h"
 #include "common/movement/resolve.h"
 #include "common/text/units.h"
 

@@ -1,11 +1,47 @@
 /* The library on real sockets: a libuv loop of its own, which turns only within the caller's calls. */
 #include <poll.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
 
-#include "client/io/sigpipe.h"
 #include "client/outside/connection.h"
 #include "common/base/descriptors.h"
 #include "common/io/io.h"
 #include "common/io/secret_file.h"
+
+/* libuv writes to streams without MSG_NOSIGNAL, and a library must not change how its program handles a
+ * signal. So SIGPIPE is blocked in this thread while the library writes, and any that it raised is taken
+ * back. */
+struct sigpipe_guard {
+    bool was_blocked, was_pending;
+};
+
+static sigset_t only_sigpipe(void)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGPIPE);
+    return set;
+}
+
+static struct sigpipe_guard sigpipe_block(void)
+{
+    const sigset_t set = only_sigpipe();
+    sigset_t before, pending;
+    pthread_sigmask(SIG_BLOCK, &set, &before);
+    const bool blocked = sigismember(&before, SIGPIPE);
+    return (struct sigpipe_guard){blocked,
+                                  blocked && !sigpending(&pending) && sigismember(&pending, SIGPIPE)};
+}
+
+static void sigpipe_restore(struct sigpipe_guard guard)
+{
+    const sigset_t set = only_sigpipe();
+    if (!guard.was_pending)
+        sigtimedwait(&set, NULL, &(struct timespec){0});
+    if (!guard.was_blocked)
+        pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+}
 
 #define DEFAULT_TIMEOUT (10 * SECOND)
 /* Time for the last call to the main server to fail, since its cause says more than a timeout does. */

@@ -9,7 +9,7 @@ void ownership_advance(struct main_server *main, struct avatar *avatar);
 void ownership_advance_all(struct main_server *main);
 /* Has every server let go of the avatar; `gently` lets them take the moves that are still on their way. */
 void ownership_revoke(struct main_server *main, struct avatar *avatar, bool gently);
-void ownership_take(struct main_server *main, uint32_t server, const struct message *message);
+void ownership_take(struct main_server *main, uint32_t id, const struct message *message);
 void ownership_lose_server(struct main_server *main, uint32_t server, struct fault fault);
 /* No avatar is between servers, unless there is none to go to. */
 bool ownership_is_settled(const struct main_server *main);

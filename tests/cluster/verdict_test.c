@@ -7,7 +7,7 @@
 #include "bench/run/verdict/verdict.h"
 #include "bench/study/require/require.h"
 #include "bench/support/output/fields.h"
-#include "bench/support/output/tree.h"
+#include "bench/support/output/folder.h"
 #include "client/bots/stalls.h"
 #include "common/base/rng.h"
 #include "tests/support/world.h"

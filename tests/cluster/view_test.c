@@ -1,7 +1,7 @@
 /* What a player sees, in whole simulated runs: against closed forms, and against a brute-force scorer. */
 #include "bench/run/sim/sim.h"
 #include "bench/study/require/require.h"
-#include "bench/support/output/tree.h"
+#include "bench/support/output/folder.h"
 #include "common/base/rng.h"
 #include "common/movement/sampling.h"
 #include "tests/support/naive_view.h"

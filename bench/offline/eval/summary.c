@@ -2,6 +2,8 @@
 
 #include <glib.h>
 
+#include "common/text/json.h"
+
 enum {
     SUMMARY_FORMAT = 1,
 };
@@ -9,11 +11,6 @@ enum {
 static json_t *count_json(uint64_t count)
 {
     return count <= INT64_MAX ? json_integer((json_int_t)count) : json_real((double)count);
-}
-
-static json_t *number_or_null(double value)
-{
-    return isfinite(value) ? json_real(value) : json_null();
 }
 
 static json_t *cost_json(const struct eval_cost *cost)
@@ -33,8 +30,8 @@ static json_t *figures_json(const struct eval_figures *figures)
 static json_t *bound_json(const struct eval_result *result)
 {
     const double avoidable = result->lower_bound - (result->cost.total - result->cost.avoidable);
-    return json_pack("{soso}", "total", number_or_null(result->lower_bound), "avoidable",
-                     number_or_null(avoidable < 0 ? 0 : avoidable));
+    return json_pack("{soso}", "total", json_number_or_null(result->lower_bound), "avoidable",
+                     json_number_or_null(avoidable < 0 ? 0 : avoidable));
 }
 
 json_t *capacities_json(const struct capacities *capacities)
@@ -54,22 +51,16 @@ json_t *eval_result_json(const struct eval_result *result)
     json_object_set_new(document, "migrations", count_json(result->migrations));
     json_object_set_new(document, "deliveries", count_json(result->deliveries));
     json_object_set_new(document, "interserver_deliveries", count_json(result->interserver_deliveries));
-    json_object_set_new(document, "load", json_pack("{so}", "imbalance", number_or_null(result->imbalance)));
+    json_object_set_new(document, "load",
+                        json_pack("{so}", "imbalance", json_number_or_null(result->imbalance)));
     json_object_set_new(document, "cost", cost_json(&result->cost));
     json_object_set_new(json_object_get(document, "cost"), "path", json_real(result->cost.path));
     json_object_set_new(document, "path_ms",
-                        json_pack("{soso}", "mean", number_or_null(result->path_mean_ms), "p95",
-                                  number_or_null(result->path_p95_ms)));
+                        json_pack("{soso}", "mean", json_number_or_null(result->path_mean_ms), "p95",
+                                  json_number_or_null(result->path_p95_ms)));
     json_object_set_new(document, "final", figures_json(&result->final));
     json_object_set_new(document, "lower_bound", bound_json(result));
     return document;
-}
-
-/* A path need not be UTF-8, but JSON must. */
-static json_t *text_json(const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return json_string(valid);
 }
 
 static json_t *settings_json(const struct eval_settings *settings)
@@ -77,14 +68,15 @@ static json_t *settings_json(const struct eval_settings *settings)
     g_autofree char *neighbours = neighbourhood_to_text(&settings->neighbourhood);
     json_t *params = json_array();
     for (char *const *param = settings->params; param && *param; param++)
-        json_array_append_new(params, text_json(*param));
-    return json_pack("{sssssososososososs}", "neighbours", neighbours, "estimator",
-                     settings->estimator ? settings->estimator->name : "none", "from",
-                     number_or_null(settings->from == INT64_MIN ? NAN : nanos_to_seconds(settings->from)),
-                     "to", number_or_null(settings->to == NEVER ? NAN : nanos_to_seconds(settings->to)),
-                     "servers", settings->servers ? json_integer(settings->servers) : json_null(), "capacity",
-                     settings->servers ? capacities_json(&settings->capacity) : json_null(), "seed",
-                     count_json(settings->seed), "params", params, "version", DVE_VERSION);
+        json_array_append_new(params, json_text(*param));
+    return json_pack(
+        "{sssssososososososs}", "neighbours", neighbours, "estimator",
+        settings->estimator ? settings->estimator->name : "none", "from",
+        json_number_or_null(settings->from == INT64_MIN ? NAN : nanos_to_seconds(settings->from)), "to",
+        json_number_or_null(settings->to == NEVER ? NAN : nanos_to_seconds(settings->to)), "servers",
+        settings->servers ? json_integer(settings->servers) : json_null(), "capacity",
+        settings->servers ? capacities_json(&settings->capacity) : json_null(), "seed",
+        count_json(settings->seed), "params", params, "version", DVE_VERSION);
 }
 
 json_t *eval_allocation_json(const struct eval_settings *settings, const struct eval_result *results,
@@ -92,7 +84,7 @@ json_t *eval_allocation_json(const struct eval_settings *settings, const struct 
 {
     json_t *document = eval_result_json(&results[allocation]);
     json_object_set_new(document, "alloc",
-                        settings->strategy_count ? text_json(settings->strategies[allocation]) : json_null());
+                        settings->strategy_count ? json_text(settings->strategies[allocation]) : json_null());
     json_object_set_new(document, "settings", settings_json(settings));
     return document;
 }

@@ -1,6 +1,7 @@
 #include "bench/pages/report/figure.h"
 #include "bench/pages/report/run.h"
 #include "bench/run/results/results.h"
+#include "common/text/json.h"
 
 static void draw_awareness(struct page *page, const json_t *awareness)
 {
@@ -72,7 +73,7 @@ static void add_counts(struct page *page, const json_t *summary)
         facts_add(facts, "DIS", "%s entities; %s PDUs in, %s out, %s skipped", SHOWN(summary, "dis.entities"),
                   SHOWN(summary, "dis.pdus_in"), SHOWN(summary, "dis.pdus_out"),
                   SHOWN(summary, "dis.skipped"));
-    if (!json_is_true(field_at(summary, "simulated")))
+    if (!field_is_true(summary, "simulated"))
         facts_add(facts, "Bots", "%s%% CPU; p99 send lateness %s ms", SHOWN(summary, "bots.cpu_percent"),
                   SHOWN(summary, "bots.lateness_ms.p99"));
 }
@@ -83,16 +84,15 @@ static void add_faults(struct page *page, const json_t *faults)
                                              {"Avatars", "", "avatars"},
                                              {"Noticed after", "ms", "detection_ms"},
                                              {"All served again after", "ms", "recovery_ms"}};
-    json_t *table = page_table(page, "Servers that died"), *fault;
+    json_t *table = page_table(page, "Servers that died");
     table_column(table, "Server", NULL);
     table_column(table, "Cause", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(COLUMNS); i++)
         table_column(table, COLUMNS[i][0], COLUMNS[i][1]);
-    size_t index;
-    json_array_foreach (faults, index, fault) {
+    for_each_item (fault, faults) {
         json_t *row = table_row(table, false);
         row_text(row, "%s", field_string(fault, "server", ""));
-        row_text(row, "%s", json_is_true(field_at(fault, "planned")) ? "killed as planned" : "failed");
+        row_text(row, "%s", field_is_true(fault, "planned") ? "killed as planned" : "failed");
         for (size_t i = 0; i < G_N_ELEMENTS(COLUMNS); i++)
             row_number(row, field_number(fault, COLUMNS[i][2]));
     }
@@ -114,13 +114,12 @@ static void add_classes(struct page *page, const json_t *classes)
         {"Down", "B per s", "per_client.down_bytes_per_s.mean"},
         {"Up", "B per s", "per_client.up_bytes_per_s.mean"},
     };
-    json_t *table = page_table(page, "By class"), *class;
+    json_t *table = page_table(page, "By class");
     table_column(table, "Class", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(COLUMNS); i++)
         if (field_in_any(classes, COLUMNS[i][2]))
             table_column(table, COLUMNS[i][0], COLUMNS[i][1]);
-    size_t index;
-    json_array_foreach (classes, index, class) {
+    for_each_item (class, classes) {
         json_t *row = table_row(table, false);
         row_text(row, "%s", field_string(class, "name", ""));
         for (size_t i = 0; i < G_N_ELEMENTS(COLUMNS); i++)
@@ -131,24 +130,22 @@ static void add_classes(struct page *page, const json_t *classes)
 
 static void add_origin(struct page *page, const json_t *summary)
 {
-    json_t *facts = page_facts(page, "Origin"), *item;
-    size_t index;
+    json_t *facts = page_facts(page, "Origin");
     facts_add(facts, "Measured by", "dve %s", field_string(summary, "version", ""));
-    json_array_foreach (field_at(summary, "hosts"), index, item)
+    for_each_item (item, field_at(summary, "hosts"))
         facts_add(facts, "Host", "%s: %s, %s cores", field_string(item, "name", ""),
                   field_string(item, "cpu", "unknown CPU"), SHOWN(item, "cores"));
-    json_array_foreach (field_at(summary, "inputs"), index, item)
+    for_each_item (item, field_at(summary, "inputs"))
         facts_add(facts, field_string(item, "role", ""), "%s, SHA-256 %.16s\u2026",
                   field_string(item, "path", ""), field_string(item, "sha256", "unknown"));
     block_caption(facts, "dve %s scenario.ini repeats this run.",
-                  json_is_true(field_at(summary, "simulated")) ? "sim" : "run");
+                  field_is_true(summary, "simulated") ? "sim" : "run");
 }
 
 static void add_scenario(struct page *page, const struct scenario *scenario)
 {
     g_autofree char *text = scenario_to_text(scenario);
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    json_object_set_new(page_block(page, "listing", "scenario.ini"), "text", json_string(valid));
+    json_object_set_new(page_block(page, "listing", "scenario.ini"), "text", json_text(text));
 }
 
 void run_details(struct page *page, const json_t *summary, const struct scenario *scenario)

@@ -9,7 +9,6 @@
 #include "bench/run/results/results.h"
 #include "bench/support/interrupts/interrupts.h"
 #include "bench/support/output/folder.h"
-#include "bench/support/output/tree.h"
 #include "common/base/descriptors.h"
 #include "common/scenario/network.h"
 

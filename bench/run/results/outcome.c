@@ -5,7 +5,6 @@
 
 #include "bench/support/output/fields.h"
 #include "bench/support/output/folder.h"
-#include "bench/support/output/tree.h"
 #include "common/part/layout.h"
 #include "common/text/save.h"
 

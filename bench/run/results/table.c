@@ -125,8 +125,7 @@ static void print_classes(const json_t *classes, FILE *out)
     for (size_t column = 0; column < COUNT_OF(BY_CLASS); column++)
         if (field_in_any(classes, BY_CLASS[column].path))
             fprintf(out, " %s", BY_CLASS[column].title);
-    for (size_t row = 0; row < json_array_size(classes); row++) {
-        const json_t *class = json_array_get(classes, row);
+    for_each_item (class, classes) {
         fprintf(out, "\n%-*s", width, text(class, "name"));
         for (const struct column *column = BY_CLASS; column < BY_CLASS + COUNT_OF(BY_CLASS); column++)
             if (field_in_any(classes, column->path))

@@ -7,7 +7,7 @@
 #include "bench/run/verdict/verdict.h"
 #include "bench/speed/peers/workload.h"
 #include "bench/support/output/fields.h"
-#include "bench/support/output/tree.h"
+#include "bench/support/output/folder.h"
 #include "bench/support/process/process.h"
 #include "common/text/save.h"
 #include "common/text/units.h"

@@ -5,7 +5,7 @@
 
 #include "bench/run/launch/machine.h"
 #include "bench/speed/peers/redis_server.h"
-#include "bench/support/output/tree.h"
+#include "bench/support/output/folder.h"
 #include "bench/support/process/process.h"
 #include "common/base/descriptors.h"
 #include "common/scenario/scenario.h"

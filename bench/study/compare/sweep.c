@@ -5,7 +5,7 @@
 
 #include "bench/study/compare/evaluation.h"
 #include "bench/support/interrupts/interrupts.h"
-#include "bench/support/output/tree.h"
+#include "bench/support/output/folder.h"
 
 /* A run is made here, and moved to its own name when whole. */
 #define UNFINISHED "unfinished"

@@ -6,7 +6,6 @@
 #include "bench/run/verdict/verdict.h"
 #include "bench/support/interrupts/interrupts.h"
 #include "bench/support/output/folder.h"
-#include "bench/support/output/tree.h"
 #include "common/base/memory.h"
 
 struct follower {

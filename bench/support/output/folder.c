@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -173,4 +175,16 @@ void csv_append_cell(GString *row, const char *text)
     g_autoptr(GString) quoted = g_string_new(text);
     g_string_replace(quoted, "\"", "\"\"", 0);
     g_string_append_printf(row, "\"%s%s\"", is_formula ? "'" : "", quoted->str);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status, (void)type, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void tree_remove(const char *folder)
+{
+    nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }

@@ -35,3 +35,6 @@ struct scenario *folder_read_scenario(const char *folder, struct error *error);
 
 /* Appends one cell, without a separator. Numbers stay numbers; no other text can become a formula. */
 void csv_append_cell(GString *row, const char *text);
+
+/* Removes a folder and all within it, following no link. */
+void tree_remove(const char *folder);
