@@ -9,13 +9,6 @@
 #define CASE_COLUMNS "avatars", "servers", "distribution", "sync"
 #define SCATTER(name) name ".mean", name ".deviation"
 
-static sheet *begin_sheet(const char *const *columns)
-{
-    sheet *cells = sheet_new(0);
-    sheet_cells(cells, columns);
-    return cells;
-}
-
 /* Takes each value from `row`, or else from `parent`. */
 static void add_row(sheet *cells, const char *const *columns, const json_t *row, const json_t *parent)
 {
@@ -44,7 +37,8 @@ static bool write_table1(const json_t *table, const char *folder, struct error *
         CASE_COLUMNS,        "published",      "off_by",           SCATTER("updates"),
         SCATTER("requests"), SCATTER("moves"), SCATTER("records"), SCATTER("bytes"),
         "expected",          "missed",         "racing",           NULL};
-    g_autoptr(sheet) cells = begin_sheet(COLUMNS);
+    g_autoptr(sheet) cells = sheet_new(0);
+    sheet_cells(cells, COLUMNS);
     for_each_item (row, field_at(table, "rows"))
         add_row(cells, COLUMNS, row, NULL);
     return write_sheet(cells, folder, "table", 1, error);
@@ -60,7 +54,8 @@ static bool write_live_table(const json_t *live, int table, const char *folder, 
                                           "published.cpu_percent",
                                           "published.asr_ms",
                                           NULL};
-    g_autoptr(sheet) cells = begin_sheet(COLUMNS);
+    g_autoptr(sheet) cells = sheet_new(0);
+    sheet_cells(cells, COLUMNS);
     json_auto_t *all = json_pack("{ss}", "id", "all");
     for_each_item (row, field_at(live, "cases")) {
         if (field_number(row, "table") != table)
@@ -77,7 +72,8 @@ static bool write_live_table(const json_t *live, int table, const char *folder, 
 static bool write_figure(const json_t *live, int number, const char *folder, struct error *error)
 {
     static const char *const COLUMNS[] = {"load", "pacing", "server", "time_s", "cpu_percent", NULL};
-    g_autoptr(sheet) cells = begin_sheet(COLUMNS);
+    g_autoptr(sheet) cells = sheet_new(0);
+    sheet_cells(cells, COLUMNS);
     for_each_item (figure, field_at(live, "figures")) {
         if (field_number(figure, "figure") != number)
             continue;

@@ -7,11 +7,6 @@
 #include "bench/support/output/readable.h"
 #include "bench/support/output/sheet.h"
 
-static json_t *item(const json_t *document, const char *list, size_t index)
-{
-    return json_array_get(field_at(document, list), index);
-}
-
 static void add_interval(sheet *cells, const json_t *interval, bool is_signed)
 {
     const double mean = field_number(interval, "mean"), margin = field_number(interval, "high") - mean;
@@ -37,7 +32,7 @@ static sheet *readable_sheet(const json_t *summary)
                                         "Verdict", NULL});
     for_each_numbered (metric_index, metric, field_at(summary, "metrics")) {
         for_each_numbered (index, variant, field_at(summary, "variants")) {
-            const json_t *measure = item(variant, "metrics", metric_index);
+            const json_t *measure = json_array_get(field_at(variant, "metrics"), metric_index);
             sheet_row(cells);
             sheet_cell(cells, "%s", index ? "" : field_string(metric, "title", ""));
             sheet_cell(cells, "%s", field_string(variant, "name", ""));
@@ -111,7 +106,7 @@ char *compare_csv(const json_t *summary)
                                         "difference.percent",
                                         NULL};
     g_autoptr(sheet) cells = sheet_new(0);
-    start_row(cells, item(summary, "variants", 0), true);
+    start_row(cells, json_array_get(field_at(summary, "variants"), 0), true);
     sheet_cell(cells, "metric");
     sheet_cells(cells, PATHS);
     sheet_cell(cells, "verdict");
@@ -135,7 +130,7 @@ static void add_run(sheet *cells, const json_t *variant, const json_t *run)
     sheet_cell(cells, "%s", field_is_true(run, "valid") ? "true" : "false");
     sheet_cell(cells, "%s", field_string(run, "folder", ""));
     for_each_item (measure, field_at(variant, "metrics")) {
-        const json_t *value = item(measure, "values", (size_t)repeat - 1);
+        const json_t *value = json_array_get(field_at(measure, "values"), (size_t)repeat - 1);
         sheet_number(cells, json_is_number(value) ? json_number_value(value) : NAN);
     }
 }
@@ -143,7 +138,7 @@ static void add_run(sheet *cells, const json_t *variant, const json_t *run)
 char *compare_runs_csv(const json_t *summary)
 {
     g_autoptr(sheet) cells = sheet_new(0);
-    start_row(cells, item(summary, "variants", 0), true);
+    start_row(cells, json_array_get(field_at(summary, "variants"), 0), true);
     sheet_cells(cells, (const char *[]){"repeat", "valid", "folder", NULL});
     for_each_item (metric, field_at(summary, "metrics"))
         sheet_cell(cells, "%s", field_string(metric, "path", ""));
