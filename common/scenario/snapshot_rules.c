@@ -11,7 +11,8 @@
 #define MOST_STEPS_IN_A_RADIUS 1e7
 
 enum {
-    LEAST_SNAPSHOT_ROOM = 64, /* bytes after the packet's headers: the record's head, and one neighbour */
+    LEAST_SNAPSHOT_ROOM =
+        28, /* bytes after the packet's headers: the record's head, and a neighbour or two */
 };
 
 struct pose_units snapshot_units(const struct scenario *scenario)

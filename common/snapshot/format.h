@@ -16,7 +16,6 @@ enum {
     SNAPSHOT_FIELDS = 2,
     RECEIPT_FIELDS = 5,
     SNAPSHOT_WINDOW = 512, /* a record's number is at most this far past its baseline */
-    SNAPSHOT_FRAMING = 10, /* bytes of a record around its bin, at most */
     ENTRY_LEAST_BITS = 7,  /* a leave */
     RECEIPT_SIZE_LIMIT = 24 + SNAPSHOT_WINDOW / 8,
     SHIFT_BITS = 4,
@@ -113,6 +112,13 @@ static inline size_t index_bits(uint32_t count, uint32_t last)
 {
     const unsigned shift = index_shift(count, last);
     return SHIFT_BITS + (size_t)count * (shift + 1) + ((last + 1 - count) >> shift);
+}
+
+/* The bytes of a record around its bin. */
+static inline size_t snapshot_framing(uint32_t avatar)
+{
+    uint8_t scratch[U32_SIZE];
+    return 2 + (size_t)(put_short_uint(scratch, avatar) - scratch) + ARRAY_HEAD_SIZE;
 }
 
 /* `entries` go by index. It may scribble on BITS_SLACK bytes past what it writes. */

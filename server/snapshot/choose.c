@@ -178,18 +178,18 @@ static size_t review(struct views *views, struct view *view, nanos now)
     return by_error;
 }
 
-static float least_cutoff(const struct views *views)
-{
-    const double angle = FAR_TOLERANCE * views->entities.units.precision / views->radius;
-    return (float)(angle * angle);
-}
-
-/* Aims to list a few more neighbours than the budget holds, so that ranking has a choice but little to do. */
+/* Aims to list a few more neighbours than the budget holds, so that ranking has a choice but little to do.
+ * With no budget to go by, it leaves out what nobody would see. */
 static void adjust_cutoff(const struct views *views, struct view *view, size_t listed)
 {
+    const float step_at_edge = (float)pow(views->entities.units.precision / views->radius, 2);
+    if (view->budget == SIZE_MAX) {
+        view->cutoff = FAR_TOLERANCE * FAR_TOLERANCE * step_at_edge;
+        return;
+    }
     const float wanted = (float)view->budget * 8 / DIFFERENCE_BITS * 1.25F + 16;
     const float factor = fminf(fmaxf((float)listed / wanted, 0.25F), 4);
-    view->cutoff = fminf(fmaxf(view->cutoff * factor, least_cutoff(views)), 1e6F);
+    view->cutoff = fminf(fmaxf(view->cutoff * factor, step_at_edge), 1e6F);
 }
 
 static void enter(struct views *views, struct view *view, struct found found, nanos now)

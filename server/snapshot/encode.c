@@ -124,9 +124,10 @@ static size_t send_picked(struct views *views, struct view *view, const struct s
             by_index[count] = &views->entries.items[views->entry_of.items[index]];
             note_sent(&views->entities, view, by_index[count++], milliseconds_of(now));
         }
-    uint8_t *start = sink->reserve(sink, SNAPSHOT_FRAMING + size);
-    uint8_t *end = snapshot_put(start, views->entities.table.items[view->entity].avatar, head, by_index);
-    assert((size_t)(end - start) <= SNAPSHOT_FRAMING + size);
+    const uint32_t avatar = views->entities.table.items[view->entity].avatar;
+    uint8_t *start = sink->reserve(sink, snapshot_framing(avatar) + size);
+    uint8_t *end = snapshot_put(start, avatar, head, by_index);
+    assert((size_t)(end - start) <= snapshot_framing(avatar) + size);
     sink->commit(sink, end);
     return (size_t)(end - start);
 }
@@ -147,6 +148,7 @@ void view_encode(struct views *views, struct view *view, struct snapshot_sink *s
     ARRAY_COVER(views->entry_of, view->keys.count);
 
     const size_t overhead = views->packet_overhead + LINK_HEAD_SIZE;
+    const size_t framing = snapshot_framing(entities->table.items[view->entity].avatar);
     const size_t full_packet = views->packet_overhead + PACKET_LIMIT;
     size_t left = view->budget + view->saved;
     for (;;) {
@@ -157,7 +159,7 @@ void view_encode(struct views *views, struct view *view, struct snapshot_sink *s
         head.number = (uint16_t)view->last_record;
         head.lead = view->last_record - view->acknowledged;
         const bool is_open = head.lead < SNAPSHOT_WINDOW && now - view->heard <= views->patience;
-        const size_t room = is_open ? MIN(left, full_packet) - overhead - SNAPSHOT_FRAMING : 0;
+        const size_t room = is_open ? MIN(left, full_packet) - overhead - framing : 0;
         const size_t size = pick(views, view, counts->entries, room, &head);
         if (counts->records && !head.count) {
             view->last_record--;
@@ -171,7 +173,7 @@ void view_encode(struct views *views, struct view *view, struct snapshot_sink *s
         const bool is_stuck = !is_done && !counts->entries;
         view->saved = is_stuck ? MIN(left - spent, full_packet) : 0;
         /* A datagram that another follows may be padded to the full size. */
-        if (is_done || left < full_packet + overhead + SNAPSHOT_FRAMING)
+        if (is_done || left < full_packet + overhead + framing)
             break;
         left -= full_packet;
     }

@@ -16,8 +16,8 @@ enum {
     NOTHING_OWED, /* stands in where no pose is wanted; its urgency is 0 */
 };
 
-/* Steps. At the edge of a view, a moving neighbour that is predicted this well is not worth an update. With
- * the default precision that is about a pixel on a screen. */
+/* Steps. At the edge of a view, a moving neighbour that is predicted this well is not worth an update, unless
+ * a budget has room for it. With the default precision that is about a pixel on a screen. */
 #define FAR_TOLERANCE 7
 
 struct held_pose {

@@ -35,12 +35,12 @@ curve() {
 
 echo '| Movement | Budget, kbit/s | round-robin | distance | error | error / distance |'
 echo '|---|--:|--:|--:|--:|--:|'
-curve "A crowd of 400" "20 32 64 128" --avatars 400 --world 120 --aoi 100 --movement roam --speed 4
-curve "Fast groups" "20 32 64" --avatars 400 --world 300 --aoi 100 --movement roam --group 8 --speed 9
+curve "A crowd of 400" "24 32 48 96" --avatars 400 --world 120 --aoi 100 --movement roam --speed 4
+curve "Fast groups" "16 20 32" --avatars 400 --world 300 --aoi 100 --movement roam --group 8 --speed 9
 curve "Between stations" "20 32 64" --avatars 400 --world 200 --aoi 100 --scale 200 --movement stations --speed 5
 for trace in "${@:3}"; do
     IFS=: read -r name aoi file <<<"$trace"
-    curve "$name" "18 20 24" --trace "$file" --aoi "$aoi" --trace-start peak
+    curve "$name" "13 14 16 20" --trace "$file" --aoi "$aoi" --trace-start peak
 done
 
 {
