@@ -102,10 +102,11 @@ static struct motion follow(const struct crowds *crowds, const struct way *own, 
     struct detour *detour = &path->detour;
     while (path->is_diverted && time >= detour->leg.arrival) {
         const struct crowd *crowd = &crowds->all.items[detour->crowd];
+        const bool has_arrived = point_within(detour->leg.goal, crowd->centre, crowd->radius);
         if (detour->stage == DETOUR_CROWDING)
-            leg_head_for(&detour->leg,
-                         terrain_draw_in_disc(terrain, &detour->rng, crowd->centre, crowd->radius),
-                         speed_in(crowd, terrain), NEVER);
+            leg_head_for(
+                &detour->leg, terrain_draw_in_disc(terrain, &detour->rng, crowd->centre, crowd->radius),
+                has_arrived && terrain->speed > 0 ? terrain->speed : speed_in(crowd, terrain), NEVER);
         else if (detour->stage == DETOUR_RETURNING)
             head_back(own, path, fmax(speed_in(crowd, terrain), terrain->speed));
         else
