@@ -1,5 +1,6 @@
 dve_module(cli
   base
+  calibrate
   capacity
   compare
   eval

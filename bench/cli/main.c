@@ -22,6 +22,7 @@ static const struct command {
     {"report", command_report, "Rebuild a folder's report.html and its figures for print"},
     {"compare", command_compare, "Repeat variants of a scenario, and say which differences are real"},
     {"capacity", command_capacity, "Find the most avatars, or the fewest servers, that meet a target"},
+    {"calibrate", command_calibrate, "Measure a server's costs, so that a simulation can predict CPU"},
     {"collect", command_collect, "Make a run folder from the parts of daemons started by hand"},
     {"agent", command_agent, NULL}, /* started by `dve run`, and so not listed */
     {0},

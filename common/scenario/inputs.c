@@ -5,7 +5,7 @@
 
 static const char *const ROLES[] = {
     [INPUT_TRACE] = "trace",     [INPUT_STATIONS] = "stations", [INPUT_PARTITION] = "partition",
-    [INPUT_REGIONS] = "regions", [INPUT_PLUGIN] = "plug-in",    [INPUT_SITES] = "sites",
+    [INPUT_REGIONS] = "regions", [INPUT_PLUGIN] = "plug-in",    [INPUT_SITES] = "sites", [INPUT_MACHINE] = "machine",
 };
 
 static void replace_text(char **text, char *replacement)
@@ -24,6 +24,8 @@ static bool map_inputs(struct scenario *scenario, path_mapper *map, void *contex
         replace_text(&scenario->sites, map(INPUT_SITES, scenario->sites, context));
     if (scenario->partition)
         replace_text(&scenario->partition, map(INPUT_PARTITION, scenario->partition, context));
+    if (scenario->machine)
+        replace_text(&scenario->machine, map(INPUT_MACHINE, scenario->machine, context));
     char *alloc = strategy_map_paths(scenario->alloc, map, context, error);
     if (!alloc)
         return false;

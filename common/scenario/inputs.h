@@ -12,11 +12,12 @@ enum input_kind {
     INPUT_REGIONS,
     INPUT_PLUGIN,
     INPUT_SITES,
+    INPUT_MACHINE,
 };
 
 struct scenario_input {
     enum input_kind kind;
-    const char *role; /* "trace", "stations", "partition", "regions", "plug-in" or "sites" */
+    const char *role; /* "trace", "stations", "partition", "regions", "plug-in", "sites" or "machine" */
     char *path;       /* absolute, in a scenario from scenario_resolve() */
 };
 

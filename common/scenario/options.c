@@ -152,6 +152,8 @@ const struct scenario_option SCENARIO_OPTIONS[] = {
      .automatic = "0, for all", .max = 255, .needs = "dis-listen"},
     {"pin", "on|off", &SWITCH_OPTION, FIELD(pin), "Give each server a core of its own, and the bots the others",
      .fallback = "off"},
+    {"machine", "FILE", &FILE_OPTION, FIELD(machine), "From dve calibrate: a simulation then predicts CPU on that hardware",
+     .fallback = NULL},
 };
 // clang-format on
 

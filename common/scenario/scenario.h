@@ -123,6 +123,7 @@ struct scenario {
     char *dis_listen, *dis_send, *dis_origin, *dis_interface; /* NULL if none */
     uint32_t dis_exercise;                                    /* 0 for all */
     bool pin;
+    char *machine; /* the file of costs that a simulation charges; NULL if none */
 };
 
 static inline struct window scenario_window(const struct scenario *scenario)

@@ -54,5 +54,7 @@ GPtrArray *scenario_unused_options(const struct scenario *scenario, bool simulat
         add_if_set(unused, scenario, "receive-buffer", "on TCP links");
     if (simulated)
         add_if_set(unused, scenario, "pin", "in a simulation");
+    else
+        add_if_set(unused, scenario, "machine", "in a live run, whose figures are measured");
     return unused;
 }

@@ -110,6 +110,8 @@ static void driver_send(struct driver *driver, channel_id id, const struct endpo
     if (to) {
         memcpy(&id, to->address, sizeof id);
         __builtin_prefetch(&network->channels.items[(uint32_t)id]);
+        if (node->meter)
+            meter_send(node->meter, id, false, bytes.size);
         struct node *far_node = network->nodes.items[to->port];
         if (!is_blocked(network, node, far_node))
             node_take_arrival(far_node, (struct arrival){id, ARRIVAL_PACKET, (uint32_t)bytes.size},
@@ -117,6 +119,8 @@ static void driver_send(struct driver *driver, channel_id id, const struct endpo
         return;
     }
     struct channel *channel = channel_find(network, id);
+    if (channel && node->meter)
+        meter_send(node->meter, id, channel->is_stream, bytes.size);
     if (channel && channel->is_stream)
         stream_carry(network, channel, ARRIVAL_PACKET, bytes);
     else if (channel && !is_blocked(network, node, channel->far_node))
@@ -161,10 +165,7 @@ static void driver_random(struct driver *driver, void *bytes, size_t size)
 
 static nanos driver_work(struct driver *driver, nanos duration)
 {
-    struct node *node = (struct node *)driver;
-    node->worked += duration;
-    core_count(node->core, COUNT_BUSY_TIME, node_now(node), (uint64_t)duration);
-    node_pause(node, duration);
+    node_work((struct node *)driver, duration);
     return duration;
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "bench/run/sim/meter.h"
 #include "client/bots/bots.h"
 #include "mainserver/core/main_server.h"
 #include "mainserver/planner/planner.h"
@@ -42,12 +43,20 @@ static void process_end(struct cluster *cluster, struct process *process)
     node_end(process->node);
 }
 
+static void add_meter(const struct cluster *cluster, const struct process *process)
+{
+    const struct cluster_settings *settings = &cluster->settings;
+    if (settings->costs)
+        node_set_meter(process->node, meter_new(settings->costs, settings->scenario, process->core));
+}
+
 static void add_server(struct cluster *cluster, uint32_t id)
 {
     struct server_settings settings = {"main", .id = id, .secret = SECRET};
     struct process *process = process_new(cluster, "s", id, &settings.journal);
     settings.address = process->name;
     process_start(process, server_new(&settings, node_driver(process->node)));
+    add_meter(cluster, process);
 }
 
 static void add_bots(struct cluster *cluster, uint32_t number)
@@ -55,6 +64,7 @@ static void add_bots(struct cluster *cluster, uint32_t number)
     struct bots_settings settings = {"main", SECRET};
     struct process *process = process_new(cluster, "bots", number, &settings.journal);
     process_start(process, bots_new(&settings, node_driver(process->node)));
+    add_meter(cluster, process);
 }
 
 static void notify(void *context, struct notice notice)

@@ -1,6 +1,7 @@
 /* A whole world on the simulated network: the same cores that the daemons run. */
 #pragma once
 
+#include "bench/run/costs/costs.h"
 #include "bench/run/sim/network.h"
 #include "common/log/journal.h"
 #include "common/scenario/scenario.h"
@@ -26,6 +27,7 @@ struct cluster_settings {
     struct cluster_hooks *hooks;
     uint32_t bots_processes;
     nanos stream_lag; /* as network_new() takes it */
+    const struct cpu_costs *costs; /* NULL if computing takes no time; must outlive the cluster */
 };
 
 struct cluster {

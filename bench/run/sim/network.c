@@ -3,6 +3,11 @@
 
 #define LOAD_INTERVAL (10 * MILLISECOND)
 #define LONGEST_TURN (500 * MICROSECOND)
+#define TIMER_SLACK (50 * MICROSECOND) /* by which Linux lets a sleep run over */
+
+enum {
+    PORT_BATCH = 32, /* the live driver reads so many datagrams, or runs of them, in a pass */
+};
 
 /* Stands for any node's datagram port. */
 #define PORT ((channel_id)UINT64_MAX)
@@ -43,9 +48,60 @@ static void prefetch_owners(const struct node *node)
     }
 }
 
-static void read_inbox(struct node *node)
+static void pay(struct node *node)
 {
-    const nanos start = node->network->now;
+    const nanos duration = meter_collect(node->meter);
+    if (node->meter->is_bots)
+        node_pause(node, duration);
+    else
+        node_work(node, duration);
+}
+
+/* Returns whether it takes a place in the port's batch. */
+static bool meter_arrival(struct node *node, const struct arrival *arrival)
+{
+    if (arrival->kind == ARRIVAL_AT_PORT)
+        return meter_datagram_in(node->meter, arrival->channel, arrival->size);
+    struct channel *channel = channel_find(node->network, arrival->channel);
+    if (channel && channel->is_stream) {
+        /* One read takes all the frames that wait on a stream. */
+        meter_count(node->meter, OP_STREAM_READ, channel->read_in_pass != node->passes);
+        meter_count(node->meter, OP_BYTE, arrival->size);
+        channel->read_in_pass = node->passes;
+    } else if (channel) {
+        meter_datagram_in(node->meter, arrival->channel, arrival->size);
+    }
+    return false;
+}
+
+static bool has_input(const struct node *node)
+{
+    return node->filling.bytes.count || node->reading.read < node->reading.bytes.count;
+}
+
+/* The live loop first sleeps out its input interval, and then waits for a packet or a deadline. */
+static void begin_pass(struct node *node)
+{
+    const nanos now = node->network->now, waiting_since = nanos_max(node->busy_until, node->next_look);
+    if (node->next_look > node->busy_until)
+        meter_wake_up(node->meter, OP_TIMER_WAKE_UP, node->next_look - node->busy_until);
+    if (now > waiting_since)
+        meter_wake_up(node->meter, has_input(node) ? OP_INPUT_WAKE_UP : OP_TIMER_WAKE_UP, now - waiting_since);
+    node->woke = now + (nanos)node->meter->owed;
+    node->passes++;
+}
+
+static void end_pass(struct node *node)
+{
+    meter_end_pass(node->meter);
+    pay(node);
+    const nanos next_look = node->woke + node->core->input_interval;
+    node->next_look = next_look > node->busy_until && !node->left_unread ? next_look + TIMER_SLACK : 0;
+}
+
+/* Returns whether there is any to read. */
+static bool refill_inbox(struct node *node)
+{
     struct inbox *inbox = &node->reading;
     if (inbox->read == inbox->bytes.count) {
         const struct inbox empty = {{inbox->bytes.items, 0, inbox->bytes.capacity}};
@@ -53,12 +109,30 @@ static void read_inbox(struct node *node)
         node->filling = empty;
         prefetch_owners(node);
     }
-    while (inbox->read < inbox->bytes.count && node->core->state == CORE_RUNNING &&
-           node->busy_until - start < LONGEST_TURN) {
+    return inbox->read < inbox->bytes.count;
+}
+
+static void read_inbox(struct node *node)
+{
+    const nanos start = node->network->now;
+    struct inbox *inbox = &node->reading;
+    size_t batch = 0;
+    refill_inbox(node);
+    /* A metered server fills its batch, with what came while it was still at the packets before. */
+    const bool is_server = node->meter && !node->meter->is_bots;
+    while ((is_server ? batch < PORT_BATCH && refill_inbox(node) : inbox->read < inbox->bytes.count) &&
+           node->core->state == CORE_RUNNING && node->busy_until - start < LONGEST_TURN) {
         const struct arrival *arrival = (const void *)(inbox->bytes.items + inbox->read);
         inbox->read += sizeof *arrival + padded(arrival->size);
+        if (node->meter)
+            batch += meter_arrival(node, arrival);
         hand_over(node, arrival, nanos_max(start, node->busy_until) + node->clock_offset);
+        if (is_server)
+            pay(node);
     }
+    node->left_unread = batch == PORT_BATCH || inbox->read < inbox->bytes.count;
+    if (node->meter)
+        pay(node);
 }
 
 static void advance(struct node *node)
@@ -70,17 +144,30 @@ static void advance(struct node *node)
                           node->worked ? (double)node->port_used / (2.0 * (double)node->port_size) : 0};
         node->load_since = now;
         node->worked = 0;
+        if (node->meter)
+            meter_refresh(node->meter, core_run_time(node->core, node_now(node)));
     }
-    node_wake(node, node->core->calls.advance(node->core, node_now(node), node->load));
-    if (node->filling.bytes.count || node->reading.read < node->reading.bytes.count)
+    const nanos deadline = node->core->calls.advance(node->core, node_now(node), node->load);
+    if (node->meter)
+        end_pass(node);
+    node_wake(node, deadline);
+    if (has_input(node))
         wake_at(node, 0);
 }
 
 /* What a node produces while it works leaves when the work is done. */
 static void take_turn(struct node *node)
 {
-    if (!node->owes_output && node->busy_until <= node->network->now)
+    /* A turn that was due before it became busy, or fell asleep. */
+    if (node->meter && nanos_max(node->busy_until, node->next_look) > node->network->now) {
+        wake_at(node, 0);
+        return;
+    }
+    if (!node->owes_output && node->busy_until <= node->network->now) {
+        if (node->meter)
+            begin_pass(node);
         read_inbox(node);
+    }
     node->owes_output = node->busy_until > node->network->now;
     if (node->owes_output)
         wake_at(node, 0);
@@ -140,6 +227,7 @@ void network_free(struct network *network)
         struct node *node = network->nodes.items[i];
         free(node->reading.bytes.items);
         free(node->filling.bytes.items);
+        free(node->meter);
         free(node->address);
         free(node);
     }
@@ -188,6 +276,16 @@ void node_start(struct node *node, struct core *core)
 {
     node->core = core;
     wake_at(node, 0);
+}
+
+void node_set_meter(struct node *node, struct meter *meter)
+{
+    node->meter = meter;
+}
+
+const struct meter *node_meter(const struct node *node)
+{
+    return node->meter;
 }
 
 void *node_context(const struct node *node)

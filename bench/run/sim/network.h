@@ -1,9 +1,11 @@
 /* The simulated driver: runs any number of cores in one thread, under a virtual clock and network.
- * Packets take no time unless a core's own emulator delays them, and a core is busy only with `work`. */
+ * Packets take no time unless a core's own emulator delays them, and a core is busy only with `work` or
+ * under a meter. */
 #pragma once
 
 #include "common/link/core.h"
 
+struct meter;
 struct network;
 struct node;
 
@@ -22,6 +24,9 @@ struct node *network_step(struct network *network);
 struct node *node_new(struct network *network, const char *address, void *context);
 struct driver *node_driver(struct node *node);
 void node_start(struct node *node, struct core *core);
+/* The node takes the meter over, and its turns then take as long as that says. */
+void node_set_meter(struct node *node, struct meter *meter);
+const struct meter *node_meter(const struct node *node);
 void *node_context(const struct node *node);
 nanos node_now(const struct node *node);
 

@@ -5,6 +5,7 @@
 
 #include "bench/run/check/check.h"
 #include "bench/run/sim/watchdog.h"
+#include "bench/run/costs/machine_file.h"
 #include "bench/support/interrupts/interrupts.h"
 #include "bench/support/output/folder.h"
 #include "bench/support/progress/progress.h"
@@ -20,6 +21,7 @@ struct sim {
     struct cluster_hooks hooks;
     const struct sim_request *request;
     const char *folder;
+    struct cpu_costs costs; /* if the scenario names a machine */
     struct error failure; /* the first part that could not be written */
 };
 
@@ -143,7 +145,7 @@ static void simulate(struct sim *sim)
     const struct sim_request *request = sim->request;
     struct sim_observer *observer = request->observer;
     struct progress *progress = request->quiet ? NULL : progress_new("simulating");
-    struct cluster *cluster = cluster_new(&(struct cluster_settings){request->scenario, &sim->hooks, 1});
+    struct cluster *cluster = cluster_new(&(struct cluster_settings){request->scenario, &sim->hooks, 1, .costs = request->scenario->machine ? &sim->costs : NULL});
     if (observer && observer->begin)
         observer->begin(observer, cluster, sim->folder);
     bool stopping = false;
@@ -172,23 +174,30 @@ static void simulate(struct sim *sim)
     progress_free(progress);
 }
 
-bool sim_check(const struct scenario *scenario, struct error *error)
+static bool prepare(const struct scenario *scenario, struct cpu_costs *costs, struct error *error)
 {
     if (scenario->dis_listen)
         return error_input(error, "a simulation has no sockets, so `dis-listen` needs `dve run`");
-    return scenario_check(scenario, error);
+    json_auto_t *machine = scenario->machine ? machine_file_read(scenario->machine, costs, error) : NULL;
+    return (machine || !scenario->machine) && scenario_check(scenario, error);
+}
+
+bool sim_check(const struct scenario *scenario, struct error *error)
+{
+    return prepare(scenario, &(struct cpu_costs){0}, error);
 }
 
 bool sim_run(const struct sim_request *request, struct run_outcome *outcome, struct error *error)
 {
     *outcome = (struct run_outcome){0};
-    if (!sim_check(request->scenario, error) ||
+    struct cpu_costs costs = {0};
+    if (!prepare(request->scenario, &costs, error) ||
         !(outcome->folder = folder_create(request->out, "sim", error)))
         return false;
     const int lock = results_begin_in_place(outcome->folder);
     descriptors_raise_limit();
     interrupts_catch();
-    struct sim sim = {{begin, turn, end}, request, outcome->folder};
+    struct sim sim = {{begin, turn, end}, request, outcome->folder, costs};
     simulate(&sim);
     if (sim.failure.status)
         *error = sim.failure;

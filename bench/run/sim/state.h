@@ -1,6 +1,7 @@
 /* What network.c, which gives nodes their turns, shares with channels.c, which carries their packets. */
 #pragma once
 
+#include "bench/run/sim/meter.h"
 #include "bench/run/sim/network.h"
 #include "common/base/agenda.h"
 #include "common/base/list.h"
@@ -35,6 +36,7 @@ struct channel {
     void *owner;
     channel_id far_end; /* of a stream */
     nanos free_at;      /* when its last lagging frame arrives */
+    uint64_t read_in_pass;
 };
 
 struct node {
@@ -55,6 +57,12 @@ struct node {
     size_t port_size, port_used;
     nanos load_since, worked;
     struct load load;
+
+    /* With a meter, the node's turns follow the passes of the live loop. */
+    struct meter *meter;
+    uint64_t passes;
+    bool left_unread;
+    nanos woke, next_look; /* it reads nothing before its next look */
 };
 
 struct lagging {
@@ -104,7 +112,7 @@ static inline struct channel *channel_find(const struct network *network, channe
 static inline void wake_at(struct node *node, nanos time)
 {
     struct network *network = node->network;
-    time = nanos_max(time, node->busy_until);
+    time = nanos_max(time, nanos_max(node->busy_until, node->next_look));
     if (time <= network->now) {
         if (!node->ready.next)
             list_append(&network->ready, &node->ready);
@@ -112,6 +120,14 @@ static inline void wake_at(struct node *node, nanos time)
         node->wake_time = time;
         agenda_add(&network->wakes, time, node);
     }
+}
+
+/* Keeps it busy for that long, as its load and its counters then show. */
+static inline void node_work(struct node *node, nanos duration)
+{
+    node->worked += duration;
+    core_count(node->core, COUNT_BUSY_TIME, node_now(node), (uint64_t)duration);
+    node_pause(node, duration);
 }
 
 static inline size_t padded(size_t size)

@@ -1,0 +1,1 @@
+dve_module(costs base check output scenario stats PkgConfig::glib PkgConfig::jansson)
