@@ -21,7 +21,7 @@ static void add_own_flags(GOptionContext *context, struct capacity_flags *flags)
     const GOptionEntry entries[] = {
         {"find", 0, 0, G_OPTION_ARG_STRING, &flags->find, "avatars (the default) or servers", "WHAT"},
         {"sim", 0, 0, G_OPTION_ARG_NONE, &flags->sim,
-         "Simulate the steps, to size a cluster by the limits below", NULL},
+         "Simulate the steps, to size a cluster by --machine or the limits below", NULL},
         {"max-deliveries", 0, 0, G_OPTION_ARG_STRING, &flags->deliveries,
          "Deliveries a second that one server can make", "N"},
         {"max-bytes", 0, 0, G_OPTION_ARG_STRING, &flags->bytes,
@@ -82,8 +82,7 @@ static bool read_command_line(int argc, char **argv, struct capacity_flags *flag
         "miss at most 0.1% of deliveries beyond --loss, unless you set that limit, and says what ran out "
         "first.\nThe scenario is the first step.",
         "dve capacity --servers 2 --require 'last_ack_ms.p99<50'\n"
-        "  dve capacity --sim --find servers --avatars 20000 --world 5 --sync interest --max-deliveries "
-        "50000");
+        "  dve capacity --sim --machine machine.json --find servers mmo.ini --require 'servers.cpu_percent<70'");
     add_own_flags(context, flags);
     g_option_context_add_group(context, requirements_flag(required));
     g_option_context_add_group(context, draft_flags(draft));

@@ -34,7 +34,7 @@ static struct scenario *read_command_line(int argc, char **argv, struct run_flag
             ? args_new("sim", "[SCENARIO.ini]",
                        "Runs the main server, region servers and bots in one process, under a virtual clock "
                        "and network,\n"
-                       "and writes a run folder. The same seed gives the same files. CPU figures are null.",
+                       "and writes a run folder. The same seed gives the same files. CPU figures need --machine.",
                        "dve sim --servers 9 --avatars 900 --sync interest --delay 20ms --duration 200s")
             : args_new(
                   "run", "[SCENARIO.ini]",

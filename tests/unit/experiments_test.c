@@ -121,7 +121,7 @@ static void each_metric_knows_its_smallest_change(void **state)
     static const double STEPS[] = {0, 0, 1, 0.25, 0.05, 0.1};
     metrics all = {0};
     struct error error;
-    assert_true(metrics_choose(&(struct compare_request){.metrics = names}, 0, &all, &error));
+    assert_true(metrics_choose(&(struct compare_request){.metrics = names}, 0, false, &all, &error));
     for (size_t i = 0; i < COUNT_OF(STEPS); i++) {
         assert_near(metric_step(&all.items[i], run), STEPS[i], 1e-12);
         assert_near(all.items[i].grain, i == 1 ? 1.0 / 128 : 0, 0);
@@ -139,7 +139,7 @@ static void a_server_counts_for_the_time_that_it_was_there(void **state)
     static const double VALUES[] = {600 / 12.0, (1000 + 100) / 10.0, 50};
     metrics all = {0};
     struct error error;
-    assert_true(metrics_choose(&(struct compare_request){.metrics = names}, 0, &all, &error));
+    assert_true(metrics_choose(&(struct compare_request){.metrics = names}, 0, false, &all, &error));
     for (size_t i = 0; i < COUNT_OF(VALUES); i++)
         assert_near(metric_value(&all.items[i], run), VALUES[i], 1e-9);
     metrics_clear(&all);

@@ -1,4 +1,5 @@
 #include "bench/pages/report/run.h"
+#include "bench/run/costs/machine_file.h"
 #include "bench/run/results/results.h"
 #include "bench/run/verdict/verdict.h"
 #include "common/text/units.h"
@@ -115,6 +116,9 @@ static void add_verdict(struct page *page, const json_t *summary)
     if (field_number(summary, "asr_ms.max") == 0)
         page_remark(page, TONE_PLAIN,
                     "Latencies are 0, since the simulated network has no delay unless --delay gives it one.");
+    g_autofree char *predicted = machine_mark_text(field_at(summary, "machine"));
+    if (predicted)
+        page_remark(page, json_array_size(field_at(summary, "machine.outside")) ? TONE_WARNING : TONE_PLAIN, "%s", predicted);
     page_remarks(page, TONE_PLAIN, field_at(summary, "notes"));
 }
 
@@ -137,8 +141,8 @@ static void add_tiles(struct page *page, const json_t *summary)
         page_tile(page, "Neighbours known", 100 * field_number(summary, "view.known_share"), "%",
                   "found in %s ms on average", SHOWN(summary, "view.discovery_ms.mean"));
     }
-    if (!field_is_true(summary, "simulated"))
-        page_tile(page, "Busiest server", results_overall(summary, "cpu_percent", OVERALL_MOST), "% CPU",
+    if (!field_is_true(summary, "simulated") || field_at(summary, "machine"))
+        page_tile(page, field_at(summary, "machine") ? "Busiest server, predicted" : "Busiest server", results_overall(summary, "cpu_percent", OVERALL_MOST), "% CPU",
                   "mean %s%%", readable(results_overall(summary, "cpu_percent", OVERALL_MEAN)).text);
     if (field_at(summary, "load"))
         page_tile(page, "Load imbalance", field_number(summary, "load.imbalance"), "times the mean",
@@ -164,6 +168,12 @@ static void add_tiles(struct page *page, const json_t *summary)
                   SHOWN(summary, "awareness.expected"));
 }
 
+static bool has_column(const json_t *summary, const struct column *column)
+{
+    return !column->needs_processes || !field_is_true(summary, "simulated") ||
+           !isnan(results_overall(summary, column->path, column->overall));
+}
+
 static void add_servers(struct page *page, const json_t *summary)
 {
     const bool simulated = field_is_true(summary, "simulated");
@@ -173,7 +183,7 @@ static void add_servers(struct page *page, const json_t *summary)
     json_t *table = page_table(page, "");
     table_column(table, "Server", NULL);
     for (const struct column *column = COLUMNS; column < COLUMNS + G_N_ELEMENTS(COLUMNS); column++)
-        if ((!simulated || !column->needs_processes) && results_have_figure(summary, column->path))
+        if (has_column(summary, column) && results_have_figure(summary, column->path))
             table_column(table, column->title, column->unit);
     for (size_t i = 0; i <= json_array_size(servers); i++) {
         const json_t *server = json_array_get(servers, i);
@@ -184,14 +194,14 @@ static void add_servers(struct page *page, const json_t *summary)
         if (server)
             cell_colour(name, palette_colour(g_ascii_strtoull(id + (*id == 's'), NULL, 10)));
         for (const struct column *column = COLUMNS; column < COLUMNS + G_N_ELEMENTS(COLUMNS); column++)
-            if ((!simulated || !column->needs_processes) && results_have_figure(summary, column->path))
+            if (has_column(summary, column) && results_have_figure(summary, column->path))
                 row_number(row, column->scale *
                                     (server ? field_number(server, column->path)
                                             : results_overall(summary, column->path, column->overall)));
     }
     block_caption(table, "Measured from %g s to %g s. %s A dash is a figure that was not measured.",
                   field_number(summary, "window.start_s"), field_number(summary, "window.end_s"),
-                  simulated
+                  field_at(summary, "machine") ? "CPU is predicted, and 100% is one core." : simulated
                       ? "A simulation has no CPU figures, and its times are those of the virtual network."
                       : "100% CPU is one core; in the last row, CPU and hold are means over servers.");
 }

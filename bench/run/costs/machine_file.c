@@ -91,6 +91,8 @@ json_t *machine_mark(const json_t *file, const struct scenario *scenario, const 
 
 char *machine_mark_text(const json_t *mark)
 {
+    if (!json_is_object(mark))
+        return NULL;
     GString *text = g_string_new(NULL);
     g_string_printf(text,
                     "Server CPU, and the delays that follow from it, are predicted for %s (%s). On held-out "

@@ -1,1 +1,1 @@
-dve_module(results scoring base check eval log movement output part progress scenario sorter stats text verdict wire)
+dve_module(results scoring base check costs eval log movement output part progress scenario sorter stats text verdict wire)

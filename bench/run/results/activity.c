@@ -38,22 +38,32 @@ static double cpu_percent_between(const struct sample *from, const struct sample
     return 100.0 * (double)(to->usage.cpu - from->usage.cpu) / (double)(to->time - from->time);
 }
 
-/* A simulated server is busy only with its `work`, and the parts of 0.2.0 did not count the time. */
+static bool cpu_is_predicted(const struct collection *collection, const struct saved_part *part)
+{
+    return part->simulated && collection->scenario->machine && part->final.role == ROLE_SERVER;
+}
+
+static bool knows_cpu(const struct collection *collection, const struct saved_part *part)
+{
+    return !part->simulated || cpu_is_predicted(collection, part);
+}
+
+/* Without a machine file a simulated server is busy only with its `work`, and the parts of 0.2.0 did not count the time. */
 static bool knows_busy_time(const struct collection *collection, const struct saved_part *part)
 {
-    return (!part->simulated || collection->scenario->work) &&
+    return (knows_cpu(collection, part) || collection->scenario->work) &&
            strstr(json_string_value(json_object_get(part->origin, "columns")),
                   COUNTER_NAMES[COUNT_BUSY_TIME]);
 }
 
 /* `before` is NULL for a server's first sample. */
-static void write_row(FILE *series, bool simulated, bool knows_busy, const struct sample *before,
+static void write_row(FILE *series, bool simulated, bool has_cpu, bool knows_busy, const struct sample *before,
                       const struct sample *sample)
 {
     char row[(COUNT_OF(COUNT_COLUMNS) + 8) * (NUMBER_TEXT_SIZE + 2)];
     char *out = seconds_write(row, (sample->time + MILLISECOND / 2) / MILLISECOND * MILLISECOND);
     out = stpcpy(unsigned_write(stpcpy(out, ",s"), sample->id), ",");
-    if (!simulated && before && sample->time - before->time >= SHORTEST_CPU_INTERVAL)
+    if (has_cpu && before && sample->time - before->time >= SHORTEST_CPU_INTERVAL)
         out = number_write(out, round(cpu_percent_between(before, sample) * 100) / 100);
     out = stpcpy(out, ",");
     if (!simulated)
@@ -116,7 +126,7 @@ static struct activity conclude(const struct collection *collection, const struc
     const nanos from = came_late ? part->sampled.start : window.start;
     const nanos to =
         nanos_min(nanos_min(window.end, tally->drained), left_early || died ? part->sampled.end : NEVER);
-    const double sampled = tally->time > 0 ? 1 : NAN, used = part->simulated ? NAN : sampled;
+    const double sampled = tally->time > 0 ? 1 : NAN, used = knows_cpu(collection, part) ? sampled : NAN;
     const double time = tally->time > 0 ? tally->time : NAN;
     return (struct activity){
         .seconds = to > from ? nanos_to_seconds(to - from) : NAN,
@@ -124,7 +134,7 @@ static struct activity conclude(const struct collection *collection, const struc
         .cpu_percent = used * 100 * tally->cpu / time,
         .cpu_peak_percent = used * fmax(tally->cpu_peak_percent, 100 * tally->cpu / time),
         .busy_percent = (knows_busy_time(collection, part) ? 100 : NAN) * fmin(tally->busy, time) / time,
-        .rss_bytes = used * (double)tally->rss_bytes,
+        .rss_bytes = part->simulated ? NAN : sampled * (double)tally->rss_bytes,
         .present = {from, nanos_max(from, to)},
         .avatars =
             died || left_early || tally->drained < window.end ? 0 : sampled * (double)tally->last_avatars,
@@ -156,8 +166,14 @@ static bool survey_part(const struct collection *collection, const struct saved_
     struct sample before;
     const struct sample *sample = NULL;
     for (uint64_t i = 0; i < part->sample_count && (sample = sample_reader_next(reader)); i++) {
+        struct sample predicted;
+        if (cpu_is_predicted(collection, part)) {
+            predicted = *sample;
+            predicted.usage.cpu = (nanos)sample->total[COUNT_BUSY_TIME];
+            sample = &predicted;
+        }
         if (part->final.role == ROLE_SERVER)
-            write_row(series, part->simulated, knows_busy, i ? &before : NULL, sample);
+            write_row(series, part->simulated, knows_cpu(collection, part), knows_busy, i ? &before : NULL, sample);
         /* A drained server lingers for late ACKs, and those idle seconds would thin out its rates. */
         if (i && tally.drained == NEVER)
             tally_interval(&tally, collection->window, &before, sample);

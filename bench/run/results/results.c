@@ -3,6 +3,7 @@
 #include "bench/run/check/unused.h"
 #include "bench/run/results/figures.h"
 #include "bench/run/results/logs.h"
+#include "bench/run/results/machine.h"
 #include "bench/run/results/network.h"
 #include "bench/run/results/prediction.h"
 #include "bench/run/results/replication.h"
@@ -67,6 +68,8 @@ static json_t *write_folder(struct collection *collection, struct findings *find
     account_judge(&findings->account, collection);
     json_auto_t *summary = summary_build(collection, findings);
     replication_add(summary, collection, views);
+    if (!machine_add(summary, collection, error))
+        return NULL;
     return folder_write_json(collection->request->out, "summary.json", summary, error) ? json_incref(summary)
                                                                                        : NULL;
 }

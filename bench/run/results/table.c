@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "bench/run/costs/machine_file.h"
 #include "bench/run/results/results.h"
 #include "bench/support/output/fields.h"
 #include "bench/support/output/sheet.h"
@@ -324,7 +325,10 @@ static void print_events(const json_t *summary, FILE *out)
                 "Sockets        up to %s avatars share each, so bytes to clients and CPU are below those of "
                 "players with their own\n",
                 COUNT("scenario.bots_per_socket"));
-    if (field_is_true(summary, "simulated"))
+    g_autofree char *predicted = machine_mark_text(field_at(summary, "machine"));
+    if (predicted)
+        fprintf(out, "Machine        %s\n", predicted);
+    else if (field_is_true(summary, "simulated"))
         fputs("Simulated      latencies come from delays, holds and --work alone; no other computing takes "
               "time\n",
               out);
@@ -344,7 +348,7 @@ void results_print(const json_t *summary, FILE *out)
     fprintf(out, "%s avatars on %s servers, sync %s, alloc %s, %s: %g s %s%s\n\n", COUNT("scenario.avatars"),
             COUNT("scenario.servers"), text(summary, "scenario.sync"), text(summary, "scenario.alloc"),
             text(summary, "scenario.transport"), round(field_number(summary, "window.seconds") * 1000) / 1000,
-            field_is_true(summary, "simulated") ? "simulated" : "measured",
+            field_at(summary, "machine") ? "simulated, with CPU predicted" : field_is_true(summary, "simulated") ? "simulated" : "measured",
             field_is_true(summary, "interrupted") ? ", then interrupted" : "");
     print_servers(summary, out);
     if (json_array_size(field_at(summary, "classes")))

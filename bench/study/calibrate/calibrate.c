@@ -83,7 +83,6 @@ static bool measure(struct calibration *calibration, const struct probe_world *w
         tree_remove(out);
         if (!run || !note_hardware(calibration, run, error))
             return false;
-        json_dump_file(calibration->probes, "/tmp/machine-probes.json", 1); fprintf(stderr, "%ld %s: %.1f bots %.0f %s\n", time(0)%1000, options, results_overall(run, "cpu_percent", OVERALL_MEAN), field_number(run, "bots.cpu_percent"), objection(run) ?: ""); // SCRATCH
         if (!objection(run)) {
             const double percent = results_overall(run, "cpu_percent", OVERALL_MEAN);
             json_array_append_new(calibration->probes, json_pack("{ss sf}", "options", options, "cpu_percent",

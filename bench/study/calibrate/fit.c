@@ -5,14 +5,13 @@
 
 #include "common/base/order.h"
 
-/* Doubling a cost must gain as much as a 3% error in one observation would. */
-#define PULL_TO_TYPICAL (0.03 * 0.03)
-/* Beyond this error an observation counts in proportion, and not by its square (Huber's loss). */
-#define USUAL_ERROR 0.05
+/* No measurement of CPU time is taken to be better than this. */
+#define LEAST_NOISE 0.02
+#define DEVIATION_OVER_MEDIAN 1.48 /* for normal errors */
 
 enum {
     REWEIGHTINGS = 6,
-    SWEEPS = 400,
+    SWEEPS = 200,
 };
 
 static int by_value(const void *a, const void *b)
@@ -47,21 +46,27 @@ static struct cpu_costs scale_typical(const struct observation *observations, si
     return costs;
 }
 
-/* Coordinate descent: each cost in turn goes to its best value, or to 0 if that is negative. */
+/* Coordinate descent: each cost in turn goes to its best value, or to 0 if that is negative. The noise is
+ * judged afresh from time to time. An error beyond it counts in proportion and not by its square (Huber's
+ * loss), and doubling a typical cost counts as much as one error of that size. */
 struct cpu_costs fit_costs(const struct observation *observations, size_t count)
 {
     const struct cpu_costs typical = scale_typical(observations, count);
     struct cpu_costs costs = typical;
     g_autofree double *errors = g_new(double, count), *weights = g_new(double, count);
+    for (size_t i = 0; i < count; i++)
+        errors[i] = relative_error(&costs, &observations[i]);
+    double noise = 0;
     for (int sweep = 0; sweep < REWEIGHTINGS * SWEEPS; sweep++) {
-        for (size_t i = 0; sweep % SWEEPS == 0 && i < count; i++) {
-            errors[i] = relative_error(&costs, &observations[i]);
-            weights[i] = sweep ? USUAL_ERROR / fmax(fabs(errors[i]), USUAL_ERROR) : 1;
+        if (sweep % SWEEPS == 0) {
+            noise = fmax(DEVIATION_OVER_MEDIAN * median_magnitude(errors, count), LEAST_NOISE);
+            for (size_t i = 0; i < count; i++)
+                weights[i] = noise / fmax(fabs(errors[i]), noise);
         }
         for (int term = 0; term < TERM_COUNT; term++) {
             if (typical.terms[term] == 0)
                 continue;
-            const double pull = PULL_TO_TYPICAL / (typical.terms[term] * typical.terms[term]);
+            const double pull = noise * noise / (typical.terms[term] * typical.terms[term]);
             double slope = pull * (costs.terms[term] - typical.terms[term]), curvature = pull;
             for (size_t i = 0; i < count; i++) {
                 const double effect = observations[i].operations.terms[term] / observations[i].cpu;

@@ -1,1 +1,1 @@
-dve_module(capacity base movement output require results scenario text trials verdict)
+dve_module(capacity base costs movement output require results scenario text trials verdict)

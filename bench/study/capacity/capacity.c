@@ -88,9 +88,13 @@ static bool take_step(struct hunt *hunt, uint32_t size)
                                    : diagnosis.cause == CAUSE_MISSES ? STANDING_LEAKY
                                                                      : STANDING_HEAVY;
     record->causes[record->search.count] = diagnosis.cause;
+    record->strains[record->search.count] = strain_of(&hunt->request->required, run);
     /* An invalid live step has had its second try already. */
     const bool is_noisy = !hunt->request->simulated && results_status(run) == STATUS_DONE;
     record->search.probes[record->search.count++] = (struct probe){size, standing, diagnosis.usage, is_noisy};
+    /* Whoever gave --max wants the whole range tried. */
+    if (!hunt->request->most && capacity_plateau(record))
+        return false;
     if (diagnosis.cause != CAUSE_REFUSED || !hunt->request->finds_servers ||
         size <= record->search.probes[0].size)
         return can_go_on(hunt, &diagnosis);

@@ -63,12 +63,13 @@ uint32_t steps_bots_per_socket(const struct capacity_request *request, const str
                                 given->class_count;
     const bool only_counts =
         !find_requirement(request, "^(?!servers\\..*(deliveries_per_s|moves_per_s|avatars)$|load\\.)");
-    return request->simulated && (packets_matter || !only_counts) ? 1 : given->bots_per_socket;
+    /* With a machine file, a simulation stands for the live search. */
+    return request->simulated && !given->machine && (packets_matter || !only_counts) ? 1 : given->bots_per_socket;
 }
 
 static uint32_t default_most(const struct capacity_request *request, const struct scenario *given)
 {
-    bool is_guided = false;
+    bool is_guided = request->simulated && given->machine;
     for (size_t i = 0; i < request->required.count; i++)
         is_guided |= requirement_caps_load(&request->required.items[i]);
     if (request->finds_servers)

@@ -1,1 +1,1 @@
-dve_module(compare base eval gen movement output require results scenario text trials verdict)
+dve_module(compare base costs eval gen movement output require results scenario text trials verdict)

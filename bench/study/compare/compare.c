@@ -85,13 +85,21 @@ static bool add_class_metrics(const struct compare_request *request, const varia
     return true;
 }
 
+static bool predicts_cpu(const struct compare_request *request, const variants *all)
+{
+    for (size_t i = 0; request->mode == COMPARE_SIM && i < all->count; i++)
+        if (all->items[i].scenario->machine)
+            return true;
+    return false;
+}
+
 json_t *compare_run(const struct compare_request *request, char **folder, struct error *error)
 {
     variants all = {0};
     metrics chosen = {0};
     json_t *summary = NULL;
     if (variants_plan(request, &all, error) &&
-        metrics_choose(request, replications_of(&all), &chosen, error) &&
+        metrics_choose(request, replications_of(&all), predicts_cpu(request, &all), &chosen, error) &&
         add_class_metrics(request, &all, &chosen, error) && check_paths(request, &all, &chosen, error))
         *folder = identity_claim_folder(request, &all, error);
     if (*folder)

@@ -94,11 +94,12 @@ static bool add_metric(metrics *all, const char *name, struct error *error)
     return metric->reduction || error_context(error, "--metric %s", metric->name);
 }
 
-bool metrics_choose(const struct compare_request *request, unsigned replications, metrics *all,
+bool metrics_choose(const struct compare_request *request, unsigned replications, bool predicts_cpu, metrics *all,
                     struct error *error)
 {
+    const unsigned modes = 1u << request->mode | (predicts_cpu ? LIVE : 0);
     for (const struct usual *usual = USUAL; !request->metrics && usual < USUAL + COUNT_OF(USUAL); usual++)
-        if (usual->modes & 1u << request->mode &&
+        if (usual->modes & modes &&
             (!usual->replications || usual->replications & replications) &&
             !add_metric(all, usual->name, error))
             return false;
@@ -107,6 +108,11 @@ bool metrics_choose(const struct compare_request *request, unsigned replications
     for (char **name = names; *name; name++)
         if (!add_metric(all, *name, error))
             return false;
+    for (struct metric *metric = all->items; predicts_cpu && metric < all->items + all->count; metric++) {
+        g_autofree char *title = g_strconcat(metric->title, ", predicted", NULL);
+        if (strstr(metric->path, "cpu_") || strstr(metric->path, "busy_"))
+            metric->title = g_intern_string(title);
+    }
     return all->count || error_input(error, "--metric needs a path");
 }
 

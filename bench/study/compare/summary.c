@@ -147,10 +147,10 @@ static json_t *run_json(const struct analysis *analysis, size_t index, unsigned 
     g_autofree char *folder = sweep_run_path(analysis->all, index, repeat);
     const double own_seed = field_number(run, "settings.seed");
     const uint64_t seed = own_seed < 0x1p53 ? (uint64_t)own_seed : variant->scenario->seed + repeat;
-    return json_pack("{si so ss sb sO* sO*}", "repeat", (int)repeat + 1, "seed",
+    return json_pack("{si so ss sb sO* sO* sO*}", "repeat", (int)repeat + 1, "seed",
                      seed <= INT64_MAX ? json_integer((json_int_t)seed) : json_real((double)seed), "folder",
                      folder, "valid", run_is_valid(run), "problems", field_at(run, "problems"), "notes",
-                     field_at(run, "notes"));
+                     field_at(run, "notes"), "machine", field_at(run, "machine"));
 }
 
 /* Why a cost does not count for it, though it is lower there than its rival: the baseline or, for the

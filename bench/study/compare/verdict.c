@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "bench/run/costs/machine_file.h"
 #include "bench/study/compare/contrast.h"
 #include "bench/study/require/require.h"
 #include "bench/support/output/fields.h"
@@ -103,6 +104,34 @@ static void describe_caveats(const json_t *summary, const json_t *variant, json_
     }
 }
 
+/* Once, if it is the same for all. Of a variant's runs, the one that is farthest outside the probes speaks. */
+static void describe_machines(const json_t *variants, json_t *sentences)
+{
+    json_auto_t *each = json_array();
+    g_autofree char *first = NULL;
+    bool are_alike = true;
+    for_each_numbered (index, variant, variants) {
+        const json_t *mark = NULL;
+        for_each_item (run, field_at(variant, "runs"))
+            if (!mark || json_array_size(field_at(run, "machine.outside")) > json_array_size(field_at(mark, "outside")))
+                mark = field_at(run, "machine");
+        g_autofree char *text = machine_mark_text(mark);
+        if (!index)
+            first = g_strdup(text);
+        are_alike &= !g_strcmp0(text, first);
+        if (text)
+            json_array_append_new(each, json_sprintf("%s: %s", field_string(variant, "name", ""), text));
+    }
+    if (!json_array_size(each))
+        return;
+    if (are_alike)
+        json_array_append_new(sentences, json_string(first));
+    else
+        json_array_extend(sentences, each);
+    json_array_append_new(sentences, json_string("The intervals cover the seeds, and not that error: a smaller "
+                                                 "difference in CPU may not hold live."));
+}
+
 static json_t *overall_sentence(const json_t *summary, enum finding most)
 {
     const char *winner = field_string(summary, "winner", NULL);
@@ -133,6 +162,7 @@ void compare_add_verdict(json_t *summary)
     }
     for_each_item (variant, all)
         describe_caveats(summary, variant, sentences);
+    describe_machines(all, sentences);
     if (field_is_true(summary, "interrupted"))
         json_array_append_new(sentences,
                               json_sprintf("The sweep is unfinished, with %.0f of %.0f runs done.",
