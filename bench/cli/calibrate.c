@@ -24,15 +24,16 @@ static bool read_command_line(int argc, char **argv, struct calibrate_flags *fla
         {"json", 0, 0, G_OPTION_ARG_NONE, &flags->json, "Print the file in place of the table", NULL},
         G_OPTION_ENTRY_NULL,
     };
-    g_autoptr(GOptionContext) context =
-        args_new("calibrate", "-o MACHINE.json",
-                 "Measures what a server's operations cost, here or on --hosts, in about two minutes of live runs.\n"
-                 "With the file as --machine, a simulation predicts CPU. Keep the machine otherwise idle.",
-                 "dve calibrate -o machine.json && dve sim --machine machine.json --avatars 2000");
+    g_autoptr(GOptionContext) context = args_new(
+        "calibrate", "-o MACHINE.json",
+        "Measures what a server's operations cost, here or on --hosts, in about two minutes of live runs.\n"
+        "With the file as --machine, a simulation predicts CPU. Keep the machine otherwise idle.",
+        "dve calibrate -o machine.json && dve sim --machine machine.json --avatars 2000");
     g_option_context_add_main_entries(context, entries, NULL);
     g_option_context_add_group(context, launch_options_group(&flags->request.launch));
     return flags_parse_alone(context, argc, argv, error) &&
-           ((flags->out && *flags->out) || error_input(error, "name the file to write, as in -o machine.json"));
+           ((flags->out && *flags->out) ||
+            error_input(error, "name the file to write, as in -o machine.json"));
 }
 
 /* Before the probes, so that a slip costs neither their time nor some other file. */

@@ -82,7 +82,8 @@ static bool read_command_line(int argc, char **argv, struct capacity_flags *flag
         "miss at most 0.1% of deliveries beyond --loss, unless you set that limit, and says what ran out "
         "first.\nThe scenario is the first step.",
         "dve capacity --servers 2 --require 'last_ack_ms.p99<50'\n"
-        "  dve capacity --sim --machine machine.json --find servers mmo.ini --require 'servers.cpu_percent<70'");
+        "  dve capacity --sim --machine machine.json --find servers mmo.ini --require "
+        "'servers.cpu_percent<70'");
     add_own_flags(context, flags);
     g_option_context_add_group(context, requirements_flag(required));
     g_option_context_add_group(context, draft_flags(draft));

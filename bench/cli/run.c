@@ -31,11 +31,12 @@ static struct scenario *read_command_line(int argc, char **argv, struct run_flag
     g_autoptr(scenario_draft) draft = draft_new();
     g_autoptr(GOptionContext) context =
         flags->simulated
-            ? args_new("sim", "[SCENARIO.ini]",
-                       "Runs the main server, region servers and bots in one process, under a virtual clock "
-                       "and network,\n"
-                       "and writes a run folder. The same seed gives the same files. CPU figures need --machine.",
-                       "dve sim --servers 9 --avatars 900 --sync interest --delay 20ms --duration 200s")
+            ? args_new(
+                  "sim", "[SCENARIO.ini]",
+                  "Runs the main server, region servers and bots in one process, under a virtual clock "
+                  "and network,\n"
+                  "and writes a run folder. The same seed gives the same files. CPU figures need --machine.",
+                  "dve sim --servers 9 --avatars 900 --sync interest --delay 20ms --duration 200s")
             : args_new(
                   "run", "[SCENARIO.ini]",
                   "Starts a main server, region servers and bots, measures them, and writes a run folder.\n"

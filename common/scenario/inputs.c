@@ -5,7 +5,8 @@
 
 static const char *const ROLES[] = {
     [INPUT_TRACE] = "trace",     [INPUT_STATIONS] = "stations", [INPUT_PARTITION] = "partition",
-    [INPUT_REGIONS] = "regions", [INPUT_PLUGIN] = "plug-in",    [INPUT_SITES] = "sites", [INPUT_MACHINE] = "machine",
+    [INPUT_REGIONS] = "regions", [INPUT_PLUGIN] = "plug-in",    [INPUT_SITES] = "sites",
+    [INPUT_MACHINE] = "machine",
 };
 
 static void replace_text(char **text, char *replacement)

@@ -15,7 +15,8 @@ static void calibrate_writes_a_file_or_says_why_not(void **state)
         assert_int_equal(shell("test -e m.json").status, 1);
     } else {
         assert_contains(outcome.out, "datagram_out");
-        assert_true(number_at(shell_json("dve sim --json --machine m.json --duration 1s"), "servers.0.cpu_percent") > 0);
+        assert_true(number_at(shell_json("dve sim --json --machine m.json --duration 1s"),
+                              "servers.0.cpu_percent") > 0);
     }
 }
 

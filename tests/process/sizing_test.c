@@ -14,10 +14,10 @@ static const char *machine(const char *name, struct cpu_costs costs)
 {
     const struct extent probed = {{4, 1000, 1000, 1000, 100}};
     json_auto_t *file =
-        json_pack("{si ss ss s{ss ss} s{sf sf} s{so so} so}", "format", MACHINE_FORMAT, "kind", "machine", "version",
-                  DVE_VERSION, "hardware", "cpu", "Made-up 9000", "network", "LAN", "error", "median", 0.042, "worst",
-                  0.17, "probed", "forward", extent_json(&probed), "snapshot", extent_json(&probed), "costs_us",
-                  costs_json(&costs));
+        json_pack("{si ss ss s{ss ss} s{sf sf} s{so so} so}", "format", MACHINE_FORMAT, "kind", "machine",
+                  "version", DVE_VERSION, "hardware", "cpu", "Made-up 9000", "network", "LAN", "error",
+                  "median", 0.042, "worst", 0.17, "probed", "forward", extent_json(&probed), "snapshot",
+                  extent_json(&probed), "costs_us", costs_json(&costs));
     assert_int_equal(json_dump_file(file, scratch_path(text_printf("%s.json", name)), 0), 0);
     return text_printf("--machine %s.json", name);
 }
@@ -63,7 +63,8 @@ static void an_input_interval_bounds_the_passes(void **state)
 static void full_datagrams_to_one_place_go_in_runs(void **state)
 {
     (void)state;
-    const char *bulk = BRIEF "--servers 1 --avatars 4000 --world 4 --bots-per-socket 4000 --move-period 100ms --hold 50ms";
+    const char *bulk =
+        BRIEF "--servers 1 --avatars 4000 --world 4 --bots-per-socket 4000 --move-period 100ms --hold 50ms";
     assert_true(rate_of(OP_DATAGRAM_IN_RUN, ROOM) == 0);
     assert_true(rate_of(OP_DATAGRAM_IN_RUN, bulk) > rate_of(OP_DATAGRAM_OUT, bulk));
 }
@@ -72,7 +73,8 @@ static void costs_rise_with_the_working_set(void **state)
 {
     (void)state;
     const char *flag = machine("cold", (struct cpu_costs){.cold[OP_MOVE] = 100000});
-    json_t *summary = shell_json("dve sim --json %s " BRIEF "--servers 1 --avatars 5000 --world 100 --move-period 1s", flag);
+    json_t *summary =
+        shell_json("dve sim --json %s " BRIEF "--servers 1 --avatars 5000 --world 9 --move-period 1s", flag);
     /* 5,000 moves a second, each at a fifth of 100 microseconds. */
     assert_near(number_at(summary, "servers.0.cpu_percent"), 10, 0.1);
     assert_contains(json_string_value(json_at(summary, "machine.outside.0")), "5,000 avatars on a server");
@@ -104,7 +106,8 @@ static void predictions_repeat_and_are_marked(void **state)
     assert_true(json_is_null(json_at(summary, "servers.0.rss_bytes")));
     assert_null(field_at(shell_json("dve sim --json " ROOM), "machine"));
 
-    const struct outcome compared = shell("dve compare --sim %s " BRIEF "--avatars 40 --vary servers=1,8 --repeat 2", flag);
+    const struct outcome compared =
+        shell("dve compare --sim %s " BRIEF "--avatars 40 --vary servers=1,8 --repeat 2", flag);
     assert_contains(compared.out, "Server CPU, mean (%), predicted");
     assert_contains(compared.out, mark);
     assert_contains(compared.out, "outside the probed range: 8 servers (probed: 4)");
@@ -114,9 +117,10 @@ static void a_cluster_is_sized(void **state)
 {
     (void)state;
     /* 4,000 moves a second at 1 ms each: 6 servers would be 67% busy, and 7 are 57%. */
-    json_t *summary = shell_json("dve capacity --sim --json --find servers %s " BRIEF "--avatars 400 --movement still "
-                                 "--move-period 100ms --sync interest --alloc bisect --require 'servers.cpu_percent<63'",
-                                 only(OP_MOVE, 1000));
+    json_t *summary =
+        shell_json("dve capacity --sim --json --find servers %s " BRIEF "--avatars 400 --movement still "
+                   "--move-period 100ms --sync interest --alloc bisect --require 'servers.cpu_percent<63'",
+                   only(OP_MOVE, 1000));
     assert_near(number_at(summary, "answer"), 7, 0);
     assert_string_equal(field_string(summary, "limit", ""), "server CPU");
     assert_near(number_at(summary, "machine.error.median"), 0.042, 1e-9);
@@ -130,7 +134,8 @@ static void more_servers_cannot_help_one_dense_crowd(void **state)
     const char *flag = machine("crowd", (struct cpu_costs){.warm = {[OP_MOVE] = 6e5, [OP_PEER_MOVE] = 6e5}});
     const struct outcome outcome =
         shell("dve capacity --sim --find servers %s " ROOM "--avatars 100 --sync interest --hold 0 "
-              "--require 'servers.cpu_percent<50'", flag);
+              "--require 'servers.cpu_percent<50'",
+              flag);
     assert_int_equal(outcome.status, 3);
     assert_contains(outcome.out, "More servers cannot help");
     assert_contains(outcome.out, "dense crowd");
@@ -148,7 +153,8 @@ static void bad_machine_files_are_refused(void **state)
         {"s/}$//", "line 1"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(EDITS); i++) {
-        const struct outcome outcome = shell("sed '%s' good.json >bad.json; dve sim --machine bad.json -o never", EDITS[i][0]);
+        const struct outcome outcome =
+            shell("sed '%s' good.json >bad.json; dve sim --machine bad.json -o never", EDITS[i][0]);
         assert_int_equal(outcome.status, 2);
         assert_contains(outcome.err, EDITS[i][1]);
     }
@@ -161,8 +167,10 @@ static json_t *model_of_moves(double swing, struct error *error)
     json_auto_t *probes = json_array(), *hardware = json_object();
     for (int i = 0; i < 8; i++) {
         const int avatars = 20 + 5 * i;
-        json_array_append_new(probes, json_pack("{ss sf}", "options", text_printf("avatars=%d world=1000 move-period=100ms", avatars),
-                                                "cpu_percent", avatars * 0.02 * (i % 2 ? swing : 1 / swing)));
+        json_array_append_new(probes,
+                              json_pack("{ss sf}", "options",
+                                        text_printf("avatars=%d world=1000 move-period=100ms", avatars),
+                                        "cpu_percent", avatars * 0.02 * (i % 2 ? swing : 1 / swing)));
     }
     return model_build(probes, hardware, (struct trial_progress){0}, error);
 }
@@ -174,7 +182,8 @@ static void steady_probes_make_a_model_and_noisy_ones_none(void **state)
     json_auto_t *file = model_of_moves(1, &error);
     assert_non_null(file);
     assert_int_equal(json_dump_file(file, scratch_path("fitted.json"), 0), 0);
-    json_t *summary = shell_json("dve sim --json --machine fitted.json " BRIEF "--servers 1 --avatars 42 --world 1000 --aoi 50 --move-period 100ms");
+    json_t *summary = shell_json("dve sim --json --machine fitted.json " BRIEF
+                                 "--servers 1 --avatars 42 --world 1000 --aoi 50 --move-period 100ms");
     assert_near(number_at(summary, "servers.0.cpu_percent"), 42 * 0.02, 0.08);
     assert_null(model_of_moves(1.6, &error));
     assert_contains(error.message, "too noisy");

@@ -37,7 +37,9 @@ static void add_heading(struct page *page, const json_t *summary)
     const json_t *sentences = field_at(summary, "verdict"),
                  *first = json_array_get(field_at(summary, "steps"), 0);
     const char *headline = json_string_value(json_array_get(sentences, 0));
-    const char *kind = field_at(summary, "machine") ? "Predicted capacity" : field_is_true(summary, "simulated") ? "Simulated capacity search" : "Capacity search";
+    const char *kind = field_at(summary, "machine")          ? "Predicted capacity"
+                       : field_is_true(summary, "simulated") ? "Simulated capacity search"
+                                                             : "Capacity search";
     if (!strcmp(subject_of(summary), "servers"))
         page_title(page, kind, "The fewest servers for %s avatars", SHOWN(first, "avatars"));
     else

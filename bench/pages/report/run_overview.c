@@ -118,7 +118,8 @@ static void add_verdict(struct page *page, const json_t *summary)
                     "Latencies are 0, since the simulated network has no delay unless --delay gives it one.");
     g_autofree char *predicted = machine_mark_text(field_at(summary, "machine"));
     if (predicted)
-        page_remark(page, json_array_size(field_at(summary, "machine.outside")) ? TONE_WARNING : TONE_PLAIN, "%s", predicted);
+        page_remark(page, json_array_size(field_at(summary, "machine.outside")) ? TONE_WARNING : TONE_PLAIN,
+                    "%s", predicted);
     page_remarks(page, TONE_PLAIN, field_at(summary, "notes"));
 }
 
@@ -142,8 +143,9 @@ static void add_tiles(struct page *page, const json_t *summary)
                   "found in %s ms on average", SHOWN(summary, "view.discovery_ms.mean"));
     }
     if (!field_is_true(summary, "simulated") || field_at(summary, "machine"))
-        page_tile(page, field_at(summary, "machine") ? "Busiest server, predicted" : "Busiest server", results_overall(summary, "cpu_percent", OVERALL_MOST), "% CPU",
-                  "mean %s%%", readable(results_overall(summary, "cpu_percent", OVERALL_MEAN)).text);
+        page_tile(page, field_at(summary, "machine") ? "Busiest server, predicted" : "Busiest server",
+                  results_overall(summary, "cpu_percent", OVERALL_MOST), "% CPU", "mean %s%%",
+                  readable(results_overall(summary, "cpu_percent", OVERALL_MEAN)).text);
     if (field_at(summary, "load"))
         page_tile(page, "Load imbalance", field_number(summary, "load.imbalance"), "times the mean",
                   "%s is busiest; %s over capacity", field_string(summary, "load.busiest", "none"),
@@ -201,7 +203,8 @@ static void add_servers(struct page *page, const json_t *summary)
     }
     block_caption(table, "Measured from %g s to %g s. %s A dash is a figure that was not measured.",
                   field_number(summary, "window.start_s"), field_number(summary, "window.end_s"),
-                  field_at(summary, "machine") ? "CPU is predicted, and 100% is one core." : simulated
+                  field_at(summary, "machine") ? "CPU is predicted, and 100% is one core."
+                  : simulated
                       ? "A simulation has no CPU figures, and its times are those of the virtual network."
                       : "100% CPU is one core; in the last row, CPU and hold are means over servers.");
 }

@@ -75,7 +75,11 @@ bool run_page(struct page *page, const json_t *summary, const char *folder, stru
     if (!scenario)
         return false;
     const double end = fmin(fmax(field_number(summary, "window.end_s"), 0), nanos_to_seconds(TIME_LIMIT));
-    run_heading(page, field_at(summary, "machine") ? "Simulated run, with CPU predicted" : field_is_true(summary, "simulated") ? "Simulated run" : "Live run", scenario);
+    run_heading(page,
+                field_at(summary, "machine")          ? "Simulated run, with CPU predicted"
+                : field_is_true(summary, "simulated") ? "Simulated run"
+                                                      : "Live run",
+                scenario);
     run_overview(page, summary);
     run_view(page, summary);
     if (end > 0)

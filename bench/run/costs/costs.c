@@ -22,7 +22,8 @@ const struct cpu_costs TYPICAL_COSTS = {
 double coldness(enum working_set set, double size)
 {
     /* Each takes a few megabytes, which is between a core's own cache and the shared one. */
-    static const double HALF_COLD[SET_KINDS] = {[SET_SOCKETS] = 1500, [SET_AVATARS] = 20000, [SET_VIEWS] = 100000};
+    static const double HALF_COLD[SET_KINDS] = {
+        [SET_SOCKETS] = 1500, [SET_AVATARS] = 20000, [SET_VIEWS] = 100000};
     return set == SET_NONE ? 0 : size / (size + HALF_COLD[set]);
 }
 

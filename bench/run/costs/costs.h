@@ -14,19 +14,19 @@ enum working_set {
 
 /* X(CONSTANT, name in files, working set, typical nanoseconds, typical addition when cold) */
 #define OPERATIONS(X) \
-    X(PASS, pass, NONE, 1500, 0)                       /* one turn of the event loop */ \
-    X(INPUT_WAKE_UP, input_wake_up, NONE, 6000, 0)     /* by a packet */ \
-    X(TIMER_WAKE_UP, timer_wake_up, NONE, 6000, 0)     /* by a deadline, or after the input interval */ \
-    X(LONG_SLEEP, long_sleep, NONE, 6000, 0)           /* what a wake-up adds once the core has gone cold */ \
-    X(SENDING_PASS, sending_pass, NONE, 3000, 0)       /* the first send of a pass, which may wake a reader */ \
+    X(PASS, pass, NONE, 1500, 0)                   /* one turn of the event loop */ \
+    X(INPUT_WAKE_UP, input_wake_up, NONE, 6000, 0) /* by a packet */ \
+    X(TIMER_WAKE_UP, timer_wake_up, NONE, 6000, 0) /* by a deadline, or after the input interval */ \
+    X(LONG_SLEEP, long_sleep, NONE, 6000, 0)       /* what a wake-up adds once the core has gone cold */ \
+    X(SENDING_PASS, sending_pass, NONE, 3000, 0)   /* the first send of a pass, which may wake a reader */ \
     X(DATAGRAM_IN, datagram_in, SOCKETS, 700, 400) \
     X(DATAGRAM_OUT, datagram_out, SOCKETS, 2000, 1500) \
-    X(DATAGRAM_IN_RUN, datagram_in_run, NONE, 150, 0)  /* either way: one that follows another in a run */ \
+    X(DATAGRAM_IN_RUN, datagram_in_run, NONE, 150, 0) /* either way: one that follows another in a run */ \
     X(STREAM_READ, stream_read, SOCKETS, 1500, 1000) \
     X(STREAM_WRITE, stream_write, SOCKETS, 4000, 2000) \
-    X(BYTE, byte, NONE, 0.15, 0)                       /* either way */ \
+    X(BYTE, byte, NONE, 0.15, 0) /* either way */ \
     X(MOVE, move, AVATARS, 150, 150) \
-    X(DELIVERY, delivery, SOCKETS, 8, 40)              /* with its ACK */ \
+    X(DELIVERY, delivery, SOCKETS, 8, 40) /* with its ACK */ \
     X(PEER_MOVE, peer_move, AVATARS, 150, 150) \
     X(MESH_RECORD, mesh_record, NONE, 60, 0) \
     X(SNAPSHOT, snapshot, VIEWS, 500, 500) \

@@ -27,7 +27,8 @@ const char *machine_mode_key(enum replication_mode mode)
     return mode == REPLICATION_SNAPSHOT ? "snapshot" : "forward";
 }
 
-static bool read_cost(const json_t *file, enum operation op, const char *term, double *cost, struct error *error)
+static bool read_cost(const json_t *file, enum operation op, const char *term, double *cost,
+                      struct error *error)
 {
     g_autofree char *path = g_strjoin(".", "costs_us", OPERATION_NAMES[op], term, NULL);
     const double given = field_number(file, path);
@@ -41,7 +42,8 @@ static bool read_document(const json_t *file, struct cpu_costs *costs, struct er
     if (!field_is(file, "kind", "machine"))
         return error_input(error, "it is not a machine file; `dve calibrate` writes one");
     if (field_integer(file, "format") != MACHINE_FORMAT)
-        return error_input(error, "this release reads only format %d; run `dve calibrate` again", MACHINE_FORMAT);
+        return error_input(error, "this release reads only format %d; run `dve calibrate` again",
+                           MACHINE_FORMAT);
     if (!(field_number(file, "error.median") >= 0 && field_number(file, "error.worst") >= 0))
         return error_input(error, "it lacks error.median or error.worst, which every prediction shows");
     *costs = (struct cpu_costs){0};

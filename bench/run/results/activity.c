@@ -48,7 +48,8 @@ static bool knows_cpu(const struct collection *collection, const struct saved_pa
     return !part->simulated || cpu_is_predicted(collection, part);
 }
 
-/* Without a machine file a simulated server is busy only with its `work`, and the parts of 0.2.0 did not count the time. */
+/* Without a machine file a simulated server is busy only with its `work`, and the parts of 0.2.0 did not
+ * count the time. */
 static bool knows_busy_time(const struct collection *collection, const struct saved_part *part)
 {
     return (knows_cpu(collection, part) || collection->scenario->work) &&
@@ -57,8 +58,8 @@ static bool knows_busy_time(const struct collection *collection, const struct sa
 }
 
 /* `before` is NULL for a server's first sample. */
-static void write_row(FILE *series, bool simulated, bool has_cpu, bool knows_busy, const struct sample *before,
-                      const struct sample *sample)
+static void write_row(FILE *series, bool simulated, bool has_cpu, bool knows_busy,
+                      const struct sample *before, const struct sample *sample)
 {
     char row[(COUNT_OF(COUNT_COLUMNS) + 8) * (NUMBER_TEXT_SIZE + 2)];
     char *out = seconds_write(row, (sample->time + MILLISECOND / 2) / MILLISECOND * MILLISECOND);
@@ -173,7 +174,8 @@ static bool survey_part(const struct collection *collection, const struct saved_
             sample = &predicted;
         }
         if (part->final.role == ROLE_SERVER)
-            write_row(series, part->simulated, knows_cpu(collection, part), knows_busy, i ? &before : NULL, sample);
+            write_row(series, part->simulated, knows_cpu(collection, part), knows_busy, i ? &before : NULL,
+                      sample);
         /* A drained server lingers for late ACKs, and those idle seconds would thin out its rates. */
         if (i && tally.drained == NEVER)
             tally_interval(&tally, collection->window, &before, sample);

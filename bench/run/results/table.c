@@ -348,7 +348,9 @@ void results_print(const json_t *summary, FILE *out)
     fprintf(out, "%s avatars on %s servers, sync %s, alloc %s, %s: %g s %s%s\n\n", COUNT("scenario.avatars"),
             COUNT("scenario.servers"), text(summary, "scenario.sync"), text(summary, "scenario.alloc"),
             text(summary, "scenario.transport"), round(field_number(summary, "window.seconds") * 1000) / 1000,
-            field_at(summary, "machine") ? "simulated, with CPU predicted" : field_is_true(summary, "simulated") ? "simulated" : "measured",
+            field_at(summary, "machine")          ? "simulated, with CPU predicted"
+            : field_is_true(summary, "simulated") ? "simulated"
+                                                  : "measured",
             field_is_true(summary, "interrupted") ? ", then interrupted" : "");
     print_servers(summary, out);
     if (json_array_size(field_at(summary, "classes")))

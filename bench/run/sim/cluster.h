@@ -26,7 +26,7 @@ struct cluster_settings {
     const struct scenario *scenario; /* must outlive the cluster */
     struct cluster_hooks *hooks;
     uint32_t bots_processes;
-    nanos stream_lag; /* as network_new() takes it */
+    nanos stream_lag;              /* as network_new() takes it */
     const struct cpu_costs *costs; /* NULL if computing takes no time; must outlive the cluster */
 };
 

@@ -29,7 +29,8 @@ static const struct charge BOTS_CHARGES[] = {
     {COUNT_DELIVERIES, OP_DELIVERY, OP_UPDATE},
 };
 
-struct meter *meter_new(const struct cpu_costs *costs, const struct scenario *scenario, const struct core *core)
+struct meter *meter_new(const struct cpu_costs *costs, const struct scenario *scenario,
+                        const struct core *core)
 {
     struct meter *meter = NEW(struct meter);
     *meter = (struct meter){costs, scenario, core, core->measures.role == ROLE_BOTS};
@@ -100,7 +101,8 @@ nanos meter_collect(struct meter *meter)
 void meter_refresh(struct meter *meter, nanos run_time)
 {
     const struct measures *measures = &meter->core->measures;
-    for (int op = 0; run_time > 0 && window_holds(measures->counters.window, run_time - 1) && op < OP_KINDS; op++) {
+    for (int op = 0; run_time > 0 && window_holds(measures->counters.window, run_time - 1) && op < OP_KINDS;
+         op++) {
         meter->measured.warm[op] += meter->recent[op];
         meter->measured.cold[op] += meter->recent[op] * meter->coldness[OPERATION_SETS[op]];
     }

@@ -31,7 +31,8 @@ struct meter {
     } in, out;
 };
 
-struct meter *meter_new(const struct cpu_costs *costs, const struct scenario *scenario, const struct core *core);
+struct meter *meter_new(const struct cpu_costs *costs, const struct scenario *scenario,
+                        const struct core *core);
 
 static inline void meter_count(struct meter *meter, enum operation operation, double times)
 {

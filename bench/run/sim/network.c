@@ -86,7 +86,8 @@ static void begin_pass(struct node *node)
     if (node->next_look > node->busy_until)
         meter_wake_up(node->meter, OP_TIMER_WAKE_UP, node->next_look - node->busy_until);
     if (now > waiting_since)
-        meter_wake_up(node->meter, has_input(node) ? OP_INPUT_WAKE_UP : OP_TIMER_WAKE_UP, now - waiting_since);
+        meter_wake_up(node->meter, has_input(node) ? OP_INPUT_WAKE_UP : OP_TIMER_WAKE_UP,
+                      now - waiting_since);
     node->woke = now + (nanos)node->meter->owed;
     node->passes++;
 }

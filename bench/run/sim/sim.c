@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "bench/run/check/check.h"
-#include "bench/run/sim/watchdog.h"
 #include "bench/run/costs/machine_file.h"
+#include "bench/run/sim/watchdog.h"
 #include "bench/support/interrupts/interrupts.h"
 #include "bench/support/output/folder.h"
 #include "bench/support/progress/progress.h"
@@ -22,7 +22,7 @@ struct sim {
     const struct sim_request *request;
     const char *folder;
     struct cpu_costs costs; /* if the scenario names a machine */
-    struct error failure; /* the first part that could not be written */
+    struct error failure;   /* the first part that could not be written */
 };
 
 /* One daemon's part, behind a journal that also shows its events to the observer. */
@@ -145,7 +145,8 @@ static void simulate(struct sim *sim)
     const struct sim_request *request = sim->request;
     struct sim_observer *observer = request->observer;
     struct progress *progress = request->quiet ? NULL : progress_new("simulating");
-    struct cluster *cluster = cluster_new(&(struct cluster_settings){request->scenario, &sim->hooks, 1, .costs = request->scenario->machine ? &sim->costs : NULL});
+    struct cluster *cluster = cluster_new(&(struct cluster_settings){
+        request->scenario, &sim->hooks, 1, .costs = request->scenario->machine ? &sim->costs : NULL});
     if (observer && observer->begin)
         observer->begin(observer, cluster, sim->folder);
     bool stopping = false;

@@ -61,7 +61,8 @@ static bool note_hardware(struct calibration *calibration, const json_t *run, st
                 json_pack("{sO ss sO? ss}", "host", field_at(host, "name"), "cpu", cpu, "cores",
                           field_at(host, "cores"), "network", runs_daemon(host, "bots") ? "loopback" : "LAN");
         if (!field_is(calibration->hardware, "cpu", cpu))
-            return error_input(error, "the servers' hosts differ, with %s and %s; calibrate each kind by itself",
+            return error_input(error,
+                               "the servers' hosts differ, with %s and %s; calibrate each kind by itself",
                                field_string(calibration->hardware, "cpu", ""), cpu);
     }
     return true;
@@ -76,9 +77,10 @@ static bool measure(struct calibration *calibration, const struct probe_world *w
         g_autofree char *options = probe_options(world, slowdown);
         struct scenario *scenario = probe_scenario(options, error);
         json_auto_t *run =
-            scenario ? trial_run(&(struct trial_request){scenario, &calibration->request->launch, out, progress},
-                                 error)
-                     : NULL;
+            scenario
+                ? trial_run(&(struct trial_request){scenario, &calibration->request->launch, out, progress},
+                            error)
+                : NULL;
         scenario_free(scenario);
         tree_remove(out);
         if (!run || !note_hardware(calibration, run, error))
@@ -103,15 +105,16 @@ static bool measure_all(struct calibration *calibration, struct progress *line, 
     const double step = LIVE_PART / worlds->len;
     for (guint i = 0, failed = 0; i < worlds->len; i++) {
         g_autofree char *detail = g_strdup_printf("probe %u of %u", i + 1, worlds->len);
-        if (measure(calibration, worlds->pdata[i], (struct trial_progress){line, i * step, (i + 1) * step, detail},
-                    error))
+        if (measure(calibration, worlds->pdata[i],
+                    (struct trial_progress){line, i * step, (i + 1) * step, detail}, error))
             continue;
         /* If not even the first world starts, the hosts or the launch options are at fault. */
         if (error->status == STATUS_INTERRUPTED || !calibration->hardware)
             return false;
         if (++failed > MOST_FAILED_SHARE * worlds->len)
-            return error_context(error, "this machine is too noisy or too small to calibrate: %u of %u probes failed",
-                                 failed, i + 1);
+            return error_context(
+                error, "this machine is too noisy or too small to calibrate: %u of %u probes failed", failed,
+                i + 1);
         progress_hide(line);
         fprintf(stderr, "dve: %s is left out: %s\n", detail, error->message);
     }
@@ -155,9 +158,10 @@ char *calibrate_table(const json_t *file)
                                             readable(field_number(cost, "cold")).text, NULL});
     }
     sheet_append_text(cells, text);
-    g_string_append_printf(text,
-                           "\nEach probe's CPU, predicted from the others, was off by %.1f%% at the median and "
-                           "%.1f%% at worst.\n",
-                           100 * field_number(file, "error.median"), 100 * field_number(file, "error.worst"));
+    g_string_append_printf(
+        text,
+        "\nEach probe's CPU, predicted from the others, was off by %.1f%% at the median and "
+        "%.1f%% at worst.\n",
+        100 * field_number(file, "error.median"), 100 * field_number(file, "error.worst"));
     return g_string_free(text, FALSE);
 }

@@ -72,9 +72,13 @@ static bool observe(const json_t *probe, const struct cpu_costs *costs, struct o
         return false;
     *observation = (struct observation){.cpu = field_number(probe, "cpu_percent") / 100 * scenario->servers *
                                                (double)scenario->duration};
-    struct replay replay = {
-        {begin, turn, end}, {ignore_event}, scenario, &observation->operations, &extents[scenario->replication]};
-    struct cluster *cluster = cluster_new(&(struct cluster_settings){scenario, &replay.hooks, 1, .costs = costs});
+    struct replay replay = {{begin, turn, end},
+                            {ignore_event},
+                            scenario,
+                            &observation->operations,
+                            &extents[scenario->replication]};
+    struct cluster *cluster =
+        cluster_new(&(struct cluster_settings){scenario, &replay.hooks, 1, .costs = costs});
     while (cluster_step(cluster) && cluster_run_time(cluster) <= scenario_window(scenario).end)
         continue;
     cluster_free(cluster);
@@ -100,17 +104,19 @@ static json_t *document(const json_t *probes, const json_t *hardware, const stru
     }
     const double median = median_magnitude(errors, count);
     if (median > MOST_MEDIAN_ERROR || wild > MOST_WILD_SHARE * (double)count) {
-        error_failed(error,
-                     "this machine is too noisy to calibrate: held-out probes were off by %.0f%% at the median, "
-                     "and %.0f of %zu by over %.0f%%; stop other programs, and try again",
-                     100 * median, wild, count, 100 * WILD_ERROR);
+        error_failed(
+            error,
+            "this machine is too noisy to calibrate: held-out probes were off by %.0f%% at the median, "
+            "and %.0f of %zu by over %.0f%%; stop other programs, and try again",
+            100 * median, wild, count, 100 * WILD_ERROR);
         return NULL;
     }
     return json_pack("{si ss ss sO s{sf sf} s{so so} so sO}", "format", MACHINE_FORMAT, "kind", "machine",
                      "version", DVE_VERSION, "hardware", hardware, "error", "median", three_decimals(median),
                      "worst", three_decimals(worst), "probed", machine_mode_key(REPLICATION_FORWARD),
                      extent_json(&extents[REPLICATION_FORWARD]), machine_mode_key(REPLICATION_SNAPSHOT),
-                     extent_json(&extents[REPLICATION_SNAPSHOT]), "costs_us", costs_json(costs), "probes", listed);
+                     extent_json(&extents[REPLICATION_SNAPSHOT]), "costs_us", costs_json(costs), "probes",
+                     listed);
 }
 
 json_t *model_build(const json_t *probes, const json_t *hardware, struct trial_progress progress,

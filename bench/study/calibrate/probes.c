@@ -65,9 +65,10 @@ char *probe_options(const struct probe_world *world, unsigned slowdown)
 struct scenario *probe_scenario(const char *options, struct error *error)
 {
     /* Nothing is scored and little logged, which spares the bots and changes nothing for a server. */
-    g_autofree char *all = g_strdup_printf("servers=1 aoi=%g movement=roam speed=5 sync=interest warmup=700ms "
-                                           "duration=1s score=0 log-resolution=10s %s",
-                                           AOI, options);
+    g_autofree char *all =
+        g_strdup_printf("servers=1 aoi=%g movement=roam speed=5 sync=interest warmup=700ms "
+                        "duration=1s score=0 log-resolution=10s %s",
+                        AOI, options);
     g_auto(GStrv) settings = g_strsplit(g_strstrip(all), " ", -1);
     g_autoptr(scenario_draft) draft = draft_new();
     for (char **setting = settings; *setting; setting++) {

@@ -64,7 +64,8 @@ uint32_t steps_bots_per_socket(const struct capacity_request *request, const str
     const bool only_counts =
         !find_requirement(request, "^(?!servers\\..*(deliveries_per_s|moves_per_s|avatars)$|load\\.)");
     /* With a machine file, a simulation stands for the live search. */
-    return request->simulated && !given->machine && (packets_matter || !only_counts) ? 1 : given->bots_per_socket;
+    return request->simulated && !given->machine && (packets_matter || !only_counts) ? 1
+                                                                                     : given->bots_per_socket;
 }
 
 static uint32_t default_most(const struct capacity_request *request, const struct scenario *given)

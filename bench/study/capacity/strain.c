@@ -9,7 +9,8 @@
 
 struct strain strain_of(const requirements *required, const json_t *summary)
 {
-    struct strain strain = {0, verdict_read(summary).lost_share, results_overall(summary, "hold_ms", OVERALL_MOST),
+    struct strain strain = {0, verdict_read(summary).lost_share,
+                            results_overall(summary, "hold_ms", OVERALL_MOST),
                             results_overall(summary, "deliveries_per_s", OVERALL_SUM)};
     for (size_t i = 0; i < required->count; i++) {
         const struct requirement *requirement = &required->items[i];
@@ -17,7 +18,8 @@ struct strain strain_of(const requirements *required, const json_t *summary)
         const double over = (verdict.worst.value - requirement->limit) * (requirement->above ? -1 : 1);
         /* A figure that is null, such as a round trip that never ended, is as far off as can be. */
         if (!verdict.met)
-            strain.excess = fmax(strain.excess, isnan(over) ? INFINITY : over / (fabs(requirement->limit) ?: 1));
+            strain.excess =
+                fmax(strain.excess, isnan(over) ? INFINITY : over / (fabs(requirement->limit) ?: 1));
     }
     return strain;
 }
@@ -25,5 +27,6 @@ struct strain strain_of(const requirements *required, const json_t *summary)
 bool strain_has_eased(struct strain earlier, struct strain later)
 {
     return later.excess < CLEARLY * earlier.excess || later.lost_share < CLEARLY * earlier.lost_share ||
-           later.hold_ms < CLEARLY * earlier.hold_ms || earlier.deliveries_per_s < CLEARLY * later.deliveries_per_s;
+           later.hold_ms < CLEARLY * earlier.hold_ms ||
+           earlier.deliveries_per_s < CLEARLY * later.deliveries_per_s;
 }

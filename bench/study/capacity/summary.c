@@ -56,9 +56,9 @@ json_t *capacity_step_json(const struct capacity_request *request, uint32_t size
                             figure_json(results_overall(run, figure->path, figure->overall)));
     json_object_update_new(
         step, json_pack("{so so sO* sO*}", "interserver_bytes_per_s",
-                        figure_json(results_overall(run, "interserver_bytes_per_s", OVERALL_MOST)), "peak_avatars",
-                        count_json(results_overall(run, "peak_avatars", OVERALL_MOST)), "per_client",
-                        field_at(run, "per_client"), "machine", field_at(run, "machine")));
+                        figure_json(results_overall(run, "interserver_bytes_per_s", OVERALL_MOST)),
+                        "peak_avatars", count_json(results_overall(run, "peak_avatars", OVERALL_MOST)),
+                        "per_client", field_at(run, "per_client"), "machine", field_at(run, "machine")));
     return step;
 }
 
@@ -76,7 +76,9 @@ const struct probe *capacity_plateau(const struct capacity_record *record)
         if (search->probes[i].size * PLATEAU_GROWTH <= search->probes[last].size)
             earlier = &search->probes[i];
     }
-    return earlier && !strain_has_eased(record->strains[earlier - search->probes], record->strains[last]) ? earlier : NULL;
+    return earlier && !strain_has_eased(record->strains[earlier - search->probes], record->strains[last])
+               ? earlier
+               : NULL;
 }
 
 struct conclusion {
@@ -145,22 +147,25 @@ static struct readable bit_rate(double bytes_per_s)
     const double bits = 8 * bytes_per_s;
     const int thousands = bits >= 1e9 ? 3 : bits >= 1e6 ? 2 : 1;
     struct readable rate;
-    snprintf(rate.text, sizeof rate.text, "%.30s %cbit/s", readable(bits / pow(1000, thousands)).text, " kMG"[thousands]);
+    snprintf(rate.text, sizeof rate.text, "%.30s %cbit/s", readable(bits / pow(1000, thousands)).text,
+             " kMG"[thousands]);
     return rate;
 }
 
 static void describe_bandwidth(const json_t *step, json_t *verdict)
 {
     if (field_number(step, "per_client.down_bytes_per_s.mean") >= 0)
-        json_array_append_new(verdict, json_sprintf("A player receives %s (p99: %s) and sends %s, with headers.",
-                                                    bit_rate(field_number(step, "per_client.down_bytes_per_s.mean")).text,
-                                                    bit_rate(field_number(step, "per_client.down_bytes_per_s.p99")).text,
-                                                    bit_rate(field_number(step, "per_client.up_bytes_per_s.mean")).text));
+        json_array_append_new(
+            verdict, json_sprintf("A player receives %s (p99: %s) and sends %s, with headers.",
+                                  bit_rate(field_number(step, "per_client.down_bytes_per_s.mean")).text,
+                                  bit_rate(field_number(step, "per_client.down_bytes_per_s.p99")).text,
+                                  bit_rate(field_number(step, "per_client.up_bytes_per_s.mean")).text));
     if (field_number(step, "client_bytes_per_s") >= 0)
-        json_array_append_new(verdict,
-                              json_sprintf("A server sends up to %s to players and %s to other servers, without headers.",
-                                           bit_rate(field_number(step, "client_bytes_per_s")).text,
-                                           bit_rate(field_number(step, "interserver_bytes_per_s")).text));
+        json_array_append_new(
+            verdict,
+            json_sprintf("A server sends up to %s to players and %s to other servers, without headers.",
+                         bit_rate(field_number(step, "client_bytes_per_s")).text,
+                         bit_rate(field_number(step, "interserver_bytes_per_s")).text));
 }
 
 static json_t *explain_plateau(const struct conclusion *conclusion)
@@ -168,12 +173,15 @@ static json_t *explain_plateau(const struct conclusion *conclusion)
     const double before = field_number(conclusion->plateau, "peak_avatars"),
                  after = field_number(conclusion->limit, "peak_avatars");
     if (conclusion->cause == CAUSE_REQUIREMENT)
-        return json_string("That figure does not follow the number of servers; change the world or the limit.");
+        return json_string(
+            "That figure does not follow the number of servers; change the world or the limit.");
     if (after > before / 2)
-        return json_sprintf("One server still has %s avatars: the strategy does not split that crowd. Try another --alloc.",
-                            readable(after).text);
-    return json_string("The avatars are shared out, but the busiest server's work is not: in a dense crowd, each "
-                       "server needs every move. Thin the crowd, or send less of it.");
+        return json_sprintf(
+            "One server still has %s avatars: the strategy does not split that crowd. Try another --alloc.",
+            readable(after).text);
+    return json_string(
+        "The avatars are shared out, but the busiest server's work is not: in a dense crowd, each "
+        "server needs every move. Thin the crowd, or send less of it.");
 }
 
 /* The mark of the step on which the answer rests; NULL unless CPU was predicted. */
@@ -222,9 +230,10 @@ static json_t *verdict_of(const struct capacity_request *request, const struct c
                                                     "update, as --work says, and no time on anything else.",
                                                     units_time_text(record->given->work).text));
     else if (request->simulated)
-        json_array_append_new(verdict,
-                              json_string("Without --machine or --work, simulated servers never run out of CPU: only the "
-                                          "given limits and missed deliveries bound them."));
+        json_array_append_new(
+            verdict,
+            json_string("Without --machine or --work, simulated servers never run out of CPU: only the "
+                        "given limits and missed deliveries bound them."));
     return verdict;
 }
 
@@ -237,8 +246,8 @@ json_t *capacity_summary(const struct capacity_request *request, const struct ca
     const json_t *fixed = conclusion.best ? conclusion.best : json_array_get(record->steps, 0);
     json_t *answer = field_at(conclusion.best, subject(request));
     const char *bound = request->finds_servers ? "upper" : "lower";
-    return json_pack("{si ss ss ss ss sb sb sb so sb sO? sO? sO? ss? ss? sO? so s[II] sf si sb sO* sO}", "format",
-                     SUMMARY_FORMAT, "kind", "capacity", "version", DVE_VERSION, "replication",
+    return json_pack("{si ss ss ss ss sb sb sb so sb sO? sO? sO? ss? ss? sO? so s[II] sf si sb sO* sO}",
+                     "format", SUMMARY_FORMAT, "kind", "capacity", "version", DVE_VERSION, "replication",
                      record->given->replication == REPLICATION_SNAPSHOT ? "snapshot" : "forward", "find",
                      subject(request), "simulated", request->simulated, "interrupted", record->interrupted,
                      "valid", valid, "problems", problems, "passed", conclusion.best != NULL, "answer",
@@ -249,7 +258,8 @@ json_t *capacity_summary(const struct capacity_request *request, const struct ca
                      field_at(conclusion.limit, subject(request)), "verdict",
                      verdict_of(request, record, &conclusion), "range", (json_int_t)record->search.least,
                      (json_int_t)record->search.most, "precision", request->precision, "bots_per_socket",
-                     (int)steps_bots_per_socket(request, record->given), "more_servers_cannot_help", conclusion.plateau != NULL, "machine", machine_of(&conclusion), "steps", record->steps);
+                     (int)steps_bots_per_socket(request, record->given), "more_servers_cannot_help",
+                     conclusion.plateau != NULL, "machine", machine_of(&conclusion), "steps", record->steps);
 }
 
 static void add_number(sheet *cells, double value, bool is_exact)
@@ -270,7 +280,9 @@ static sheet *steps_sheet(const json_t *summary, bool is_exact)
     for (size_t i = 0; i < COUNT_OF(FIGURES); i++)
         if (is_exact || results_have_figure(summary, FIGURES[i].path))
             sheet_cell(cells, "%s%s", is_exact ? FIGURES[i].key : FIGURES[i].title,
-                   !is_exact && field_at(summary, "machine") && !strcmp(FIGURES[i].key, "cpu_percent") ? ", predicted" : "");
+                       !is_exact && field_at(summary, "machine") && !strcmp(FIGURES[i].key, "cpu_percent")
+                           ? ", predicted"
+                           : "");
     for_each_item (step, field_at(summary, "steps")) {
         sheet_row(cells);
         sheet_cell(cells, "%s", field_string(step, "cause", "pass"));

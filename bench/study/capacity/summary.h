@@ -9,9 +9,9 @@
 struct capacity_record {
     const struct scenario *given;
     struct search search;
-    enum cause causes[SEARCH_STEP_LIMIT]; /* by probe */
+    enum cause causes[SEARCH_STEP_LIMIT];     /* by probe */
     struct strain strains[SEARCH_STEP_LIMIT]; /* likewise */
-    json_t *steps;                        /* likewise, from capacity_step_json() */
+    json_t *steps;                            /* likewise, from capacity_step_json() */
     bool interrupted;
 };
 

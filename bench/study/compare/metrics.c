@@ -94,13 +94,12 @@ static bool add_metric(metrics *all, const char *name, struct error *error)
     return metric->reduction || error_context(error, "--metric %s", metric->name);
 }
 
-bool metrics_choose(const struct compare_request *request, unsigned replications, bool predicts_cpu, metrics *all,
-                    struct error *error)
+bool metrics_choose(const struct compare_request *request, unsigned replications, bool predicts_cpu,
+                    metrics *all, struct error *error)
 {
     const unsigned modes = 1u << request->mode | (predicts_cpu ? LIVE : 0);
     for (const struct usual *usual = USUAL; !request->metrics && usual < USUAL + COUNT_OF(USUAL); usual++)
-        if (usual->modes & modes &&
-            (!usual->replications || usual->replications & replications) &&
+        if (usual->modes & modes && (!usual->replications || usual->replications & replications) &&
             !add_metric(all, usual->name, error))
             return false;
     g_autofree char *list = request->metrics ? g_strjoinv(",", request->metrics) : g_strdup("");

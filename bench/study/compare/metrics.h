@@ -17,8 +17,8 @@ typedef ARRAY(struct metric) metrics;
 
 /* Those asked for, or the mode's usual ones. `replications` has a bit for each replication_mode among the
  * variants. Clear `all` whatever the result. */
-bool metrics_choose(const struct compare_request *request, unsigned replications, bool predicts_cpu, metrics *all,
-                    struct error *error);
+bool metrics_choose(const struct compare_request *request, unsigned replications, bool predicts_cpu,
+                    metrics *all, struct error *error);
 /* The usual metric of a class of avatars. */
 bool metrics_add_class(metrics *all, const char *name, bool has_snapshots, struct error *error);
 void metrics_clear(metrics *all);

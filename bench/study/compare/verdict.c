@@ -104,7 +104,8 @@ static void describe_caveats(const json_t *summary, const json_t *variant, json_
     }
 }
 
-/* Once, if it is the same for all. Of a variant's runs, the one that is farthest outside the probes speaks. */
+/* Once, if it is the same for all. Of a variant's runs, the one that is farthest outside the probes speaks.
+ */
 static void describe_machines(const json_t *variants, json_t *sentences)
 {
     json_auto_t *each = json_array();
@@ -113,7 +114,8 @@ static void describe_machines(const json_t *variants, json_t *sentences)
     for_each_numbered (index, variant, variants) {
         const json_t *mark = NULL;
         for_each_item (run, field_at(variant, "runs"))
-            if (!mark || json_array_size(field_at(run, "machine.outside")) > json_array_size(field_at(mark, "outside")))
+            if (!mark || json_array_size(field_at(run, "machine.outside")) >
+                             json_array_size(field_at(mark, "outside")))
                 mark = field_at(run, "machine");
         g_autofree char *text = machine_mark_text(mark);
         if (!index)
@@ -128,8 +130,9 @@ static void describe_machines(const json_t *variants, json_t *sentences)
         json_array_append_new(sentences, json_string(first));
     else
         json_array_extend(sentences, each);
-    json_array_append_new(sentences, json_string("The intervals cover the seeds, and not that error: a smaller "
-                                                 "difference in CPU may not hold live."));
+    json_array_append_new(sentences,
+                          json_string("The intervals cover the seeds, and not that error: a smaller "
+                                      "difference in CPU may not hold live."));
 }
 
 static json_t *overall_sentence(const json_t *summary, enum finding most)
