@@ -19,6 +19,7 @@ enum working_set {
     X(TIMER_WAKE_UP, timer_wake_up, NONE, 6000, 0) /* by a deadline, or after the input interval */ \
     X(LONG_SLEEP, long_sleep, NONE, 6000, 0)       /* what a wake-up adds once the core has gone cold */ \
     X(SENDING_PASS, sending_pass, NONE, 3000, 0)   /* the first send of a pass, which may wake a reader */ \
+    X(AWAITED_SEND, awaited_send, NONE, 1000, 0)   /* what a send adds if its reader is asleep on it */ \
     X(DATAGRAM_IN, datagram_in, SOCKETS, 700, 400) \
     X(DATAGRAM_OUT, datagram_out, SOCKETS, 2000, 1500) \
     X(DATAGRAM_IN_RUN, datagram_in_run, NONE, 150, 0) /* either way: one that follows another in a run */ \

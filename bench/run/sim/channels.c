@@ -103,6 +103,12 @@ static void driver_own(struct driver *driver, channel_id id, void *owner, bool t
         channel->owner = owner;
 }
 
+/* One that works, or sleeps out its input interval, needs no waking. */
+static bool is_waiting(const struct node *node)
+{
+    return node && nanos_max(node->busy_until, node->next_look) <= node->network->now;
+}
+
 static void driver_send(struct driver *driver, channel_id id, const struct endpoint *to, struct bytes bytes)
 {
     const struct node *node = (struct node *)driver;
@@ -110,9 +116,9 @@ static void driver_send(struct driver *driver, channel_id id, const struct endpo
     if (to) {
         memcpy(&id, to->address, sizeof id);
         __builtin_prefetch(&network->channels.items[(uint32_t)id]);
-        if (node->meter)
-            meter_send(node->meter, id, false, bytes.size);
         struct node *far_node = network->nodes.items[to->port];
+        if (node->meter)
+            meter_send(node->meter, id, false, is_waiting(far_node), bytes.size);
         if (!is_blocked(network, node, far_node))
             node_take_arrival(far_node, (struct arrival){id, ARRIVAL_PACKET, (uint32_t)bytes.size},
                               bytes.data);
@@ -120,7 +126,7 @@ static void driver_send(struct driver *driver, channel_id id, const struct endpo
     }
     struct channel *channel = channel_find(network, id);
     if (channel && node->meter)
-        meter_send(node->meter, id, channel->is_stream, bytes.size);
+        meter_send(node->meter, id, channel->is_stream, is_waiting(channel->far_node), bytes.size);
     if (channel && channel->is_stream)
         stream_carry(network, channel, ARRIVAL_PACKET, bytes);
     else if (channel && !is_blocked(network, node, channel->far_node))

@@ -60,18 +60,18 @@ bool meter_datagram_in(struct meter *meter, channel_id channel, size_t size)
     return !is_in_run;
 }
 
-void meter_send(struct meter *meter, channel_id channel, bool is_stream, size_t size)
+void meter_send(struct meter *meter, channel_id channel, bool is_stream, bool is_awaited, size_t size)
 {
     if (meter->out.channel == NO_CHANNEL)
         meter_count(meter, OP_SENDING_PASS, 1);
     meter_count(meter, OP_BYTE, (double)size);
-    if (!is_stream) {
-        meter_count(meter, joins_run(&meter->out, channel, size) ? OP_DATAGRAM_IN_RUN : OP_DATAGRAM_OUT, 1);
-    } else if (meter->out.channel != channel) {
-        /* Frames that follow each other on one stream share a write. */
-        meter->out = (struct batch_end){channel};
-        meter_count(meter, OP_STREAM_WRITE, 1);
+    /* Frames that follow each other on one stream share a write, as full datagrams do. */
+    if (joins_run(&meter->out, channel, is_stream ? PACKET_LIMIT : size)) {
+        meter_count(meter, OP_DATAGRAM_IN_RUN, !is_stream);
+        return;
     }
+    meter_count(meter, is_stream ? OP_STREAM_WRITE : OP_DATAGRAM_OUT, 1);
+    meter_count(meter, OP_AWAITED_SEND, is_awaited);
 }
 
 void meter_end_pass(struct meter *meter)

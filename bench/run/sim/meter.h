@@ -44,7 +44,7 @@ static inline void meter_count(struct meter *meter, enum operation operation, do
 void meter_wake_up(struct meter *meter, enum operation operation, nanos slept);
 /* `channel` names the far end. Returns false for one that came in a run with the one before. */
 bool meter_datagram_in(struct meter *meter, channel_id channel, size_t size);
-void meter_send(struct meter *meter, channel_id channel, bool is_stream, size_t size);
+void meter_send(struct meter *meter, channel_id channel, bool is_stream, bool is_awaited, size_t size);
 void meter_end_pass(struct meter *meter);
 
 /* The time for all that was done since the last call. */

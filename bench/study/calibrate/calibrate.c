@@ -8,9 +8,9 @@
 #include "bench/study/calibrate/probes.h"
 #include "bench/support/interrupts/interrupts.h"
 #include "bench/support/output/fields.h"
+#include "bench/support/output/folder.h"
 #include "bench/support/output/readable.h"
 #include "bench/support/output/sheet.h"
-#include "bench/support/output/tree.h"
 
 #define LIVE_PART 0.85 /* of the time; simulating the probes takes the rest */
 #define LEAST_DONE_SHARE 0.99
