@@ -7,17 +7,6 @@
 /* Beyond this, distances on the plane are more than a ten-thousandth short. */
 #define FAR 100e3
 
-bool entities_own_id(const struct gateway *gateway, uint32_t avatar)
-{
-    return avatar - gateway->outside.first_id < gateway->outside.id_count;
-}
-
-const struct entity *entities_find(const struct gateway *gateway, uint32_t avatar)
-{
-    const uint32_t index = avatar - gateway->outside.first_id;
-    return index < gateway->by_avatar.count ? gateway->by_avatar.items[index] : NULL;
-}
-
 void entities_remove(struct gateway *gateway, const struct entity *entity, nanos now)
 {
     const bool is_joined = outside_find(&gateway->outside, entity->avatar);

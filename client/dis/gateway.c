@@ -1,17 +1,7 @@
 #include <glib.h>
 
 #include "client/dis/state.h"
-#include "common/text/format.h"
 #include "common/text/units.h"
-
-void gateway_hint(struct gateway *gateway, enum hint hint, const char *format, ...)
-{
-    if (gateway->hints_given & 1U << hint)
-        return;
-    gateway->hints_given |= 1U << hint;
-    FORMAT_ARGUMENTS(format, text);
-    gateway->network->say(gateway->network, text);
-}
 
 void gateway_take(struct core *core, struct bytes datagram, nanos now)
 {
@@ -136,7 +126,7 @@ struct core *gateway_new(const struct gateway_settings *settings, struct driver 
         .told = told, .saw = neighbours_saw, .lost = neighbours_lost, .dropping = neighbours_lose_all};
     outside_init(&gateway->outside, handlers, driver, settings->main_address, &settings->secret);
     aging_init(&gateway->entities, sizeof(struct entity), DIS_TIMEOUT);
-    neighbours_init(gateway);
+    aging_init(&gateway->neighbours, sizeof(struct neighbour), DIS_HEARTBEAT);
     core->calls.advance = advance;
     core->calls.finish = finish;
     core->calls.destroy = destroy;

@@ -10,14 +10,6 @@ enum {
     ENTITIES = UINT16_MAX - 2,
 };
 
-struct neighbour {
-    struct aging_entry entry;
-    struct move latest; /* without its payload */
-    nanos heartbeat;    /* the run time in its last one */
-    uint32_t viewers;   /* entities that have it in their picture */
-    uint8_t version, exercise;
-};
-
 static void name_avatar(uint32_t avatar, struct entity_state *state)
 {
     const uint32_t application = avatar / ENTITIES;
@@ -88,7 +80,8 @@ static bool is_news(const struct move *move, const struct move *latest)
  * own network. */
 static const struct entity *viewer_of(const struct gateway *gateway, uint32_t tag, uint32_t avatar)
 {
-    return entities_own_id(gateway, avatar) ? NULL : entities_find(gateway, tag);
+    const bool is_entity = avatar - gateway->outside.first_id < gateway->outside.id_count;
+    return is_entity ? NULL : entities_find(gateway, tag);
 }
 
 static uint64_t key_of(const struct entity *viewer, uint32_t avatar)
@@ -151,9 +144,4 @@ void neighbours_finish(struct gateway *gateway, nanos now)
     struct neighbour *neighbour;
     while ((neighbour = aging_expired(&gateway->neighbours, NEVER)))
         deactivate(gateway, neighbour, now);
-}
-
-void neighbours_init(struct gateway *gateway)
-{
-    aging_init(&gateway->neighbours, sizeof(struct neighbour), DIS_HEARTBEAT);
 }

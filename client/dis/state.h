@@ -18,6 +18,14 @@ struct entity {
     nanos stays_until; /* without another PDU */
 };
 
+struct neighbour {
+    struct aging_entry entry;
+    struct move latest; /* without its payload */
+    nanos heartbeat;    /* the run time in its last one */
+    uint32_t viewers;   /* entities that have it in their picture */
+    uint8_t version, exercise;
+};
+
 /* Each is said once. */
 enum hint {
     HINT_ORIGIN,
@@ -46,22 +54,19 @@ struct gateway {
     struct aging_table neighbours;    /* by exercise and avatar; one expires when its heartbeat is due */
 };
 
-/* gateway.c */
+/* state.c */
 void gateway_hint(struct gateway *gateway, enum hint hint, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-
-/* entities.c */
-/* Whether the id is one that entities get, now or in the past. */
-bool entities_own_id(const struct gateway *gateway, uint32_t avatar);
 /* NULL unless that avatar is an entity's. */
 const struct entity *entities_find(const struct gateway *gateway, uint32_t avatar);
+
+/* entities.c */
 /* False if it was skipped. */
 bool entities_take(struct gateway *gateway, const struct entity_state *state, nanos now);
 void entities_remove(struct gateway *gateway, const struct entity *entity, nanos now);
 nanos entities_advance(struct gateway *gateway, nanos now);
 
 /* neighbours.c */
-void neighbours_init(struct gateway *gateway);
 /* Whether a gateway wrote this PDU. */
 bool neighbours_sent(const struct entity_state *state);
 /* These three serve as the client's handlers `saw`, `lost` and `dropping`. */

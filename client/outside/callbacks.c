@@ -93,8 +93,6 @@ static void settled(struct client *client, const struct move_result *result)
     queue(client, (struct notice){NOTICE_ROUND_TRIP, trip.avatar, .trip = trip}, (struct bytes){0});
 }
 
-const struct client_handlers CALLBACK_HANDLERS = {.told = told, .settled = settled, .saw = saw, .lost = lost};
-
 /* Any callback may make an avatar leave, or leave and join again. */
 static bool is_current(const struct dve_connection *connection, const struct notice *notice)
 {
@@ -180,11 +178,10 @@ bool callbacks_run(struct dve_connection *connection)
     return connection->called_back;
 }
 
-void callbacks_clear(struct dve_connection *connection)
+void connection_init(struct dve_connection *connection, struct connection_host host, struct driver *driver,
+                     const char *main_address, const struct secret *secret)
 {
-    free((char *)connection->rules.scenario);
-    free(connection->inbox.notices.items);
-    free(connection->inbox.bytes.items);
-    free(connection->spare_inbox.notices.items);
-    free(connection->spare_inbox.bytes.items);
+    const struct client_handlers handlers = {.told = told, .settled = settled, .saw = saw, .lost = lost};
+    outside_init(&connection->outside, handlers, driver, main_address, secret);
+    connection->host = host;
 }

@@ -17,17 +17,14 @@ bool connection_error(struct dve_error *error, const char *format, ...)
     return false;
 }
 
-void connection_init(struct dve_connection *connection, struct connection_host host, struct driver *driver,
-                     const char *main_address, const struct secret *secret)
-{
-    outside_init(&connection->outside, CALLBACK_HANDLERS, driver, main_address, secret);
-    connection->host = host;
-}
-
 void connection_clear(struct dve_connection *connection)
 {
     outside_clear(&connection->outside);
-    callbacks_clear(connection);
+    free((char *)connection->rules.scenario);
+    free(connection->inbox.notices.items);
+    free(connection->inbox.bytes.items);
+    free(connection->spare_inbox.notices.items);
+    free(connection->spare_inbox.bytes.items);
 }
 
 enum dve_state connection_state(const struct dve_connection *connection, struct dve_error *error)

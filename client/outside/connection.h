@@ -47,11 +47,9 @@ bool connection_check_running(const struct dve_connection *connection, struct dv
 bool connection_error(struct dve_error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* callbacks.c */
-extern const struct client_handlers CALLBACK_HANDLERS;
 /* When callbacks_run() next has work. */
 nanos callbacks_deadline(const struct dve_connection *connection);
 /* Whether more input may be taken before callbacks_run(). */
 bool callbacks_have_room(const struct dve_connection *connection);
 /* Call it when the driver has no more input. Returns whether any callback ran. */
 bool callbacks_run(struct dve_connection *connection);
-void callbacks_clear(struct dve_connection *connection);

@@ -1,8 +1,14 @@
-/* What a core may ask of its driver. */
+/* Makes a driver, and opens sockets for a core and its daemon. */
+#include <errno.h>
 #include <sodium.h>
+#include <sys/timerfd.h>
 
 #include "common/base/clocks.h"
 #include "common/io/sockets.h"
+
+enum {
+    PORT_ATTEMPTS = 50,
+};
 
 static struct io *io_of(struct driver *driver)
 {
@@ -92,5 +98,71 @@ static nanos driver_work(struct driver *driver, nanos duration)
     return io_now(io) - began;
 }
 
-const struct driver IO_DRIVER = {driver_connect, driver_own,       driver_send,   driver_backlog,
-                                 driver_close,   driver_size_port, driver_random, driver_work};
+static const struct driver DRIVER = {driver_connect, driver_own,       driver_send,   driver_backlog,
+                                     driver_close,   driver_size_port, driver_random, driver_work};
+
+struct io *io_new(uv_loop_t *loop, struct error *error)
+{
+    const int alarm = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+    if (alarm < 0) {
+        error_set(error, STATUS_FAILED, "cannot create a timer: %s", strerror(errno));
+        return NULL;
+    }
+    struct io *io = NEW(struct io);
+    *io = (struct io){
+        .driver = DRIVER,
+        .loop = loop,
+        .origin = uv_hrtime(),
+        .alarm_descriptor = alarm,
+        .alarm_time = NEVER,
+        .open_handles = 2,
+        .waiting_since = NEVER,
+        .link_queue.queued_since = NEVER,
+    };
+    list_init(&io->broken);
+    list_init(&io->silent.sockets);
+    list_init(&io->greeted.sockets);
+    uv_prepare_init(loop, &io->before_wait);
+    uv_poll_init(loop, &io->alarm, alarm);
+    io->before_wait.data = io->alarm.data = io;
+    return io;
+}
+
+static int listen_once(struct io *io, union address *address, bool datagrams)
+{
+    struct socket *listener = socket_new(io, TRANSPORT_TCP, NULL);
+    struct socket *port = datagrams ? socket_new(io, TRANSPORT_UDP, NULL) : NULL;
+    int failure = stream_listen(listener, address);
+    if (!failure && port)
+        failure = datagram_listen(port, address);
+    if (!failure)
+        return 0;
+    socket_close(listener);
+    if (port)
+        socket_close(port);
+    return failure;
+}
+
+bool io_listen(struct io *io, union address *address, bool datagrams, struct error *error)
+{
+    const union address asked = *address;
+    const struct host_port parts = address_parts(&asked);
+    int failure = listen_once(io, address, datagrams);
+    /* A port that is free for streams may be taken for datagrams. */
+    for (int attempt = 1; failure == UV_EADDRINUSE && !parts.port && attempt < PORT_ATTEMPTS; attempt++) {
+        *address = asked;
+        failure = listen_once(io, address, datagrams);
+    }
+    char text[ADDRESS_TEXT_SIZE];
+    address_join(&parts, text);
+    return !failure || error_failed(error, "cannot listen on %s: %s", text, uv_strerror(failure));
+}
+
+channel_id io_adopt(struct io *io, int descriptor, void *owner)
+{
+    struct socket *socket = socket_new(io, TRANSPORT_TCP, owner);
+    const int failure = stream_adopt(socket, descriptor);
+    if (failure)
+        socket_break(socket, failure);
+    return socket->id;
+}

@@ -1,5 +1,4 @@
-/* The loop: when the core is advanced, how long it waits, and how busy it is. */
-#include <errno.h>
+/* The loop: when the core is advanced, what it hears, how long it waits, and how busy it is. */
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -17,28 +16,59 @@ struct driver *io_driver(struct io *io)
     return &io->driver;
 }
 
-nanos io_now(const struct io *io)
+static void free_socket(uv_handle_t *handle)
 {
-    return (nanos)(uv_hrtime() - io->origin);
+    struct socket *socket = (struct socket *)handle;
+    free(socket->partial.items);
+    free(socket);
 }
 
-void io_count(struct io *io, enum counter counter, uint64_t amount)
+void socket_close(struct socket *socket)
 {
-    if (io->core)
-        core_count(io->core, counter, io_now(io), amount);
+    struct io *io = socket->io;
+    streams_flush(io);
+    datagrams_flush(io);
+    stranger_forget(socket);
+    list_remove(&socket->node);
+    io->channels.items[(uint32_t)socket->id].socket = NULL;
+    ARRAY_PUSH(io->spare_channels) = (uint32_t)socket->id;
+    socket->id = NO_CHANNEL;
+
+    const int descriptor = socket->descriptor;
+    if (descriptor >= 0)
+        datagram_inspect(socket);
+    if (socket->handle.any.type == UV_UNKNOWN_HANDLE)
+        free_socket(&socket->handle.any);
+    else
+        uv_close(&socket->handle.any, free_socket);
+    if (descriptor >= 0)
+        close(descriptor);
 }
 
-void io_stop_waiting(struct io *io)
+/* Nothing that follows could be trusted to be what the scenario asked for. */
+static void fail_if_exhausted(struct core *core, int failure)
 {
-    if (io->waiting_since == NEVER)
-        return;
-    const nanos now = io_now(io);
-    io->waited += now - io->waiting_since;
-    /* With input left unread, the loop did not wait: it only looked. */
-    if (!io->had_unread)
-        io->busy_since += now - io->waiting_since;
-    io->waiting_since = NEVER;
-    io->woke = io->advanced = now;
+    if (failure == UV_EMFILE || failure == UV_ENFILE)
+        core_fail(core, "out of file descriptors: raise `ulimit -n`, or use --bots-per-socket");
+    /* What connect() says when no port is left, for datagrams and for streams. */
+    if (failure == UV_EAGAIN || failure == UV_EADDRNOTAVAIL)
+        core_fail(core, "no local port or address is free for another socket: widen "
+                        "net.ipv4.ip_local_port_range, or use --bots-per-socket or more hosts");
+}
+
+void sockets_report_broken(struct io *io, nanos now)
+{
+    struct list *node;
+    while ((node = list_first(&io->broken))) {
+        struct socket *socket = CONTAINER_OF(node, struct socket, node);
+        void *owner = socket->owner;
+        const char *cause =
+            socket->failure == UV_EOF ? "the connection was closed" : uv_strerror(socket->failure);
+        fail_if_exhausted(io->core, socket->failure);
+        socket_close(socket);
+        if (owner && io->core->state == CORE_RUNNING)
+            io->core->calls.closed(io->core, owner, cause, now);
+    }
 }
 
 static void measure_load(struct io *io, nanos now)
@@ -141,33 +171,6 @@ static void on_alarm(uv_poll_t *handle, int status, int events)
     (void)status, (void)events;
     struct io *io = CONTAINER_OF(handle, struct io, alarm);
     io->alarm_time = NEVER;
-}
-
-struct io *io_new(uv_loop_t *loop, struct error *error)
-{
-    const int alarm = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
-    if (alarm < 0) {
-        error_set(error, STATUS_FAILED, "cannot create a timer: %s", strerror(errno));
-        return NULL;
-    }
-    struct io *io = NEW(struct io);
-    *io = (struct io){
-        .driver = IO_DRIVER,
-        .loop = loop,
-        .origin = uv_hrtime(),
-        .alarm_descriptor = alarm,
-        .alarm_time = NEVER,
-        .open_handles = 2,
-        .waiting_since = NEVER,
-        .link_queue.queued_since = NEVER,
-    };
-    list_init(&io->broken);
-    list_init(&io->silent.sockets);
-    list_init(&io->greeted.sockets);
-    uv_prepare_init(loop, &io->before_wait);
-    uv_poll_init(loop, &io->alarm, alarm);
-    io->before_wait.data = io->alarm.data = io;
-    return io;
 }
 
 void io_drive(struct io *io, struct core *core, io_observer *observer, void *context)

@@ -1,10 +1,20 @@
-/* What the driver's files share: io.c (the loop), driver.c, sockets.c, streams.c, strangers.c,
- * link_queue.c and those of datagrams.h. */
+/* What the driver's files share. Each calls only those above it:
+ *
+ *   sockets.c                                the table of sockets
+ *   strangers.c, drops.c, link_queue.c       what waits: unproved streams, datagrams in, packets out
+ *   streams_out.c, datagrams_out.c           sending
+ *   io.c                                     the loop, which advances the core and closes sockets
+ *   streams.c, datagrams_in.c, datagrams.c   reading and opening
+ *   driver.c                                 what a core and its daemon may ask for */
 #pragma once
 
 #include "common/base/list.h"
 #include "common/io/buffers.h"
 #include "common/io/io.h"
+
+enum {
+    LENGTH_SIZE = 4, /* a frame on a stream is a big-endian length and that many bytes */
+};
 
 struct strangers {
     struct list sockets; /* oldest first */
@@ -102,8 +112,6 @@ struct io {
     struct datagram_batches *batches;
 };
 
-extern const struct driver IO_DRIVER;
-
 struct socket *socket_new(struct io *io, enum transport transport, void *owner);
 /* NULL once it has closed. */
 struct socket *socket_find(const struct io *io, channel_id channel);
@@ -132,12 +140,11 @@ int stream_listen(struct socket *socket, union address *address);
 int stream_connect(struct socket *socket, const union address *address);
 int stream_adopt(struct socket *socket, int descriptor);
 void stream_send(struct socket *socket, struct bytes bytes);
-/* Takes what has arrived, without waiting for the loop to find it. */
-void stream_read_now(struct socket *socket);
 void streams_flush(struct io *io);
 
-/* Closes others if it needs their room. */
-void stranger_admit(struct socket *socket);
+/* The one to close before another is admitted; NULL if there is room. */
+struct socket *stranger_in_the_way(const struct io *io);
+void stranger_line_up(struct socket *socket, struct strangers *queue);
 void stranger_promote(struct socket *socket, bool trusted);
 void stranger_forget(struct socket *socket);
 /* Closes those that have waited too long, and returns when the next will have. */

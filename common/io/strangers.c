@@ -12,22 +12,13 @@ enum {
     OTHER_DESCRIPTORS = 32, /* logfiles, libuv's own, and the connection that is being accepted */
 };
 
-static void line_up(struct socket *socket, struct strangers *queue)
+void stranger_line_up(struct socket *socket, struct strangers *queue)
 {
     stranger_forget(socket);
     socket->queue = queue;
     socket->queued = io_now(socket->io);
     queue->count++;
     list_append(&queue->sockets, &socket->node);
-}
-
-void stranger_forget(struct socket *socket)
-{
-    if (!socket->queue)
-        return;
-    socket->queue->count--;
-    socket->queue = NULL;
-    list_remove(&socket->node);
 }
 
 static struct socket *oldest_of(const struct strangers *queue)
@@ -55,7 +46,7 @@ void stranger_promote(struct socket *socket, bool trusted)
     if (!socket->queue)
         return;
     if (!trusted)
-        line_up(socket, &io->greeted);
+        stranger_line_up(socket, &io->greeted);
     else if (descriptors_left(io) + (int64_t)stranger_count(io) > 1)
         stranger_forget(socket);
     else /* libuv would close every later connection without a word. */
@@ -63,23 +54,11 @@ void stranger_promote(struct socket *socket, bool trusted)
 }
 
 /* The longer queue gives way, so a flood of one kind pushes out only its own. */
-static void push_one_out(struct io *io)
+struct socket *stranger_in_the_way(const struct io *io)
 {
-    struct strangers *queue = io->silent.count > io->greeted.count ? &io->silent : &io->greeted;
-    struct socket *oldest = oldest_of(queue);
-    stream_read_now(oldest);
-    if (oldest->queue == queue)
-        socket_break(oldest, UV_ETIMEDOUT);
-    /* Not at the end of the pass: libuv accepts all waiting connections before that. */
-    sockets_report_broken(io, io_now(io));
-}
-
-void stranger_admit(struct socket *socket)
-{
-    struct io *io = socket->io;
-    while (stranger_count(io) && (stranger_count(io) >= MOST_STRANGERS || descriptors_left(io) < 0))
-        push_one_out(io);
-    line_up(socket, &io->silent);
+    if (stranger_count(io) < MOST_STRANGERS && descriptors_left(io) >= 0)
+        return NULL;
+    return oldest_of(io->silent.count > io->greeted.count ? &io->silent : &io->greeted);
 }
 
 static nanos expire(const struct strangers *queue, nanos now)

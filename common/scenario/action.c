@@ -141,3 +141,11 @@ bool timed_action_blame(const struct timed_action *action, struct error *error)
     g_autofree char *text = timed_action_to_text(action);
     return error_context(error, "at %s", text);
 }
+
+uint32_t scenario_servers_ever(const struct scenario *scenario)
+{
+    uint32_t count = scenario->servers;
+    for (size_t i = 0; i < scenario->action_count; i++)
+        count += scenario->actions[i].action == ACTION_ADD_SERVER;
+    return count;
+}

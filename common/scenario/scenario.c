@@ -67,14 +67,6 @@ void scenario_add_action(struct scenario *scenario, const struct timed_action *a
     scenario->actions[at] = *action;
 }
 
-uint32_t scenario_servers_ever(const struct scenario *scenario)
-{
-    uint32_t count = scenario->servers;
-    for (size_t i = 0; i < scenario->action_count; i++)
-        count += scenario->actions[i].action == ACTION_ADD_SERVER;
-    return count;
-}
-
 static GPtrArray *values_of(const struct scenario *scenario, const struct scenario_option *option)
 {
     GPtrArray *values = g_ptr_array_new_with_free_func(g_free);
