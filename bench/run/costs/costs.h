@@ -30,6 +30,7 @@ enum working_set {
     X(DELIVERY, delivery, SOCKETS, 8, 40) /* with its ACK */ \
     X(PEER_MOVE, peer_move, AVATARS, 150, 150) \
     X(MESH_RECORD, mesh_record, NONE, 60, 0) \
+    X(SNAPSHOT_MOVE, snapshot_move, AVATARS, 200, 200) /* a client's, with its receipt */ \
     X(SNAPSHOT, snapshot, VIEWS, 500, 500) \
     X(NEIGHBOUR, snapshot_neighbour, VIEWS, 8, 8) \
     X(CANDIDATE, snapshot_candidate, VIEWS, 10, 10) \

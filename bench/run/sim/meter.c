@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "bench/run/costs/extent.h"
+#include "common/scenario/classes.h"
 
 /* After a sleep of this length, a wake-up pays half of OP_LONG_SLEEP. */
 #define HALF_LONG_SLEEP (300 * MICROSECOND)
@@ -15,7 +16,7 @@ struct charge {
 };
 
 static const struct charge SERVER_CHARGES[METERED_COUNTERS] = {
-    {COUNT_MOVES_IN, OP_MOVE, OP_MOVE},
+    {COUNT_MOVES_IN, OP_MOVE, OP_SNAPSHOT_MOVE},
     {COUNT_SERVER_DELIVERIES, OP_DELIVERY, OP_UPDATE},
     {COUNT_PEER_MOVES_IN, OP_PEER_MOVE, OP_PEER_MOVE},
     {COUNT_MESH_RECORDS, OP_MESH_RECORD, OP_MESH_RECORD},
@@ -34,6 +35,9 @@ struct meter *meter_new(const struct cpu_costs *costs, const struct scenario *sc
 {
     struct meter *meter = NEW(struct meter);
     *meter = (struct meter){costs, scenario, core, core->measures.role == ROLE_BOTS};
+    meter->has_budget = scenario->budget > 0;
+    for (uint32_t i = 0; i < scenario->class_count; i++)
+        meter->has_budget |= scenario->classes[i].values->budget > 0;
     meter_refresh(meter, -1);
     return meter;
 }
@@ -87,7 +91,7 @@ nanos meter_collect(struct meter *meter)
     const bool has_snapshots = meter->scenario->replication == REPLICATION_SNAPSHOT;
     for (size_t i = 0; i < count; i++) {
         const uint64_t total = meter->core->measures.counters.total[charges[i].counter];
-        if (total == meter->charged[i])
+        if (total == meter->charged[i] || (charges[i].snapshot == OP_CANDIDATE && !meter->has_budget))
             continue;
         meter_count(meter, has_snapshots ? charges[i].snapshot : charges[i].forward,
                     (double)(total - meter->charged[i]));

@@ -17,6 +17,7 @@ struct meter {
     /* The bots take time only so that they send in batches, as live ones do. They are not being sized, so
      * they get a core for each server, and never fall behind. */
     bool is_bots;
+    bool has_budget; /* without one, a snapshot's candidates are not ranked */
 
     double coldness[SET_KINDS], prices[OP_KINDS];
     double owed;                        /* nanoseconds that meter_collect() has yet to hand out */

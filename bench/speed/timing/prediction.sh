@@ -53,7 +53,7 @@ draw_scenario() {
         one_of t1 t2 interest; add --sync
         one_of 0 20ms; add --hold
         ;;
-    snapshots) world 400 2500 10 120 50ms 100ms; snapshots 50ms 66ms 100ms ;;
+    snapshots) world 400 2500 10 120 50ms 100ms; snapshots 50ms 66ms 100ms; one_of none 40kbit 80kbit; add --budget ;;
     snapshot-tcp) world 300 1500 10 60 50ms 100ms; snapshots 50ms 100ms; options+=(--transport tcp) ;;
     snapshot-servers) world 800 2000 20 80 50ms 100ms; snapshots 66ms 100ms; between 2 4; add --servers ;;
     crowd)
@@ -73,6 +73,8 @@ printf 'kind\tlive\tpredicted\terror\tnote\toptions\n' | tee scenarios.tsv
 for _ in 1 2 3; do
     for kind in forward held tcp shared servers snapshots snapshot-tcp snapshot-servers crowd; do
         draw_scenario $kind
+        # As in a calibration, and in the model, a server has a core to itself if there is one.
+        [[ $kind == *servers ]] || options+=(--pin)
         # A run whose bots were late is invalid, but has its CPU figures. It counts, with a note.
         live=$("$dve" run --json "${common[@]}" "${options[@]}" 2>/dev/null) || [[ $live ]]
         predicted=$("$dve" sim --json --machine machine.json "${common[@]}" "${options[@]}" 2>/dev/null | cpu)

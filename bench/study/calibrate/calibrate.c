@@ -68,21 +68,35 @@ static bool note_hardware(struct calibration *calibration, const json_t *run, st
     return true;
 }
 
+/* A wake-up costs less on the waker's own core, so servers that the scheduler may put beside the bots vary by
+ * a third from run to run. They are pinned, unless the hosts refuse that for want of cores. */
+static json_t *run_probe(const struct calibration *calibration, const char *options,
+                         struct trial_progress progress, struct error *error)
+{
+    struct scenario *scenario = probe_scenario(options, error);
+    if (!scenario)
+        return NULL;
+    g_autofree char *out = g_build_filename(calibration->folder, "probe", NULL);
+    const struct trial_request request = {scenario, &calibration->request->launch, out, progress};
+    scenario->pin = true;
+    json_t *run = trial_run(&request, error);
+    tree_remove(out);
+    if (!run && error->status == STATUS_BAD_INPUT) {
+        scenario->pin = false;
+        run = trial_run(&request, error);
+        tree_remove(out);
+    }
+    scenario_free(scenario);
+    return run;
+}
+
 /* Adds the probe, at half or a quarter of its rate if need be. */
 static bool measure(struct calibration *calibration, const struct probe_world *world,
                     struct trial_progress progress, struct error *error)
 {
-    g_autofree char *out = g_build_filename(calibration->folder, "probe", NULL);
     for (unsigned slowdown = 1; slowdown <= MOST_SLOWDOWN; slowdown *= 2) {
         g_autofree char *options = probe_options(world, slowdown);
-        struct scenario *scenario = probe_scenario(options, error);
-        json_auto_t *run =
-            scenario
-                ? trial_run(&(struct trial_request){scenario, &calibration->request->launch, out, progress},
-                            error)
-                : NULL;
-        scenario_free(scenario);
-        tree_remove(out);
+        json_auto_t *run = run_probe(calibration, options, progress, error);
         if (!run || !note_hardware(calibration, run, error))
             return false;
         if (!objection(run)) {

@@ -8,7 +8,8 @@
 #define SNAPSHOT "replication=snapshot "
 
 /* Kinds are mixed, so that a slow spell of the machine does not fall on one cost alone. Worlds of several
- * servers are light, since those may have to share two cores with the bots. */
+ * servers are light, since those may have to share two cores with the bots. So are those with no hold:
+ * a busy server then fills its time with ever smaller passes, whatever they cost, which tells nothing. */
 const struct probe_world PROBE_WORLDS[] = {
     {200, 10, 100, "hold=0", true},
     {1000, 30, 50, SNAPSHOT, true},
@@ -16,12 +17,12 @@ const struct probe_world PROBE_WORLDS[] = {
     {200, 8, 100, "hold=0 transport=tcp", true},
     {40000, 10, 200, "hold=20ms bots-per-socket=5000", true},
     {300, 10, 200, "hold=0 servers=3 sync=t1 alloc=random", true},
-    {400, 300, 50, SNAPSHOT, true},
+    {400, 300, 50, SNAPSHOT "budget=96kbit", true},
     {60, 3, 100, "hold=0"},
     {500, 20, 50, SNAPSHOT "transport=tcp", true},
     {300, 150, 200, "hold=20ms"},
     {1200, 40, 100, SNAPSHOT "servers=4 alloc=grid", true},
-    {4000, 10, 200, "hold=0 bots-per-socket=500", true},
+    {1000, 10, 400, "hold=0 bots-per-socket=100", true},
     {3000, 10, 100, SNAPSHOT},
     {800, 10, 100, "hold=30ms transport=tcp"},
     {150, 60, 200, "hold=0"},
@@ -29,16 +30,18 @@ const struct probe_world PROBE_WORLDS[] = {
     {5000, 6, 400, "hold=40ms"},
     {12000, 15, 200, "hold=20ms bots-per-socket=3000 servers=2 alloc=random"},
     {100, 10, 50, SNAPSHOT},
+    {700, 400, 50, SNAPSHOT},
+    {2500, 200, 100, SNAPSHOT "budget=24kbit"},
     {800, 4, 100, "hold=0"},
     {1200, 800, 100, SNAPSHOT "budget=64kbit"},
     {10000, 120, 200, "hold=10ms bots-per-socket=2500"},
     {800, 15, 200, "hold=20ms servers=4 sync=t2 alloc=grid"},
     {1500, 100, 100, SNAPSHOT "movement=still"},
     {400, 10, 100, "hold=5ms move-bytes=300"},
-    {2000, 100, 100, SNAPSHOT "priority=distance"},
-    {300, 10, 100, "hold=0 delay=20ms jitter=5ms"},
+    {2000, 100, 100, SNAPSHOT "priority=distance budget=32kbit"},
+    {150, 10, 200, "hold=0 delay=20ms jitter=5ms"},
     {2000, 20, 200, SNAPSHOT "transport=tcp"},
-    {100000, 4, 500, "hold=0 bots-per-socket=12500"},
+    {100000, 4, 500, "hold=10ms bots-per-socket=12500"},
     {3000, 60, 100, SNAPSHOT "bots-per-socket=500 servers=2 alloc=random"},
     {2000, 5, 500, "hold=10ms transport=tcp"},
     {600, 40, 50, SNAPSHOT "delay=10ms..60ms priority=round-robin"},
