@@ -39,6 +39,7 @@ static double rate_of(enum operation operation, const char *options)
 static void operations_are_charged_as_often_as_they_happen(void **state)
 {
     (void)state;
+    assert_near(rate_of(OP_MILLISECOND, ROOM), 1000, 10);
     assert_near(rate_of(OP_MOVE, ROOM), 200, 1);
     assert_near(rate_of(OP_DELIVERY, ROOM), 200 * 19, 19);
     /* A move and its ACKs come in. On one shared socket, the ACKs come together. */
@@ -148,7 +149,7 @@ static void bad_machine_files_are_refused(void **state)
     static const char *const EDITS[][2] = {
         {"s/\"format\": 1/\"format\": 2/", "only format 1"},
         {"s/\"machine\"/\"capacity\"/", "not a machine file"},
-        {"s/\"warm\": /&-/", "costs_us.pass.warm must be a number from 0"},
+        {"s/\"warm\": /&-/", "costs_us.millisecond.warm must be a number from 0"},
         {"s/\"worst\"/\"wurst\"/", "error.worst"},
         {"s/}$//", "line 1"},
     };

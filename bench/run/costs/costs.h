@@ -14,6 +14,7 @@ enum working_set {
 
 /* X(CONSTANT, name in files, working set, typical nanoseconds, typical addition when cold) */
 #define OPERATIONS(X) \
+    X(MILLISECOND, millisecond, NONE, 2000, 0)     /* of running at all: samples, and the log's thread */ \
     X(PASS, pass, NONE, 1500, 0)                   /* one turn of the event loop */ \
     X(INPUT_WAKE_UP, input_wake_up, NONE, 6000, 0) /* by a packet */ \
     X(TIMER_WAKE_UP, timer_wake_up, NONE, 6000, 0) /* by a deadline, or after the input interval */ \

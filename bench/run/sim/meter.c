@@ -122,4 +122,8 @@ void meter_refresh(struct meter *meter, nanos run_time)
             (meter->costs->warm[op] + meter->costs->cold[op] * meter->coldness[OPERATION_SETS[op]]) / cores;
         meter->recent[op] = 0;
     }
+    if (run_time > meter->refreshed && !meter->is_bots) {
+        meter_count(meter, OP_MILLISECOND, nanos_to_ms(run_time - (meter->refreshed ?: run_time)));
+        meter->refreshed = run_time;
+    }
 }

@@ -20,6 +20,7 @@ struct meter {
     bool has_budget; /* without one, a snapshot's candidates are not ranked */
 
     double coldness[SET_KINDS], prices[OP_KINDS];
+    nanos refreshed;                    /* run time */
     double owed;                        /* nanoseconds that meter_collect() has yet to hand out */
     double recent[OP_KINDS];            /* since the prices were set */
     uint64_t charged[METERED_COUNTERS]; /* how far each of the core's counters has been paid for */
