@@ -31,6 +31,7 @@ deploy/install-packages.sh lint peers
 deploy/install-node-modules.sh
 
 check includes deploy/check-includes.sh
+check links deploy/check-links.sh .
 check shellcheck on_files shellcheck -- '*.sh' '*.sbatch' .ci/run
 check clang-format on_files clang-format --dry-run --Werror -- '*.c' '*.h'
 if [[ -f package.json ]]; then

@@ -144,7 +144,7 @@ const struct scenario_option SCENARIO_OPTIONS[] = {
      .fallback = NULL},
     {"dis-send", "ADDR:PORT", &ADDRESS_OPTION, FIELD(dis_send), "Where the DIS gateway sends",
      .needs = "dis-listen"},
-    {"dis-interface", "NAME", &NAME_OPTION, FIELD(dis_interface), "The network interface for DIS multicast, by name or address",
+    {"dis-interface", "CARD", &NAME_OPTION, FIELD(dis_interface), "The network interface for DIS multicast, by name or address",
      .needs = "dis-listen"},
     {"dis-origin", "LAT,LON", &ORIGIN_OPTION, FIELD(dis_origin), "Where the world's (0, 0) is on Earth, in degrees",
      .needs = "dis-listen"},

@@ -2,7 +2,21 @@
 
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
-install(DIRECTORY docs deploy/examples DESTINATION ${CMAKE_INSTALL_DOCDIR} USE_SOURCE_PERMISSIONS)
+install(DIRECTORY docs deploy/examples DESTINATION ${CMAKE_INSTALL_DOCDIR} USE_SOURCE_PERMISSIONS
+  PATTERN node_modules EXCLUDE)
+
+set(manuals ${PROJECT_BINARY_DIR}/manuals)
+add_custom_command(OUTPUT ${manuals}/dve
+  COMMAND ${PROJECT_SOURCE_DIR}/deploy/make-manuals.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${manuals}
+  DEPENDS deploy/make-manuals.sh deploy/help-to-man.awk dve dve-main dve-server dve-bots dve-dis)
+add_custom_target(manuals_and_completion ALL DEPENDS ${manuals}/dve)
+install(DIRECTORY ${manuals}/man1 DESTINATION ${CMAKE_INSTALL_MANDIR})
+install(FILES ${manuals}/dve DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+
+# The manual links to the examples by their place in the checkout.
+file(MAKE_DIRECTORY ${manuals}/deploy)
+file(CREATE_LINK ../examples ${manuals}/deploy/examples SYMBOLIC)
+install(DIRECTORY ${manuals}/deploy DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The dve project")
