@@ -4,6 +4,7 @@
 #include "bench/cli/ending.h"
 #include "bench/run/results/outcome.h"
 #include "bench/run/results/results.h"
+#include "bench/study/compare/contrast.h"
 #include "bench/study/compare/formats.h"
 #include "common/text/units.h"
 
@@ -11,10 +12,6 @@ enum {
     USUAL_REPEAT = 5,
     REPEAT_LIMIT = 1000,
 };
-
-/* A machine's noise has heavier tails than a t interval assumes. */
-#define LIVE_CONFIDENCE 0.99
-#define SEEDED_CONFIDENCE 0.95
 
 struct compare_flags {
     struct compare_request request;
@@ -29,6 +26,10 @@ static void add_own_flags(GOptionContext *context, struct compare_flags *flags)
     const GOptionEntry entries[] = {
         {"vary", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->vary,
          "An option and its values, the first being the baseline; several make a grid", "KEY=A,B,..."},
+        {"axis", 0, 0, G_OPTION_ARG_STRING, &request->axis,
+         "The --vary that curves run along, or none (default: the numeric one with the most values)", "KEY"},
+        {"plot", 0, 0, G_OPTION_ARG_STRING_ARRAY, &request->plots,
+         "Draw one metric against another in the report", "Y,X"},
         {"repeat", 0, 0, G_OPTION_ARG_STRING, &flags->repeat, "Runs of each variant (default: 5)", "N"},
         {"sim", 0, 0, G_OPTION_ARG_NONE, &flags->sim, "Simulate the runs", NULL},
         {"eval", 0, 0, G_OPTION_ARG_NONE, &flags->eval, "Evaluate generated movement, or the given logfiles",

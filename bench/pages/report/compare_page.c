@@ -1,38 +1,48 @@
+#include "bench/pages/report/compare_curves.h"
 #include "bench/pages/report/figure.h"
 #include "bench/pages/report/kinds.h"
+#include "bench/study/compare/reading.h"
 
 enum {
     NAMED_IN_TITLE = 3,
     CHANGES_LIMIT = 8, /* variants in the one figure of all changes */
 };
 
-static const json_t *measure_of(const json_t *variant, size_t metric)
+static void add_title(struct page *page, const json_t *summary)
 {
-    return json_array_get(field_at(variant, "metrics"), metric);
+    const char *key = field_string(summary, "axis.key", NULL);
+    const json_t *rivals = field_at(summary, key ? "axis.series" : "variants");
+    g_autoptr(GString) title = g_string_new(NULL);
+    for_each_numbered (index, rival, rivals)
+        g_string_append_printf(title, "%s%s", index ? " vs " : "",
+                               json_string_value(rival) ?: field_string(rival, "name", ""));
+    if (json_array_size(rivals) > NAMED_IN_TITLE)
+        g_string_printf(title, "%zu %s", json_array_size(rivals), key ? "series" : "variants");
+    if (key)
+        g_string_append_printf(title, "%s %s", title->len ? ", by" : "A sweep of", key);
+    page_title(page, "Comparison", "%s", title->str);
 }
 
 static void add_heading(struct page *page, const json_t *summary)
 {
-    const json_t *variants = field_at(summary, "variants"), *sentences = field_at(summary, "verdict");
-    g_autoptr(GString) title = g_string_new(NULL);
-    for (size_t i = 0; i < json_array_size(variants); i++)
-        g_string_append_printf(title, "%s%s", i ? " vs " : "",
-                               field_string(json_array_get(variants, i), "name", ""));
-    if (json_array_size(variants) > NAMED_IN_TITLE)
-        g_string_printf(title, "%zu variants", json_array_size(variants));
-    page_title(page, "Comparison", "%s", title->str);
+    const json_t *sentences = field_at(summary, "verdict");
+    const bool has_winner =
+        field_string(summary, "winner", NULL) || field_string(summary, "axis.winner", NULL);
+    add_title(page, summary);
     page_tag(page, "mode", "%s", field_string(summary, "mode", ""));
     page_tag(page, "repeat", "%s", SHOWN(summary, "repeat"));
-    page_tag(page, "baseline", "%s", field_string(summary, "baseline", ""));
+    page_tag(page, "baseline", "%s",
+             summary_meets_at_points(summary) ? summary_series_name(summary, 0)
+                                              : field_string(summary, "baseline", ""));
     const char *first = json_string_value(json_array_get(sentences, 0));
     const char *reason = first ? g_strrstr(first, ": ") : NULL;
     g_autofree char *label =
         reason ? g_strndup(first, (size_t)(reason + 1 - first)) : g_strdup(first ? first : "");
     const bool is_sound = field_is_true(summary, "valid") && !field_is_true(summary, "interrupted");
     page_verdict(page,
-                 !is_sound                                     ? TONE_WARNING
-                 : json_is_string(field_at(summary, "winner")) ? TONE_GOOD
-                                                               : TONE_PLAIN,
+                 !is_sound    ? TONE_WARNING
+                 : has_winner ? TONE_GOOD
+                              : TONE_PLAIN,
                  label, "%s", reason ? reason + 2 : "");
     if (json_is_false(field_at(summary, "passed")))
         page_overrule(page, "A requirement was missed");
@@ -56,6 +66,38 @@ static void add_cell(json_t *row, const json_t *metric, const json_t *measure)
         cell_tone(cell, *doubt ? TONE_WARNING : lower ? TONE_GOOD : TONE_BAD);
 }
 
+static void explain_table(json_t *table, const json_t *summary, const char *baseline)
+{
+    block_caption(table,
+                  "Means with %g%% intervals, and under each its difference from %s. Differences are "
+                  "paired by seed, and all hold together with %g%% confidence.",
+                  100 * field_number(summary, "mean_confidence"), baseline,
+                  100 * field_number(summary, "confidence"));
+}
+
+/* A row for each metric and point, and a column for each series. */
+static void add_curves_table(struct page *page, const json_t *summary)
+{
+    page_section(page, "At each point");
+    json_t *table = page_table(page, "");
+    table_column(table, "Metric", NULL);
+    table_column(table, field_string(summary, "axis.key", ""), "");
+    const size_t count = json_array_size(field_at(summary, "axis.series"));
+    for (size_t series = 0; series < count; series++)
+        table_column(table, count > 1 ? summary_series_name(summary, series) : "Mean",
+                     series || count == 1 ? "" : "baseline");
+    for_each_numbered (index, metric, field_at(summary, "metrics"))
+        for_each_item (point, field_at(summary, "axis.points")) {
+            json_t *row = table_row(table, false);
+            row_text(row, "%s", field_string(metric, "title", ""));
+            row_text(row, "%s", field_string(point, "value", ""));
+            for (size_t series = 0; series < count; series++)
+                add_cell(row, metric, variant_measure(summary_variant_at(summary, point, series), index));
+        }
+    explain_table(table, summary,
+                  count > 1 ? "the first series at that point" : field_string(summary, "baseline", ""));
+}
+
 static void add_table(struct page *page, const json_t *summary)
 {
     page_section(page, "Variants");
@@ -70,13 +112,9 @@ static void add_table(struct page *page, const json_t *summary)
         json_t *row = table_row(table, false);
         row_text(row, "%s", field_string(metric, "title", ""));
         for_each_numbered (column, variant, field_at(summary, "variants"))
-            add_cell(row, metric, measure_of(variant, index));
+            add_cell(row, metric, variant_measure(variant, index));
     }
-    block_caption(
-        table,
-        "Means with %g%% intervals, and under each its difference from the baseline. Differences are "
-        "paired by seed, and all hold together with %g%% confidence.",
-        100 * field_number(summary, "mean_confidence"), 100 * field_number(summary, "confidence"));
+    explain_table(table, summary, "the baseline");
 }
 
 /* The baseline's mean over the seeds that both have is known only through the percentage. */
@@ -94,12 +132,13 @@ static bool is_telling(const json_t *variants, size_t metric)
 {
     bool is_narrow = true;
     for (size_t i = 1; i < json_array_size(variants); i++) {
-        const json_t *difference = field_at(measure_of(json_array_get(variants, i), metric), "difference");
+        const json_t *difference =
+            field_at(variant_measure(json_array_get(variants, i), metric), "difference");
         const double low = field_number(difference, "low"), high = field_number(difference, "high");
         if (isfinite(field_number(difference, "percent")) && (low > 0 || high < 0))
             return true;
         is_narrow &=
-            high - low < 2 * fabs(field_number(measure_of(json_array_get(variants, 0), metric), "mean"));
+            high - low < 2 * fabs(field_number(variant_measure(json_array_get(variants, 0), metric), "mean"));
     }
     return is_narrow;
 }
@@ -127,8 +166,8 @@ static void draw_changes(struct page *page, const json_t *summary)
         json_t *series =
             figure_series(figure, field_string(variant, "name", ""), palette_colour(i), STROKE_DOTS);
         for (const size_t *metric = first; metric < end; metric++)
-            add_change(series, measure_of(variant, *metric),
-                       measure_of(json_array_get(variants, 0), *metric));
+            add_change(series, variant_measure(variant, *metric),
+                       variant_measure(json_array_get(variants, 0), *metric));
     }
     figure_mark(figure, 0, "no change");
     block_caption(figure, "Where an interval crosses the line, there is no detectable difference.");
@@ -142,13 +181,11 @@ static void draw_metric(struct page *page, const json_t *summary, size_t index)
 {
     const json_t *metric = json_array_get(field_at(summary, "metrics"), index);
     const char *title = field_string(metric, "title", "");
-    g_autofree char *name = g_strdup_printf("%zu-%.60s", index + 1, field_string(metric, "path", ""));
-    json_t *figure = page_figure(
-        page,
-        &(struct figure){g_strcanon(name, G_CSET_a_2_z G_CSET_DIGITS, '-'), title, LAYOUT_ROWS, {title}});
+    g_autofree char *name = metric_figure_name(summary, index);
+    json_t *figure = page_figure(page, &(struct figure){name, title, LAYOUT_ROWS, {title}});
     json_t *series = figure_series(figure, "mean", palette_colour(0), STROKE_BARS);
     for_each_item (variant, field_at(summary, "variants")) {
-        const json_t *measure = measure_of(variant, index);
+        const json_t *measure = variant_measure(variant, index);
         figure_category(figure, field_string(variant, "name", ""));
         series_value(series, field_number(measure, "mean"), field_number(measure, "low"),
                      field_number(measure, "high"));
@@ -163,7 +200,14 @@ bool compare_page(struct page *page, const json_t *summary, const char *folder, 
     (void)folder, (void)error;
     const size_t variants = json_array_size(field_at(summary, "variants"));
     add_heading(page, summary);
+    if (json_is_object(field_at(summary, "axis"))) {
+        draw_plots(page, summary);
+        draw_curves(page, summary);
+        add_curves_table(page, summary);
+        return true;
+    }
     add_table(page, summary);
+    draw_plots(page, summary);
     if (variants > 1 && variants <= CHANGES_LIMIT)
         draw_changes(page, summary);
     page_section(page, "Each metric");

@@ -1,7 +1,10 @@
 #include "bench/study/compare/axis.h"
 
+#include <math.h>
+
 #include "common/scenario/options.h"
 #include "common/text/suggest.h"
+#include "common/text/units.h"
 
 #define PARAM_DOT "param."
 
@@ -44,6 +47,97 @@ static bool split_values(const char *text, struct axis *axis, struct error *erro
     }
 }
 
+const char *axis_other_option(const struct axis *axis, const char *value)
+{
+    struct error ignored;
+    const struct scenario_option *own = option_find(axis->key, &ignored);
+    if (!own || own->type->repeats || own->type == &FILE_OPTION || !strchr(value, '='))
+        return NULL;
+    g_autofree char *name = g_strndup(value, strcspn(value, "="));
+    const struct scenario_option *other = option_find(name, &ignored);
+    return other ? other->name : NULL;
+}
+
+enum unit {
+    UNIT_NONE,
+    UNIT_SECONDS,
+    UNIT_MILLISECONDS,
+    UNIT_PERCENT,
+    UNIT_BYTES,
+    UNIT_KILOBITS,
+    UNIT_COUNT,
+};
+
+static const char *const UNIT_NAMES[UNIT_COUNT] = {"", "s", "ms", "%", "bytes", "kbit/s"};
+
+/* NAN if the text is no such quantity. */
+static double number_in(enum unit unit, const char *text)
+{
+    struct error ignored;
+    double number;
+    nanos time;
+    uint64_t whole;
+    switch (unit) {
+    case UNIT_SECONDS:
+        return units_parse_time(text, &time, &ignored) && (!time || time >= SECOND) ? nanos_to_ms(time) / 1000
+                                                                                    : NAN;
+    case UNIT_MILLISECONDS:
+        return units_parse_time(text, &time, &ignored) ? nanos_to_ms(time) : NAN;
+    case UNIT_PERCENT:
+        return units_parse_share(text, &number, &ignored) ? 100 * number : NAN;
+    case UNIT_BYTES:
+        return units_parse_bytes(text, &whole, &ignored) ? (double)whole : NAN;
+    case UNIT_KILOBITS:
+        return units_parse_rate(text, &whole, &ignored) ? (double)whole / 1000 : NAN;
+    default:
+        return units_parse_number(text, -INFINITY, INFINITY, &number, &ignored) ? number : NAN;
+    }
+}
+
+/* A seed or a file may be called by a number, but lies on no scale. */
+static bool is_name(const struct axis *axis)
+{
+    struct error ignored;
+    const struct scenario_option *option = option_find(axis->key, &ignored);
+    return !option || option->type == &SEED_OPTION || option->type == &FILE_OPTION;
+}
+
+/* Values such as interval=5s or "mobile loss=1%" are quantities if all set the same thing. */
+static size_t shared_setting_length(const struct axis *axis)
+{
+    const char *first = axis->values->pdata[0], *sign = strrchr(first, '=');
+    const size_t length = sign ? (size_t)(sign + 1 - first) : 0;
+    for (guint i = 1; i < axis->values->len; i++)
+        if (strncmp(first, axis->values->pdata[i], length) != 0)
+            return 0;
+    return length;
+}
+
+/* Takes the first unit in which the most values can be read. */
+static void read_numbers(struct axis *axis)
+{
+    const size_t count = axis->values->len, skipped = shared_setting_length(axis);
+    size_t most = 1;
+    for (enum unit unit = 0; unit < UNIT_COUNT; unit++) {
+        g_autofree double *numbers = g_new(double, count);
+        size_t read = 0;
+        for (size_t i = 0; i < count; i++) {
+            numbers[i] = number_in(unit, (const char *)axis->values->pdata[i] + skipped);
+            read += isnan(numbers[i]) ? 0 : 1;
+        }
+        if (read > most) {
+            most = read;
+            axis->unit = UNIT_NAMES[unit];
+            g_free(axis->numbers);
+            axis->numbers = g_steal_pointer(&numbers);
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; axis->numbers && j < i; j++)
+            if (axis->numbers[i] == axis->numbers[j])
+                g_clear_pointer(&axis->numbers, g_free);
+}
+
 bool axis_parse(const char *text, struct axis *axis, struct error *error)
 {
     *axis = (struct axis){.values = g_ptr_array_new_with_free_func(g_free)};
@@ -57,12 +151,17 @@ bool axis_parse(const char *text, struct axis *axis, struct error *error)
         return false;
     axis->label = g_strdup(names_param ? given : axis->key);
     axis->prefix = names_param ? g_strconcat(given + strlen(PARAM_DOT), "=", NULL) : g_strdup("");
-    return split_values(halves[1], axis, error);
+    if (!split_values(halves[1], axis, error))
+        return false;
+    if (axis->values->len <= VARIANT_LIMIT && !is_name(axis))
+        read_numbers(axis);
+    return true;
 }
 
 void axis_clear(struct axis *axis)
 {
     g_free(axis->label);
     g_free(axis->prefix);
+    g_free(axis->numbers);
     g_ptr_array_unref(axis->values);
 }

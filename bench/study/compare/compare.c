@@ -36,12 +36,12 @@ static bool write_files(const json_t *summary, const char *folder, struct error 
 }
 
 static json_t *fill_folder(const struct compare_request *request, const variants *all, const metrics *chosen,
-                           const char *folder, struct error *error)
+                           const plots *drawn, const char *folder, struct error *error)
 {
     interrupts_catch();
     json_t *summary = NULL;
     if (sweep_run(request, all, folder, error) || error->status == STATUS_INTERRUPTED)
-        summary = compare_summary(request, all, chosen);
+        summary = compare_summary(request, all, chosen, drawn);
     if (summary && !write_files(summary, folder, error))
         g_clear_pointer(&summary, json_decref);
     interrupts_release();
@@ -97,13 +97,17 @@ json_t *compare_run(const struct compare_request *request, char **folder, struct
 {
     variants all = {0};
     metrics chosen = {0};
+    plots drawn = {0};
     json_t *summary = NULL;
     if (variants_plan(request, &all, error) &&
         metrics_choose(request, replications_of(&all), predicts_cpu(request, &all), &chosen, error) &&
-        add_class_metrics(request, &all, &chosen, error) && check_paths(request, &all, &chosen, error))
+        add_class_metrics(request, &all, &chosen, error) &&
+        metrics_plot(request, replications_of(&all), &chosen, &drawn, error) &&
+        check_paths(request, &all, &chosen, error))
         *folder = identity_claim_folder(request, &all, error);
     if (*folder)
-        summary = fill_folder(request, &all, &chosen, *folder, error);
+        summary = fill_folder(request, &all, &chosen, &drawn, *folder, error);
+    free(drawn.items);
     metrics_clear(&chosen);
     variants_clear(&all);
     return summary;

@@ -19,7 +19,9 @@ extern const char *const COMPARE_MODE_NAMES[];
 struct compare_request {
     enum compare_mode mode;
     const scenario_draft *draft;
-    char **vary; /* KEY=A,B,... */
+    char **vary;  /* KEY=A,B,... */
+    char *axis;   /* the varied key that curves run along, "none", or NULL to choose one */
+    char **plots; /* Y,X: two metrics */
     unsigned repeat;
     char **metrics;    /* NULL for the mode's usual ones */
     double confidence; /* that all the intervals of differences hold at once */

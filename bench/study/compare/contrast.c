@@ -11,26 +11,37 @@ static const double *row_of(const struct samples *samples, size_t variant)
     return &samples->values[variant * samples->repeats];
 }
 
-/* A metric that is the same in every pair can raise no false alarm. */
-static bool ever_differs(const struct samples *samples)
+static size_t baseline_of(const struct samples *samples, size_t variant)
 {
-    for (size_t repeat = 0; repeat < samples->repeats; repeat++) {
+    return samples->baselines ? samples->baselines[variant] : 0;
+}
+
+/* Against one baseline. A metric that is the same in every pair can raise no false alarm. */
+static size_t count_tests(const struct samples *samples, size_t baseline)
+{
+    size_t rivals = 0;
+    bool differs = false;
+    for (size_t repeat = 0; repeat < samples->repeats && !differs; repeat++) {
         double least = NAN, most = NAN;
-        for (size_t variant = 0; variant < samples->variants; variant++) {
+        rivals = 0;
+        for (size_t variant = baseline; variant < samples->variants; variant++) {
+            if (baseline_of(samples, variant) != baseline)
+                continue;
             least = fmin(least, row_of(samples, variant)[repeat]);
             most = fmax(most, row_of(samples, variant)[repeat]);
+            rivals += variant != baseline;
         }
-        if (least < most)
-            return true;
+        differs = least < most;
     }
-    return false;
+    return differs ? rivals : 0;
 }
 
 double contrast_confidence(const struct samples *metrics, size_t count, double overall)
 {
     size_t tests = 0;
     for (size_t i = 0; i < count; i++)
-        tests += ever_differs(&metrics[i]) ? metrics[i].variants - 1 : 0;
+        for (size_t variant = 0; variant < metrics[i].variants; variant++)
+            tests += baseline_of(&metrics[i], variant) == variant ? count_tests(&metrics[i], variant) : 0;
     return 1 - (1 - overall) / (double)MAX(tests, 1);
 }
 
@@ -88,7 +99,8 @@ struct contrast contrast_of(const struct samples *samples, size_t variant, size_
 bool contrast_is_lowest(const struct samples *samples, size_t variant, double confidence)
 {
     for (size_t other = 0; other < samples->variants; other++)
-        if (other != variant && contrast_of(samples, variant, other, confidence).finding != FINDING_LOWER)
+        if (other != variant && baseline_of(samples, other) == baseline_of(samples, variant) &&
+            contrast_of(samples, variant, other, confidence).finding != FINDING_LOWER)
             return false;
     return samples->variants > 1;
 }

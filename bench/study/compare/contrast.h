@@ -5,6 +5,10 @@
 
 #include "bench/study/trials/estimate.h"
 
+/* A shared machine's noise has heavier tails than a t interval assumes. */
+#define LIVE_CONFIDENCE 0.99
+#define SEEDED_CONFIDENCE 0.95
+
 /* One metric of every variant. */
 struct samples {
     size_t variants, repeats;
@@ -14,6 +18,7 @@ struct samples {
     bool is_live;
     /* For a mean over the ACKs that came back: the share of them in each run, laid out as `values`. */
     const double *answered;
+    const size_t *baselines; /* by variant; NULL if the first is that of all */
 };
 
 enum finding {
@@ -31,12 +36,12 @@ struct contrast {
     enum finding finding;
 };
 
-/* The confidence that each interval needs, so that all those against the baseline hold together with the
+/* The confidence that each interval needs, so that all those against the baselines hold together with the
  * given one (Bonferroni). */
 double contrast_confidence(const struct samples *metrics, size_t count, double overall);
 
 /* `variant` less `other`, over the repeats that both have. */
 struct contrast contrast_of(const struct samples *samples, size_t variant, size_t other, double confidence);
 
-/* Whether the variant is detectably lower than every other. */
+/* Whether the variant is detectably lower than every other that has its baseline. */
 bool contrast_is_lowest(const struct samples *samples, size_t variant, double confidence);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdbool.h>
 
-#include "bench/support/output/fields.h"
+#include "bench/study/compare/reading.h"
 #include "bench/support/output/readable.h"
 #include "bench/support/output/sheet.h"
 
@@ -25,8 +25,31 @@ static void add_difference(sheet *cells, const json_t *difference)
                field_string(difference, "objection", NULL) ? ", but lost work" : "");
 }
 
+/* Each metric's rows go along the axis, with the series together at each point. */
+static sheet *curves_sheet(const json_t *summary)
+{
+    sheet *cells = sheet_new(3);
+    sheet_cells(cells, (const char *[]){"Metric", field_string(summary, "axis.key", ""), "Series", "Mean", "",
+                                        "Difference", "", "Change", "Verdict", NULL});
+    for_each_numbered (index, metric, field_at(summary, "metrics"))
+        for_each_numbered (place, point, field_at(summary, "axis.points"))
+            for_each_numbered (series, name, field_at(summary, "axis.series")) {
+                const json_t *measure = variant_measure(summary_variant_at(summary, point, series), index);
+                sheet_row(cells);
+                sheet_cell(cells, "%s", place || series ? "" : field_string(metric, "title", ""));
+                sheet_cell(cells, "%s", series ? "" : field_string(point, "value", ""));
+                sheet_cell(cells, "%s", json_string_value(name));
+                add_interval(cells, measure, false);
+                if (series)
+                    add_difference(cells, field_at(measure, "difference"));
+            }
+    return cells;
+}
+
 static sheet *readable_sheet(const json_t *summary)
 {
+    if (summary_meets_at_points(summary))
+        return curves_sheet(summary);
     sheet *cells = sheet_new(2);
     sheet_cells(cells, (const char *[]){"Metric", "Variant", "Mean", "", "Difference", "", "Change",
                                         "Verdict", NULL});
@@ -48,9 +71,11 @@ static char *caption(const json_t *summary)
 {
     return g_strdup_printf(
         "%.0f paired runs of each variant (%s). Each mean has its own %g%% interval.\n"
-        "Differences are from the first variant, and their intervals hold together with %g%% confidence.\n",
+        "Differences are from the first %s, and their intervals hold together with %g%% confidence.\n",
         field_number(summary, "repeat"), field_string(summary, "mode", ""),
-        100 * field_number(summary, "mean_confidence"), 100 * field_number(summary, "confidence"));
+        100 * field_number(summary, "mean_confidence"),
+        summary_meets_at_points(summary) ? "series at each point" : "variant",
+        100 * field_number(summary, "confidence"));
 }
 
 char *compare_table(const json_t *summary)
@@ -110,6 +135,9 @@ char *compare_csv(const json_t *summary)
     sheet_cell(cells, "metric");
     sheet_cells(cells, PATHS);
     sheet_cell(cells, "verdict");
+    const bool has_axis = json_is_object(field_at(summary, "axis"));
+    if (has_axis)
+        sheet_cells(cells, (const char *[]){"baseline", "series", "x", NULL});
     for_each_item (variant, field_at(summary, "variants")) {
         for_each_item (measure, field_at(variant, "metrics")) {
             start_row(cells, variant, false);
@@ -117,6 +145,11 @@ char *compare_csv(const json_t *summary)
             for (const char *const *path = PATHS; *path; path++)
                 sheet_number(cells, field_number(measure, *path));
             sheet_cell(cells, "%s", field_string(measure, "difference.verdict", "baseline"));
+            if (!has_axis)
+                continue;
+            sheet_cell(cells, "%s", field_string(variant, "baseline", ""));
+            sheet_cell(cells, "%s", field_string(variant, "series", ""));
+            sheet_number(cells, field_number(variant, "x"));
         }
     }
     return sheet_csv(cells);

@@ -43,7 +43,7 @@ static const struct usual {
     {"response_ms.mean", "Response, mean (ms)", WORLD, SNAPSHOTS},
     {"response_ms.p99", "Response, p99 (ms)", WORLD, SNAPSHOTS},
     {"sum:servers.client_bytes_per_s", "Bytes to clients a second", WORLD, SNAPSHOTS},
-    {"load.imbalance", "Load imbalance", WORLD | EVAL},
+    {"load.imbalance", "Load imbalance", WORLD},
     {"load.servers_over_capacity", "Servers over capacity", WORLD},
     {"interserver.records", "Inter-server records", WORLD},
     {"interserver.total_bytes", "Inter-server bytes", WORLD},
@@ -58,6 +58,7 @@ static const struct usual {
     {"cost.overfull", "Overfull cost", EVAL},
     {"interserver_deliveries", "Inter-server deliveries", EVAL},
     {"migrations", "Migrations", EVAL},
+    {"load.imbalance", "Load imbalance", EVAL},
 };
 
 /* Counts that are one ingredient of a cost are left out: a technique may send fewer sync updates only because
@@ -94,6 +95,20 @@ static bool add_metric(metrics *all, const char *name, struct error *error)
     return metric->reduction || error_context(error, "--metric %s", metric->name);
 }
 
+/* The count, if it is not there. */
+static size_t position_of(const metrics *all, const char *name)
+{
+    size_t position = 0;
+    while (position < all->count && strcmp(all->items[position].name, name) != 0)
+        position++;
+    return position;
+}
+
+bool metrics_add(metrics *all, const char *name, struct error *error)
+{
+    return position_of(all, name) < all->count || add_metric(all, name, error);
+}
+
 bool metrics_choose(const struct compare_request *request, unsigned replications, bool predicts_cpu,
                     metrics *all, struct error *error)
 {
@@ -123,6 +138,23 @@ bool metrics_add_class(metrics *all, const char *name, bool has_snapshots, struc
     if (!add_metric(all, path, error))
         return false;
     all->items[all->count - 1].title = g_intern_string(title);
+    return true;
+}
+
+bool metrics_plot(const struct compare_request *request, unsigned replications, metrics *all, plots *drawn,
+                  struct error *error)
+{
+    static char *const ERROR_FOR_BYTES[] = {"view.position_error.mean,sum:servers.client_bytes_per_s", NULL};
+    const bool is_usual = !request->metrics && request->mode != COMPARE_EVAL && replications & SNAPSHOTS;
+    for (char *const *text = request->plots ?: is_usual ? ERROR_FOR_BYTES : NULL; text && *text; text++) {
+        g_autofree char *valid = g_utf8_make_valid(*text, -1);
+        g_auto(GStrv) names = g_strsplit(valid, ",", -1);
+        if (g_strv_length(names) != 2)
+            return error_input(error, "--plot %s: name two metrics, Y,X, as in %s", valid, *ERROR_FOR_BYTES);
+        if (!metrics_add(all, g_strstrip(names[0]), error) || !metrics_add(all, g_strstrip(names[1]), error))
+            return false;
+        ARRAY_PUSH(*drawn) = (struct plot){position_of(all, names[0]), position_of(all, names[1])};
+    }
     return true;
 }
 

@@ -2,14 +2,14 @@
 
 #include <math.h>
 
-#include "bench/study/compare/contrast.h"
+#include "bench/study/compare/curves.h"
+#include "bench/study/compare/runs.h"
 #include "bench/study/compare/sweep.h"
 #include "bench/study/compare/verdict.h"
 #include "bench/support/output/fields.h"
 #include "common/text/json.h"
 
 #define MEAN_CONFIDENCE 0.95
-#define KNOWN_SHARE_GAP 0.01
 
 enum {
     SUMMARY_FORMAT = 1,
@@ -19,86 +19,25 @@ struct analysis {
     const struct compare_request *request;
     const variants *all;
     const metrics *chosen;
+    const plots *drawn;
     struct samples *samples; /* by metric */
     struct samples done;     /* the share of the offered work that each run did */
     double confidence;       /* of each difference */
 };
 
-static double value_in(const struct metric *metric, const json_t *run)
+/* Variants are compared only with those that have their baseline. */
+static bool are_rivals(const struct analysis *analysis, size_t variant, size_t other)
 {
-    return run_is_valid(run) ? metric_value(metric, run) : NAN;
-}
-
-/* A figure that some valid run lacks has no mean: a p99 is null in just the runs where it was worst. */
-static struct samples gather(const struct analysis *analysis, const struct metric *metric)
-{
-    const size_t count = analysis->all->count, repeats = analysis->request->repeat;
-    struct samples samples = {count, repeats, g_new(double, count *repeats), .grain = metric->grain,
-                              .is_live = analysis->request->mode == COMPARE_LIVE};
-    if (strstr(metric->path, "asr_ms.") || strstr(metric->path, "response_ms."))
-        samples.answered = analysis->done.values;
-    for (size_t variant = 0; variant < count; variant++) {
-        double *row = &samples.values[variant * repeats];
-        bool has_gap = false;
-        for (size_t i = 0; i < repeats; i++) {
-            const json_t *run = analysis->all->items[variant].runs->pdata[i];
-            row[i] = value_in(metric, run);
-            if (!run_is_valid(run))
-                continue;
-            has_gap |= isnan(row[i]) != 0;
-            samples.step = fmax(samples.step, metric_step(metric, run));
-        }
-        for (size_t i = 0; has_gap && i < repeats; i++)
-            row[i] = NAN;
-    }
-    return samples;
-}
-
-/* Work is left undone by loss and overload, by a sync technique that misses neighbours, and in an evaluation
- * by an allocation that serves not every client. */
-static struct samples gather_done(const struct analysis *analysis)
-{
-    const size_t count = analysis->all->count, repeats = analysis->request->repeat;
-    struct samples done = {count, repeats, g_new(double, count *repeats)};
-    for (size_t i = 0; i < count * repeats; i++) {
-        const json_t *run = analysis->all->items[i / repeats].runs->pdata[i % repeats];
-        const struct run_verdict verdict = verdict_read(run);
-        const double undone = fmax(field_number(run, "awareness.missed_share"),
-                                   field_number(run, "unserved") / field_number(run, "updates"));
-        done.values[i] = verdict.valid ? fmin(verdict.done_share, 1 - undone) : NAN;
-    }
-    return done;
-}
-
-static double mean_known_share(const struct analysis *analysis, size_t variant, const char *path)
-{
-    const GPtrArray *runs = analysis->all->items[variant].runs;
-    double sum = 0, count = 0;
-    for (guint i = 0; i < runs->len; i++) {
-        const double known = verdict_known_share(runs->pdata[i], path);
-        sum += fmax(known, 0);
-        count += !isnan(known);
-    }
-    return sum / count;
+    return variant != other && analysis->all->items[variant].baseline == analysis->all->items[other].baseline;
 }
 
 /* Why a lower figure would not show that `variant` is better than `other`; NULL if it would. */
 static const char *objection(const struct analysis *analysis, size_t metric, size_t variant, size_t other)
 {
     const GPtrArray *runs = analysis->all->items[variant].runs;
-    for (guint i = 0; i < runs->len; i++) {
-        const char *text =
-            runs->pdata[i] ? verdict_objection(runs->pdata[i], analysis->chosen->items[metric].path) : NULL;
-        if (text)
-            return text;
-    }
     const char *path = analysis->chosen->items[metric].path;
-    if (mean_known_share(analysis, other, path) - mean_known_share(analysis, variant, path) > KNOWN_SHARE_GAP)
-        return "its pictures knew fewer neighbours";
-    /* Variants under the same emulated loss differ by chance, seldom by over two standard errors. */
-    const struct estimate gap = contrast_of(&analysis->done, other, variant, MEAN_CONFIDENCE).difference;
-    const double noise = 2 * gap.deviation / sqrt((double)gap.count);
-    return gap.mean > fmax(LOST_SHARE_LIMIT, noise) ? "it did less of the work that was offered" : NULL;
+    return runs_objection(runs, path) ?: runs_knew_less(runs, analysis->all->items[other].runs, path)
+        ?: runs_did_less(&analysis->done, variant, other, 0);
 }
 
 static json_t *interval_json(struct estimate estimate, double margin)
@@ -111,14 +50,15 @@ static json_t *interval_json(struct estimate estimate, double margin)
 
 static json_t *difference_json(const struct analysis *analysis, size_t metric, size_t variant)
 {
+    const size_t baseline = analysis->all->items[variant].baseline;
     const struct contrast contrast =
-        contrast_of(&analysis->samples[metric], variant, 0, analysis->confidence);
+        contrast_of(&analysis->samples[metric], variant, baseline, analysis->confidence);
     json_t *difference = interval_json(contrast.difference, contrast.margin);
     json_object_set_new(difference, "percent",
                         json_number_or_null(100 * contrast.difference.mean / fabs(contrast.reference)));
     json_object_set_new(difference, "verdict", json_string(FINDING_NAMES[contrast.finding]));
     const bool seems_better = analysis->chosen->items[metric].is_cost && contrast.finding == FINDING_LOWER;
-    const char *doubt = seems_better ? objection(analysis, metric, variant, 0) : NULL;
+    const char *doubt = seems_better ? objection(analysis, metric, variant, baseline) : NULL;
     json_object_set_new(difference, "objection", doubt ? json_string(doubt) : json_null());
     return difference;
 }
@@ -132,11 +72,14 @@ static json_t *measure_json(const struct analysis *analysis, size_t metric, size
     json_object_update_new(measure, interval_json(estimate, estimate_margin(estimate, MEAN_CONFIDENCE)));
     for (size_t i = 0; i < samples->repeats; i++) {
         const json_t *run = analysis->all->items[variant].runs->pdata[i];
-        json_array_append_new(values, json_number_or_null(value_in(&analysis->chosen->items[metric], run)));
+        json_array_append_new(values, json_number_or_null(run_value(run, &analysis->chosen->items[metric])));
     }
     json_object_set_new(measure, "values", values);
+    const struct variant *own = &analysis->all->items[variant];
+    const char *doubt = runs_objection(own->runs, analysis->chosen->items[metric].path);
+    json_object_set_new(measure, "objection", doubt ? json_string(doubt) : json_null());
     json_object_set_new(measure, "difference",
-                        variant ? difference_json(analysis, metric, variant) : json_null());
+                        variant != own->baseline ? difference_json(analysis, metric, variant) : json_null());
     return measure;
 }
 
@@ -157,12 +100,14 @@ static json_t *run_json(const struct analysis *analysis, size_t index, unsigned 
  * baseline, any other. */
 static const char *first_objection(const struct analysis *analysis, size_t variant)
 {
-    const size_t rivals = variant ? 1 : analysis->all->count;
+    const size_t baseline = analysis->all->items[variant].baseline;
+    const size_t end = variant == baseline ? analysis->all->count : baseline + 1;
     for (size_t metric = 0; metric < analysis->chosen->count; metric++)
-        for (size_t other = 0; analysis->chosen->items[metric].is_cost && other < rivals; other++) {
+        for (size_t other = baseline; analysis->chosen->items[metric].is_cost && other < end; other++) {
             const bool is_lower =
+                are_rivals(analysis, variant, other) &&
                 contrast_of(&analysis->samples[metric], variant, other, analysis->confidence).finding ==
-                FINDING_LOWER;
+                    FINDING_LOWER;
             const char *text = is_lower ? objection(analysis, metric, variant, other) : NULL;
             if (text)
                 return text;
@@ -187,25 +132,38 @@ static json_t *variant_json(const struct analysis *analysis, size_t index)
     const struct estimate done =
         estimate_of(&analysis->done.values[index * analysis->done.repeats], analysis->done.repeats);
     json_t *document =
-        json_pack("{ss sO sI so ss? so so}", "name", variant->name, "options", variant->options, "valid_runs",
+        json_pack("{ss sO ss sI so ss? so so}", "name", variant->name, "options", variant->options,
+                  "baseline", analysis->all->items[variant->baseline].name, "valid_runs",
                   (json_int_t)json_array_size(valid), "done_share", json_number_or_null(done.mean),
                   "objection", first_objection(analysis, index), "metrics", measures, "runs", runs);
+    if (variant->place.axis)
+        json_object_update_new(document, json_pack("{ss so}", "series", variant->place.series, "x",
+                                                   json_number_or_null(variant->place.x)));
     requirements_record(&analysis->request->required, valid, document);
     return document;
+}
+
+/* Of the variants that have this baseline. */
+static const char *find_lowest(const struct analysis *analysis, size_t metric, size_t baseline)
+{
+    const variants *all = analysis->all;
+    for (size_t i = baseline; analysis->chosen->items[metric].is_cost && i < all->count; i++) {
+        bool is_best = all->items[i].baseline == baseline &&
+                       contrast_is_lowest(&analysis->samples[metric], i, analysis->confidence);
+        for (size_t other = baseline; is_best && other < all->count; other++)
+            is_best = all->items[other].baseline != baseline || !objection(analysis, metric, i, other);
+        if (is_best)
+            return all->items[i].name;
+    }
+    return NULL;
 }
 
 static json_t *metric_json(const struct analysis *analysis, size_t index)
 {
     const struct metric *metric = &analysis->chosen->items[index];
-    const char *lowest = NULL;
-    for (size_t i = 0; !lowest && i < analysis->all->count; i++) {
-        bool is_best = contrast_is_lowest(&analysis->samples[index], i, analysis->confidence);
-        for (size_t other = 0; is_best && other < analysis->all->count; other++)
-            is_best = !objection(analysis, index, i, other);
-        lowest = is_best ? analysis->all->items[i].name : NULL;
-    }
     return json_pack("{ss ss sb ss?}", "path", metric->name, "title", metric->title, "is_cost",
-                     metric->is_cost, "best", metric->is_cost ? lowest : NULL);
+                     metric->is_cost, "best",
+                     variants_meet_at_points(analysis->all) ? NULL : find_lowest(analysis, index, 0));
 }
 
 /* Detectably lower in some cost, and not by losing work. In none is it higher, even if more runs would be
@@ -228,17 +186,49 @@ static bool beats(const struct analysis *analysis, size_t variant, size_t other)
     return better;
 }
 
-static const char *find_winner(const struct analysis *analysis, const json_t *documents)
+/* Of the variants that have this baseline; NULL if none wins. */
+static const struct variant *find_winner(const struct analysis *analysis, const json_t *documents,
+                                         size_t baseline)
 {
     const size_t count = analysis->all->count;
-    for (size_t variant = 0; count > 1 && variant < count; variant++) {
-        bool wins = !json_is_false(field_at(json_array_get(documents, variant), "passed"));
-        for (size_t other = 0; wins && other < count; other++)
-            wins = other == variant || beats(analysis, variant, other);
+    for (size_t variant = baseline; count > 1 && variant < count; variant++) {
+        bool wins = analysis->all->items[variant].baseline == baseline &&
+                    !json_is_false(field_at(json_array_get(documents, variant), "passed"));
+        for (size_t other = baseline; wins && other < count; other++)
+            wins = !are_rivals(analysis, variant, other) || beats(analysis, variant, other);
         if (wins)
-            return analysis->all->items[variant].name;
+            return &analysis->all->items[variant];
     }
     return NULL;
+}
+
+static json_t *axis_json(const struct analysis *analysis, const json_t *documents)
+{
+    json_t *axis = curves_json(analysis->all);
+    if (!variants_meet_at_points(analysis->all))
+        return axis;
+    const char *always = NULL;
+    for_each_numbered (index, point, field_at(axis, "points")) {
+        const size_t baseline = (size_t)json_integer_value(json_array_get(field_at(point, "variants"), 0));
+        const struct variant *winner = find_winner(analysis, documents, baseline);
+        const char *series = winner ? winner->place.series : NULL;
+        if (series)
+            json_object_set_new(point, "winner", json_string(series));
+        always = !index || !g_strcmp0(always, series) ? series : NULL;
+    }
+    if (always)
+        json_object_set_new(axis, "winner", json_string(always));
+    return axis;
+}
+
+static json_t *plots_json(const struct analysis *analysis)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < analysis->drawn->count; i++)
+        json_array_append_new(list, json_pack("{ss ss}", "y",
+                                              analysis->chosen->items[analysis->drawn->items[i].y].name, "x",
+                                              analysis->chosen->items[analysis->drawn->items[i].x].name));
+    return list;
 }
 
 static json_t *problems_json(const variants *all, size_t *finished)
@@ -267,23 +257,34 @@ static json_t *assemble(const struct analysis *analysis)
         json_array_append_new(measured, metric_json(analysis, i));
     size_t finished = 0;
     json_t *problems = problems_json(analysis->all, &finished);
-    return json_pack("{si ss ss ss si sI sb sb so so* sf sf ss ss? s[] so so}", "format", SUMMARY_FORMAT,
-                     "kind", "compare", "version", DVE_VERSION, "mode", COMPARE_MODE_NAMES[request->mode],
-                     "repeat", (int)request->repeat, "finished_runs", (json_int_t)finished, "interrupted",
-                     finished < analysis->all->count * request->repeat, "valid", !json_array_size(problems),
-                     "problems", problems, "passed", request->required.count ? json_boolean(passed) : NULL,
-                     "confidence", request->confidence, "mean_confidence", MEAN_CONFIDENCE, "baseline",
-                     analysis->all->items[0].name, "winner", find_winner(analysis, documents), "verdict",
-                     "metrics", measured, "variants", documents);
+    const struct variant *winner =
+        variants_meet_at_points(analysis->all) ? NULL : find_winner(analysis, documents, 0);
+    return json_pack("{si ss ss ss si sI sb sb so so* sf sf ss ss? s[] so so so so}", "format",
+                     SUMMARY_FORMAT, "kind", "compare", "version", DVE_VERSION, "mode",
+                     COMPARE_MODE_NAMES[request->mode], "repeat", (int)request->repeat, "finished_runs",
+                     (json_int_t)finished, "interrupted", finished < analysis->all->count * request->repeat,
+                     "valid", !json_array_size(problems), "problems", problems, "passed",
+                     request->required.count ? json_boolean(passed) : NULL, "confidence", request->confidence,
+                     "mean_confidence", MEAN_CONFIDENCE, "baseline", analysis->all->items[0].name, "winner",
+                     winner ? winner->name : NULL, "verdict", "axis", axis_json(analysis, documents), "plots",
+                     plots_json(analysis), "metrics", measured, "variants", documents);
 }
 
-json_t *compare_summary(const struct compare_request *request, const variants *all, const metrics *chosen)
+json_t *compare_summary(const struct compare_request *request, const variants *all, const metrics *chosen,
+                        const plots *drawn)
 {
     g_autofree struct samples *samples = g_new(struct samples, chosen->count);
-    struct analysis analysis = {request, all, chosen, samples};
-    analysis.done = gather_done(&analysis);
+    struct analysis analysis = {request, all, chosen, drawn, samples};
+    g_autofree GPtrArray **runs = g_new(GPtrArray *, all->count);
+    g_autofree size_t *baselines = g_new(size_t, all->count);
+    for (size_t i = 0; i < all->count; i++) {
+        runs[i] = all->items[i].runs;
+        baselines[i] = all->items[i].baseline;
+    }
+    analysis.done = runs_done(runs, all->count);
+    analysis.done.baselines = baselines;
     for (size_t i = 0; i < chosen->count; i++)
-        samples[i] = gather(&analysis, &chosen->items[i]);
+        samples[i] = runs_samples(runs, &analysis.done, &chosen->items[i], request->mode == COMPARE_LIVE);
     analysis.confidence = contrast_confidence(samples, chosen->count, request->confidence);
     json_t *summary = assemble(&analysis);
     compare_add_verdict(summary);

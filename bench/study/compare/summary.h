@@ -4,4 +4,5 @@
 #include "bench/study/compare/metrics.h"
 #include "bench/study/compare/variants.h"
 
-json_t *compare_summary(const struct compare_request *request, const variants *all, const metrics *chosen);
+json_t *compare_summary(const struct compare_request *request, const variants *all, const metrics *chosen,
+                        const plots *drawn);

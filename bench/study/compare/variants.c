@@ -10,10 +10,6 @@
 #include "common/scenario/settings.h"
 #include "common/text/numbers.h"
 
-enum {
-    VARIANT_LIMIT = 1000,
-};
-
 typedef ARRAY(struct axis) axes;
 
 static bool check_axis(const struct compare_request *request, const axes *grid, struct error *error)
@@ -24,9 +20,11 @@ static bool check_axis(const struct compare_request *request, const axes *grid, 
     for (const struct axis *other = grid->items; other < axis && !repeats; other++)
         if (!strcmp(other->label, axis->label))
             return error_input(error, "%s is varied twice; list all its values in one --vary", axis->label);
-    if (request->mode == COMPARE_EVAL)
-        return evaluation_heeds(request, axis->key, error);
-    return (strcmp(axis->key, "neighbours") != 0 && strcmp(axis->key, "estimator") != 0) ||
+    for (guint i = 0; request->mode == COMPARE_EVAL && i < axis->values->len; i++)
+        if (!evaluation_heeds(request, axis_other_option(axis, axis->values->pdata[i]) ?: axis->key, error))
+            return false;
+    return request->mode == COMPARE_EVAL ||
+           (strcmp(axis->key, "neighbours") != 0 && strcmp(axis->key, "estimator") != 0) ||
            error_input(error, "%s is an option of --eval", axis->key);
 }
 
@@ -44,10 +42,29 @@ static bool read_grid(const struct compare_request *request, axes *grid, size_t 
     return grid->count || error_input(error, "say what to compare, as in --vary sync=t1,t2,interest");
 }
 
+/* Sets `*along` to the one that curves run along: the one asked for, or else the numeric one with the most
+ * values. */
+static bool choose_axis(const char *wanted, const axes *grid, const struct axis **along, struct error *error)
+{
+    *along = NULL;
+    if (wanted && !strcmp(wanted, "none"))
+        return true;
+    struct error ignored;
+    const struct scenario_option *option = wanted ? option_find(wanted, &ignored) : NULL;
+    for (const struct axis *axis = grid->items; axis < grid->items + grid->count; axis++)
+        if (axis->numbers && (!wanted || !strcmp(option ? option->name : wanted, axis->label)) &&
+            (!*along || axis->values->len > (*along)->values->len))
+            *along = axis;
+    return *along || !wanted ||
+           error_input(error, "--axis %s: name a --vary whose values are different numbers, or none", wanted);
+}
+
 static bool apply(struct variant *variant, const struct axis *axis, const char *value, struct error *error)
 {
     if (!strcmp(axis->key, "scenario"))
         return draft_read_file(variant->draft, value, error);
+    if (axis_other_option(axis, value))
+        return draft_set(variant->draft, axis_other_option(axis, value), strchr(value, '=') + 1, error);
     char **own = !strcmp(axis->key, "neighbours")  ? &variant->eval.neighbours
                  : !strcmp(axis->key, "estimator") ? &variant->eval.estimator
                                                    : NULL;
@@ -60,19 +77,28 @@ static bool apply(struct variant *variant, const struct axis *axis, const char *
 }
 
 /* Takes each axis's value from `index`, the last axis changing fastest. */
-static bool choose_values(struct variant *variant, const axes *grid, size_t index, size_t count,
-                          struct error *error)
+static bool choose_values(struct variant *variant, const axes *grid, const struct axis *along, size_t index,
+                          size_t count, struct error *error)
 {
-    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) name = g_string_new(NULL), series = g_string_new(NULL);
     for (const struct axis *axis = grid->items; axis < grid->items + grid->count; axis++) {
         count /= axis->values->len;
-        const char *value = axis->values->pdata[index / count % axis->values->len];
+        const size_t chosen = index / count % axis->values->len;
+        const char *value = axis->values->pdata[chosen];
         if (!apply(variant, axis, value, error))
             return error_context(error, "--vary %s=%s", axis->label, value);
-        g_string_append_printf(name, "%s%s=%s", name->len ? " " : "", axis->label, value);
+        g_autofree char *setting =
+            axis_other_option(axis, value) ? g_strdup(value) : g_strconcat(axis->label, "=", value, NULL);
+        g_string_append_printf(name, "%s%s", name->len ? " " : "", setting);
+        if (axis == along)
+            variant->place = (struct place){g_utf8_make_valid(axis->label, -1), axis->unit, chosen,
+                                            g_utf8_make_valid(value, -1), axis->numbers[chosen]};
+        else
+            g_string_append_printf(series, "%s%s", series->len ? " " : "", setting);
         json_object_set_new(variant->options, axis->label, json_text(value));
     }
     variant->name = g_utf8_make_valid(name->str, -1);
+    variant->place.series = g_utf8_make_valid(series->str, -1);
     return true;
 }
 
@@ -84,9 +110,19 @@ static void number_repeated_names(variants *all)
             earlier += !strcmp(all->items[j].name, all->items[i].name);
         if (!earlier)
             continue;
-        g_autofree char *name = all->items[i].name;
+        g_autofree char *name = all->items[i].name, *series = all->items[i].place.series;
+        all->items[i].place.series = g_strdup_printf("%s (%u)", series, earlier + 1);
         all->items[i].name = g_strdup_printf("%s (%u)", name, earlier + 1);
     }
+}
+
+static void choose_baselines(variants *all, const struct axis *along)
+{
+    if (!along || along->values->len == all->count)
+        return;
+    for (struct variant *variant = all->items; variant < all->items + all->count; variant++)
+        while (all->items[variant->baseline].place.point != variant->place.point)
+            variant->baseline++;
 }
 
 /* An automatic hold follows the load, and so evens out the CPU figures that are being compared. A saved
@@ -159,6 +195,9 @@ static bool shares_scale(const axes *grid)
 static bool combine(const struct compare_request *request, const axes *grid, size_t count, variants *all,
                     struct error *error)
 {
+    const struct axis *along;
+    if (!choose_axis(request->axis, grid, &along, error))
+        return false;
     for (size_t i = 0; i < count; i++) {
         struct variant *variant = &ARRAY_PUSH(*all);
         *variant = (struct variant){.options = json_object(),
@@ -169,12 +208,13 @@ static bool combine(const struct compare_request *request, const axes *grid, siz
         g_ptr_array_set_size(variant->runs, (gint)request->repeat);
         if (i && shares_scale(grid))
             draft_set_default(variant->draft, "scale", number_text(all->items[0].scenario->scale).text);
-        if (!choose_values(variant, grid, i, count, error))
+        if (!choose_values(variant, grid, along, i, count, error))
             return false;
         if (!resolve(request, variant, error))
             return error_context(error, "%s", variant->name);
     }
     number_repeated_names(all);
+    choose_baselines(all, along);
     for (size_t i = 0; i < count; i++) {
         drop_others_params(all, all->items[i].scenario);
         if (!check(request, &all->items[i], error))
@@ -200,6 +240,9 @@ void variants_clear(variants *all)
     for (size_t i = 0; i < all->count; i++) {
         struct variant *variant = &all->items[i];
         g_free(variant->name);
+        g_free(variant->place.axis);
+        g_free(variant->place.value);
+        g_free(variant->place.series);
         json_decref(variant->options);
         draft_free(variant->draft);
         scenario_free(variant->scenario);

@@ -4,6 +4,7 @@
 
 #include "bench/run/costs/machine_file.h"
 #include "bench/study/compare/contrast.h"
+#include "bench/study/compare/reading.h"
 #include "bench/study/require/require.h"
 #include "bench/support/output/fields.h"
 #include "bench/support/output/readable.h"
@@ -19,8 +20,9 @@ const char *const FINDING_NAMES[] = {[FINDING_UNKNOWN] = "too few runs",
                                      [FINDING_HIGHER] = "higher"};
 
 /* The titles of the metrics with this finding, each with its change, separated by semicolons. */
-static char *list_findings(const json_t *summary, const json_t *variant, enum finding finding)
+static char *list_findings(const json_t *summary, size_t position, enum finding finding)
 {
+    const json_t *variant = json_array_get(field_at(summary, "variants"), position);
     GString *list = g_string_new(NULL);
     for_each_numbered (index, measure, field_at(variant, "metrics")) {
         if (strcmp(field_string(measure, "difference.verdict", ""), FINDING_NAMES[finding]) != 0)
@@ -35,14 +37,44 @@ static char *list_findings(const json_t *summary, const json_t *variant, enum fi
     return g_string_free(list, FALSE);
 }
 
-/* FINDING_LOWER stands for any detectable difference. */
-static enum finding describe_variant(const json_t *summary, const json_t *variant, json_t *sentences)
+/* The titles of the metrics in which a series has this finding, each with the points where it does. */
+static char *list_points(const json_t *summary, size_t series, enum finding finding)
 {
-    const char *name = field_string(variant, "name", ""), *baseline = field_string(summary, "baseline", "");
-    g_autofree char *lower = list_findings(summary, variant, FINDING_LOWER);
-    g_autofree char *higher = list_findings(summary, variant, FINDING_HIGHER);
-    g_autofree char *alike = list_findings(summary, variant, FINDING_NONE);
-    g_autofree char *unproven = list_findings(summary, variant, FINDING_UNPROVEN);
+    const json_t *points = field_at(summary, "axis.points");
+    GString *list = g_string_new(NULL);
+    for_each_numbered (index, metric, field_at(summary, "metrics")) {
+        g_autoptr(GString) values = g_string_new(NULL);
+        size_t count = 0;
+        for_each_item (point, points)
+            if (field_is(variant_measure(summary_variant_at(summary, point, series), index),
+                         "difference.verdict", FINDING_NAMES[finding]))
+                g_string_append_printf(values, "%s%s", count++ ? ", " : "", field_string(point, "value", ""));
+        if (count)
+            g_string_append_printf(list, "%s%s at %s", list->len ? "; " : "",
+                                   field_string(metric, "title", ""),
+                                   count == json_array_size(points) ? "every point" : values->str);
+    }
+    return g_string_free(list, FALSE);
+}
+
+/* Among curves `index` is that of a series, and otherwise that of a variant. */
+static const char *name_at(const json_t *summary, size_t index)
+{
+    return summary_meets_at_points(summary)
+               ? summary_series_name(summary, index)
+               : field_string(json_array_get(field_at(summary, "variants"), index), "name", "");
+}
+
+/* FINDING_LOWER stands for any detectable difference. */
+static enum finding describe_differences(const json_t *summary, size_t index, json_t *sentences)
+{
+    const char *name = name_at(summary, index), *baseline = name_at(summary, 0);
+    char *(*list)(const json_t *, size_t, enum finding) =
+        summary_meets_at_points(summary) ? list_points : list_findings;
+    g_autofree char *lower = list(summary, index, FINDING_LOWER);
+    g_autofree char *higher = list(summary, index, FINDING_HIGHER);
+    g_autofree char *alike = list(summary, index, FINDING_NONE);
+    g_autofree char *unproven = list(summary, index, FINDING_UNPROVEN);
     if (*lower)
         json_array_append_new(sentences, json_sprintf("%s is lower than %s in: %s.", name, baseline, lower));
     if (*higher)
@@ -135,13 +167,38 @@ static void describe_machines(const json_t *variants, json_t *sentences)
                                       "difference in CPU may not hold live."));
 }
 
-static json_t *overall_sentence(const json_t *summary, enum finding most)
+/* A sentence for each series that wins at some points. Returns whether any does. */
+static bool describe_winners(const json_t *summary, json_t *sentences)
+{
+    const size_t before = json_array_size(sentences);
+    for_each_item (series, field_at(summary, "axis.series")) {
+        g_autoptr(GString) values = g_string_new(NULL);
+        for_each_item (point, field_at(summary, "axis.points"))
+            if (json_equal(field_at(point, "winner"), series))
+                g_string_append_printf(values, "%s%s", values->len ? ", " : "",
+                                       field_string(point, "value", ""));
+        if (values->len)
+            json_array_append_new(sentences,
+                                  json_sprintf("%s wins at %s=%s.", json_string_value(series),
+                                               field_string(summary, "axis.key", ""), values->str));
+    }
+    return json_array_size(sentences) > before;
+}
+
+static json_t *overall_sentence(const json_t *summary, enum finding most, bool wins_in_part)
 {
     const char *winner = field_string(summary, "winner", NULL);
     if (winner)
         return json_sprintf("%s wins: against each other variant, it is detectably better in some cost and "
                             "worse in none.",
                             winner);
+    if (field_string(summary, "axis.winner", NULL))
+        return json_sprintf(
+            "%s wins at every point: against each other series, it is detectably better in some "
+            "cost and worse in none.",
+            field_string(summary, "axis.winner", ""));
+    if (wins_in_part)
+        return json_string("No overall winner: no series wins at every point.");
     if (most == FINDING_UNKNOWN)
         return json_string("No winner: a verdict needs two variants with at least two valid runs each.");
     if (most == FINDING_UNPROVEN)
@@ -159,8 +216,12 @@ void compare_add_verdict(json_t *summary)
     json_t *sentences = json_object_get(summary, "verdict");
     const json_t *all = field_at(summary, "variants");
     enum finding most = FINDING_UNKNOWN;
-    for (size_t i = 1; i < json_array_size(all); i++) {
-        const enum finding finding = describe_variant(summary, json_array_get(all, i), sentences);
+    const bool has_winner =
+        field_string(summary, "winner", NULL) || field_string(summary, "axis.winner", NULL);
+    const bool wins_in_part = !has_winner && describe_winners(summary, sentences);
+    const json_t *rivals = summary_meets_at_points(summary) ? field_at(summary, "axis.series") : all;
+    for (size_t i = 1; i < json_array_size(rivals); i++) {
+        const enum finding finding = describe_differences(summary, i, sentences);
         most = MAX(most, finding);
     }
     for_each_item (variant, all)
@@ -171,9 +232,9 @@ void compare_add_verdict(json_t *summary)
                               json_sprintf("The sweep is unfinished, with %.0f of %.0f runs done.",
                                            field_number(summary, "finished_runs"),
                                            field_number(summary, "repeat") * (double)json_array_size(all)));
-    if (!field_string(summary, "winner", NULL) && field_number(summary, "repeat") < FEW_REPEATS)
+    if (!has_winner && field_number(summary, "repeat") < FEW_REPEATS)
         json_array_append_new(sentences,
                               json_string("So few repeats show only the largest differences; a higher "
                                           "--repeat with the same --out adds runs."));
-    json_array_insert_new(sentences, 0, overall_sentence(summary, most));
+    json_array_insert_new(sentences, 0, overall_sentence(summary, most, wins_in_part));
 }
