@@ -3,6 +3,7 @@ dve_module(cli
   calibrate
   capacity
   compare
+  diff
   eval
   papers
   part

@@ -8,6 +8,7 @@ int command_gen(int argc, char **argv);
 int command_import(int argc, char **argv);
 int command_eval(int argc, char **argv);
 int command_compare(int argc, char **argv);
+int command_diff(int argc, char **argv);
 int command_capacity(int argc, char **argv);
 int command_calibrate(int argc, char **argv);
 int command_paper(int argc, char **argv);

@@ -21,6 +21,7 @@ static const struct command {
     {"eval", command_eval, "Replay logfiles and report what an allocation costs"},
     {"report", command_report, "Rebuild a folder's report.html and its figures for print"},
     {"compare", command_compare, "Repeat variants of a scenario, and say which differences are real"},
+    {"diff", command_diff, "Say whether a result has got worse since an earlier one"},
     {"capacity", command_capacity, "Find the most avatars, or the fewest servers, that meet a target"},
     {"calibrate", command_calibrate, "Measure a server's costs, so that a simulation can predict CPU"},
     {"collect", command_collect, "Make a run folder from the parts of daemons started by hand"},

@@ -3,7 +3,7 @@
 #include "bench/pages/report/figure.h"
 #include "bench/study/compare/reading.h"
 
-#define LOG_SPAN 30 /* an axis whose ends differ by this factor is logarithmic */
+#define LOG_SPAN 12 /* an axis whose ends differ by this factor is logarithmic */
 #define ALONG_AXIS SIZE_MAX
 
 static const json_t *metric_at(const json_t *summary, size_t index)
@@ -67,6 +67,13 @@ static void fill_figure(json_t *figure, const json_t *summary, size_t y, size_t 
                 figure_series(figure, field_string(variant, "name", ""), palette_colour(index), STROKE_DOTS),
                 variant, y, x);
     block_caption(figure, "Means with %g%% intervals.", 100 * field_number(summary, "mean_confidence"));
+    for_each_item (variant, field_at(summary, "variants"))
+        if (isnan(field_number(variant_measure(variant, y), "mean")) ||
+            (x != ALONG_AXIS && isnan(x_of(variant, x)))) {
+            block_caption(figure,
+                          "A point is left out where a figure was not measured, or was null in some run.");
+            break;
+        }
     ring_lost_work(figure, summary, y, x);
 }
 
@@ -80,27 +87,32 @@ static bool spans_widely(const json_t *summary, size_t x)
     return least > 0 && most >= LOG_SPAN * least;
 }
 
-static void note_gaps(json_t *figure, const json_t *summary, size_t y, size_t x)
+static bool has_something_to_draw(const json_t *summary, size_t metric)
 {
-    size_t missing = 0;
     for_each_item (variant, field_at(summary, "variants"))
-        missing += isnan(x_of(variant, x)) || isnan(field_number(variant_measure(variant, y), "mean"));
-    if (missing)
-        block_caption(figure, "Not drawn: %s with no number on one of the axes.",
-                      readable_count((double)missing, "variant").text);
+        if (fabs(field_number(variant_measure(variant, metric), "mean")) > 0)
+            return true;
+    return false;
 }
 
 void draw_curves(struct page *page, const json_t *summary)
 {
     const struct axis across = {field_string(summary, "axis.key", ""), field_string(summary, "axis.unit", ""),
                                 .log = spans_widely(summary, ALONG_AXIS)};
-    page_section(page, "Curves");
+    size_t drawn = 0;
     for_each_numbered (index, metric, field_at(summary, "metrics")) {
+        if (!has_something_to_draw(summary, index))
+            continue;
+        if (!drawn++)
+            page_section(page, "Curves");
         const char *title = field_string(metric, "title", "");
         g_autofree char *name = metric_figure_name(summary, index);
         json_t *figure = page_figure(page, &(struct figure){name, title, LAYOUT_PLANE, across, {title}});
         fill_figure(figure, summary, index, ALONG_AXIS);
-        note_gaps(figure, summary, index, ALONG_AXIS);
+        for_each_item (point, field_at(summary, "axis.points"))
+            if (isnan(field_number(point, "x")))
+                block_caption(figure, "For %s=%s, see the table.", across.label,
+                              field_string(point, "value", ""));
     }
 }
 
@@ -129,6 +141,5 @@ void draw_plots(struct page *page, const json_t *summary)
             block_caption(figure, "Each curve joins the values of %s in rising order.",
                           field_string(summary, "axis.key", ""));
         fill_figure(figure, summary, y, x);
-        note_gaps(figure, summary, y, x);
     }
 }

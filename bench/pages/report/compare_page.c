@@ -5,6 +5,7 @@
 
 enum {
     NAMED_IN_TITLE = 3,
+    COLUMNS_LIMIT = 6, /* points of a single curve that get a column each */
     CHANGES_LIMIT = 8, /* variants in the one figure of all changes */
 };
 
@@ -54,7 +55,9 @@ static void add_cell(json_t *row, const json_t *metric, const json_t *measure)
 {
     const double mean = field_number(measure, "mean"), margin = field_number(measure, "high") - mean;
     json_t *cell = row_spread(row, mean, margin);
-    const char *verdict = field_string(measure, "difference.verdict", "");
+    const char *verdict = isnan(field_number(measure, "difference.mean"))
+                              ? ""
+                              : field_string(measure, "difference.verdict", "");
     const double percent = fabs(field_number(measure, "difference.percent"));
     const bool lower = !strcmp(verdict, "lower"), differs = lower || !strcmp(verdict, "higher");
     const char *doubt = field_string(measure, "difference.objection", NULL) ? ", but lost work" : "";
@@ -87,7 +90,7 @@ static void add_curves_table(struct page *page, const json_t *summary)
         table_column(table, count > 1 ? summary_series_name(summary, series) : "Mean",
                      series || count == 1 ? "" : "baseline");
     for_each_numbered (index, metric, field_at(summary, "metrics"))
-        for_each_item (point, field_at(summary, "axis.points")) {
+        for_each_item (point, summary_has_mean(summary, index) ? field_at(summary, "axis.points") : NULL) {
             json_t *row = table_row(table, false);
             row_text(row, "%s", field_string(metric, "title", ""));
             row_text(row, "%s", field_string(point, "value", ""));
@@ -203,7 +206,10 @@ bool compare_page(struct page *page, const json_t *summary, const char *folder, 
     if (json_is_object(field_at(summary, "axis"))) {
         draw_plots(page, summary);
         draw_curves(page, summary);
-        add_curves_table(page, summary);
+        if (summary_meets_at_points(summary) || variants > COLUMNS_LIMIT)
+            add_curves_table(page, summary);
+        else
+            add_table(page, summary);
         return true;
     }
     add_table(page, summary);

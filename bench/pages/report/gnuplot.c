@@ -155,7 +155,7 @@ static const char *style_of(const json_t *series, bool on_map)
         {"hairline", "lines lw 0.3"},
         {"dots", "points pt 7 ps 0.55"},
         {"area", "filledcurves x1 fs solid 0.6 noborder"},
-        {"rings", "points pt 6 ps 0.7"},
+        {"rings", "points pt 6 ps 1"},
         {"bars", "boxxyerror fs solid 0.75 noborder"},
         {"curve", "linespoints lw 1.4 pt 7 ps 0.45"},
     };

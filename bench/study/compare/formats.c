@@ -32,7 +32,8 @@ static sheet *curves_sheet(const json_t *summary)
     sheet_cells(cells, (const char *[]){"Metric", field_string(summary, "axis.key", ""), "Series", "Mean", "",
                                         "Difference", "", "Change", "Verdict", NULL});
     for_each_numbered (index, metric, field_at(summary, "metrics"))
-        for_each_numbered (place, point, field_at(summary, "axis.points"))
+        for_each_numbered (place, point,
+                           summary_has_mean(summary, index) ? field_at(summary, "axis.points") : NULL)
             for_each_numbered (series, name, field_at(summary, "axis.series")) {
                 const json_t *measure = variant_measure(summary_variant_at(summary, point, series), index);
                 sheet_row(cells);

@@ -167,6 +167,19 @@ void metrics_clear(metrics *all)
     free(all->items);
 }
 
+enum better metric_better(const struct metric *metric, bool alone)
+{
+    static const char GAINS[] = "(known_share|done_share|moves\\.complete|receive_buffer_bytes)$";
+    static const char INGREDIENTS[] = "(^|\\.)cost\\.|interserver|_per_period$|(migrations|stand_ins|shed|"
+                                      "drops|unsent|_lost|lost_share|overloaded|"
+                                      "aborted|doubled|overfull_clients|dropped_log_events)$";
+    if (g_regex_match_simple(GAINS, metric->path, 0, 0))
+        return BETTER_HIGHER;
+    return metric->is_cost || (alone && g_regex_match_simple(INGREDIENTS, metric->path, 0, 0))
+               ? BETTER_LOWER
+               : BETTER_NEITHER;
+}
+
 double metric_value(const struct metric *metric, const json_t *summary)
 {
     g_autoptr(GArray) readings = readings_at(summary, metric->path);

@@ -35,6 +35,16 @@ bool metrics_plot(const struct compare_request *request, unsigned replications, 
                   struct error *error);
 void metrics_clear(metrics *all);
 
+enum better {
+    BETTER_NEITHER,
+    BETTER_LOWER,
+    BETTER_HIGHER,
+};
+
+/* A count that is only an ingredient of a cost, such as migrations, is better lower if it stands `alone`: the
+ * user has asked for it by name. */
+enum better metric_better(const struct metric *metric, bool alone);
+
 /* NAN if any of its parts is null. */
 double metric_value(const struct metric *metric, const json_t *summary);
 /* What one more event would add to that; 0 if it counts none. */

@@ -25,3 +25,11 @@ static inline const json_t *variant_measure(const json_t *variant, size_t metric
 {
     return json_array_get(field_at(variant, "metrics"), metric);
 }
+
+static inline bool summary_has_mean(const json_t *summary, size_t metric)
+{
+    for_each_item (variant, field_at(summary, "variants"))
+        if (json_is_number(field_at(variant_measure(variant, metric), "mean")))
+            return true;
+    return false;
+}

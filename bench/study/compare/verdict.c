@@ -8,6 +8,7 @@
 #include "bench/study/require/require.h"
 #include "bench/support/output/fields.h"
 #include "bench/support/output/readable.h"
+#include "common/text/format.h"
 
 enum {
     FEW_REPEATS = 5,
@@ -92,8 +93,18 @@ static enum finding describe_differences(const json_t *summary, size_t index, js
     return finding;
 }
 
+/* `caveats` has the names of the variants that each text is true of, so that a sweep says it once. */
+G_GNUC_PRINTF(3, 4)
+static void add_caveat(json_t *caveats, const json_t *variant, const char *format, ...)
+{
+    FORMAT_ARGUMENTS(format, text);
+    if (!json_object_get(caveats, text))
+        json_object_set_new(caveats, text, json_object());
+    json_object_set_new(json_object_get(caveats, text), field_string(variant, "name", ""), json_true());
+}
+
 /* They tell of overload or a second try, which no mean shows, after any about the launch. */
-static void describe_notes(const json_t *variant, json_t *sentences)
+static void find_notes(const json_t *variant, json_t *caveats)
 {
     const char *example = NULL;
     size_t noted = 0;
@@ -104,35 +115,71 @@ static void describe_notes(const json_t *variant, json_t *sentences)
         noted += note != NULL;
     }
     if (example)
-        json_array_append_new(sentences, json_sprintf("%s has notes on %zu of %zu runs, such as: %s%s",
-                                                      field_string(variant, "name", ""), noted,
-                                                      json_array_size(field_at(variant, "runs")), example,
-                                                      g_str_has_suffix(example, ".") ? "" : "."));
+        add_caveat(caveats, variant, " has notes on %zu of %zu runs, such as: %s%s", noted,
+                   json_array_size(field_at(variant, "runs")), example,
+                   g_str_has_suffix(example, ".") ? "" : ".");
 }
 
-static void describe_caveats(const json_t *summary, const json_t *variant, json_t *sentences)
+static void find_caveats(const json_t *variant, json_t *caveats)
 {
-    const char *name = field_string(variant, "name", "");
     const size_t runs = json_array_size(field_at(variant, "runs"));
     const size_t valid = (size_t)field_number(variant, "valid_runs");
     if (valid < runs)
-        json_array_append_new(sentences, json_sprintf("%s: %zu of %zu runs were invalid, and are left out.",
-                                                      name, runs - valid, runs));
-    describe_notes(variant, sentences);
+        add_caveat(caveats, variant, ": %zu of %zu runs were invalid, and are left out.", runs - valid, runs);
+    find_notes(variant, caveats);
     if (field_string(variant, "objection", NULL))
-        json_array_append_new(sentences,
-                              json_sprintf("%s is not better for being lower: %s (%s%% done).", name,
-                                           field_string(variant, "objection", ""),
-                                           readable(100 * field_number(variant, "done_share")).text));
-    for_each_numbered (index, item, field_at(variant, "metrics"))
-        if (valid && isnan(field_number(item, "mean")))
-            json_array_append_new(
-                sentences,
-                json_sprintf("%s has no mean of %s, which was null in at least one run.", name,
-                             field_string(json_array_get(field_at(summary, "metrics"), index), "path", "")));
-    for_each_numbered (index, item, field_at(variant, "requirements")) {
-        g_autofree char *text = verdict_text(item);
-        json_array_append_new(sentences, json_sprintf("%s: %s.", name, text));
+        add_caveat(caveats, variant, " is not better for being lower: %s (%s%% done).",
+                   field_string(variant, "objection", ""),
+                   readable(100 * field_number(variant, "done_share")).text);
+    g_autoptr(GString) paths = g_string_new(NULL);
+    for_each_item (measure, field_at(variant, "metrics"))
+        if (valid && isnan(field_number(measure, "mean")))
+            g_string_append_printf(paths, "%s%s", paths->len ? " or " : "",
+                                   field_string(measure, "path", ""));
+    if (paths->len)
+        add_caveat(caveats, variant, " has no mean of %s, which was null in at least one run.", paths->str);
+    for_each_item (requirement, field_at(variant, "requirements")) {
+        g_autofree char *text = verdict_text(requirement);
+        add_caveat(caveats, variant, ": %s.", text);
+    }
+}
+
+/* The subject of a sentence. A series' name stands for all of its variants. */
+static char *name_together(const json_t *summary, json_t *names)
+{
+    if (json_object_size(names) > 1 &&
+        json_object_size(names) == json_array_size(field_at(summary, "variants")))
+        return g_strdup("Each variant");
+    g_autoptr(GPtrArray) list = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    for_each_numbered (index, series, field_at(summary, "axis.series")) {
+        bool is_whole = true;
+        for_each_item (point, field_at(summary, "axis.points"))
+            is_whole &= json_object_get(names, field_string(summary_variant_at(summary, point, index), "name",
+                                                            "")) != NULL;
+        if (!is_whole)
+            continue;
+        g_ptr_array_add(list, (char *)json_string_value(series));
+        for_each_item (point, field_at(summary, "axis.points"))
+            json_object_del(names, field_string(summary_variant_at(summary, point, index), "name", ""));
+    }
+    const char *name;
+    json_t *unused;
+    json_object_foreach (names, name, unused)
+        g_ptr_array_add(list, (char *)name);
+    g_autofree char *joined = g_strjoinv(", ", (char **)list->pdata);
+    return g_strconcat(list->len > 1 ? "Each of " : "", joined, NULL);
+}
+
+static void describe_caveats(const json_t *summary, json_t *sentences)
+{
+    json_auto_t *caveats = json_object();
+    for_each_item (variant, field_at(summary, "variants"))
+        find_caveats(variant, caveats);
+    const char *text;
+    json_t *names;
+    json_object_foreach (caveats, text, names) {
+        g_autofree char *subject = name_together(summary, names);
+        json_array_append_new(sentences, json_sprintf("%s%s", subject, text));
     }
 }
 
@@ -224,8 +271,7 @@ void compare_add_verdict(json_t *summary)
         const enum finding finding = describe_differences(summary, i, sentences);
         most = MAX(most, finding);
     }
-    for_each_item (variant, all)
-        describe_caveats(summary, variant, sentences);
+    describe_caveats(summary, sentences);
     describe_machines(all, sentences);
     if (field_is_true(summary, "interrupted"))
         json_array_append_new(sentences,

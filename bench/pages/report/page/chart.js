@@ -30,7 +30,7 @@ function datasetOf(figure, series) {
     borderWidth: series.points.length > 120 ? 1.2 : 1.8,
     borderDash: stroke === "dashed" ? [5, 4] : [],
     borderJoinStyle: "round",
-    pointRadius: stroke === "rings" ? 4 : dotted ? 3.2 : 0,
+    pointRadius: stroke === "rings" ? 6 : dotted ? 3.2 : 0,
     pointHoverRadius: dotted ? 6 : 0,
     clip: 8,
   };

@@ -1,0 +1,1 @@
+dve_module(diff base compare output require scenario text trials verdict)
