@@ -52,6 +52,17 @@ static void ring_lost_work(json_t *figure, const json_t *summary, size_t y, size
     }
 }
 
+static void note_coinciding(json_t *figure)
+{
+    const json_t *all = field_at(figure, "series");
+    for_each_numbered (index, series, all)
+        for (size_t earlier = 0; earlier < index; earlier++)
+            if (json_equal(field_at(series, "points"), field_at(json_array_get(all, earlier), "points"))) {
+                block_caption(figure, "Some series coincide, and only the last of them shows.");
+                return;
+            }
+}
+
 /* A curve for each series or, without an axis, a dot for each variant. */
 static void fill_figure(json_t *figure, const json_t *summary, size_t y, size_t x)
 {
@@ -74,6 +85,7 @@ static void fill_figure(json_t *figure, const json_t *summary, size_t y, size_t 
                           "A point is left out where a figure was not measured, or was null in some run.");
             break;
         }
+    note_coinciding(figure);
     ring_lost_work(figure, summary, y, x);
 }
 

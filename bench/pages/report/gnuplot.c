@@ -36,6 +36,8 @@ static void append_preamble(GString *script, const json_t *figure)
     append_quoted(script, "set title ", field_string(figure, "title", ""));
     g_string_append(script, "\nset border 3 lc rgb '#555555'\nset tics nomirror out scale 0.5,0\n"
                             "set errorbars 0.6\nset key below Left reverse samplen 2 height 1\n");
+    /* Error bars blank out a disc of this size around their point. To some versions 0 means the default. */
+    g_string_append(script, "set pointintervalbox 0.001\n");
     if (field_is(figure, "layout", "map"))
         g_string_append(script, "set size ratio -1\nunset key\n");
     else
