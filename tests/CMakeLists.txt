@@ -12,7 +12,7 @@ target_compile_definitions(test_support PUBLIC CMOCKA_DISABLE_DEPRECATION_WARNIN
 add_library(costly_checks OBJECT costly_checks.c)
 set(run ${CMAKE_CURRENT_SOURCE_DIR}/run.sh)
 # The other process tests time real daemons, so nothing may run beside them.
-set(untimed "^process\\.(collect|eval|gen|import|limits|manual|paper_allocation|report|sizing)$")
+set(untimed "^process\\.(collect|curves|diff|eval|gen|import|limits|manual|paper_allocation|report|sizing)$")
 
 # Each KIND/NAME_test.c is one program and one CTest test, KIND.NAME, labelled KIND.
 file(GLOB sources CONFIGURE_DEPENDS */*_test.c)
