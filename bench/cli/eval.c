@@ -7,6 +7,7 @@
 #include "bench/offline/eval/request.h"
 #include "bench/offline/eval/summary.h"
 #include "bench/pages/report/eval_replay.h"
+#include "bench/pages/report/origin.h"
 #include "bench/run/results/outcome.h"
 #include "bench/run/verdict/source_run.h"
 #include "bench/study/require/require.h"
@@ -150,7 +151,8 @@ static int evaluate(const struct eval_flags *flags, struct eval_settings *settin
     if (!field_integer(first ? first : summary, "clients"))
         fputs("dve: warning: no client exists in the evaluated time, so nothing was charged\n", stderr);
     char **paths = flags->options.paths;
-    if (!eval_replay_write(settings, (const char *const *)paths, g_strv_length(paths), summary, folder,
+    if (!eval_origin_write(paths, folder, error) ||
+        !eval_replay_write(settings, (const char *const *)paths, g_strv_length(paths), summary, folder,
                            error))
         return error_report(error);
     return end_with_report(folder, requirements_status(summary, STATUS_DONE));

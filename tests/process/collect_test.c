@@ -66,7 +66,7 @@ static void figures_cover_the_window(void **state)
                             .out,
                         "60\n9 243\n");
     assert_contains(shell("dve collect plain.parts/* --out table | tr -s ' '").out,
-                    "\ns0 3 10.50 60.0 10.5 - - - - 15 0\n");
+                    "\ns0 3 10.5 10.5 60 15\n");
 }
 
 static void add_trips(struct measures *bots, uint32_t server, nanos time, int moves)

@@ -61,7 +61,7 @@ static void thresholds_set_the_status_and_are_saved(void **state)
         shell("dve sim " SMALL " --require 'acks>0' --require 'servers.cpu_percent<99'");
     assert_int_equal(missed.status, 3);
     assert_contains(missed.out, "PASS  acks>0");
-    assert_contains(missed.out, "FAIL  servers.cpu_percent<99 is missed: null");
+    assert_contains(missed.out, "FAIL  servers.cpu_percent<99 is missed: it was not measured");
     json_t *costed =
         json_with_status(3, "dve eval met --alloc bisect,random --require 'interserver_deliveries<1'");
     assert_string_equal(text_at(costed, "requirements.0.where"), "random");

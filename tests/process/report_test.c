@@ -237,6 +237,75 @@ static void a_report_does_without_logs_avatars_or_a_second_reading(void **state)
     assert_null(replay_in("piped"));
 }
 
+#define PLAYERS \
+    "--avatars 60 --servers 2 --world 300 --aoi 80 --movement roam --speed 20 --move-period 200ms --warmup " \
+    "1s " \
+    "--duration 3s --sync interest "
+
+static double number_from(const char *command)
+{
+    return strtod(must(shell("%s", command)), NULL);
+}
+
+/* In a world this small and short, every picture that is scored is also kept. */
+static void the_kept_pictures_agree_with_the_scores(void **state)
+{
+    (void)state;
+    json_t *view =
+        json_at(shell_json("dve sim " PLAYERS "--avatars 6 --world 120 --duration 2s --delay 100ms "
+                           "--extrapolate off --json --out six"),
+                "view");
+    const double error =
+        number_from("awk -F, 'NR > 1 && $5 && $9 != \"\" { n++; sum += sqrt(($7 - $9)^2 + ($8 - $10)^2) } "
+                    "END { print sum / n }' six/pictures.csv");
+    const double known = number_from(
+        "awk -F, 'NR > 1 && $5 { n++; seen += $9 != \"\" } END { print seen / n }' six/pictures.csv");
+    assert_near(error, number_at(view, "position_error.mean"), 0.02 * error);
+    assert_near(known, number_at(view, "known_share"), 0.01);
+    assert_near(
+        number_from("awk -F, '$2 == $4 { x = $7; y = $8; next } NR > 1 && $7 != \"\" && "
+                    "$5 != (($7 - x)^2 + ($8 - y)^2 <= 80^2) { n++ } END { print n + 0 }' six/pictures.csv"),
+        0, 0);
+    assert_near(number_from("awk -F, '$2 == 99 { print $4 }' six/percentiles.csv"),
+                number_at(view, "position_error.p99"), 1e-6);
+}
+
+static void the_kept_pictures_are_few_in_any_crowd(void **state)
+{
+    (void)state;
+    must(shell("dve sim --avatars 200 --servers 1 --aoi 2 --duration 6s --out crowd"));
+    assert_near(
+        number_from(
+            "awk -F, 'NR > 1 { rows[$1, $2]++ } END { for (p in rows) if (rows[p] > most) most = rows[p]; "
+            "print most }' crowd/pictures.csv"),
+        81, 0);
+    assert_in_range(number_from("awk -F, '$2 == $4 && $3 == 199' crowd/pictures.csv | wc -l"), 6, 6 * 40);
+}
+
+static void the_summary_leads_with_the_verdict_and_fits_a_terminal(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *options, *start, *has, *lacks;
+    } CASES[] = {
+        {"--delay 10ms", "Valid run. All 900 moves completed.\n", "ASR, the average system response", "CPU"},
+        {"--delay 10ms --replication snapshot", "Valid run.", "until a snapshot confirms it", "ASR"},
+        {"--work 20ms --at 2s:kill:s1", "Valid, overloaded.", "\nWarning: s1 was killed at 2 s", "Response"},
+        {"--work 1ms --loss 9% --hold 5ms --sites azure --server-sites 'Australia Southeast,Germany West "
+         "Central' "
+         "--class 'thirty_one_letters_in_this_name share=50% delay=123ms'",
+         "Valid, with losses.", "s1 in Germany West Central", "Shed"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        const char *text = must(shell("dve sim " PLAYERS "%s --out told%zu", CASES[i].options, i));
+        assert_true(g_str_has_prefix(text, CASES[i].start));
+        assert_contains(text, CASES[i].has);
+        assert_null(strstr(text, CASES[i].lacks));
+        assert_true(g_regex_match_simple("Busiest server +s[01] ", text, 0, 0));
+        assert_false(g_regex_match_simple(".{101}", text, 0, 0));
+    }
+}
+
 static void bad_folders_are_refused_and_left_alone(void **state)
 {
     (void)state;
@@ -276,6 +345,9 @@ int main(void)
         cmocka_unit_test(any_name_stays_text),
         cmocka_unit_test(a_missed_requirement_leads_the_page),
         cmocka_unit_test(a_report_does_without_logs_avatars_or_a_second_reading),
+        cmocka_unit_test(the_kept_pictures_agree_with_the_scores),
+        cmocka_unit_test(the_kept_pictures_are_few_in_any_crowd),
+        cmocka_unit_test(the_summary_leads_with_the_verdict_and_fits_a_terminal),
         cmocka_unit_test(bad_folders_are_refused_and_left_alone),
     };
     return cmocka_run_group_tests(tests, simulate, NULL);

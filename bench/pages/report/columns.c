@@ -57,7 +57,9 @@ static bool parse_row(char *text, const struct heading *heading, double *values)
 bool columns_read(const char *folder, const char *file, const char *const *names,
                   void (*take)(void *context, const double *values), void *context, struct error *error)
 {
-    g_autofree char *path = g_build_filename(folder, file, NULL);
+    g_autofree char *path = g_build_filename(folder, file + (*file == '?'), NULL);
+    if (*file == '?' && !g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
     struct lines *lines = lines_open(path, ROW_BYTES_LIMIT, error);
     if (!lines)
         return false;

@@ -113,6 +113,15 @@ void figure_mark(json_t *figure, double x, const char *label)
         json_array_append_new(field_at(figure, "marks"), mark_json(x, label));
 }
 
+void figure_alarm(json_t *figure, double x, const char *label)
+{
+    if (!isfinite(x))
+        return;
+    json_t *mark = mark_json(x, label);
+    json_object_set_new(mark, "alarm", json_true());
+    json_array_append_new(field_at(figure, "marks"), mark);
+}
+
 void figure_shade(json_t *figure, double x, const char *label)
 {
     json_object_set_new(figure, "shade", mark_json(x, label));

@@ -51,6 +51,8 @@ void series_value(json_t *series, double value, double low, double high);
 
 /* A line across the figure at `x`. */
 void figure_mark(json_t *figure, double x, const char *label);
+/* The same in red, with first claim to the room for labels. */
+void figure_alarm(json_t *figure, double x, const char *label);
 /* Greys what lies before `x`. */
 void figure_shade(json_t *figure, double x, const char *label);
 /* Text at a place on a map. */

@@ -32,13 +32,16 @@ void page_findings(struct page *page, const json_t *summary)
         reproduced += field_is_true(item, "reproduces");
     }
     g_autoptr(GString) label = g_string_new(NULL);
-    g_string_printf(label, "%zu of %zu findings reproduce", reproduced, tested);
+    const size_t all = json_array_size(field_at(summary, "findings"));
+    g_string_printf(label, "%zu of %zu findings reproduce", reproduced, all);
     if (open)
         g_string_append_printf(label, ", %zu inconclusive", open);
+    if (tested < all)
+        g_string_append_printf(label, ", %zu not tested", all - tested);
     page_verdict(page,
-                 !tested                ? TONE_PLAIN
-                 : reproduced == tested ? TONE_GOOD
-                                        : TONE_WARNING,
+                 reproduced < tested       ? TONE_WARNING
+                 : tested && tested == all ? TONE_GOOD
+                                           : TONE_PLAIN,
                  label->str, "The paper leaves some inputs out, so these were calibrated:");
     page_remarks(page, TONE_PLAIN, field_at(summary, "calibrated"));
 }

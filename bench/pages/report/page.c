@@ -65,8 +65,13 @@ void page_overrule(struct page *page, const char *label)
 void page_remark(struct page *page, enum tone tone, const char *format, ...)
 {
     FORMAT_ARGUMENTS(format, text);
-    append(page->document, "verdict.remarks",
-           json_pack("{ss so}", "tone", TONE_NAMES[tone], "text", page_text("%s", text)));
+    /* Bad news comes first. */
+    json_t *remarks = field_at(page->document, "verdict.remarks");
+    size_t at = tone == TONE_BAD ? 0 : json_array_size(remarks);
+    while (field_is(json_array_get(remarks, at), "tone", TONE_NAMES[TONE_BAD]))
+        at++;
+    json_array_insert_new(remarks, at,
+                          json_pack("{ss so}", "tone", TONE_NAMES[tone], "text", page_text("%s", text)));
 }
 
 void page_remarks_from(struct page *page, enum tone tone, const json_t *texts, size_t first)
@@ -125,11 +130,16 @@ void facts_add(json_t *facts, const char *name, const char *format, ...)
     append(facts, "items", json_pack("[oo]", page_text("%s", name), page_text("%s", text)));
 }
 
-json_t *page_table(struct page *page, const char *title)
+json_t *page_table_of(struct page *page, const char *title, json_t *contents)
 {
     json_t *table = page_block(page, "table", title);
-    json_object_update_new(table, json_pack("{s[] s[]}", "columns", "rows"));
+    json_object_update_new(table, contents);
     return table;
+}
+
+json_t *page_table(struct page *page, const char *title)
+{
+    return page_table_of(page, title, json_pack("{s[] s[]}", "columns", "rows"));
 }
 
 void table_column(json_t *table, const char *title, const char *unit)

@@ -10,9 +10,6 @@
 #include "bench/support/output/readable.h"
 #include "common/base/error.h"
 
-/* A number of a JSON document as people read it, for printf. */
-#define SHOWN(document, path) readable(field_number(document, path)).text
-
 struct page {
     json_t *document;
     json_t *figures; /* all that are to be printed */
@@ -59,6 +56,8 @@ json_t *page_facts(struct page *page, const char *title);
 void facts_add(json_t *facts, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 json_t *page_table(struct page *page, const char *title);
+/* Takes over a table that has its "columns" and "rows". */
+json_t *page_table_of(struct page *page, const char *title, json_t *contents);
 /* A column has numbers if it has a unit, which may be "", and text if that is NULL. */
 void table_column(json_t *table, const char *title, const char *unit);
 json_t *table_row(json_t *table, bool is_total);

@@ -3,6 +3,8 @@
 #include "bench/pages/report/kinds.h"
 
 /* The rows hold each case under each technique in turn. */
+#define DEVIATION_NOTE "\u00b1 is one standard deviation over the runs."
+
 static size_t technique_count(const json_t *rows)
 {
     const json_t *first = field_at(json_array_get(rows, 0), "sync");
@@ -56,6 +58,7 @@ static void add_updates(struct page *page, const json_t *rows)
 {
     const size_t techniques = technique_count(rows);
     json_t *table = page_table(page, "Updates in each sync period"), *line = NULL;
+    block_caption(table, DEVIATION_NOTE);
     table_column(table, "Avatars on servers", NULL);
     for_each_numbered (index, row, rows) {
         g_autofree char *name = sync_case_name(row);
@@ -131,6 +134,7 @@ static json_t *begin_table(struct page *page, const json_t *row)
     g_autofree char *title = g_strdup_printf("Table %g: %g avatars on %g servers", field_number(row, "table"),
                                              field_number(row, "avatars"), field_number(row, "servers"));
     json_t *table = page_table(page, title);
+    block_caption(table, DEVIATION_NOTE);
     table_column(table, "Case", NULL);
     table_column(table, "Paper", "mean");
     table_column(table, "Here", "mean");

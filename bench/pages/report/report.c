@@ -4,7 +4,9 @@
 
 #include "bench/pages/report/html.h"
 #include "bench/pages/report/kinds.h"
+#include "bench/pages/report/origin.h"
 #include "bench/pages/report/print.h"
+#include "bench/pages/report/terms.h"
 #include "bench/study/require/require.h"
 #include "bench/support/output/folder.h"
 #include "common/text/save.h"
@@ -12,11 +14,12 @@
 static const struct kind {
     const char *name;
     page_filler *fill;
+    void (*add_origin)(struct page *page, const json_t *summary, const char *folder); /* or NULL */
 } KINDS[] = {
     {"run", run_page},
-    {"eval", eval_page},
-    {"compare", compare_page},
-    {"capacity", capacity_page},
+    {"eval", eval_page, eval_origin},
+    {"compare", compare_page, compare_origin},
+    {"capacity", capacity_page, capacity_origin},
     {"paper-allocation", paper_allocation_page},
     {"paper-sync", paper_sync_page},
 };
@@ -26,6 +29,9 @@ static bool fill_page(struct page *page, const struct kind *kind, const json_t *
 {
     if (!kind->fill(page, summary, folder, error))
         return false;
+    if (kind->add_origin)
+        kind->add_origin(page, summary, folder);
+    page_terms(page);
     for_each_item (requirement, field_at(summary, "requirements")) {
         g_autofree char *text = verdict_text(requirement);
         const bool met = field_is_true(requirement, "met");

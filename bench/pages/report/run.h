@@ -6,9 +6,13 @@
 
 /* The title and the main settings. */
 void run_heading(struct page *page, const char *kind, const struct scenario *scenario);
-/* The verdict, the headline numbers and the table of servers. */
+/* The verdict, the headline numbers, and the servers. */
 void run_overview(struct page *page, const json_t *summary);
-void run_view(struct page *page, const json_t *summary);
+/* Gives the arena's block the pictures of a few players, if the folder has them. */
+bool run_pictures(json_t *arena, const struct scenario *scenario, const char *folder, struct error *error);
+/* What players saw and what their links carried, over all and by class. */
+bool run_players(struct page *page, const json_t *summary, const struct scenario *scenario,
+                 const char *folder, struct error *error);
 bool run_latency(struct page *page, const json_t *summary, const char *folder, struct error *error);
-/* Awareness, losses, faults, and where the figures come from. */
+/* The lesser figures, and where they all come from. */
 void run_details(struct page *page, const json_t *summary, const struct scenario *scenario);

@@ -90,24 +90,24 @@ static void draw_histogram(struct page *page, const json_t *summary, const GArra
     figure_mark(figure, field_number(round_trips(summary), "p50"), "p50");
     figure_mark(figure, field_number(round_trips(summary), "p99"), "p99");
     if (has_snapshots)
-        block_caption(figure, "From each of %s moves until the snapshot that confirmed it.",
-                      readable(total).text);
+        block_caption(figure, "From a move until the snapshot that confirmed it, over %s.",
+                      readable_count(total, "move").text);
     else
-        block_caption(figure,
-                      "A move's round trip is the mean over its ACKs; %s complete moves had neighbours.",
-                      readable(total).text);
+        block_caption(figure, "A move's round trip is the mean over its ACKs, and %s had any.",
+                      readable_count(total, "move").text);
 }
 
-static void add_tail(json_t *series, const GArray *buckets)
+/* Past the slowest move the curve falls to the foot of its axis, unless some moves never ended. */
+static void add_tail(json_t *series, const GArray *buckets, double start, double foot)
 {
     double slower = 1;
+    series_point(series, start, 100);
     for (size_t i = 0; i < buckets->len && slower > 0; i++) {
         series_point(series, bucket_at(buckets, i)->from, 100 * slower);
         series_point(series, bucket_at(buckets, i)->to, 100 * slower);
         slower = 1 - bucket_at(buckets, i)->share_so_far;
     }
-    if (slower > 0)
-        series_point(series, bucket_at(buckets, buckets->len - 1)->to, 100 * slower);
+    series_point(series, bucket_at(buckets, buckets->len - 1)->to, fmax(100 * slower, foot));
 }
 
 static void draw_tails(struct page *page, const json_t *summary, const GArray *asr, const GArray *last_ack)
@@ -115,19 +115,22 @@ static void draw_tails(struct page *page, const json_t *summary, const GArray *a
     const bool has_snapshots = results_have_snapshots(summary);
     const GArray *slowest = has_snapshots ? asr : last_ack;
     const struct axis axis =
-        time_axis("Time", bucket_at(asr, 0)->from, bucket_at(slowest, slowest->len - 1)->to);
+        time_axis("Time", bucket_at(asr, 0)->from,
+                  fmax(bucket_at(asr, asr->len - 1)->to, bucket_at(slowest, slowest->len - 1)->to));
     const double rarest =
         100 / fmax(field_number(summary, has_snapshots ? "response_ms.samples" : "last_ack_ms.samples"), 10);
     const struct axis share = {"Moves at least so slow", "%", .log = true,
                                .min = pow(10, floor(log10(rarest))), .max = 100};
     json_t *figure = page_figure(page, &(struct figure){"tail", "The slow tail", .x = axis, .y = share});
-    add_tail(figure_series(figure, has_snapshots ? "response" : "ASR", palette_colour(0), STROKE_LINE), asr);
+    add_tail(figure_series(figure, has_snapshots ? "response" : "ASR", palette_colour(0), STROKE_LINE), asr,
+             axis.min, share.min);
     if (!has_snapshots)
-        add_tail(figure_series(figure, "last ACK", palette_colour(1), STROKE_LINE), last_ack);
+        add_tail(figure_series(figure, "last ACK", palette_colour(1), STROKE_DASHED), last_ack, axis.min,
+                 share.min);
     block_caption(figure, "p99 is where a curve crosses 1%%.");
     if (field_number(summary, "last_ack_ms.never") > 0)
-        block_caption(figure, "%s moves never completed, and keep the last-ACK curve up.",
-                      SHOWN(summary, "last_ack_ms.never"));
+        block_caption(figure, "%s never completed, which keeps the last-ACK curve up.",
+                      readable_count(field_number(summary, "last_ack_ms.never"), "move").text);
 }
 
 bool run_latency(struct page *page, const json_t *summary, const char *folder, struct error *error)
@@ -142,7 +145,7 @@ bool run_latency(struct page *page, const json_t *summary, const char *folder, s
         page_remark(page, TONE_PLAIN, "No move made a round trip, so there is no latency to show.");
         return true;
     }
-    page_section(page, "Latency");
+    page_section(page, "Round trips");
     draw_histogram(page, summary, asr);
     if (!is_instant(summary))
         draw_tails(page, summary, asr, last_ack);

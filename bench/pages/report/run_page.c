@@ -36,11 +36,15 @@ static void take_row(void *context, const double *values)
     reader->time = time;
 }
 
-static bool add_timeline(struct page *page, const struct scenario *scenario, double end, const char *folder,
-                         struct error *error)
+static bool add_timeline(struct page *page, const json_t *summary, const struct scenario *scenario,
+                         double end, const char *folder, struct error *error)
 {
     struct series_reader reader = {timeline_new(0, end, SERIES_STEP), NAN, NAN};
     const bool read = columns_read(folder, "series.csv", SERIES_COLUMNS, take_row, &reader, error);
+    for_each_item (fault, field_at(summary, "faults"))
+        if (!field_is_true(fault, "planned"))
+            timeline_mark_death(reader.timeline, field_string(fault, "server", ""),
+                                field_number(fault, "time_s"));
     if (read)
         timeline_draw(reader.timeline, scenario, page);
     timeline_free(reader.timeline);
@@ -48,25 +52,26 @@ static bool add_timeline(struct page *page, const struct scenario *scenario, dou
 }
 
 /* Logfiles are what people delete to save space, so the page does without them. */
-static void add_replay(struct page *page, const json_t *summary, const struct scenario *scenario, double end,
-                       const char *folder)
+static bool add_replay(struct page *page, const json_t *summary, const struct scenario *scenario, double end,
+                       const char *folder, struct error *error)
 {
-    struct error error;
+    struct error missing;
     const struct replay_request request = {
         .scene = run_scene_settings(scenario),
-        .source = source_from_paths(&folder, 1, (1u << LOGFILE_KINDS) - 1, &error),
+        .source = source_from_paths(&folder, 1, (1u << LOGFILE_KINDS) - 1, &missing),
         .servers = (double)json_array_size(field_at(summary, "servers")),
         .to = llround(end * 1e9),
     };
-    json_auto_t *replay = request.source ? replay_film(&request, &error) : NULL;
+    json_auto_t *replay = request.source ? replay_film(&request, &missing) : NULL;
     source_close(request.source);
     if (!replay) {
-        page_remark(page, TONE_PLAIN, "There is no arena replay: %s", error.message);
-        return;
+        page_remark(page, TONE_PLAIN, "There is no arena replay: %s", missing.message);
+        return true;
     }
     page_section(page, "Arena");
-    page_replay(page, replay);
+    json_t *arena = page_replay(page, replay);
     page_replay_stills(page, replay);
+    return run_pictures(arena, scenario, folder, error);
 }
 
 bool run_page(struct page *page, const json_t *summary, const char *folder, struct error *error)
@@ -81,11 +86,10 @@ bool run_page(struct page *page, const json_t *summary, const char *folder, stru
                                                       : "Live run",
                 scenario);
     run_overview(page, summary);
-    run_view(page, summary);
-    if (end > 0)
-        add_replay(page, summary, scenario, end, folder);
-    const bool filled =
-        add_timeline(page, scenario, end, folder, error) && run_latency(page, summary, folder, error);
+    const bool filled = (end <= 0 || add_replay(page, summary, scenario, end, folder, error)) &&
+                        run_latency(page, summary, folder, error) &&
+                        run_players(page, summary, scenario, folder, error) &&
+                        add_timeline(page, summary, scenario, end, folder, error);
     if (filled)
         run_details(page, summary, scenario);
     scenario_free(scenario);

@@ -7,12 +7,17 @@
 
 enum {
     BIN_LIMIT = 400,
-    MARK_LIMIT = 12,
+    MARK_LIMIT = 12, /* of actions other than kills */
 };
 
 struct bin {
     double seconds[ACTIVITY_MEASURES]; /* covered by samples of each measure */
     double sums[ACTIVITY_MEASURES];
+};
+
+struct death {
+    char label[24];
+    double time;
 };
 
 struct timeline {
@@ -21,6 +26,7 @@ struct timeline {
     struct bin *bins[SERVER_LIMIT]; /* by server; NULL if it has no sample */
     uint32_t servers[SERVER_LIMIT], server_count;
     bool seen[ACTIVITY_MEASURES]; /* above 0 at some time */
+    ARRAY(struct death) deaths;
 };
 
 /* A figure being drawn, each of whose points stands for `merged` bins. */
@@ -51,7 +57,15 @@ void timeline_free(struct timeline *timeline)
 {
     for (size_t i = 0; i < timeline->server_count; i++)
         free(timeline->bins[timeline->servers[i]]);
+    free(timeline->deaths.items);
     free(timeline);
+}
+
+void timeline_mark_death(struct timeline *timeline, const char *server, double time)
+{
+    struct death *death = &ARRAY_PUSH(timeline->deaths);
+    death->time = time;
+    g_snprintf(death->label, sizeof death->label, "%.12s died", server);
 }
 
 static struct bin *bins_of(struct timeline *timeline, uint32_t server)
@@ -148,19 +162,29 @@ static void add_each_server(const struct drawing *drawing, enum activity_measure
     }
 }
 
-static void mark_scenario(json_t *figure, const struct timeline *timeline, const struct scenario *scenario)
+/* Every death is marked, however many other events there are. Returns how many of those are not. */
+static size_t mark_events(json_t *figure, const struct timeline *timeline, const struct scenario *scenario)
 {
     if (nanos_to_seconds(scenario->warmup) > timeline->from)
         figure_shade(figure, fmin(nanos_to_seconds(scenario->warmup), timeline->to), "warm-up");
-    for (size_t i = 0, marks = 0; i < scenario->action_count && marks < MARK_LIMIT; i++) {
-        const double time = nanos_to_seconds(scenario->actions[i].time);
-        g_autofree char *text = timed_action_to_text(&scenario->actions[i]);
+    for (size_t i = 0; i < timeline->deaths.count; i++)
+        if (timeline->deaths.items[i].time >= timeline->from)
+            figure_alarm(figure, fmin(timeline->deaths.items[i].time, timeline->to),
+                         timeline->deaths.items[i].label);
+    size_t others = 0;
+    for (size_t i = 0; i < scenario->action_count; i++) {
+        const struct timed_action *action = &scenario->actions[i];
+        const double time = nanos_to_seconds(action->time);
         if (time < timeline->from || time > timeline->to)
             continue;
-        figure_mark(figure, time,
-                    scenario->actions[i].action == ACTION_CROWD ? "crowd" : strchr(text, ':') + 1);
-        marks++;
+        g_autofree char *text = timed_action_to_text(action);
+        const char *label = action->action == ACTION_CROWD ? "crowd" : strchr(text, ':') + 1;
+        if (action->action == ACTION_KILL)
+            figure_alarm(figure, time, label);
+        else if (others++ < MARK_LIMIT)
+            figure_mark(figure, time, label);
     }
+    return others - MIN(others, MARK_LIMIT);
 }
 
 /* Counts are few in a tenth of a second, so a long enough run has them as means over `smoothing`. */
@@ -171,8 +195,11 @@ static struct drawing begin(const struct timeline *timeline, const struct scenar
     const double seconds = fmin(nanos_to_seconds(smoothing), (timeline->to - timeline->from) / 10);
     const struct drawing drawing = {timeline, page_figure(page, &figure),
                                     (size_t)fmax(1, seconds / timeline->step + 1e-6)};
-    mark_scenario(drawing.figure, timeline, scenario);
+    const size_t unmarked = mark_events(drawing.figure, timeline, scenario);
     block_caption(drawing.figure, "Means over %g s.", (double)drawing.merged * timeline->step);
+    if (unmarked)
+        block_caption(drawing.figure, "Not marked: %s.",
+                      readable_count((double)unmarked, "later event").text);
     return drawing;
 }
 
@@ -200,17 +227,20 @@ static void draw_load(const struct timeline *timeline, const struct scenario *sc
         series_point(capacity, timeline->from, capacity_of(&scenario->capacity, 0));
         series_point(capacity, timeline->to, capacity_of(&scenario->capacity, 0));
     }
+    const bool has_snapshots = scenario->replication == REPLICATION_SNAPSHOT;
     drawing = begin(timeline, scenario, page,
-                    (struct figure){"deliveries", "Deliveries by each server", .y = {"Deliveries", "per s"}},
+                    (struct figure){"deliveries",
+                                    has_snapshots ? "Updates by each server" : "Deliveries by each server",
+                                    .y = {has_snapshots ? "Updates" : "Deliveries", "per s"}},
                     all_move);
     add_each_server(&drawing, ACTIVITY_DELIVERIES);
     if (!timeline->seen[ACTIVITY_CPU] && !timeline->seen[ACTIVITY_SHED])
         return;
     drawing = begin(timeline, scenario, page,
-                    (struct figure){"moves", "Moves and deliveries, all servers", .y = {"Rate", "per s"}},
-                    all_move);
-    add_blend(&drawing, "deliveries", 0, ACTIVITY_DELIVERIES, BLEND_SUM);
-    add_blend(&drawing, "across servers", 1, ACTIVITY_CROSS_DELIVERIES, BLEND_SUM);
+                    (struct figure){"moves", "Work of all servers", .y = {"Rate", "per s"}}, all_move);
+    add_blend(&drawing, has_snapshots ? "updates" : "deliveries", 0, ACTIVITY_DELIVERIES, BLEND_SUM);
+    if (!has_snapshots)
+        add_blend(&drawing, "across servers", 1, ACTIVITY_CROSS_DELIVERIES, BLEND_SUM);
     add_blend(&drawing, "moves taken", 2, ACTIVITY_MOVES, BLEND_SUM);
     add_blend(&drawing, "moves shed", 3, ACTIVITY_SHED, BLEND_SUM);
 }
@@ -227,9 +257,10 @@ static void draw_traffic(const struct timeline *timeline, const struct scenario 
                    timeline->servers, timeline->server_count, ACTIVITY_SYNC_REQUESTS, BLEND_SUM);
     block_caption(drawing.figure, "All records include forwarded moves and interest deltas.");
     drawing = begin(timeline, scenario, page,
-                    (struct figure){"bytes", "Bytes between servers", .y = {"Sent", "kB per s"}}, SECOND);
+                    (struct figure){"bytes", "Bytes between servers", .y = {"Sent", "kB/s"}}, SECOND);
     add_blend(&drawing, "records", 0, ACTIVITY_BYTES, BLEND_SUM);
-    add_blend(&drawing, "ACKs", 4, ACTIVITY_ACK_BYTES, BLEND_SUM);
+    if (timeline->seen[ACTIVITY_ACK_BYTES])
+        add_blend(&drawing, "ACKs", 4, ACTIVITY_ACK_BYTES, BLEND_SUM);
 }
 
 void timeline_draw(const struct timeline *timeline, const struct scenario *scenario, struct page *page)
@@ -237,5 +268,6 @@ void timeline_draw(const struct timeline *timeline, const struct scenario *scena
     if (!timeline->server_count)
         return;
     draw_load(timeline, scenario, page);
-    draw_traffic(timeline, scenario, page);
+    if (timeline->seen[ACTIVITY_RECORDS])
+        draw_traffic(timeline, scenario, page);
 }

@@ -60,7 +60,7 @@ static json_t *write_folder(struct collection *collection, struct findings *find
     validity_judge(collection, findings->activities);
     note_unused_options(collection);
     findings->awareness = scoring_awareness(collection, error);
-    json_auto_t *views = findings->awareness ? scoring_view(collection, error) : NULL;
+    json_auto_t *views = findings->awareness ? scoring_view(collection, findings->all_trips, error) : NULL;
     if (!views)
         return NULL;
     findings->prediction = prediction_json(collection);

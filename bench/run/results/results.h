@@ -48,8 +48,5 @@ enum overall {
 /* One of the servers' figures, for all of them together; NAN if none has it. */
 double results_overall(const json_t *summary, const char *path, enum overall overall);
 
-/* How many servers went over capacity, and the fullest, in words; NULL if none did. Release with g_free(). */
-char *results_over_capacity(const json_t *summary);
-
-/* The table for people. */
+/* The summary for people, within 100 columns. */
 void results_print(const json_t *summary, FILE *out);

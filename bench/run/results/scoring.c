@@ -1,6 +1,7 @@
 #include "bench/run/results/scoring.h"
 
 #include "bench/run/results/figures.h"
+#include "bench/run/results/percentiles.h"
 #include "bench/run/scoring/awareness.h"
 #include "bench/run/scoring/view.h"
 
@@ -160,7 +161,8 @@ static bool has_sightings(const struct collection *collection)
     return false;
 }
 
-json_t *scoring_view(struct collection *collection, struct error *error)
+/* `scores` stay zero unless the result is an object. */
+static json_t *score_views(struct collection *collection, struct view_score *scores, struct error *error)
 {
     const struct scenario *scenario = collection->scenario;
     const struct window window = scorable_window(collection);
@@ -174,10 +176,18 @@ json_t *scoring_view(struct collection *collection, struct error *error)
     }
     struct view_scorer *scorer = view_scorer_new(scenario, population, window, collection->request->out);
     const bool read = replay(collection, (struct scorer){.view = scorer});
-    g_autofree struct view_score *scores = g_new0(struct view_score, scenario->class_count + 1);
     const bool scored = view_scorer_finish(scorer, scores, error);
     population_free(population);
     if (!scored)
         return NULL;
+    if (!read)
+        memset(scores, 0, (scenario->class_count + 1) * sizeof *scores);
     return read ? views_json(scenario, scores) : json_null();
+}
+
+json_t *scoring_view(struct collection *collection, const struct round_trips *all_trips, struct error *error)
+{
+    g_autofree struct view_score *scores = g_new0(struct view_score, collection->scenario->class_count + 1);
+    json_auto_t *views = score_views(collection, scores, error);
+    return views && percentiles_write(collection, scores, all_trips, error) ? json_incref(views) : NULL;
 }

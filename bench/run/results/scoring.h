@@ -8,6 +8,7 @@ json_t *scoring_awareness(struct collection *collection, struct error *error);
 /* Its keys alone. */
 json_t *scoring_outline(void);
 
-/* The summary's "view" in the same way, as {"all": ..., "classes": [...]}, by class index. */
-json_t *scoring_view(struct collection *collection, struct error *error);
+/* The summary's "view" in the same way, as {"all": ..., "classes": [...]}, by class index. Also
+ * writes pictures.csv and percentiles.csv. */
+json_t *scoring_view(struct collection *collection, const struct round_trips *all_trips, struct error *error);
 json_t *scoring_view_outline(const struct scenario *scenario);

@@ -1,1 +1,1 @@
-dve_module(scoring base movement sorter stats world)
+dve_module(scoring base movement sorter stats text world)

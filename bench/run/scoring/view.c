@@ -1,5 +1,6 @@
 #include "bench/run/scoring/view.h"
 
+#include "bench/run/scoring/album.h"
 #include "bench/run/scoring/ranges.h"
 #include "bench/support/sorter/sorter.h"
 #include "common/base/slots.h"
@@ -30,17 +31,23 @@ struct view_scorer {
     struct window window;
     struct sorter *sightings;
     struct ranges *ranges;
+    const char *folder;
+    struct album *album;
     struct slots slots;
     ARRAY(struct observer) observers; /* by slot */
 };
 
 struct view_scorer *view_scorer_new(const struct scenario *scenario, const struct population *population,
-                                    struct window window, const char *spill_folder)
+                                    struct window window, const char *folder)
 {
     struct view_scorer *scorer = NEW(struct view_scorer);
-    *scorer = (struct view_scorer){scenario, population, window,
-                                   sorter_new(sizeof(struct sighting), SORTER_USUAL_MEMORY, spill_folder),
-                                   ranges_new(scenario, population, window)};
+    *scorer = (struct view_scorer){scenario,
+                                   population,
+                                   window,
+                                   sorter_new(sizeof(struct sighting), SORTER_USUAL_MEMORY, folder),
+                                   ranges_new(scenario, population, window),
+                                   folder,
+                                   album_new()};
     return scorer;
 }
 
@@ -124,21 +131,37 @@ static void take_shown(struct view_scorer *scorer, struct observer *observer, co
 {
     const double radius = scorer->scenario->aoi;
     struct view_score *score = observer->score;
-    struct point truth;
-    score->shown++;
-    if (!ranges_locate(scorer->ranges, shown->other, shown->time, &truth) ||
-        !point_within(observer->position, truth, radius * (1 + scorer->scenario->view_margin))) {
-        score->ghosts++;
-        return;
-    }
+    struct point truth = {NAN, NAN};
+    const bool is_ghost =
+        !ranges_locate(scorer->ranges, shown->other, shown->time, &truth) ||
+        !point_within(observer->position, truth, radius * (1 + scorer->scenario->view_margin));
     const uint32_t index = idmap_get(&observer->index_of, shown->other);
-    if (index == NO_SLOT || !observer->relations.items[index].is_in_range)
+    const bool is_in_range = index != NO_SLOT && observer->relations.items[index].is_in_range;
+    album_add(scorer->album, shown->observer, shown->time,
+              (struct album_entry){shown->other, is_in_range, is_ghost, truth, shown->position});
+    score->shown++;
+    score->ghosts += is_ghost;
+    if (is_ghost || !is_in_range)
         return;
     const double error = sqrt(point_distance_squared(shown->position, truth));
     const double distance = sqrt(point_distance_squared(observer->position, truth));
     score->error_sum += error;
     score->weighted_error_sum += error / fmax(distance, radius / 10);
     histogram_add(&score->errors, llround(fmin(error / radius * ERROR_STEPS_IN_A_RADIUS, 1e18)));
+}
+
+/* What the picture shows follows, and replaces these entries for the neighbours that it knows. */
+static void offer_to_album(struct view_scorer *scorer, const struct observer *observer,
+                           const struct sighting *picture)
+{
+    if (!album_begin_picture(scorer->album, picture->observer, picture->time, observer->position))
+        return;
+    for (size_t i = 0; i < observer->relations.count; i++) {
+        struct album_entry entry = {observer->relations.items[i].other, true, .shown = {NAN, NAN}};
+        if (observer->relations.items[i].is_in_range &&
+            ranges_locate(scorer->ranges, entry.avatar, picture->time, &entry.truth))
+            album_add(scorer->album, picture->observer, picture->time, entry);
+    }
 }
 
 static void cross_until(struct view_scorer *scorer, nanos time)
@@ -167,6 +190,8 @@ static void take_sighting(struct view_scorer *scorer, const struct sighting *sig
             ranges_locate(scorer->ranges, sighting->observer, sighting->time, &observer->position);
         observer->score->pictures += observer->is_present;
         observer->score->neighbours += observer->in_range;
+        if (observer->is_present)
+            offer_to_album(scorer, observer, sighting);
     } else if (sighting->kind == SIGHTING_SHOWN && is_in_window && observer->is_present) {
         take_shown(scorer, observer, sighting);
     }
@@ -188,9 +213,40 @@ static void list_observers(struct view_scorer *scorer, struct view_score *scores
     }
 }
 
+static struct window time_in(struct window window, const struct visit *visit)
+{
+    return (struct window){nanos_max(visit->join, window.start), nanos_min(visit->leave, window.end)};
+}
+
+/* The album follows the observers that stay longest, from each class in turn. */
+static void choose_for_album(struct view_scorer *scorer)
+{
+    size_t count = 0;
+    const struct visit *visits = population_visits(scorer->population, &count);
+    struct candidate {
+        uint32_t avatar;
+        struct window time;
+    } best[CLASS_LIMIT + 1][ALBUM_OBSERVERS + 1] = {0};
+    for (const struct visit *visit = visits; visit < visits + count; visit++) {
+        if (!find_observer(scorer, visit->avatar))
+            continue;
+        const struct window time = time_in(scorer->window, visit);
+        struct candidate *ranked = best[avatar_seat(scorer->scenario, visit->avatar).class_index];
+        size_t at = ALBUM_OBSERVERS;
+        for (; at && time.end - time.start > ranked[at - 1].time.end - ranked[at - 1].time.start; at--)
+            ranked[at] = ranked[at - 1];
+        ranked[at] = (struct candidate){visit->avatar, time};
+    }
+    for (size_t rank = 0; rank < ALBUM_OBSERVERS; rank++)
+        for (uint32_t class = 0; class <= scorer->scenario->class_count; class ++)
+            if (best[class][rank].time.end)
+                album_follow(scorer->album, best[class][rank].avatar, best[class][rank].time);
+}
+
 bool view_scorer_finish(struct view_scorer *scorer, struct view_score *scores, struct error *error)
 {
     list_observers(scorer, scores);
+    choose_for_album(scorer);
     for (const struct sighting *sighting; (sighting = sorter_next(scorer->sightings));)
         take_sighting(scorer, sighting);
     cross_until(scorer, scorer->window.end - 1);
@@ -206,7 +262,9 @@ bool view_scorer_finish(struct view_scorer *scorer, struct view_score *scores, s
         idmap_clear(&observer->index_of);
         free(observer->relations.items);
     }
-    const bool sound = sorter_close(scorer->sightings, error);
+    const bool sound =
+        sorter_close(scorer->sightings, error) && album_write(scorer->album, scorer->folder, error);
+    album_free(scorer->album);
     ranges_free(scorer->ranges);
     slots_clear(&scorer->slots);
     free(scorer->observers.items);

@@ -23,9 +23,9 @@ struct view_score {
 
 struct view_scorer;
 
-/* Borrows `scenario` and `population`. */
+/* Borrows all. `folder` gets pictures.csv, and for a while the sightings that do not fit in memory. */
 struct view_scorer *view_scorer_new(const struct scenario *scenario, const struct population *population,
-                                    struct window window, const char *spill_folder);
+                                    struct window window, const char *folder);
 /* Each observer's sightings must come in the order in which they were made, from the start of the run. */
 void view_scorer_add(struct view_scorer *scorer, const struct sighting *sighting);
 /* Frees the scorer. `scores` are zero at first: one for each class of observers, and the default class last.

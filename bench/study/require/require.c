@@ -218,8 +218,8 @@ char *verdict_text(const json_t *verdict)
     const char *where = field_string(verdict, "where", NULL),
                *objection = field_string(verdict, "objection", NULL);
     const double value = field_number(verdict, "value");
-    const char *absence =
-        field_is_true(verdict, "empty_window") ? "nothing happened in the measured window" : "null";
+    const char *absence = field_is_true(verdict, "empty_window") ? "nothing happened in the measured window"
+                                                                 : "it was not measured";
     g_autofree char *figure = isnan(value) ? g_strdup(absence) : g_strdup_printf("%.10g", value);
     return g_strdup_printf("%s is %s: %s%s%s%s%s", field_string(verdict, "rule", ""),
                            field_is_true(verdict, "met") ? "met" : "missed", figure, where ? " on " : "",

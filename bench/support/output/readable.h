@@ -8,6 +8,8 @@ struct readable {
 
 /* Three figures, or from 100 up whole and with thousands separators. A dash for NAN. */
 struct readable readable(double number);
+/* A number of a JSON document in that form, for printf. It needs fields.h. */
+#define SHOWN(document, path) readable(field_number(document, path)).text
 /* The same with a decimal prefix: "1.25 MB". */
 struct readable readable_bytes(double bytes);
 

@@ -3,6 +3,9 @@
 /** @import { Figure, Series } from "./types.js" */
 import { themeColour } from "./dom.js";
 
+const LABEL_LINES = 3;
+const LABEL_GAP = 6;
+
 /**
  * @param {Chart} chart
  * @param {Figure} figure
@@ -86,21 +89,28 @@ export function drawOverlay(chart, figure) {
   figure.series.forEach((series, index) => {
     if (chart.isDatasetVisible(index)) drawWhiskers(chart, figure, series);
   });
-  ctx.strokeStyle = ctx.fillStyle = themeColour("muted");
   ctx.lineWidth = 1;
   ctx.setLineDash([3, 3]);
-  let taken = -Infinity;
-  let line = 0;
-  for (const mark of figure.marks) {
+  /** @type {[left: number, right: number][][]} */
+  const taken = Array.from({ length: LABEL_LINES }, () => []);
+  if (figure.shade) taken[0].push([area.left, area.left + 5 + ctx.measureText(figure.shade.label).width]);
+  // Every mark has its line. A label goes on the first line of text with room for it, if one has.
+  for (const mark of [...figure.marks].sort((a, b) => Number(b.alarm ?? 0) - Number(a.alarm ?? 0))) {
     const x = chart.scales.x.getPixelForValue(mark.x);
-    const width = ctx.measureText(mark.label).width;
-    const left = Math.min(Math.max(x - width / 2, area.left), area.right - width);
-    line = left < taken ? line + 1 : 0;
-    taken = Math.max(taken, left + width + 6);
+    ctx.strokeStyle = ctx.fillStyle = themeColour(mark.alarm ? "bad" : "muted");
     ctx.beginPath();
     ctx.moveTo(x, area.top);
     ctx.lineTo(x, area.bottom);
     ctx.stroke();
-    ctx.fillText(mark.label, line ? Math.min(x + 4, area.right - width) : left, area.top - 5 + 16 * line);
+    const width = ctx.measureText(mark.label).width;
+    const lefts = taken.map((_, line) =>
+      Math.min(Math.max(line ? x + 4 : x - width / 2, area.left), area.right - width),
+    );
+    const line = taken.findIndex((spans, i) =>
+      spans.every(([from, to]) => lefts[i] > to + LABEL_GAP || lefts[i] + width < from - LABEL_GAP),
+    );
+    if (line < 0) continue;
+    taken[line].push([lefts[line], lefts[line] + width]);
+    ctx.fillText(mark.label, lefts[line], area.top - 5 + 16 * line);
   }
 }

@@ -2,9 +2,11 @@
 /** @import { Axis, Figure, Series, Widget } from "./types.js" */
 import { drawOverlay, drawUnderlay } from "./annotations.js";
 import { element, themeColour } from "./dom.js";
+import { onMediumChange, resolution } from "./paper.js";
 
 const LEGEND_LIMIT = 16;
 const PIXELS_PER_LETTER = 15; // of a chart's width, for a row's label
+const SHORT_LABEL = 20; // letters; on paper, a figure with longer ones takes the whole width
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
 const FULL = new Intl.NumberFormat("en", { maximumSignificantDigits: 12 });
 
@@ -43,6 +45,7 @@ function datasetOf(figure, series) {
 function tickText(tick) {
   const value = Number(tick);
   const isLarge = this.max >= 1e4 && this.max - this.min > this.max / 50;
+  if (value && Math.abs(value) < 1e-4) return Number(value.toPrecision(6)).toExponential();
   return (isLarge ? COMPACT : FULL).format(value);
 }
 
@@ -72,7 +75,13 @@ function scaleOf(axis, hasGrid, marks) {
     suggestedMax: marks.length ? Math.max(...marks) : undefined,
     title: { display: true, text: axis.title },
     grid: { drawOnChartArea: hasGrid, color: themeColour("rule"), borderColor: themeColour("axis") },
-    ticks: { callback: tickText, maxRotation: 0, maxTicksLimit: axis.log ? 12 : 7, includeBounds: false },
+    ticks: {
+      callback: tickText,
+      maxRotation: 0,
+      autoSkipPadding: 12,
+      maxTicksLimit: axis.log ? 12 : 7,
+      includeBounds: false,
+    },
   };
 }
 
@@ -93,7 +102,11 @@ function rowScale(categories) {
     grid: { drawOnChartArea: false, drawTicks: false, borderColor: themeColour("axis") },
     ticks: {
       callback(index) {
-        return shorten(categories[Number(index)], this.chart.width / PIXELS_PER_LETTER);
+        const name = categories[Number(index)];
+        const limit = this.chart.width / PIXELS_PER_LETTER;
+        const space = name.length > limit ? name.lastIndexOf(" ", limit) : -1;
+        const lines = space > 0 ? [name.slice(0, space), name.slice(space + 1)] : [name];
+        return lines.map((line) => shorten(line, limit));
       },
       autoSkip: false,
       padding: 8,
@@ -127,6 +140,7 @@ function optionsOf(figure) {
   const widths = figure.series.flatMap(({ points }) => points.flatMap((point) => point.slice(4).map(Number)));
   return {
     animation: false,
+    devicePixelRatio: resolution(),
     maintainAspectRatio: false,
     layout: { padding: { top: 18, right: 6 } },
     interaction: { mode: "nearest", axis: "xy", intersect: false },
@@ -201,13 +215,22 @@ export function figureWidget() {
     chart.update();
   }
 
+  onMediumChange(() => {
+    redraw();
+    chart?.resize();
+  });
+
   return {
     element: element("div", {}, plot, legend),
     show(next) {
       figure = next;
       canvas.id = `figure-${figure.name}`;
+      plot.classList.toggle(
+        "wide",
+        figure.categories.some((name) => name.length > SHORT_LABEL),
+      );
       canvas.ariaLabel = figure.title;
-      const rows = figure.categories.length * Math.max(3.2, figure.series.length);
+      const rows = figure.categories.length * Math.max(3.6, figure.series.length);
       plot.style.height = `${Math.max(figure.layout === "rows" ? 210 : 260, 70 + 9 * rows)}px`;
       const listed = figure.series.length > 1 && figure.series.length <= LEGEND_LIMIT ? figure.series : [];
       if (legend.textContent !== listed.map((series) => series.name).join(""))

@@ -7,7 +7,7 @@ import { ReplayWidget } from "./replay.js";
 import { factsWidget, listingWidget, tableWidget } from "./tables.js";
 
 /** @param {Page} page */
-function headingOf({ kind, title, tags, verdict, tiles }) {
+function headingOf({ kind, title, tags, verdict, tiles, explanation }) {
   return [
     element("p", { className: "kind" }, element("b", {}, "dve"), kind),
     element("h1", {}, title),
@@ -35,6 +35,7 @@ function headingOf({ kind, title, tags, verdict, tiles }) {
         ),
       ),
     ),
+    element("p", { className: "explanation" }, explanation ?? ""),
   ];
 }
 

@@ -2,6 +2,8 @@
 /** @import { Frame, Replay, ReplayBlock, Widget } from "./types.js" */
 import { act } from "./controls.js";
 import { element, offer } from "./dom.js";
+import { onMediumChange } from "./paper.js";
+import { PlayerPanel } from "./player.js";
 import { Stage, drawArena, drawGraph } from "./stage.js";
 
 const PLAY_STEP_MS = 160;
@@ -31,6 +33,7 @@ export class ReplayWidget {
   allocation = element("select", { ariaLabel: "Allocation" });
   cells = checkbox("Cells");
   links = checkbox("Links");
+  player = new PlayerPanel();
   status = element("p", { id: "frame", className: "status" });
   /** @type {Frame[]} */
   frames = [];
@@ -51,17 +54,21 @@ export class ReplayWidget {
         "div",
         { className: "panels" },
         panel("Positions", this.arena),
+        this.player.element,
         panel("Communication graph", this.graph),
       ),
       this.status,
     );
-    for (const input of [slider, allocation, cells.box, links.box]) input.oninput = () => this.draw();
+    for (const input of [slider, allocation, cells.box, links.box, this.player.choice])
+      input.oninput = () => this.draw();
     play.onclick = () => this.setPlaying(this.timer === undefined);
     new ResizeObserver(() => this.draw()).observe(this.arena);
+    onMediumChange(() => this.draw());
   }
 
   /** @param {ReplayBlock} block */
-  show({ replay, live }) {
+  show({ replay, players, live }) {
+    this.player.show(players ?? []);
     const last = this.frames.at(-1);
     const following = this.slider.valueAsNumber >= this.frames.length - 1;
     this.frames.push(...replay.frames.filter((frame) => !last || frame.time > last.time));
@@ -110,6 +117,7 @@ export class ReplayWidget {
     this.status.textContent = view.caption;
     this.stage = new Stage(this.arena, this.bounds);
     drawArena(this.stage, frame, view, layers);
+    this.player.draw(frame.time, this.stage);
     drawGraph(this.graph, frame, view, layers);
   }
 }

@@ -2,6 +2,7 @@
 /** @import { Box, Frame, Packed, Server, View } from "./types.js" */
 import { cellsOf } from "./cells.js";
 import { themeColour } from "./dom.js";
+import { resolution } from "./paper.js";
 
 const MARGIN = 8;
 const LABELLED_SERVERS = 25;
@@ -27,9 +28,9 @@ export class Stage {
     this.middle = [(box[0] + box[2]) / 2, (box[1] + box[3]) / 2];
     this.scale = (this.size - 2 * MARGIN) / (Math.max(box[2] - box[0], box[3] - box[1]) || 1);
     this.box = box;
-    canvas.width = canvas.height = Math.round(this.size * devicePixelRatio);
+    canvas.width = canvas.height = Math.round(this.size * resolution());
     this.pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-    this.pen.scale(devicePixelRatio, devicePixelRatio);
+    this.pen.scale(resolution(), resolution());
     this.pen.font = `600 12px ${getComputedStyle(canvas).fontFamily}`;
     this.pen.textAlign = "center";
     this.pen.textBaseline = "middle";

@@ -1,5 +1,6 @@
 /** @import { Facts, Listing, Table, Widget } from "./types.js" */
 import { element } from "./dom.js";
+import { isPrinting, onMediumChange } from "./paper.js";
 
 const LONG_TABLE = 24;
 
@@ -19,34 +20,71 @@ function tableCell(cell, column) {
   return made;
 }
 
+/**
+ * @param {Table} block
+ * @param {number[]} shown indexes of columns
+ */
+function tableOf({ columns, rows }, shown) {
+  const headings = shown.map((i) =>
+    element(
+      "th",
+      { scope: "col", className: columns[i].unit === null ? "words" : "number" },
+      columns[i].title,
+      element("small", {}, columns[i].unit ?? ""),
+    ),
+  );
+  const lines = rows.map(({ total, cells }) =>
+    element(
+      "tr",
+      { className: total ? "total" : "" },
+      ...shown.map((i) => tableCell(cells[i] ?? { text: "" }, columns[i])),
+    ),
+  );
+  return element(
+    "table",
+    {},
+    element("thead", {}, element("tr", {}, ...headings)),
+    element("tbody", {}, ...lines),
+  );
+}
+
+/**
+ * Paper does not scroll, so the columns that do not fit go into further tables, each with the first column again.
+ * @param {HTMLElement} holder
+ * @param {Table} block
+ */
+function splitToFit(holder, block) {
+  const widths = Array.from(
+    holder.querySelectorAll("th"),
+    (heading) => heading.getBoundingClientRect().width,
+  );
+  const parts = [[0]];
+  let taken = widths[0];
+  for (let i = 1; i < widths.length; i++) {
+    if (i > 1 && taken + widths[i] > holder.clientWidth) {
+      parts.push([0]);
+      taken = widths[0];
+    }
+    parts[parts.length - 1].push(i);
+    taken += widths[i];
+  }
+  holder.replaceChildren(...parts.map((part) => tableOf(block, part)));
+}
+
 /** @returns {Widget<Table>} */
 export function tableWidget() {
-  const table = element("table", {});
-  return {
-    element: element("div", { className: "scroller", tabIndex: 0 }, table),
-    show({ columns, rows }) {
-      const headings = columns.map(({ title, unit }) =>
-        element(
-          "th",
-          { scope: "col", className: unit === null ? "words" : "number" },
-          title,
-          element("small", {}, unit ?? ""),
-        ),
-      );
-      const lines = rows.map(({ total, cells }) =>
-        element(
-          "tr",
-          { className: total ? "total" : "" },
-          ...cells.slice(0, columns.length).map((cell, i) => tableCell(cell, columns[i])),
-        ),
-      );
-      table.parentElement?.classList.toggle("long", rows.length > LONG_TABLE);
-      table.replaceChildren(
-        element("thead", {}, element("tr", {}, ...headings)),
-        element("tbody", {}, ...lines),
-      );
-    },
-  };
+  const holder = element("div", { className: "scroller", tabIndex: 0 });
+  /** @type {Table} */
+  let latest;
+  /** @param {Table} block */
+  function show(block) {
+    latest = block;
+    holder.classList.toggle("long", block.rows.length > LONG_TABLE);
+    holder.replaceChildren(tableOf(block, [...block.columns.keys()]));
+    if (isPrinting() && holder.scrollWidth > holder.clientWidth) splitToFit(holder, block);
+  }
+  onMediumChange(() => show(latest));
+  return { element: holder, show };
 }
 
 /** @returns {Widget<Facts>} */
@@ -64,7 +102,7 @@ export function factsWidget() {
 
 /** @returns {Widget<Listing>} */
 export function listingWidget() {
-  const listing = element("pre", { tabIndex: 0 });
+  const listing = element("pre", {});
   return {
     element: listing,
     show({ text }) {

@@ -10,6 +10,8 @@ export interface Page {
   tags: Pair[];
   verdict: { tone: Tone; label: string; text: string; remarks: { tone: Tone; text: string }[] };
   tiles: { label: string; value: string; unit: string; detail: string }[];
+  /** Of the first tile. */
+  explanation?: string;
   sections: { title: string; blocks: Block[] }[];
   /** There is a newer document to ask for. */
   live?: boolean;
@@ -75,7 +77,7 @@ export interface Figure extends Titled {
   y: Axis;
   series: Series[];
   categories: string[];
-  marks: { x: number; label: string }[];
+  marks: { x: number; label: string; alarm?: boolean }[];
   shade: { x: number; label: string } | null;
 }
 
@@ -121,9 +123,28 @@ export interface Replay {
   frames: Frame[];
 }
 
+/** From the player, in thousandths of its radius; null if there is no such place. */
+export type Offset = [east: number, north: number] | null;
+
+export interface Picture {
+  time: number;
+  centre: [x: number, y: number];
+  /** How many avatars it involves, of which `avatars` may be a sample. */
+  others: number;
+  /** One in the margin is seen, and is just out of range. */
+  avatars: [state: "seen" | "unseen" | "margin" | "ghost", truth: Offset, shown: Offset][];
+}
+
+export interface Player {
+  name: string;
+  radius: number;
+  pictures: Picture[];
+}
+
 export interface ReplayBlock extends Titled {
   type: "replay";
   replay: Replay;
+  players?: Player[];
   /** Its frames follow those of the previous document. */
   live?: boolean;
 }
