@@ -5,7 +5,8 @@
 
 /* Returns the run time of the next. */
 nanos actions_advance(struct main_server *main);
-bool action_take(struct main_server *main, const struct timed_action *action, struct error *error);
+/* Saves an action that the scenario lacks, and has it taken at its time, just as a replay will. */
+bool actions_ask(struct main_server *main, const struct timed_action *action, struct error *error);
 
 /* The id that decides an avatar's site and link. All the avatars of an outside client are in one place. */
 static inline uint32_t avatar_place(const struct avatar *avatar)

@@ -27,18 +27,12 @@ void main_server_stop(struct core *core, nanos now)
 bool main_server_act(struct core *core, struct timed_action *action, nanos now, struct error *error)
 {
     struct main_server *main = main_at(core, now);
-    /* Bots must hear of a crowd before they pass its time; the rest happen here. */
-    action->time = (main->run_time + MILLISECOND - 1) / MILLISECOND * MILLISECOND +
-                   (action->action == ACTION_CROWD) * 3 * NOTICE_TIME;
+    /* The present instant may be partly over. Bots must also hear of a crowd before they pass its time. */
+    action->time =
+        (main->run_time / MILLISECOND + 1) * MILLISECOND + (action->action == ACTION_CROWD) * 3 * NOTICE_TIME;
     if (main->phase != PHASE_RUNNING || main->run_time < 0 || action->time >= main->run_end)
         return error_input(error, "the world is not running");
-    if (!action_take(main, action, error))
-        return false;
-    g_autofree char *text = timed_action_to_text(action);
-    if (action->action == ACTION_CROWD)
-        connections_tell(main, ROLE_BOTS, &(struct message){RECORD_CROWD, .text = text_bytes(text)});
-    ARRAY_PUSH(core->measures.actions) = memory_text(text, strlen(text));
-    return true;
+    return actions_ask(main, action, error);
 }
 
 static uint32_t count_bots(const struct main_server *main, bool done)
@@ -197,6 +191,7 @@ static void destroy(struct core *core)
         free(main->servers[id].address);
     slots_clear(&main->slots);
     free(main->avatars.items);
+    g_queue_clear_full(&main->asked, g_free);
     g_hash_table_unref(main->departures);
     g_hash_table_unref(main->cuts);
     free(main->waits.items);

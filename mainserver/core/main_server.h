@@ -37,5 +37,6 @@ void main_server_set_planner(struct core *core, channel_id channel);
 /* Ends the measured window now, lets the moves drain, and then stops everybody. */
 void main_server_stop(struct core *core, nanos now);
 
-/* Takes an action that the scenario did not have, as soon as everybody can, and sets its time. */
+/* Sets the time of an action that the scenario did not have to the first that everybody can keep, and takes
+ * it then. */
 bool main_server_act(struct core *core, struct timed_action *action, nanos now, struct error *error);

@@ -151,6 +151,7 @@ struct main_server {
     struct planning *planning;
     struct stand_ins *stand_ins;
     size_t actions_taken; /* of the scenario's */
+    GQueue asked;         /* of struct timed_action: those asked for during the run, until their time */
 };
 
 static inline void main_log(struct main_server *main, const struct event *event)
