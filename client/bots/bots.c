@@ -28,6 +28,7 @@ struct bots {
     struct scenario *scenario; /* NULL until the welcome */
     struct schedule schedule;
     struct tally tally;
+    struct recent *recent; /* NULL unless the run is watched */
     struct meters meters;
     struct observers observers;
     ARRAY(struct downsampler) logs; /* by bot */
@@ -243,7 +244,12 @@ static nanos lifetime(struct client *client, uint32_t neighbour)
 
 static void settled(struct client *client, const struct move_result *result)
 {
-    tally_add(&((struct bots *)client)->tally, result);
+    struct bots *bots = (struct bots *)client;
+    if (!tally_add(&bots->tally, result) || !bots->recent)
+        return;
+    const nanos period = bots->schedule.lanes.items[bots->schedule.bots.items[result->tag].lane].period;
+    recent_trips_add(recent_of(bots->recent, result->server), result->mean_round_trip,
+                     nanos_to_seconds(period) * tally_weight(&bots->tally, result));
 }
 
 static void attached(struct client *client, uint32_t bot, nanos now)
@@ -367,4 +373,9 @@ struct core *bots_new(const struct bots_settings *settings, struct driver *drive
     core->calls.finish = finish;
     core->calls.destroy = destroy;
     return core;
+}
+
+void bots_watch(struct core *core, struct recent *recent)
+{
+    ((struct bots *)core)->recent = recent;
 }

@@ -3,6 +3,7 @@
 
 #include "common/link/session.h"
 #include "common/log/journal.h"
+#include "common/stats/recent.h"
 
 struct bots_settings {
     const char *main_address;
@@ -14,3 +15,5 @@ struct bots_settings {
 
 /* The settings' strings must outlive the core. */
 struct core *bots_new(const struct bots_settings *settings, struct driver *driver);
+/* From now on they also add each round trip to `recent`, in the warm-up too. */
+void bots_watch(struct core *core, struct recent *recent);

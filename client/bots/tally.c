@@ -62,6 +62,16 @@ static void turn_to(struct server_trips *first, uint32_t server)
     *first = resumed;
 }
 
+/* ACKs are lost by the packet, such as all the near ones. Were the rest to stand for the whole move, loss
+ * would pull the mean toward the rarer kind. */
+double tally_weight(const struct tally *tally, const struct move_result *result)
+{
+    const uint32_t recipients = result->recipients != COUNT_UNKNOWN
+                                    ? result->recipients
+                                    : tally->current.items[result->tag].recipients;
+    return result->acks < recipients ? (double)result->acks / recipients : 1;
+}
+
 static void add_round_trip(struct tally *tally, const struct move_result *result)
 {
     struct server_trips *sums = &tally->current.items[result->tag];
@@ -70,9 +80,7 @@ static void add_round_trip(struct tally *tally, const struct move_result *result
     sums->server = result->server;
     if (result->recipients != COUNT_UNKNOWN)
         sums->recipients = result->recipients;
-    /* ACKs are lost by the packet, such as all the near ones. Were the rest to stand for the whole move, loss
-     * would pull the mean toward the rarer kind. */
-    const double weight = result->acks < sums->recipients ? (double)result->acks / sums->recipients : 1;
+    const double weight = tally_weight(tally, result);
     sums->moves += weight;
     sums->sum += weight * (double)result->mean_round_trip;
 }
@@ -84,7 +92,7 @@ static void add_times(struct round_trips *trips, const struct move_result *resul
         histogram_add(&trips->last_ack, result->last_ack);
 }
 
-void tally_add(struct tally *tally, const struct move_result *result)
+bool tally_add(struct tally *tally, const struct move_result *result)
 {
     tally_count(tally, result->tag, COUNT_MOVES_SENT, result->time, result->server != NO_SERVER);
     tally_count(tally, result->tag, COUNT_ACKS, result->time, result->acks);
@@ -97,7 +105,7 @@ void tally_add(struct tally *tally, const struct move_result *result)
     if (!result->complete && result->in_handoff)
         tally_count(tally, result->tag, COUNT_MOVES_LOST_IN_HANDOFF, result->time, 1);
     if (alone || !window_holds(tally->measures->counters.window, result->time))
-        return;
+        return result->acks > 0;
 
     struct round_trips **trips = &tally->by_server[result->server + 1];
     if (!*trips)
@@ -107,18 +115,19 @@ void tally_add(struct tally *tally, const struct move_result *result)
     if (class)
         class->trips.last_ack.endless += !result->complete;
     if (!result->acks)
-        return;
+        return false;
     /* After a stall, the ACKs that waited are read before anything else runs. */
     const nanos answered = result->time + (result->complete ? result->last_ack : result->mean_round_trip);
     stalls_note(&tally->stalls, answered);
     if (stalls_shaped(&tally->stalls, (struct window){result->time, answered})) {
         histogram_add(&tally->measures->timings[TIMING_SET_ASIDE], answered - result->time);
-        return;
+        return false;
     }
     add_times(*trips, result);
     if (class)
         add_times(&class->trips, result);
     add_round_trip(tally, result);
+    return true;
 }
 
 static void add_mean(struct asr_mean *mean, const struct server_trips *sums)

@@ -50,7 +50,10 @@ void tally_confirm_join(struct tally *tally, uint32_t bot, nanos time);
 /* For a bot that leaves, or is there at the end. A join that has waited `patience` in vain is endless. */
 void tally_drop_join(struct tally *tally, uint32_t bot, nanos time, nanos patience);
 
-void tally_add(struct tally *tally, const struct move_result *result);
+/* False if the move had no round trip, or one that was set aside. */
+bool tally_add(struct tally *tally, const struct move_result *result);
+/* The share of the move's ACKs that came back, by which it counts in a mean. */
+double tally_weight(const struct tally *tally, const struct move_result *result);
 /* Adds a bot that will have no more results to the means over avatars, and frees what was kept for it. */
 void tally_retire(struct tally *tally, uint32_t bot);
 /* The same for all that are left. */

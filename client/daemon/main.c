@@ -7,7 +7,12 @@ static bool play(struct daemon *daemon, const char *trace, const char *stations,
     struct journal *journal = daemon_open(daemon, error) ? daemon_open_part(daemon, error) : NULL;
     const struct bots_settings settings = {flags->main_address,    flags->secret, journal, trace, stations,
                                            flags->descriptor_limit};
-    return journal && daemon_run(daemon, bots_new(&settings, io_driver(daemon->io)), error);
+    if (!journal)
+        return false;
+    struct core *core = bots_new(&settings, io_driver(daemon->io));
+    if (flags->watched)
+        bots_watch(core, &daemon->recent);
+    return daemon_run(daemon, core, error);
 }
 
 int main(int argc, char **argv)

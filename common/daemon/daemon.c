@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
-#include "common/part/usage.h"
+#include "common/part/status.h"
 #include "common/text/format.h"
 
 void daemon_say(const struct daemon *daemon, const char *format, ...)
@@ -93,20 +93,6 @@ struct journal *daemon_open_part(struct daemon *daemon, struct error *error)
     return daemon->part ? part_journal(daemon->part) : NULL;
 }
 
-static json_t *sample_event(const struct measures *measures, nanos run_time)
-{
-    json_t *counters = json_object(), *gauges = json_object();
-    for (size_t i = 0; i < COUNTER_KINDS; i++)
-        json_object_set_new(counters, COUNTER_NAMES[i],
-                            json_integer((json_int_t)measures->counters.total[i]));
-    for (size_t i = 0; i < GAUGE_KINDS; i++)
-        json_object_set_new(gauges, GAUGE_NAMES[i], json_integer(measures->gauges[i]));
-    const struct usage usage = usage_now();
-    return json_pack("{ss sf sf sI so so}", "event", "sample", "time", nanos_to_seconds(run_time),
-                     "cpu_seconds", nanos_to_seconds(usage.cpu), "rss_bytes", (json_int_t)usage.rss_bytes,
-                     "counters", counters, "gauges", gauges);
-}
-
 static nanos observe(void *context, nanos now)
 {
     struct daemon *daemon = context;
@@ -123,10 +109,12 @@ static nanos observe(void *context, nanos now)
         daemon_say(daemon, "connected to the main server");
     }
     const nanos run_time = core_run_time(core, now);
-    if (daemon->flags.supervised && run_time >= daemon->next_event) {
-        daemon->next_event = (run_time / SECOND + 1) * SECOND;
-        supervisor_tell(&daemon->supervisor, sample_event(&core->measures, run_time));
+    if (daemon->flags.watched && run_time >= daemon->next_status) {
+        daemon->next_status = (run_time / STATUS_INTERVAL + 1) * STATUS_INTERVAL;
+        supervisor_tell(&daemon->supervisor,
+                        status_take(&core->measures, &daemon->recent, run_time, usage_now()));
     }
+    supervisor_flush(&daemon->supervisor);
     return part_sample_when_due(daemon->part, &core->measures, now, &daemon->next_sample);
 }
 
@@ -190,6 +178,7 @@ void daemon_close(struct daemon *daemon)
         }
         uv_loop_close(&daemon->loop);
     }
+    recent_clear(&daemon->recent);
     supervisor_clear(&daemon->supervisor);
     daemon_flags_clear(&daemon->flags);
 }

@@ -5,6 +5,7 @@
 #include "common/daemon/supervisor.h"
 #include "common/io/io.h"
 #include "common/part/part.h"
+#include "common/stats/recent.h"
 
 struct daemon {
     struct daemon_flags flags;
@@ -18,7 +19,8 @@ struct daemon {
     /* Takes the supervisor's lines, and "stop" for a signal. If NULL, a signal ends the daemon at once. */
     void (*command)(struct daemon *daemon, const char *line);
 
-    nanos next_sample, next_event;
+    struct recent recent; /* for its next status */
+    nanos next_sample, next_status;
     nanos signalled; /* on the loop's clock; 0 if it has not been */
     bool announced;
     const char *ending; /* why it is stopping before its core has */

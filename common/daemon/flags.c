@@ -25,6 +25,8 @@ GOptionContext *daemon_flags_context(struct daemon_flags *flags, bool calls_main
          "FILE"},
         {"supervised", 0, 0, G_OPTION_ARG_NONE, &flags->supervised,
          "Read the secret from standard input, exit at its end, and print events as JSON", NULL},
+        {"watched", 0, 0, G_OPTION_ARG_NONE, &flags->watched,
+         "With --supervised, also print a status once a second", NULL},
         {"cpus", 0, 0, G_OPTION_ARG_STRING, &flags->cpus, "Run only on these cores", "0,2,3"},
         {"version", 0, 0, G_OPTION_ARG_NONE, &flags->version, "Print the version", NULL},
         {0},

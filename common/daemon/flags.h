@@ -7,7 +7,7 @@
 
 struct daemon_flags {
     char *main_address, *folder, *secret_file, *cpus;
-    gboolean supervised, version;
+    gboolean supervised, watched, version;
     bool calls_main;
     struct secret secret;
     uint64_t descriptor_limit;

@@ -52,7 +52,7 @@ void supervisor_start(struct supervisor *supervisor, uv_loop_t *loop)
         uv_poll_start(&supervisor->input, UV_READABLE, on_input);
 }
 
-static void send_unsent(struct supervisor *supervisor)
+void supervisor_flush(struct supervisor *supervisor)
 {
     GString *unsent = supervisor->unsent;
     struct pollfd output = {STDOUT_FILENO, POLLOUT};
@@ -69,7 +69,7 @@ void supervisor_clear(struct supervisor *supervisor)
 {
     if (!supervisor->received)
         return;
-    send_unsent(supervisor);
+    supervisor_flush(supervisor);
     g_string_free(supervisor->received, TRUE);
     g_string_free(supervisor->unsent, TRUE);
 }
@@ -82,5 +82,5 @@ void supervisor_tell(struct supervisor *supervisor, json_t *event)
         g_string_append_printf(supervisor->unsent, "%s\n", line);
     free(line);
     json_decref(event);
-    send_unsent(supervisor);
+    supervisor_flush(supervisor);
 }

@@ -20,3 +20,5 @@ void supervisor_clear(struct supervisor *supervisor);
 
 /* Takes the event. It never blocks: what a slow reader has no room for waits, within a limit. */
 void supervisor_tell(struct supervisor *supervisor, json_t *event);
+/* Sends more of what the pipe had no room for. */
+void supervisor_flush(struct supervisor *supervisor);

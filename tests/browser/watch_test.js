@@ -1,65 +1,14 @@
 /** The live page of a real run and of a simulation. */
 /** @import { Page } from "playwright-core" */
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { test } from "node:test";
-import { awaitText, launchBrowser, picture, readText, scratch, visit } from "./support.js";
+import { awaitText, launchBrowser, picture, readText, visit } from "./support.js";
+import { ask, awaitState, meanRoundTrip, press, watch } from "./watching.js";
 
 const browser = await launchBrowser();
-
-/**
- * The world runs until `steer` stops it, however slow the machine is. Returns the actions that it saved.
- * @param {string} words
- * @param {string} folder
- * @param {(address: URL, stop: () => void) => Promise<void>} steer
- */
-async function watch(words, folder, steer) {
-  const scenario = "--servers 3 --avatars 60 --warmup 0 --duration 1h --move-period 500ms --watch --out";
-  const world = spawn("dve", `${words} ${scenario} ${folder}`.split(" "), {
-    cwd: scratch,
-    stdio: ["ignore", "ignore", "pipe"],
-  });
-  const exit = once(world, "exit");
-  let messages = "";
-  const address = await new Promise((resolve, reject) => {
-    exit.then(() => reject(new Error(messages)));
-    world.stderr.on("data", (piece) => {
-      const printed = /watch at (\S+)\n/.exec((messages += piece));
-      if (printed) resolve(new URL(printed[1]));
-    });
-  });
-  const stop = () => void (world.killed || world.kill("SIGINT"));
-  await steer(address, stop).finally(stop);
-  assert.equal((await exit)[0], 130, messages);
-  return Array.from(readText(folder, "scenario.ini").matchAll(/^at = [^:]+:(.*)$/gm), (match) => match[1]);
-}
-
-/**
- * Unlike fetch(), this can send any Host and Origin.
- * @param {URL} address
- * @param {string} path
- * @param {Record<string, string>} [headers]
- * @param {string} [action]
- */
-async function ask(address, path, headers, action) {
-  const sent = request(new URL(path, address), { method: action ? "POST" : "GET", headers }).end(action);
-  const [response] = await once(sent, "response");
-  let text = "";
-  for await (const piece of response) text += piece;
-  return { status: response.statusCode, text };
-}
-
-/**
- * @param {Page} page
- * @param {string} button
- * @param {[list: string, option: string]} [choice]
- */
-async function press(page, button, choice) {
-  if (choice) await page.getByLabel(choice[0], { exact: true }).selectOption(choice[1]);
-  await page.getByRole("button", { name: button }).click();
-}
 
 /** @param {Page} page */
 async function driveServers(page) {
@@ -67,17 +16,18 @@ async function driveServers(page) {
   await press(page, "Add a server");
   await awaitText(page, "#frame", "60 avatars on 4 servers");
   await press(page, "Drain", ["Server", "s0"]);
-  await awaitText(page, "td", "s0 (gone)");
+  await awaitState(page, "s0", "drained");
   await press(page, "Kill", ["Server", "s1"]);
-  await awaitText(page, "td", "s1 (gone)");
+  await awaitState(page, "s1", "killed");
   await awaitText(page, "#frame", "60 avatars on 2 servers");
 }
 
 /** @param {Page} page */
 async function herdNorthWest(page) {
   const side = await page.locator("#arena").evaluate((canvas) => canvas.clientWidth);
+  await page.locator("fieldset:enabled").waitFor();
   await page.locator("#arena").click({ position: { x: side / 4, y: side / 4 } });
-  await awaitText(page, ".caption", /saved as at = .*:crowd:0\.2[3-6]\d*,0\.7[4-7]/);
+  await awaitText(page, "#answer.good", /saved as at = .*:crowd:0\.2[3-6]\d*,0\.7[4-7]/);
   await page.waitForFunction(() => {
     const links = /of ([\d,]+) links/.exec(document.getElementById("frame")?.textContent ?? "");
     return Number(links?.[1].replace(",", "")) > 200;
@@ -97,9 +47,9 @@ for (const command of ["run --speed 0.2", "sim --speed 0.2 --watch-speed 3"]) {
         assert.match(metrics, /^dve_server_deliveries_total\{daemon="s2"\} [1-9]/m);
         assert.match(metrics, /^dve_migrations_total\{daemon="main"\} [1-9]/m);
         assert.equal(metrics.includes("dve_cpu_seconds_total"), folder === "run");
-        assert.ok(!metrics.includes('"s1"'));
+        assert.ok(!metrics.includes('daemon="s1"'));
         for (const line of metrics.trimEnd().split("\n"))
-          assert.match(line, /^(# (HELP|TYPE) dve_\w+ .+|dve_\w+\{daemon="\w+"\} [\d.e+-]+)$/);
+          assert.match(line, /^(# (HELP|TYPE) dve_\w+ .+|dve_\w+(\{(daemon|server)="\w+"\})? [\d.e+-]+)$/);
         const now = await picture(page, "graph");
         await page.getByLabel("Time", { exact: true }).press("Home");
         assert.notEqual(await picture(page, "graph"), now);
@@ -142,10 +92,11 @@ async function actFromAnotherPage(address) {
 await test("without the token, or from elsewhere, nothing acts", async () => {
   const actions = await watch("sim", "guarded", async (address) => {
     const untokened = async (/** @type {Page} */ page) => {
-      await press(page, "Kill", ["Server", "s0"]);
       await awaitText(page, "#answer", "need the token");
+      await awaitText(page, "#verdict", "Healthy");
+      assert.ok(await page.getByRole("button", { name: "Add a server" }).isDisabled());
     };
-    await visit(browser, `${address.origin}/`, untokened, /403/);
+    await visit(browser, `${address.origin}/`, untokened);
     await actFromAnotherPage(address);
     const right = { Origin: address.origin, Authorization: `Bearer ${address.hash.split("=")[1]}` };
     const elsewhere = { Host: "example.test", Origin: "http://example.test" };
@@ -170,7 +121,7 @@ await test("without the token, or from elsewhere, nothing acts", async () => {
     assert.match((await ask(address, "/act", right, "alloc:refnie")).text, /did you mean 'refine'/);
     assert.equal((await ask(address, "/act", right, "kill:s9")).status, 202);
     await visit(browser, address.href, (page) =>
-      awaitText(page, ".caption", "Refused: server s9 is not running"),
+      awaitText(page, "#answer.bad", "Refused: server s9 is not running"),
     );
     assert.equal((await ask(address, "/act", right, "drain:s2")).status, 202);
   });
@@ -197,6 +148,137 @@ await test("a run ends although a client never finishes its request", async () =
   });
   stalled?.destroy();
   assert.ok(JSON.parse(readText("stalled", "summary.json")).moves.complete > 0);
+});
+
+await test("round trips are current, overall and by server", async () => {
+  await watch("sim --delay 10ms --servers 1 --watch-speed 3", "trips", (address) =>
+    visit(browser, address.href, async (page) => {
+      // A move and its ACK each cross two links.
+      await awaitText(page, ".tiles > div", /^ASR, mean40(\.0+)? msp99 40/);
+      await awaitText(page, "tr", /^s0serving40/);
+      assert.equal(await meanRoundTrip(address), 40);
+    }),
+  );
+});
+
+await test("an overloaded, overfull server is marked, and balance is offered", async () => {
+  const sick = "sim --alloc grid --distribution skewed --avatars 200 --move-period 200ms --work 2ms --watch-speed 3";
+  await watch(sick, "sick", (address) =>
+    visit(browser, address.href, async (page) => {
+      await awaitText(page, "#verdict.warning strong", "Overloaded");
+      await awaitText(page, "#verdict li", /s\d is overloaded, and sheds [\d.]+%/);
+      await awaitState(page, "s\\d", "overloaded, overfull");
+      await awaitText(page, "#verdict li", "switch to the strategy balance");
+      assert.match((await ask(address, "/metrics")).text, /^dve_overloaded 1$/m);
+      assert.equal(await page.locator("fieldset button").first().textContent(), "Balance the load");
+      await press(page, "Balance the load");
+      await awaitText(page, ".tags", "alloc balance");
+      await page.reload();
+      assert.equal(await page.getByLabel("Strategy", { exact: true }).inputValue(), "balance");
+    }),
+  );
+});
+
+/**
+ * Clicks as a hand does, whether or not the button is ready for the second click.
+ * @param {Page} page
+ * @param {string} name
+ */
+async function clickTwice(page, name) {
+  await page.locator("fieldset:enabled").waitFor();
+  await page.getByRole("button", { name }).evaluate(async (/** @type {HTMLElement} */ button) => {
+    button.click();
+    await new Promise((resolve) => setTimeout(resolve, 250));
+    button.click();
+  });
+}
+
+await test("two clicks are one action, and a world without servers says so", async () => {
+  const actions = await watch("sim --servers 2 --capacity 60 --watch-speed 3", "clicks", (address) =>
+    visit(browser, address.href, async (page) => {
+      const kill = page.getByRole("button", { name: "Kill" });
+      await page.getByLabel("Server", { exact: true }).selectOption("s1");
+      await clickTwice(page, "Kill");
+      await awaitState(page, "s1", "killed");
+      await page.locator("fieldset:enabled").waitFor();
+      assert.ok(await kill.isDisabled());
+      await press(page, "Kill", ["Server", "s0"]);
+      await awaitText(page, "#verdict.bad", "60 avatars are waiting");
+      await awaitText(page, ".tiles > div", /^Deliveries0 per s/);
+      await page.waitForFunction(() => {
+        const curves = Chart.getChart("figure-avatars")?.data.datasets.slice(0, 2) ?? [];
+        const heights = curves.map(({ data }) =>
+          data.map((point) => Object(point).y).filter(Number.isFinite),
+        );
+        return heights.length && heights.every((curve) => curve.at(-1) === 0);
+      });
+      assert.ok(await kill.isDisabled());
+      await clickTwice(page, "Add a server");
+      await awaitText(page, "#verdict.good", "Healthy");
+      await page.getByLabel("Crowd x").fill("0.25");
+      await page.keyboard.press("Tab");
+      await page.keyboard.type("0.5\n");
+      await awaitText(page, "#answer.good", "crowd:0.25,0.5");
+    }),
+  );
+  assert.deepEqual(actions, ["kill:s1", "kill:s0", "add-server", "crowd:0.25,0.5"]);
+});
+
+await test("the page outlasts a lost connection and a suspended dve", async () => {
+  await watch("sim", "lost", (address, _, pid) => {
+    const lose = async (/** @type {Page} */ page) => {
+      const add = page.getByRole("button", { name: "Add a server" });
+      for (const setLost of [
+        (/** @type {boolean} */ lost) => page.context().setOffline(lost),
+        (/** @type {boolean} */ lost) => process.kill(pid, lost ? "SIGSTOP" : "SIGCONT"),
+      ]) {
+        await setLost(true);
+        try {
+          await awaitText(page, "#verdict", "Disconnected");
+          assert.ok(await add.isDisabled());
+        } finally {
+          await setLost(false);
+        }
+        await awaitText(page, "#verdict", "Healthy");
+        assert.ok(await add.isEnabled());
+      }
+    };
+    return visit(browser, address.href, lose, /ERR_INTERNET_DISCONNECTED/);
+  });
+});
+
+/**
+ * The process id of a daemon, whose parent is the agent that this dve started.
+ * @param {number} dve its process id
+ * @param {string} name such as s0
+ */
+function daemonOf(dve, name) {
+  /** @type {(pid: string | number) => string[]} */
+  const childrenOf = (pid) => readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? [];
+  const daemons = childrenOf(dve).flatMap(childrenOf);
+  return Number(
+    daemons.find((pid) => readFileSync(`/proc/${pid}/cmdline`, "utf8").includes(`parts/${name}\0`)),
+  );
+}
+
+await test("stopped bots are marked, and a crash reads unlike a drain", async () => {
+  await watch("run --delay 20ms", "stopped", (address, _, pid) =>
+    visit(browser, address.href, async (page) => {
+      await awaitText(page, ".tiles > div", /^Moves complete1\d\d/);
+      const bots = daemonOf(pid, "bots0");
+      process.kill(bots, "SIGSTOP");
+      try {
+        await awaitText(page, "#verdict li", "bots0 has been silent");
+        await awaitText(page, ".tiles > div", /^Moves complete–/);
+      } finally {
+        process.kill(bots, "SIGCONT");
+      }
+      await awaitText(page, "#verdict.bad li", "the bots were late");
+      process.kill(daemonOf(pid, "s1"), "SIGKILL");
+      await awaitState(page, "s1", "died unplanned");
+      await awaitText(page, "#verdict.bad", /Invalid so far.*s1 died/);
+    }),
+  );
 });
 
 await browser.close();

@@ -208,7 +208,7 @@ static void adder_event(struct launch_observer *observer, const char *daemon, co
 {
     struct adder *adder = (struct adder *)observer;
     const char *kind = json_string_value(json_object_get(event, "event"));
-    if (!strcmp(daemon, "main") && !strcmp(kind, "sample") && !adder->asked) {
+    if (!strcmp(daemon, "main") && !strcmp(kind, "status") && !adder->asked) {
         assert_false(launch_act(adder->launch, "add-server\nstop"));
         adder->asked = launch_act(adder->launch, "add-server");
     }

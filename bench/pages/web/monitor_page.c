@@ -1,6 +1,7 @@
 #include "bench/pages/report/arena.h"
+#include "bench/pages/report/figure.h"
 #include "bench/pages/report/run.h"
-#include "bench/pages/web/monitor.h"
+#include "bench/pages/web/health.h"
 #include "common/alloc/allocator.h"
 
 static const struct column {
@@ -14,80 +15,98 @@ static const struct column {
     {"Shed", "per s", ACTIVITY_SHED, 1},
     {"Deliveries", "per s", ACTIVITY_DELIVERIES, 1},
     {"From other servers", "per s", ACTIVITY_CROSS_DELIVERIES, 1},
-    {"Records sent", "per s", ACTIVITY_RECORDS, 1},
     {"Records sent", "kB per s", ACTIVITY_BYTES, 1e-3},
 };
 
-static const struct sample_pair *pair_at(const struct monitor *monitor, guint index)
+static const char *round_trip_name(const struct monitor *monitor)
 {
-    return &g_array_index(monitor->pairs, struct sample_pair, index);
+    return monitor->scenario->replication == REPLICATION_SNAPSHOT ? "Response" : "ASR";
 }
 
-/* Over the running daemons of a role that have one; NAN if none has. */
+/* Over the daemons of a role whose figures are current; NAN if none has one, unless no server is left. */
 static double total_rate(const struct monitor *monitor, enum role role, enum counter counter)
 {
-    double total = NAN;
+    double total = role == ROLE_SERVER && monitor_is_deserted(monitor) ? 0 : NAN;
     for (guint i = 0; i < monitor->pairs->len; i++) {
-        const struct sample_pair *pair = pair_at(monitor, i);
+        const struct sample_pair *pair = monitor_pair(monitor, i);
         const double rate = pair_rate(pair, counter);
-        if (pair->latest.role == role && monitor_is_running(monitor, pair) && !isnan(rate))
+        if (pair->latest.role == role && monitor_is_current(monitor, pair) && !isnan(rate))
             total = fmax(total, 0) + rate;
     }
     return total;
 }
 
-static bool is_running(const struct monitor *monitor)
+static void add_tiles(struct page *page, const struct monitor *monitor)
 {
-    return monitor->time >= 0 && monitor->time < scenario_window(monitor->scenario).end;
-}
-
-static void add_overview(struct page *page, const struct monitor *monitor)
-{
-    const struct window window = scenario_window(monitor->scenario);
-    const char *phase = monitor->time < 0              ? "Starting"
-                        : monitor->time < window.start ? "Warming up"
-                        : monitor->time < window.end   ? "Measuring"
-                                                       : "Finishing";
-    page_verdict(page, TONE_PLAIN, phase, "%.0f of %g s. Latency and awareness follow when the run ends.",
-                 floor(nanos_to_seconds(CLAMP(monitor->time, 0, window.end))), nanos_to_seconds(window.end));
-    const double deliveries = total_rate(monitor, ROLE_SERVER, COUNT_SERVER_DELIVERIES);
+    const struct round_trip trip = monitor->trips.overall;
+    g_autofree char *label = g_strconcat(round_trip_name(monitor), ", mean", NULL);
+    page_tile(page, label, trip.mean_ms, "ms", "p99 %s ms, in the last %g s", readable(trip.p99_ms).text,
+              nanos_to_seconds(CURRENT_SPAN));
     page_tile(page, "Moves complete", total_rate(monitor, ROLE_BOTS, COUNT_MOVES_COMPLETE), "per s",
-              "%s per s sent", readable(total_rate(monitor, ROLE_BOTS, COUNT_MOVES_SENT)).text);
-    page_tile(page, "Deliveries", deliveries, "per s", "%s%% across servers",
-              readable(100 * total_rate(monitor, ROLE_SERVER, COUNT_CROSS_DELIVERIES) / deliveries).text);
+              "%s per s planned", readable(total_rate(monitor, ROLE_BOTS, COUNT_MOVES_PLANNED)).text);
+    page_tile(page, "Deliveries", total_rate(monitor, ROLE_SERVER, COUNT_SERVER_DELIVERIES), "per s",
+              "%s across servers", readable(total_rate(monitor, ROLE_SERVER, COUNT_CROSS_DELIVERIES)).text);
     page_tile(page, "Inter-server records", total_rate(monitor, ROLE_SERVER, COUNT_MESH_RECORDS), "per s",
               "%s per s", readable_bytes(total_rate(monitor, ROLE_SERVER, COUNT_MESH_BYTES)).text);
-    const bool has_main = monitor->pairs->len && pair_at(monitor, 0)->latest.role == ROLE_MAIN;
-    page_tile(page, "Migrations",
-              has_main ? (double)pair_at(monitor, 0)->latest.total[COUNT_MIGRATIONS] : NAN, "so far",
+    const struct saved_part *main = so_far_part(monitor->so_far, ROLE_MAIN, 0);
+    page_tile(page, "Migrations", main ? (double)main->final.total[COUNT_MIGRATIONS] : NAN, "so far",
               "%s per s", readable(total_rate(monitor, ROLE_MAIN, COUNT_MIGRATIONS)).text);
+}
+
+static const char *host_of(const struct monitor *monitor, const struct sample *sample)
+{
+    return field_string(so_far_part(monitor->so_far, (enum role)sample->role, sample->id)->origin, "host",
+                        "");
+}
+
+static bool has_many_hosts(const struct monitor *monitor)
+{
+    for (guint i = 1; i < monitor->pairs->len; i++)
+        if (strcmp(host_of(monitor, &monitor_pair(monitor, i)->latest),
+                   host_of(monitor, &monitor_pair(monitor, 0)->latest)) != 0)
+            return true;
+    return false;
 }
 
 static void add_servers(struct page *page, const struct monitor *monitor)
 {
+    const bool many_hosts = has_many_hosts(monitor);
     page_section(page, "Servers");
     json_t *table = page_table(page, "");
     table_column(table, "Server", NULL);
+    table_column(table, "State", NULL);
+    table_column(table, round_trip_name(monitor), "mean, ms");
+    table_column(table, round_trip_name(monitor), "p99, ms");
     for (const struct column *column = COLUMNS; column < COLUMNS + G_N_ELEMENTS(COLUMNS); column++)
         if (!monitor->simulated || column->measure != ACTIVITY_CPU)
             table_column(table, column->title, column->unit);
     for (guint i = 0; i < monitor->pairs->len; i++) {
-        const struct sample_pair *pair = pair_at(monitor, i);
+        const struct sample_pair *pair = monitor_pair(monitor, i);
         if (pair->latest.role != ROLE_SERVER)
             continue;
         const struct stretch stretch = pair_stretch(pair, monitor->simulated);
-        const bool gone = !monitor_is_running(monitor, pair);
-        const bool silent = monitor->time > pair->latest.time + 3 * SECOND;
+        const struct condition condition = server_condition(monitor, pair);
+        const struct round_trip trip = monitor->trips.by_server[stretch.server];
+        const double known = condition.has_figures ? 1 : NAN;
         json_t *row = table_row(table, false);
-        cell_colour(row_text(row, "%s%s", pair->name,
-                             gone     ? " (gone)"
-                             : silent ? " (silent)"
-                                      : ""),
+        cell_colour(row_text(row, "%s%s%s", pair->name, many_hosts ? " on " : "",
+                             many_hosts ? host_of(monitor, &pair->latest) : ""),
                     palette_colour(stretch.server));
+        cell_tone(row_text(row, "%s", condition.word), condition.tone);
+        row_number(row, known * trip.mean_ms);
+        row_number(row, known * trip.p99_ms);
         for (const struct column *column = COLUMNS; column < COLUMNS + G_N_ELEMENTS(COLUMNS); column++)
             if (!monitor->simulated || column->measure != ACTIVITY_CPU)
-                row_number(row, gone || silent ? NAN : column->scale * stretch.values[column->measure]);
+                row_number(row, known * column->scale * stretch.values[column->measure]);
     }
+    block_caption(
+        table,
+        "%s Round trips are those that came back in the last %g s, so they leave out shed moves. "
+        "Rates are of the last second.",
+        monitor->scenario->replication == REPLICATION_SNAPSHOT
+            ? "The response is the time from a move until a snapshot confirms it."
+            : "ASR, the average system response, is the time from a move until its neighbours' ACKs.",
+        nanos_to_seconds(CURRENT_SPAN));
 }
 
 static void add_controls(struct page *page, const struct monitor *monitor)
@@ -96,13 +115,35 @@ static void add_controls(struct page *page, const struct monitor *monitor)
     for (unsigned id = 0; id < SERVER_LIMIT; id++)
         if (monitor->servers[id] == SERVER_UP)
             json_array_append_new(servers, json_sprintf("s%u", id));
+    /* It comes first, as the one that evens out load. */
+    json_array_append_new(strategies, json_string("balance"));
     for (size_t i = 0; allocator_plain_name(i); i++)
-        json_array_append_new(strategies, json_string(allocator_plain_name(i)));
-    json_object_update_new(
-        controls, json_pack("{so sb so so}", "first", page_text("%s", monitor->scenario->alloc), "enabled",
-                            is_running(monitor), "servers", servers, "strategies", strategies));
-    block_caption(controls, "Click the arena to herd the avatars there. %s",
-                  monitor->answer ? monitor->answer : "");
+        if (strcmp(allocator_plain_name(i), "balance") != 0)
+            json_array_append_new(strategies, json_string(allocator_plain_name(i)));
+    const bool is_running = monitor->time >= 0 && monitor->time < scenario_window(monitor->scenario).end;
+    json_object_update_new(controls,
+                           json_pack("{sb so so so s{si ss so}}", "enabled", is_running, "servers", servers,
+                                     "strategies", strategies, "strategy",
+                                     page_text("%s", monitor_strategy(monitor)), "answer", "number",
+                                     (int)monitor->answers, "tone", monitor->was_refused ? "bad" : "good",
+                                     "text", page_text("%s", monitor->answer ? monitor->answer : "")));
+    block_caption(controls, "A click in the arena also gathers a crowd there.");
+}
+
+static void add_round_trips(struct page *page, const struct monitor *monitor, double from, double to)
+{
+    page_section(page, "Round trips over time");
+    json_t *figure = page_figure(page, &(struct figure){"round_trips", "All servers",
+                                                        .x = {"Run time", "s", .min = from, .max = to},
+                                                        .y = {round_trip_name(monitor), "ms"}});
+    json_t *mean = figure_series(figure, "mean", palette_colour(0), STROKE_LINE);
+    json_t *p99 = figure_series(figure, "p99", palette_colour(3), STROKE_LINE);
+    for (guint i = 0; i < monitor->moments->len; i++) {
+        const struct moment *moment = &g_array_index(monitor->moments, struct moment, i);
+        series_point(mean, moment->second, moment->round_trip.mean_ms);
+        series_point(p99, moment->second, moment->round_trip.p99_ms);
+    }
+    block_caption(figure, "Each point is over the %g s before it.", nanos_to_seconds(CURRENT_SPAN));
 }
 
 static void add_history(struct page *page, const struct monitor *monitor)
@@ -111,6 +152,7 @@ static void add_history(struct page *page, const struct monitor *monitor)
     const double end = nanos_to_seconds(scenario_window(monitor->scenario).end);
     const double width =
         fmin(HISTORY_SECONDS, 30 * (1 + floor(nanos_to_seconds(nanos_max(monitor->time, 0)) / 30)));
+    add_round_trips(page, monitor, from, fmin(from + width, end));
     struct timeline *timeline = timeline_new(from, fmin(from + width, end), 1);
     for (guint i = 0; i < monitor->stretches->len; i++)
         timeline_add(timeline, &g_array_index(monitor->stretches, struct stretch, i));
@@ -121,25 +163,22 @@ static void add_history(struct page *page, const struct monitor *monitor)
 static void add_heading(struct page *page, const struct monitor *monitor)
 {
     struct scenario present = *monitor->scenario;
-    for (struct timed_action *action = present.actions; action < present.actions + present.action_count;
-         action++)
-        if (action->action == ACTION_ALLOC && action->time <= monitor->time) {
-            present.alloc = action->strategy;
-            present.partition = NULL;
-        }
-    uint32_t servers = 0;
-    for (unsigned id = 0; id < SERVER_LIMIT; id++)
-        servers += monitor->servers[id] == SERVER_UP;
-    present.servers = monitor->time > 0 ? servers : present.servers;
+    if (*monitor_strategy(monitor)) {
+        present.alloc = (char *)monitor_strategy(monitor);
+        present.partition = NULL;
+    }
+    if (monitor->servers[0] != SERVER_UNKNOWN)
+        present.servers = monitor_servers_up(monitor);
     run_heading(page, monitor->simulated ? "Simulated run, under way" : "Live run, under way", &present);
 }
 
 void monitor_page(struct monitor *monitor, struct page *page)
 {
     page_open(page);
-    json_object_set_new(page->document, "live", json_true());
+    json_object_set_new(page->document, "live", json_sprintf("%u", monitor->id));
     add_heading(page, monitor);
-    add_overview(page, monitor);
+    health_describe(page, monitor);
+    add_tiles(page, monitor);
     add_servers(page, monitor);
     page_section(page, "Arena");
     add_controls(page, monitor);

@@ -7,6 +7,7 @@
 #include "bench/pages/web/http.h"
 #include "bench/pages/web/monitor.h"
 #include "bench/pages/web/watcher.h"
+#include "common/stats/recent.h"
 
 struct watcher {
     struct http_site site;
@@ -31,7 +32,8 @@ struct watcher {
         struct sim_observer observer;
         struct cluster *cluster;
         double speed; /* run time over real time */
-        nanos due, next_sample;
+        nanos due, next_status;
+        struct recent recent; /* of the one bots process */
     } simulated;
 };
 

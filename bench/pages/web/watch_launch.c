@@ -49,36 +49,15 @@ static void begin(struct launch_observer *observer, struct launch *launch, uv_lo
     watcher_announce(watcher);
 }
 
-static nanos time_in(const json_t *event, const char *key)
-{
-    return llround(1e9 * json_number_value(json_object_get(event, key)));
-}
-
-static void take_sample(struct monitor *monitor, const char *daemon, const json_t *event)
-{
-    static const enum role ROLES[UCHAR_MAX + 1] = {
-        ['m'] = ROLE_MAIN, ['s'] = ROLE_SERVER, ['b'] = ROLE_BOTS, ['d'] = ROLE_CLIENT};
-    struct sample sample = {
-        .time = time_in(event, "time"),
-        .usage = {.cpu = time_in(event, "cpu_seconds"), .rss_bytes = field_integer(event, "rss_bytes")},
-        .role = ROLES[(unsigned char)*daemon],
-        .id = g_ascii_strtoull(daemon + strcspn(daemon, G_CSET_DIGITS), NULL, 10)};
-    for (size_t i = 0; i < COUNTER_KINDS; i++)
-        sample.total[i] =
-            (uint64_t)json_integer_value(field_at(field_at(event, "counters"), COUNTER_NAMES[i]));
-    for (size_t i = 0; i < GAUGE_KINDS; i++)
-        sample.gauges[i] = json_integer_value(field_at(field_at(event, "gauges"), GAUGE_NAMES[i]));
-    monitor_sample(monitor, daemon, &sample);
-}
-
 static void on_event(struct launch_observer *observer, const char *daemon, const json_t *event)
 {
+    (void)daemon;
     struct monitor *monitor = watcher_of(observer)->monitor;
     const char *kind = field_string(event, "event", "");
     struct timed_action action;
     struct error unknown;
-    if (!strcmp(kind, "sample"))
-        take_sample(monitor, daemon, event);
+    if (!strcmp(kind, "status"))
+        monitor_status(monitor, (json_t *)event);
     else if (!strcmp(kind, "refused"))
         monitor_refused(monitor, field_string(event, "message", ""));
     else if (!strcmp(kind, "action") && timed_action_parse(field_string(event, "at", ""), &action, &unknown))
@@ -97,6 +76,7 @@ static void tick(struct launch_observer *observer, nanos run_time)
         return;
     watcher->monitor->time = run_time;
     follower_read(watcher->live.follower, on_logged, watcher->monitor);
+    monitor_review(watcher->monitor);
 }
 
 static void end(struct launch_observer *observer)

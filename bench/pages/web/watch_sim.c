@@ -1,7 +1,9 @@
 /* Watches a simulation, and serves the page in the time that pacing it leaves over. */
 #include "bench/pages/web/state.h"
 #include "bench/support/interrupts/interrupts.h"
+#include "client/bots/bots.h"
 #include "common/base/memory.h"
+#include "common/part/status.h"
 
 enum {
     LEAST_PASSES = 4, /* in a tick: enough to accept, read and answer a request */
@@ -30,17 +32,23 @@ static void begin(struct sim_observer *observer, struct cluster *cluster, const 
     watcher_announce(watcher);
 }
 
-static void take_samples(struct watcher *watcher, nanos run_time)
+static void take_statuses(struct watcher *watcher, nanos run_time)
 {
     const struct cluster *cluster = watcher->simulated.cluster;
     for (size_t i = 0; i < cluster->processes.count; i++) {
-        const struct process *process = cluster->processes.items[i];
-        if (!process->core || !process->core->measures.started)
+        struct core *core = cluster->processes.items[i]->core;
+        if (!core || !core->measures.started)
             continue;
-        const struct sample sample = sample_of(&process->core->measures, run_time, (struct usage){0});
-        monitor_sample(watcher->monitor, process->name, &sample);
+        struct recent *recent = &(struct recent){0};
+        if (core->measures.role == ROLE_BOTS) {
+            recent = &watcher->simulated.recent;
+            bots_watch(core, recent);
+        }
+        json_auto_t *status = status_take(&core->measures, recent, run_time, (struct usage){0});
+        monitor_status(watcher->monitor, status);
     }
-    watcher->simulated.next_sample = (run_time / SECOND + 1) * SECOND;
+    monitor_review(watcher->monitor);
+    watcher->simulated.next_status = (run_time / STATUS_INTERVAL + 1) * STATUS_INTERVAL;
 }
 
 static void tick(struct sim_observer *observer, nanos run_time)
@@ -50,8 +58,8 @@ static void tick(struct sim_observer *observer, nanos run_time)
     /* A simulation that has fallen behind does not race to catch up. */
     const nanos due = watcher->simulated.due = nanos_max(watcher->simulated.due + step, watcher_now());
     watcher->monitor->time = run_time;
-    if (run_time >= watcher->simulated.next_sample)
-        take_samples(watcher, run_time);
+    if (run_time >= watcher->simulated.next_status)
+        take_statuses(watcher, run_time);
     for (int pass = 0; pass < LEAST_PASSES || (watcher_now() < due && !interrupts_count()); pass++)
         http_serve(watcher->http, interrupts_count() ? 0 : due - watcher_now());
 }
@@ -64,6 +72,7 @@ static void on_logged(struct sim_observer *observer, const struct event *event)
 static void end(struct sim_observer *observer)
 {
     watcher_of(observer)->act = NULL;
+    recent_clear(&watcher_of(observer)->simulated.recent);
 }
 
 struct sim_observer *watcher_of_sim(struct watcher *watcher)

@@ -45,6 +45,8 @@ static void start_daemon(struct daemons *daemons, enum role role, const char *na
     if (cores)
         add_option(arguments, "--cpus", cores);
     json_array_append_new(arguments, json_string("--supervised"));
+    if (daemons->observer)
+        json_array_append_new(arguments, json_string("--watched"));
     if (link_writer(daemon->link))
         writer_message(link_writer(daemon->link), "{ss ss ss sO}", "type", "start", "daemon", name, "program",
                        PROGRAMS[role], "arguments", arguments);

@@ -139,7 +139,7 @@ static void merge_class(struct class_measures *into, const struct class_measures
     player_traffic_merge(&into->traffic, &from->traffic);
 }
 
-static void merge_part(struct collection *collection, const struct saved_part *part)
+void collection_merge_part(struct collection *collection, const struct saved_part *part)
 {
     struct measures *merged = collection->merged;
     collection->simulated |= part->simulated;
@@ -190,7 +190,7 @@ bool collection_read(struct collection *collection, const struct results_request
         return false;
     find_window(collection);
     for (size_t i = 0; i < collection->parts.count; i++)
-        merge_part(collection, collection->parts.items[i]);
+        collection_merge_part(collection, collection->parts.items[i]);
     return true;
 }
 

@@ -15,6 +15,7 @@ struct collection {
     struct scenario *scenario;
     bool simulated;
     bool started;
+    bool is_under_way;         /* the parts are statuses, and some may be yet to come */
     struct window window;      /* empty if the run never got that far */
     bool window_is_exact;      /* false if the main server did not live to say when the run ended */
     struct measures *merged;   /* the timings and round trips of all parts */
@@ -28,6 +29,8 @@ struct collection {
 bool collection_read(struct collection *collection, const struct results_request *request, bool strict,
                      struct error *error);
 void collection_clear(struct collection *collection);
+/* Adds to `merged`, as collection_read() does for each part. */
+void collection_merge_part(struct collection *collection, const struct saved_part *part);
 
 /* Makes the run invalid. */
 void collection_add_problem(struct collection *collection, enum problem_cause cause, const char *format, ...)

@@ -125,7 +125,7 @@ static void note_outsiders(struct collection *collection)
                sent - complete, delivered - to_bots);
 }
 
-void validity_judge(struct collection *collection, const struct activity *activities)
+static void judge_window(struct collection *collection)
 {
     if (!collection->started)
         collection_add_problem(collection, PROBLEM_PROCESS, "the run never started");
@@ -133,11 +133,17 @@ void validity_judge(struct collection *collection, const struct activity *activi
         collection_add_problem(collection, PROBLEM_WINDOW,
                                "nothing was measured: the run ended before its warm-up of %s s did",
                                seconds_text(collection->window.start).text);
+}
+
+void validity_judge(struct collection *collection, const struct activity *activities)
+{
+    if (!collection->is_under_way)
+        judge_window(collection);
     judge_faults(collection);
     network_judge(collection, activities);
     for (size_t i = 0; i < collection->parts.count; i++)
         judge_part(collection, collection->parts.items[i]);
-    if (collection->started)
+    if (collection->started && !collection->is_under_way)
         find_missing_parts(collection);
     if (collection->window.end > collection->window.start)
         judge_bots(collection, activities);

@@ -21,10 +21,9 @@ export function themeColour(name) {
  * Leaves the list alone if nothing changed, since the user may have it open.
  * @param {HTMLSelectElement} select
  * @param {string[]} names
- * @param {string} [preferred] until the user chooses
  */
-export function offer(select, names, preferred) {
+export function offer(select, names) {
   if (names.join("\n") === Array.from(select.options, (option) => option.value).join("\n")) return;
-  const chosen = select.value || preferred;
+  const chosen = select.value;
   select.replaceChildren(...names.map((name) => new Option(name, name, false, name === chosen)));
 }

@@ -13,8 +13,8 @@ export interface Page {
   /** Of the first tile. */
   explanation?: string;
   sections: { title: string; blocks: Block[] }[];
-  /** There is a newer document to ask for. */
-  live?: boolean;
+  /** There is a newer document to ask for. It has the same value here, unless it is of another run. */
+  live?: string;
 }
 
 export type Block = Table | Facts | Listing | Figure | ReplayBlock | Controls;
@@ -46,8 +46,10 @@ export interface Controls extends Titled {
   enabled: boolean;
   servers: string[];
   strategies: string[];
-  /** The strategy that the run began with. */
-  first: string;
+  /** The present one, which need not be among them. */
+  strategy: string;
+  /** The main server's, to the latest action. */
+  answer: { number: number; tone: Tone; text: string };
 }
 
 export interface Axis {
