@@ -162,7 +162,8 @@ await test("round trips are current, overall and by server", async () => {
 });
 
 await test("an overloaded, overfull server is marked, and balance is offered", async () => {
-  const sick = "sim --alloc grid --distribution skewed --avatars 200 --move-period 200ms --work 2ms --watch-speed 3";
+  const sick =
+    "sim --alloc grid --distribution skewed --avatars 200 --move-period 200ms --work 2ms --watch-speed 3";
   await watch(sick, "sick", (address) =>
     visit(browser, address.href, async (page) => {
       await awaitText(page, "#verdict.warning strong", "Overloaded");

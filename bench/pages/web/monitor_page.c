@@ -156,6 +156,13 @@ static void add_history(struct page *page, const struct monitor *monitor)
     struct timeline *timeline = timeline_new(from, fmin(from + width, end), 1);
     for (guint i = 0; i < monitor->stretches->len; i++)
         timeline_add(timeline, &g_array_index(monitor->stretches, struct stretch, i));
+    const struct saved_part *main = so_far_part(monitor->so_far, ROLE_MAIN, 0);
+    for (size_t i = 0; main && i < main->measures.faults.count; i++) {
+        const struct fault *fault = &main->measures.faults.items[i];
+        if (!fault->planned)
+            timeline_mark_death(timeline, daemon_name(ROLE_SERVER, fault->server).text,
+                                nanos_to_seconds(fault->began));
+    }
     timeline_draw(timeline, monitor->scenario, page);
     timeline_free(timeline);
 }
