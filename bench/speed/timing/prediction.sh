@@ -39,16 +39,16 @@ snapshots() {
 # Sets `options`. The ranges keep the servers and the bots together within two cores.
 draw_scenario() {
     case $1 in
-    forward) world 100 700 4 20 100ms 150ms 250ms ;;
-    held) world 500 2500 5 30 100ms 200ms; one_of 10ms 25ms 40ms; add --hold ;;
-    tcp) world 150 900 5 20 100ms 200ms; options+=(--transport tcp); one_of 0 15ms 30ms; add --hold ;;
+    forward) world 100 500 4 14 100ms 150ms 250ms ;;
+    held) world 400 1600 5 30 100ms 200ms; one_of 20ms 25ms 40ms; add --hold ;;
+    tcp) world 100 450 5 12 100ms 200ms; options+=(--transport tcp); one_of 0 15ms 30ms; add --hold ;;
     shared)
         world 8000 60000 5 50 200ms 400ms
         one_of 1000 2000 4000; add --bots-per-socket
         one_of 5ms 15ms 30ms; add --hold
         ;;
     servers)
-        world 400 1200 6 20 200ms 400ms
+        world 300 800 6 15 200ms 400ms
         between 2 4; add --servers
         one_of t1 t2 interest; add --sync
         one_of 0 20ms; add --hold
@@ -89,6 +89,10 @@ done
 awk -F '\t' 'NR > 1 { print ($4 < 0 ? -$4 : +$4) }' scenarios.tsv | sort -n | awk '{ errors[NR] = $1 } END {
     printf "\n%d held-out scenarios: CPU off by %.1f%% at the median, and %.1f%% at worst\n", NR,
         (errors[int((NR + 1) / 2)] + errors[int(NR / 2) + 1]) / 2, errors[NR] }' | tee -a result.txt
+
+awk -F '\t' 'NR > 1 && $5 != "-" { disturbed++ } END {
+    if (disturbed) printf "%d of the live runs were invalid or overloaded; was the machine idle?\n", disturbed }' \
+    scenarios.tsv | tee -a result.txt
 
 gnuplot <<'END'
 set terminal svg size 640,520 font "sans-serif,13" background "white"
