@@ -1,5 +1,7 @@
 #include "bench/study/diff/diff.h"
 
+#include <assert.h>
+
 #include "bench/study/diff/judge.h"
 #include "bench/study/diff/releases.h"
 #include "bench/study/diff/settings.h"
@@ -36,6 +38,7 @@ static struct subject *find_partner(const struct diff *diff, const struct subjec
 
 static bool pair_subjects(struct diff *diff, struct error *error)
 {
+    assert(diff->old.subjects.items && diff->new.subjects.items);
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < diff->old.subjects.count; i++) {
         const struct subject *old = &diff->old.subjects.items[i];
