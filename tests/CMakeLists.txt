@@ -49,6 +49,12 @@ set_target_properties(work_probe PROPERTIES PREFIX "")
 target_include_directories(work_probe PRIVATE ${PROJECT_SOURCE_DIR}/common/alloc/include)
 add_dependencies(process.balance work_probe)
 
+add_library(probe MODULE support/plugins/probe.c)
+set_target_properties(probe PROPERTIES PREFIX "")
+target_include_directories(probe PRIVATE ${PROJECT_BINARY_DIR}/include)
+add_dependencies(process.plugins probe)
+add_dependencies(cluster.logic probe)
+
 add_library(stock_kernel MODULE support/plugins/stock_kernel.c)
 set_target_properties(stock_kernel PROPERTIES PREFIX "")
 add_dependencies(process.lan stock_kernel)

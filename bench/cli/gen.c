@@ -36,7 +36,7 @@ static void name_unused_flags(const scenario_draft *draft)
 {
     static const char *const FOR_RUNS[] = {
         "warmup",           "move-bytes",     "work",   "sync",  "sync-period", "tick",
-        "maxtick",          "pacing",         "alloc",  "param", "transport",   "hold",
+        "maxtick",          "pacing",         "alloc",  "logic", "transport",   "hold",
         "bots-per-socket",  "receive-buffer", "jitter", "loss",  "loss-burst",  "bandwidth",
         "server-bandwidth", "score",          "pin"};
     for (size_t i = 0; i < G_N_ELEMENTS(FOR_RUNS); i++) {

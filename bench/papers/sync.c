@@ -3,6 +3,7 @@
 #include "bench/support/interrupts/interrupts.h"
 #include "bench/support/output/fields.h"
 #include "common/movement/patterns.h"
+#include "common/stats/counters.h"
 #include "common/text/units.h"
 #include "server/sync/technique.h"
 
@@ -49,7 +50,7 @@ static bool check_params(const struct paper_sync_settings *settings, struct erro
     for (char *const *param = settings->params; param && *param; param++) {
         bool taken = false;
         for (guint i = 0; i < techniques->len; i++)
-            taken |= technique_takes_param(technique_find(techniques->pdata[i], error), *param);
+            taken |= plugin_takes_param(technique_find(techniques->pdata[i], error), *param);
         if (!taken)
             return error_input(error, "none of the sync techniques takes the param '%s'", *param);
     }

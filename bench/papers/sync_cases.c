@@ -3,6 +3,7 @@
 #include "bench/run/results/figures.h"
 #include "common/movement/resolve.h"
 #include "common/part/report.h"
+#include "common/scenario/paths.h"
 #include "common/text/format.h"
 #include "server/sync/technique.h"
 
@@ -36,8 +37,8 @@ GPtrArray *sync_techniques(const struct paper_sync_settings *settings, bool live
         g_ptr_array_add(names, "interest");
     for (char *const *name = settings->contestants; name && *name; name++) {
         struct error ignored;
-        const struct technique *technique = technique_find(*name, &ignored);
-        const char *spelling = technique ? technique->name : *name;
+        const struct dve_technique *technique = technique_find(*name, &ignored);
+        const char *spelling = technique && !path_names_plugin(*name) ? technique->name : *name;
         if (!g_ptr_array_find_with_equal_func(names, spelling, g_str_equal, NULL))
             g_ptr_array_add(names, (char *)spelling);
     }
@@ -66,13 +67,13 @@ scenario_draft *sync_case_draft(const struct paper_sync_settings *settings, cons
     /* Sharing one socket changes no count, and makes a simulation several times faster. */
     const char *const simulated[][2] = {
         {"bots-per-socket", avatars}, {"hold", "0"}, {"score", "1"}, {"transport", "udp"}};
-    const struct technique *technique = technique_find(sync, error);
+    const struct dve_technique *technique = technique_find(sync, error);
     g_autoptr(scenario_draft) draft = draft_copy(settings->options);
     if (!technique || !set_options(draft, own, COUNT_OF(own), error) ||
         (!live && !set_options(draft, simulated, COUNT_OF(simulated), error)))
         return NULL;
     for (char *const *param = settings->params; param && *param; param++)
-        if (technique_takes_param(technique, *param) && !draft_set(draft, "param", *param, error))
+        if (plugin_takes_param(technique, *param) && !draft_set(draft, "param", *param, error))
             return NULL;
     draft_set_default(draft, "hold", "0");
     /* t2's count swings with ccp's lap of 37.7 s, so Table 1 needs a whole one. */

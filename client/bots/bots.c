@@ -60,7 +60,7 @@ static void take_step(struct bots *bots, struct step step, nanos run_time)
             g_queue_push_tail(&bots->departures, g_memdup2(&departure, sizeof departure));
         return;
     }
-    const struct motion motion = population_locate(bots->schedule.population, &bot->path, step.time);
+    const struct dve_motion motion = population_locate(bots->schedule.population, &bot->path, step.time);
     if (step.kind == STEP_JOIN) {
         *log = downsample_start(step.time);
         tally_begin_join(&bots->tally, step.bot, step.time);

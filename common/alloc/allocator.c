@@ -6,6 +6,7 @@
 #include "common/alloc/parts.h"
 #include "common/alloc/region_file.h"
 #include "common/alloc/roster.h"
+#include "common/plugin/plugin.h"
 #include "common/text/format.h"
 
 struct allocator {
@@ -17,8 +18,7 @@ struct allocator {
     struct costs costs; /* as told so far */
     ARRAY(struct allocator *) parts;
     ARRAY(struct assignment) assignments; /* the latest decision */
-    bool failed;
-    struct error failure;
+    struct plugin plugin;                 /* never started, since its failures go back to the caller */
 };
 
 static struct allocator *allocator_of(const struct dve_world *world)
@@ -29,13 +29,8 @@ static struct allocator *allocator_of(const struct dve_world *world)
 __attribute__((format(printf, 2, 3))) static void world_fail(const struct dve_world *world,
                                                              const char *format, ...)
 {
-    struct allocator *allocator = allocator_of(world);
-    if (allocator->failed)
-        return;
     FORMAT_ARGUMENTS(format, cause);
-    allocator->failed = true;
-    error_set(&allocator->failure, STATUS_BAD_INPUT, "strategy %s: %s", allocator->entry.strategy->name,
-              cause);
+    plugin_fail(&allocator_of(world)->plugin, "%s", cause);
 }
 
 static void world_assign(const struct dve_world *world, uint32_t client, uint32_t server)
@@ -49,53 +44,22 @@ static void world_assign(const struct dve_world *world, uint32_t client, uint32_
         roster_assign(&allocator_of(world)->roster, client, server);
 }
 
-static const struct dve_param *declared_param(const struct allocator *allocator, const char *name)
-{
-    for (const struct dve_param *param = allocator->entry.strategy->params; param && param->name; param++)
-        if (!strcmp(param->name, name))
-            return param;
-    return NULL;
-}
-
-/* False, and the strategy fails, if it asks for a parameter that it did not declare. */
-static bool find_param(const struct dve_world *world, const char *name, struct param *param)
-{
-    const struct dve_param *declared = declared_param(allocator_of(world), name);
-    if (!declared || !declared->fallback) {
-        world_fail(world, "it reads the parameter '%s' without declaring it with a default", name);
-        return false;
-    }
-    *param = (struct param){declared->name, declared->fallback, declared->meaning};
-    return true;
-}
-
 static const char *world_text(const struct dve_world *world, const char *name)
 {
-    struct param param;
-    return find_param(world, name, &param) ? param_text(allocator_of(world)->params, &param) : "";
+    const struct dve_setup *setup = &allocator_of(world)->plugin.setup;
+    return setup->text(setup, name);
 }
 
 static double world_number(const struct dve_world *world, const char *name, double min, double max)
 {
-    struct param param;
-    struct error error;
-    double value = min;
-    if (!find_param(world, name, &param) ||
-        param_number(allocator_of(world)->params, &param, min, max, &value, &error))
-        return value;
-    world_fail(world, "%s", error.message);
-    return min;
+    const struct dve_setup *setup = &allocator_of(world)->plugin.setup;
+    return setup->number(setup, name, min, max);
 }
 
 static int64_t world_duration(const struct dve_world *world, const char *name)
 {
-    struct param param;
-    struct error error;
-    nanos value = 0;
-    if (!find_param(world, name, &param) || param_time(allocator_of(world)->params, &param, &value, &error))
-        return value;
-    world_fail(world, "%s", error.message);
-    return 0;
+    const struct dve_setup *setup = &allocator_of(world)->plugin.setup;
+    return setup->duration(setup, name);
 }
 
 static void sum_costs(struct dve_costs *sum, const struct costs *costs)
@@ -133,9 +97,9 @@ static struct dve_world world_from(const struct allocator_settings *settings)
 
 static bool check(const struct allocator *allocator, struct error *error)
 {
-    if (allocator->failed)
-        *error = allocator->failure;
-    return !allocator->failed;
+    if (allocator->plugin.failed)
+        *error = allocator->plugin.failure;
+    return !allocator->plugin.failed;
 }
 
 struct allocator *allocator_new(const struct allocator_settings *settings, struct error *error)
@@ -146,6 +110,8 @@ struct allocator *allocator_new(const struct allocator_settings *settings, struc
     allocator->roster.world = world_from(settings);
     sum_costs(&allocator->roster.world.costs, &DEFAULT_COSTS);
     if (catalogue_open(allocator->name, &allocator->entry, error)) {
+        plugin_init(&allocator->plugin, PLUGIN_STRATEGY, allocator->entry.strategy, allocator->params,
+                    settings->seed, settings->radius);
         if (allocator->entry.strategy->create)
             allocator->state =
                 allocator->entry.strategy->create(&allocator->roster.world, allocator->entry.argument);
@@ -166,7 +132,6 @@ void allocator_free(struct allocator *allocator)
         allocator_free(allocator->parts.items[i]);
     free(allocator->parts.items);
     free(allocator->assignments.items);
-    catalogue_close(&allocator->entry);
     roster_clear(&allocator->roster);
     g_strfreev(allocator->params);
     g_free(allocator->name);
@@ -178,7 +143,7 @@ bool allocator_takes_param(const struct allocator *allocator, const char *name)
     for (size_t i = 0; i < allocator->parts.count; i++)
         if (allocator_takes_param(allocator->parts.items[i], name))
             return true;
-    return declared_param(allocator, name) != NULL;
+    return plugin_takes_param(allocator->entry.strategy, name);
 }
 
 bool allocator_follows_updates(const struct allocator *allocator)
@@ -235,7 +200,7 @@ void allocator_tell(struct allocator *allocator, const struct event *event)
         return;
     allocator->roster.world.time = event->time;
     const uint32_t slot = roster_apply(&allocator->roster, event);
-    if (strategy->notify && !allocator->failed)
+    if (strategy->notify && !allocator->plugin.failed)
         strategy->notify(allocator->state, &allocator->roster.world, NOTICES[event->type], slot);
 }
 
@@ -245,7 +210,7 @@ bool allocator_decide(struct allocator *allocator, nanos time, struct decision *
     struct dve_world *world = &roster->world;
     nanos next = NEVER;
     world->time = time;
-    if (world->server_count && !allocator->failed) {
+    if (world->server_count && !allocator->plugin.failed) {
         roster_settle_waiting(roster);
         next = allocator->entry.strategy->decide(allocator->state, world, roster->waiting.items,
                                                  roster->waiting.count);

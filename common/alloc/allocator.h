@@ -6,7 +6,6 @@
 
 #include "common/alloc/catalogue.h"
 #include "common/log/event.h"
-#include "common/scenario/params.h"
 
 struct allocator;
 

@@ -1,9 +1,9 @@
 #include "common/alloc/catalogue.h"
 
-#include <dlfcn.h>
 #include <glib.h>
 
 #include "common/base/memory.h"
+#include "common/plugin/plugin.h"
 #include "common/text/suggest.h"
 
 static const struct builtin {
@@ -32,31 +32,11 @@ static bool open_builtin(const struct builtin *builtin, const char *colon, struc
     return true;
 }
 
-static bool check_plugin(const char *path, const struct dve_strategy *strategy, struct error *error)
-{
-    if (!strategy)
-        return error_input(error, "%s is not a strategy: it does not define dve_plugin", path);
-    if (strategy->version < 1 || strategy->version > DVE_STRATEGY_VERSION)
-        return error_input(error,
-                           "%s was built for version %u of dve/strategy.h, and this dve has version %d", path,
-                           strategy->version, DVE_STRATEGY_VERSION);
-    if (!strategy->name || !strategy->decide)
-        return error_input(error, "%s: dve_plugin needs a name and a decide function", path);
-    return true;
-}
-
 static bool open_plugin(const char *path, struct catalogue_entry *entry, struct error *error)
 {
-    /* Without a slash, dlopen() would search the system's libraries. */
-    g_autofree char *file = g_strconcat(strchr(path, '/') ? "" : "./", path, NULL);
-    void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
-    if (!library)
-        return error_input(error, "cannot load the plug-in: %s", dlerror());
-    *entry = (struct catalogue_entry){.strategy = dlsym(library, "dve_plugin"), .library = library};
-    if (check_plugin(path, entry->strategy, error))
-        return true;
-    catalogue_close(entry);
-    return false;
+    *entry = (struct catalogue_entry){plugin_load(PLUGIN_STRATEGY, DVE_STRATEGY_VERSION, path, error)};
+    return entry->strategy &&
+           (entry->strategy->decide || error_input(error, "%s: dve_plugin needs a decide function", path));
 }
 
 static bool refuse_name(const char *name, struct error *error)
@@ -77,13 +57,6 @@ bool catalogue_open(const char *name, struct catalogue_entry *entry, struct erro
     if (strchr(head, '/') || g_str_has_suffix(name, ".so"))
         return open_plugin(name, entry, error);
     return refuse_name(head, error);
-}
-
-void catalogue_close(struct catalogue_entry *entry)
-{
-    if (entry->library)
-        dlclose(entry->library);
-    *entry = (struct catalogue_entry){0};
 }
 
 const char *allocator_plain_name(size_t index)

@@ -8,11 +8,9 @@
 struct catalogue_entry {
     const struct dve_strategy *strategy;
     const char *argument; /* within the name; NULL if none */
-    void *library;        /* NULL if built in */
 };
 
 bool catalogue_open(const char *name, struct catalogue_entry *entry, struct error *error);
-void catalogue_close(struct catalogue_entry *entry);
 
 /* The built-in strategies that need no argument, and so open no file; NULL after the last. */
 const char *allocator_plain_name(size_t index);

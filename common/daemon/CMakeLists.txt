@@ -1,1 +1,1 @@
-dve_module(daemon base io link log part text PkgConfig::glib PkgConfig::jansson)
+dve_module(daemon base io link log part plugin text PkgConfig::glib PkgConfig::jansson)

@@ -11,6 +11,7 @@
 #include "common/io/address.h"
 #include "common/io/secret_file.h"
 #include "common/log/reader.h"
+#include "common/plugin/plugin.h"
 #include "common/text/flags.h"
 
 GOptionContext *daemon_flags_context(struct daemon_flags *flags, bool calls_main, const char *summary,
@@ -28,6 +29,8 @@ GOptionContext *daemon_flags_context(struct daemon_flags *flags, bool calls_main
         {"watched", 0, 0, G_OPTION_ARG_NONE, &flags->watched,
          "With --supervised, also print a status once a second", NULL},
         {"cpus", 0, 0, G_OPTION_ARG_STRING, &flags->cpus, "Run only on these cores", "0,2,3"},
+        {"plugins", 0, 0, G_OPTION_ARG_FILENAME, &flags->plugins,
+         "Where the scenario's plug-ins are on this host", "DIR"},
         {"version", 0, 0, G_OPTION_ARG_NONE, &flags->version, "Print the version", NULL},
         {0},
     };
@@ -84,6 +87,7 @@ bool daemon_flags_apply(struct daemon_flags *flags, GOptionContext *context, int
         printf("%s " DVE_VERSION " protocol %d\n", g_get_prgname(), PROTOCOL_VERSION);
         exit(STATUS_DONE);
     }
+    plugins_take_from(flags->plugins);
     if (argc > 1)
         return error_input(error, "'%s' is not an option; --help lists them", argv[1]);
     if (flags->calls_main && !check_main_address(flags->main_address, error))
@@ -105,4 +109,5 @@ void daemon_flags_clear(struct daemon_flags *flags)
     g_free(flags->folder);
     g_free(flags->secret_file);
     g_free(flags->cpus);
+    g_free(flags->plugins);
 }

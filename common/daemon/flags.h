@@ -6,7 +6,7 @@
 #include "common/link/session.h"
 
 struct daemon_flags {
-    char *main_address, *folder, *secret_file, *cpus;
+    char *main_address, *folder, *secret_file, *cpus, *plugins;
     gboolean supervised, watched, version;
     bool calls_main;
     struct secret secret;

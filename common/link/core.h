@@ -50,6 +50,8 @@ struct driver {
     void (*random)(struct driver *driver, void *bytes, size_t size);
     /* Spends CPU time, and returns how long that took: longer, on a shared core. */
     nanos (*work)(struct driver *driver, nanos duration);
+    /* The same, for work that the core has really done. NULL where that took real time already. */
+    nanos (*charge)(struct driver *driver, nanos duration);
 };
 
 enum core_state {

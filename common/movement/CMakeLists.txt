@@ -1,4 +1,4 @@
-dve_module(movement base log scenario text)
+dve_module(movement base log plugin scenario text)
 
 # Each sets/NAME.stations becomes a row {"NAME", text} of the table in station_set.c.
 file(GLOB sets CONFIGURE_DEPENDS sets/*.stations)

@@ -21,7 +21,7 @@ static void add_change(struct crowds *crowds, struct crowd_change change)
     crowds->changes.items[at] = change;
 }
 
-void crowds_add(struct crowds *crowds, const struct terrain *terrain, nanos time, struct crowd crowd)
+void crowds_add(struct crowds *crowds, const struct dve_terrain *terrain, nanos time, struct crowd crowd)
 {
     const uint32_t index = (uint32_t)crowds->all.count;
     crowd.centre = terrain_clamp(terrain, crowd.centre);
@@ -38,14 +38,14 @@ void crowds_clear(struct crowds *crowds)
     free(crowds->changes.items);
 }
 
-static double speed_in(const struct crowd *crowd, const struct terrain *terrain)
+static double speed_in(const struct crowd *crowd, const struct dve_terrain *terrain)
 {
     if (crowd->speed > 0)
         return crowd->speed;
     return terrain->speed > 0 ? terrain->speed : SPEED_PER_SIDE * terrain->side;
 }
 
-double crowds_top_speed(const struct crowds *crowds, const struct terrain *terrain)
+double crowds_top_speed(const struct crowds *crowds, const struct dve_terrain *terrain)
 {
     double top = 0;
     for (size_t i = 0; i < crowds->all.count; i++)
@@ -96,9 +96,10 @@ static void head_back(const struct way *own, struct path *path, double speed)
     path->detour.stage = DETOUR_REJOINING;
 }
 
-static struct motion follow(const struct crowds *crowds, const struct way *own, struct path *path, nanos time)
+static struct dve_motion follow(const struct crowds *crowds, const struct way *own, struct path *path,
+                                nanos time)
 {
-    const struct terrain *terrain = &own->terrain;
+    const struct dve_terrain *terrain = &own->terrain;
     struct detour *detour = &path->detour;
     while (path->is_diverted && time >= detour->leg.arrival) {
         const struct crowd *crowd = &crowds->all.items[detour->crowd];
@@ -122,7 +123,8 @@ static void turn(const struct crowds *crowds, const struct way *own, struct path
     const struct point position = follow(crowds, own, path, time).position;
     /* A group's members have the same stream, and must not all go to the same spots. */
     if (!path->is_diverted)
-        path->detour.rng.state = path->rng.state ^ (own->terrain.group > 1 ? rng_mix(path->avatar + 1) : 0);
+        path->detour.rng.state =
+            path->walk.rng.state ^ (own->terrain.group > 1 ? rng_mix(path->avatar + 1) : 0);
     path->is_diverted = true;
     path->detour.leg = (struct leg){.goal = position, .arrival = time};
     path->detour.stage = crowd == NO_SLOT ? DETOUR_RETURNING : DETOUR_CROWDING;
@@ -152,7 +154,8 @@ void crowds_start(const struct crowds *crowds, const struct way *own, struct pat
     pass_changes(crowds, own, path, join, join);
 }
 
-struct motion crowds_locate(const struct crowds *crowds, const struct way *own, struct path *path, nanos time)
+struct dve_motion crowds_locate(const struct crowds *crowds, const struct way *own, struct path *path,
+                                nanos time)
 {
     pass_changes(crowds, own, path, 0, time);
     return follow(crowds, own, path, time);

@@ -18,15 +18,15 @@ struct crowds {
 };
 
 /* No path may have passed `time` yet. */
-void crowds_add(struct crowds *crowds, const struct terrain *terrain, nanos time, struct crowd crowd);
+void crowds_add(struct crowds *crowds, const struct dve_terrain *terrain, nanos time, struct crowd crowd);
 void crowds_clear(struct crowds *crowds);
 /* Of an avatar on that terrain, in any crowd or on its way back; 0 if there is no crowd. */
-double crowds_top_speed(const struct crowds *crowds, const struct terrain *terrain);
+double crowds_top_speed(const struct crowds *crowds, const struct dve_terrain *terrain);
 
 /* Each takes the own way's position from `own`. The first is for a path that has just started. */
 void crowds_start(const struct crowds *crowds, const struct way *own, struct path *path, nanos join);
-struct motion crowds_locate(const struct crowds *crowds, const struct way *own, struct path *path,
-                            nanos time);
+struct dve_motion crowds_locate(const struct crowds *crowds, const struct way *own, struct path *path,
+                                nanos time);
 
 /* If not, the path is on its own way at that time. */
 static inline bool crowds_may_divert(const struct crowds *crowds, const struct path *path, nanos time)

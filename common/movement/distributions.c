@@ -2,7 +2,7 @@
 #include "common/movement/patterns.h"
 
 /* Evenly over the world. */
-struct point uniform_draw(const struct terrain *terrain, struct rng *rng)
+struct point uniform_draw(const struct dve_terrain *terrain, struct rng *rng)
 {
     const double x = terrain->side * rng_uniform(rng);
     return (struct point){x, terrain->side * rng_uniform(rng)};
@@ -11,7 +11,7 @@ struct point uniform_draw(const struct terrain *terrain, struct rng *rng)
 #define DEVIATION_PER_SIDE 0.27
 
 /* Crowded into the corner at (0, 0): x and y are each half of a normal distribution. */
-struct point skewed_draw(const struct terrain *terrain, struct rng *rng)
+struct point skewed_draw(const struct dve_terrain *terrain, struct rng *rng)
 {
     return terrain_draw_normal(terrain, rng, (struct point){0, 0}, DEVIATION_PER_SIDE * terrain->side);
 }
@@ -21,7 +21,7 @@ struct point skewed_draw(const struct terrain *terrain, struct rng *rng)
 #define MARGIN 0.15 /* no centre is within this share of the side from an edge */
 
 /* In equal, normal clusters. A larger world has more of them, not larger ones. */
-struct point clustered_draw(const struct terrain *terrain, struct rng *rng)
+struct point clustered_draw(const struct dve_terrain *terrain, struct rng *rng)
 {
     const double side = terrain->side, scaled = side / terrain->scale;
     const double clusters = fmin(fmax(round(CLUSTERS_PER_AREA * scaled * scaled), 1), 0x1p62);

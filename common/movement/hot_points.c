@@ -1,23 +1,50 @@
 /* Each goal is near a hot point: any of them for hpa, and the nearest for hpn. */
+#include "common/base/memory.h"
 #include "common/movement/leg.h"
 
-static void head_near(const struct terrain *terrain, struct path *path, uint64_t hot_point)
+enum {
+    HOT_POINTS = 3,
+};
+
+#define HOT_POINT_DEVIATION 0.1 /* of the goals around one */
+
+static void *draw_hot_points(const struct dve_setup *setup, const struct dve_terrain *terrain)
 {
-    const struct point goal = terrain_draw_normal(terrain, &path->rng, terrain->hot_points[hot_point],
-                                                  HOT_POINT_DEVIATION * terrain->scale);
-    leg_head_for(&path->leg, goal, terrain->speed, NEVER);
+    struct point *hot_points = memory_new(HOT_POINTS, sizeof *hot_points);
+    struct rng rng = rng_stream(setup->seed, "hot points", 0);
+    for (size_t i = 0; i < HOT_POINTS; i++)
+        hot_points[i] = uniform_draw(terrain, &rng);
+    return hot_points;
 }
 
-struct motion hpa_locate(const struct terrain *terrain, struct path *path, nanos time)
+static void head_near(const struct dve_terrain *terrain, struct walk *walk, uint64_t hot_point)
 {
-    while (time >= path->leg.arrival)
-        head_near(terrain, path, rng_below(&path->rng, HOT_POINTS));
-    return leg_motion(terrain, &path->leg, time);
+    const struct point *hot_points = terrain->shared;
+    const struct point goal =
+        terrain_draw_normal(terrain, &walk->rng, hot_points[hot_point], HOT_POINT_DEVIATION * terrain->scale);
+    leg_head_for(&walk->leg, goal, terrain->speed, NEVER);
 }
 
-struct motion hpn_locate(const struct terrain *terrain, struct path *path, nanos time)
+static struct dve_motion hpa_locate(const struct dve_terrain *terrain, struct dve_path *path, nanos time)
 {
-    while (time >= path->leg.arrival)
-        head_near(terrain, path, nearest_point(terrain->hot_points, HOT_POINTS, path->leg.goal));
-    return leg_motion(terrain, &path->leg, time);
+    struct walk *walk = walk_of(path);
+    while (time >= walk->leg.arrival)
+        head_near(terrain, walk, rng_below(&walk->rng, HOT_POINTS));
+    return leg_motion(terrain, &walk->leg, time);
 }
+
+static struct dve_motion hpn_locate(const struct dve_terrain *terrain, struct dve_path *path, nanos time)
+{
+    struct walk *walk = walk_of(path);
+    while (time >= walk->leg.arrival)
+        head_near(terrain, walk, nearest_point(terrain->shared, HOT_POINTS, walk->leg.goal));
+    return leg_motion(terrain, &walk->leg, time);
+}
+
+const struct dve_movement MOVEMENT_HPA = {DVE_MOVEMENT_VERSION, "hpa",
+                                          .speed = 0.005,       .create = draw_hot_points,
+                                          .start = leg_start,   .locate = hpa_locate};
+
+const struct dve_movement MOVEMENT_HPN = {DVE_MOVEMENT_VERSION, "hpn",
+                                          .speed = 0.005,       .create = draw_hot_points,
+                                          .start = leg_start,   .locate = hpn_locate};

@@ -5,11 +5,12 @@
 /* Longer than any run. */
 #define LONGEST_LEG (SECOND << 27)
 
-void leg_start(const struct terrain *terrain, struct path *path, struct point from, nanos time)
+void leg_start(const struct dve_terrain *terrain, struct dve_path *path, struct point from, nanos time)
 {
+    struct walk *walk = walk_of(path);
     (void)terrain;
-    path->leg.goal = from;
-    path->leg.arrival = time;
+    walk->leg.goal = from;
+    walk->leg.arrival = time;
 }
 
 void leg_head_for(struct leg *leg, struct point goal, double speed, nanos deadline)
@@ -31,8 +32,12 @@ void leg_head_for(struct leg *leg, struct point goal, double speed, nanos deadli
     leg->arrival += arrives ? (nanos)needed : allowed;
 }
 
-struct motion still_locate(const struct terrain *terrain, struct path *path, nanos time)
+static struct dve_motion still_locate(const struct dve_terrain *terrain, struct dve_path *path, nanos time)
 {
+    struct walk *walk = walk_of(path);
     (void)terrain, (void)time;
-    return (struct motion){.position = path->leg.goal};
+    return (struct dve_motion){.position = walk->leg.goal};
 }
+
+const struct dve_movement MOVEMENT_STILL = {DVE_MOVEMENT_VERSION, "still", .start = leg_start,
+                                            .locate = still_locate};

@@ -4,7 +4,6 @@
 
 #include "common/base/order.h"
 #include "common/movement/crowds.h"
-#include "common/movement/station_set.h"
 #include "common/movement/trace.h"
 
 struct population {
@@ -13,9 +12,8 @@ struct population {
     struct crowds crowds;
     ARRAY(struct visit) visits;
 
-    /* Either these two, */
+    /* Either this, */
     const struct distribution *distribution;
-    struct station_set *stations; /* NULL unless a movement needs them */
     /* or a trace whose own visits match these one for one. */
     struct trace *trace;
 };
@@ -76,43 +74,34 @@ static void plan_visits(struct population *population)
         qsort(population->visits.items, population->visits.count, sizeof(struct visit), compare_visits);
 }
 
-static bool use_patterns(struct population *population, struct terrain terrain, struct error *error)
+static bool use_patterns(struct population *population, struct dve_terrain terrain, struct error *error)
 {
     const struct scenario *scenario = population->scenario;
     population->distribution = distribution_find(scenario->distribution, error);
     if (!population->distribution)
         return false;
-    terrain.bounds.max = (struct point){scenario->world, scenario->world};
-    struct rng rng = rng_stream(scenario->seed, "hot points", 0);
-    for (size_t i = 0; i < HOT_POINTS; i++)
-        terrain.hot_points[i] = uniform_draw(&terrain, &rng);
-    if (scenario_has_movement(scenario, "stations")) {
-        terrain.stations = population->stations =
-            station_set_load(scenario->stations, scenario->world, error);
-        if (!terrain.stations)
-            return false;
-    }
+    terrain.max = (struct point){scenario->world, scenario->world};
+    terrain.stations = scenario->stations;
     for (uint32_t i = 0; i <= scenario->class_count; i++) {
         const struct traits traits = class_traits(scenario, i);
-        const struct movement *movement = movement_find(traits.movement, error);
-        if (!movement)
-            return false;
         terrain.speed = traits.speed;
-        terrain.group = movement->start == roam_start ? scenario->group : 1;
-        population->ways[i] = (struct way){terrain, movement};
+        population->ways[i].terrain = terrain;
+        if (!way_open(&population->ways[i], traits.movement, scenario, error))
+            return false;
     }
     plan_visits(population);
     return true;
 }
 
-static bool use_trace(struct population *population, struct terrain terrain, struct error *error)
+static bool use_trace(struct population *population, struct dve_terrain terrain, struct error *error)
 {
     const struct scenario *scenario = population->scenario;
     const nanos start = scenario->trace_start, end = start + scenario->warmup + scenario->duration;
     struct trace *trace = population->trace = trace_read(scenario->trace, start, end, error);
     if (!trace)
         return false;
-    terrain.bounds = trace->bounds;
+    terrain.min = trace->bounds.min;
+    terrain.max = trace->bounds.max;
     for (uint32_t i = 0; i <= scenario->class_count; i++)
         population->ways[i] = (struct way){terrain, .trace_start = start};
     trace_crop(trace, start, end - 1);
@@ -132,11 +121,11 @@ struct population *population_new(const struct scenario *scenario, struct error 
     struct population *population = NEW(struct population);
     population->scenario = scenario_copy(scenario);
     population->ways = memory_new(scenario->class_count + 1, sizeof *population->ways);
-    const struct terrain terrain = {.seed = scenario->seed,
-                                    .side = scenario->world,
-                                    .scale = scenario->scale,
-                                    .speed = scenario->speed,
-                                    .group = 1};
+    const struct dve_terrain terrain = {.seed = scenario->seed,
+                                        .side = scenario->world,
+                                        .scale = scenario->scale,
+                                        .speed = scenario->speed,
+                                        .group = 1};
     if (!(scenario->trace ? use_trace : use_patterns)(population, terrain, error)) {
         population_free(population);
         return NULL;
@@ -151,7 +140,8 @@ void population_free(struct population *population)
 {
     if (!population)
         return;
-    station_set_free(population->stations);
+    for (uint32_t i = 0; i <= population->scenario->class_count; i++)
+        way_close(&population->ways[i]);
     trace_free(population->trace);
     crowds_clear(&population->crowds);
     scenario_free(population->scenario);
@@ -168,7 +158,7 @@ const struct visit *population_visits(const struct population *population, size_
 
 struct bounds population_bounds(const struct population *population)
 {
-    return population->ways[0].terrain.bounds;
+    return (struct bounds){population->ways[0].terrain.min, population->ways[0].terrain.max};
 }
 
 double population_top_speed(const struct population *population)
@@ -176,7 +166,7 @@ double population_top_speed(const struct population *population)
     const struct trace *trace = population->trace;
     double top = !trace ? 0 : trace->has_jumps ? INFINITY : trace->top_speed;
     for (uint32_t i = 0; i <= population->scenario->class_count; i++) {
-        const struct terrain *terrain = &population->ways[i].terrain;
+        const struct dve_terrain *terrain = &population->ways[i].terrain;
         top = fmax(top, fmax(terrain->speed, crowds_top_speed(&population->crowds, terrain)));
     }
     const double allowance_for_rounding = 1 + 1e-9;
@@ -189,33 +179,40 @@ nanos population_phase(const struct population *population, uint32_t avatar)
     return (nanos)rng_below(&rng, (uint64_t)avatar_traits(population->scenario, avatar).move_period);
 }
 
-void population_start(const struct population *population, size_t visit, struct path *path)
+const struct way *population_start_way(const struct population *population, size_t visit, struct path *path)
 {
     const struct scenario *scenario = population->scenario;
     const struct visit *own = &population->visits.items[visit];
     const struct seat seat = avatar_seat(scenario, own->avatar);
     const struct way *way = &population->ways[seat.class_index];
-    const struct terrain *terrain = &way->terrain;
+    const struct dve_terrain *terrain = &way->terrain;
     *path = (struct path){.class_index = (uint16_t)seat.class_index,
-                          .rng = rng_stream(scenario->seed, "way", own->avatar),
+                          .walk.rng = rng_stream(scenario->seed, "way", own->avatar),
                           .avatar = own->avatar,
                           .party = seat.rank / terrain->group};
+    struct rng *rng = &path->walk.rng;
     if (population->trace) {
         trace_start_path(&population->trace->visits.items[visit], path);
     } else if (terrain->group > 1) {
-        struct rng member = path->rng;
-        path->rng = rng_stream(scenario->seed, "group", group_of(population, own->avatar, seat));
+        struct rng member = *rng;
+        *rng = rng_stream(scenario->seed, "group", group_of(population, own->avatar, seat));
         /* Only the ramp sets the joins of a group's members apart. */
-        roam_start(terrain, path, population->distribution->draw(terrain, &path->rng),
-                   own->join - ramp_time(scenario, own->avatar));
-        roam_take_place_in_group(terrain, path, &member);
+        way->movement->start(terrain, &path->own, population->distribution->draw(terrain, rng),
+                             own->join - ramp_time(scenario, own->avatar));
+        roam_take_place_in_group(terrain, &path->walk, &member);
     } else {
-        way->movement->start(terrain, path, population->distribution->draw(terrain, &path->rng), own->join);
+        way->movement->start(terrain, &path->own, population->distribution->draw(terrain, rng), own->join);
     }
-    crowds_start(&population->crowds, way, path, own->join);
+    return way;
 }
 
-struct motion population_locate(const struct population *population, struct path *path, nanos time)
+void population_start(const struct population *population, size_t visit, struct path *path)
+{
+    const struct way *way = population_start_way(population, visit, path);
+    crowds_start(&population->crowds, way, path, population->visits.items[visit].join);
+}
+
+struct dve_motion population_locate(const struct population *population, struct path *path, nanos time)
 {
     const struct way *way = &population->ways[path->class_index];
     return crowds_may_divert(&population->crowds, path, time)

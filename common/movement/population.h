@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/rng.h"
+#include "common/plugin/plugin.h"
 #include "common/scenario/classes.h"
 
 struct population;
@@ -13,11 +14,6 @@ struct visit {
     uint32_t avatar;
     nanos join;  /* 0 for those present at the start */
     nanos leave; /* NEVER for those present at the end */
-};
-
-struct motion {
-    struct point position;
-    struct point velocity; /* per second */
 };
 
 struct leg {
@@ -39,13 +35,10 @@ struct detour {
     enum detour_stage stage;
 };
 
-/* How far one visit has got along its way. Plain data that the caller keeps wherever suits its cache. */
-struct path {
-    uint32_t changes; /* how many beginnings and ends of crowds it has passed */
-    uint16_t class_index;
-    bool is_diverted; /* it is on `detour` */
+/* What the built-in movements and traces keep in a struct dve_path. */
+struct walk {
     struct rng rng;
-    union { /* private to the movement that is being followed */
+    union {
         struct {
             struct leg leg;
             nanos departure; /* from `station` */
@@ -67,6 +60,17 @@ struct path {
             const struct trace_sample *sample, *last;
         } playback;
     };
+};
+
+/* How far one visit has got along its way. Plain data that the caller keeps wherever suits its cache. */
+struct path {
+    uint32_t changes; /* how many beginnings and ends of crowds it has passed */
+    uint16_t class_index;
+    bool is_diverted; /* it is on `detour` */
+    union {
+        struct dve_path own; /* as a movement is given it */
+        struct walk walk;
+    };
     uint32_t avatar;
     uint32_t party; /* its group's rank in its class, or its own if it goes alone */
     struct detour detour;
@@ -87,7 +91,7 @@ nanos population_phase(const struct population *population, uint32_t avatar);
 
 void population_start(const struct population *population, size_t visit, struct path *path);
 /* Times must not decrease along one path. The answer does not depend on which times were asked before. */
-struct motion population_locate(const struct population *population, struct path *path, nanos time);
+struct dve_motion population_locate(const struct population *population, struct path *path, nanos time);
 
 /* A crowd action that the scenario did not have. No path may have passed `time` yet. */
 void population_add_crowd(struct population *population, nanos time, struct crowd crowd);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/base/limits.h"
+#include "common/movement/audit.h"
 #include "common/movement/patterns.h"
 #include "common/movement/sampling.h"
 #include "common/movement/station_set.h"
@@ -45,7 +46,7 @@ static bool resolve_class(struct avatar_class *class, const struct scenario *sce
 {
     if (!(class->given & class_key_bit("movement")))
         return true;
-    const struct movement *movement = movement_find(class->values->movement, error);
+    const struct dve_movement *movement = movement_find(class->values->movement, error);
     if (!movement)
         return error_context(error, "class %s", class->name);
     if (!(class->given & class_key_bit("speed")) && (!has_speed || scenario->speed == 0)) {
@@ -91,7 +92,7 @@ static bool survey_patterns(struct scenario *scenario, const scenario_draft *dra
     *survey = (struct survey){{{0, 0}, {scenario->world, scenario->world}}, scenario->avatars};
     if (!distribution_find(scenario->distribution, error))
         return draft_blame(draft, "distribution", error);
-    const struct movement *movement = movement_find(scenario->movement, error);
+    const struct dve_movement *movement = movement_find(scenario->movement, error);
     if (!movement)
         return draft_blame(draft, "movement", error);
     if (!check_radius(scenario, draft, error))
@@ -221,7 +222,7 @@ struct scenario *scenario_resolve(const scenario_draft *draft, struct error *err
     if (scenario && scenario_find_saved_inputs(scenario, draft, error) && check_inputs(scenario, error) &&
         (scenario->trace ? survey_trace : survey_patterns)(scenario, draft, &survey, error) &&
         scenario_complete(scenario, draft, error) && sites_load(scenario, error) &&
-        check_actions(scenario, draft, survey.bounds, error) &&
+        check_actions(scenario, draft, survey.bounds, error) && movements_audit(scenario, error) &&
         choose_sampling(scenario, draft, survey.mean_avatars, error))
         return scenario;
     scenario_free(scenario);

@@ -5,41 +5,68 @@
 
 #define TRAVELLING NEVER /* in place of a departure time */
 
-static void travel_to(const struct terrain *terrain, struct path *path, uint32_t station)
+static void *load_set(const struct dve_setup *setup, const struct dve_terrain *terrain)
 {
-    path->station = station;
-    path->departure = TRAVELLING;
-    leg_head_for(&path->leg, terrain->stations->positions.items[station], terrain->speed, NEVER);
+    struct error error;
+    struct station_set *set = station_set_load(terrain->stations, terrain->side, &error);
+    if (!set)
+        setup->fail(setup, "%s", error.message);
+    return set;
 }
 
-void stations_start(const struct terrain *terrain, struct path *path, struct point from, nanos time)
+static void free_set(void *set)
 {
-    const struct station_set *set = terrain->stations;
+    station_set_free(set);
+}
+
+static const struct station_set *set_of(const struct dve_terrain *terrain)
+{
+    return terrain->shared;
+}
+
+static void travel_to(const struct dve_terrain *terrain, struct walk *walk, uint32_t station)
+{
+    walk->station = station;
+    walk->departure = TRAVELLING;
+    leg_head_for(&walk->leg, set_of(terrain)->positions.items[station], terrain->speed, NEVER);
+}
+
+static void stations_start(const struct dve_terrain *terrain, struct dve_path *path, struct point from,
+                           nanos time)
+{
+    struct walk *walk = walk_of(path);
+    const struct station_set *set = set_of(terrain);
     leg_start(terrain, path, from, time);
-    travel_to(terrain, path, nearest_point(set->positions.items, (uint32_t)set->positions.count, from));
+    travel_to(terrain, walk, nearest_point(set->positions.items, (uint32_t)set->positions.count, from));
 }
 
-static void next_leg(const struct terrain *terrain, struct path *path)
+static void next_leg(const struct dve_terrain *terrain, struct walk *walk)
 {
-    const struct station *station = &terrain->stations->stations.items[path->station];
-    if (path->departure == TRAVELLING) {
+    const struct station *station = &set_of(terrain)->stations.items[walk->station];
+    if (walk->departure == TRAVELLING) {
         const nanos wait =
             station->min_wait +
-            (nanos)rng_below(&path->rng, (uint64_t)(station->max_wait - station->min_wait) + 1);
-        path->departure = station->edges.count ? path->leg.arrival + wait : TRAVELLING - 1;
+            (nanos)rng_below(&walk->rng, (uint64_t)(station->max_wait - station->min_wait) + 1);
+        walk->departure = station->edges.count ? walk->leg.arrival + wait : TRAVELLING - 1;
     }
-    if (path->leg.arrival >= path->departure) {
-        travel_to(terrain, path, station->edges.items[rng_below(&path->rng, station->edges.count)]);
+    if (walk->leg.arrival >= walk->departure) {
+        travel_to(terrain, walk, station->edges.items[rng_below(&walk->rng, station->edges.count)]);
         return;
     }
-    const struct point centre = terrain->stations->positions.items[path->station];
-    leg_head_for(&path->leg, terrain_draw_in_disc(terrain, &path->rng, centre, station->wander),
-                 terrain->speed, path->departure);
+    const struct point centre = set_of(terrain)->positions.items[walk->station];
+    leg_head_for(&walk->leg, terrain_draw_in_disc(terrain, &walk->rng, centre, station->wander),
+                 terrain->speed, walk->departure);
 }
 
-struct motion stations_locate(const struct terrain *terrain, struct path *path, nanos time)
+static struct dve_motion stations_locate(const struct dve_terrain *terrain, struct dve_path *path, nanos time)
 {
-    while (time >= path->leg.arrival)
-        next_leg(terrain, path);
-    return leg_motion(terrain, &path->leg, time);
+    struct walk *walk = walk_of(path);
+    while (time >= walk->leg.arrival)
+        next_leg(terrain, walk);
+    return leg_motion(terrain, &walk->leg, time);
 }
+
+const struct dve_movement MOVEMENT_STATIONS = {DVE_MOVEMENT_VERSION,     "stations",
+                                               .speed = 0.025,           .create = load_set,
+                                               .destroy = free_set,      .start = stations_start,
+                                               .locate = stations_locate};

@@ -12,14 +12,14 @@ static double draw_normal_within(struct rng *rng, double centre, double deviatio
     return side * rng_uniform(rng);
 }
 
-struct point terrain_draw_normal(const struct terrain *terrain, struct rng *rng, struct point centre,
+struct point terrain_draw_normal(const struct dve_terrain *terrain, struct rng *rng, struct point centre,
                                  double deviation)
 {
     const double x = draw_normal_within(rng, centre.x, deviation, terrain->side);
     return (struct point){x, draw_normal_within(rng, centre.y, deviation, terrain->side)};
 }
 
-struct point terrain_draw_in_disc(const struct terrain *terrain, struct rng *rng, struct point centre,
+struct point terrain_draw_in_disc(const struct dve_terrain *terrain, struct rng *rng, struct point centre,
                                   double radius)
 {
     const struct point min = terrain_clamp(terrain, (struct point){centre.x - radius, centre.y - radius});

@@ -200,21 +200,21 @@ struct attendance trace_attendance(const struct trace *trace, nanos from, nanos 
 
 void trace_start_path(const struct trace_visit *visit, struct path *path)
 {
-    path->playback.sample = visit->samples.items;
-    path->playback.last = visit->samples.items + visit->samples.count - 1;
+    path->walk.playback.sample = visit->samples.items;
+    path->walk.playback.last = visit->samples.items + visit->samples.count - 1;
 }
 
-struct motion trace_locate(struct path *path, nanos time)
+struct dve_motion trace_locate(struct path *path, nanos time)
 {
-    const struct trace_sample *from = path->playback.sample;
-    while (from != path->playback.last && from[1].time <= time)
+    const struct trace_sample *from = path->walk.playback.sample;
+    while (from != path->walk.playback.last && from[1].time <= time)
         from++;
-    path->playback.sample = from;
-    if (from == path->playback.last || time < from->time)
-        return (struct motion){.position = from->position};
+    path->walk.playback.sample = from;
+    if (from == path->walk.playback.last || time < from->time)
+        return (struct dve_motion){.position = from->position};
     const struct point step = {from[1].position.x - from->position.x, from[1].position.y - from->position.y};
     const double span = (double)(from[1].time - from->time), share = (double)(time - from->time) / span;
     const double per_second = 1e9 / span;
-    return (struct motion){{from->position.x + step.x * share, from->position.y + step.y * share},
-                           {step.x * per_second, step.y * per_second}};
+    return (struct dve_motion){{from->position.x + step.x * share, from->position.y + step.y * share},
+                               {step.x * per_second, step.y * per_second}};
 }

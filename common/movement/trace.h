@@ -43,4 +43,4 @@ struct attendance {
 struct attendance trace_attendance(const struct trace *trace, nanos from, nanos to);
 
 void trace_start_path(const struct trace_visit *visit, struct path *path);
-struct motion trace_locate(struct path *path, nanos time);
+struct dve_motion trace_locate(struct path *path, nanos time);

@@ -1,5 +1,6 @@
 /* The option `class`, from text and back: NAME share=30% KEY=VALUE... */
 #include "common/scenario/classes.h"
+#include "common/scenario/paths.h"
 #include "common/scenario/settings.h"
 #include "common/text/suggest.h"
 #include "common/text/units.h"
@@ -133,7 +134,24 @@ static void format_classes(const struct scenario_option *option, const struct sc
     }
 }
 
-const struct option_type CLASS_OPTION = {parse_class, format_classes, .repeats = true};
+/* A movement may be the path of a plug-in. */
+static char *anchor_class(const struct scenario_option *option, const char *text, const char *folder,
+                          struct error *error)
+{
+    (void)option, (void)error;
+    g_auto(GStrv) words = split_class(text);
+    g_autoptr(GString) anchored = g_string_new(words[0]);
+    bool has_path = false;
+    for (GStrv pair = words + 1; *pair; pair += 2) {
+        const bool is_path = !g_ascii_strcasecmp(pair[0], "movement") && path_names_plugin(pair[1]);
+        g_autofree char *value = is_path ? path_anchor(pair[1], folder) : g_strdup(pair[1]);
+        g_string_append_printf(anchored, " %s=%s", pair[0], value);
+        has_path |= is_path;
+    }
+    return g_strdup(has_path ? anchored->str : text);
+}
+
+const struct option_type CLASS_OPTION = {parse_class, format_classes, anchor_class, .repeats = true};
 
 static bool gives_share(const char *text)
 {

@@ -15,6 +15,12 @@ static void replace_text(char **text, char *replacement)
     *text = replacement;
 }
 
+static void map_plugin(char **text, path_mapper *map, void *context)
+{
+    if (*text && path_names_plugin(*text))
+        replace_text(text, map(INPUT_PLUGIN, *text, context));
+}
+
 static bool map_inputs(struct scenario *scenario, path_mapper *map, void *context, struct error *error)
 {
     if (scenario->trace)
@@ -27,6 +33,14 @@ static bool map_inputs(struct scenario *scenario, path_mapper *map, void *contex
         replace_text(&scenario->partition, map(INPUT_PARTITION, scenario->partition, context));
     if (scenario->machine)
         replace_text(&scenario->machine, map(INPUT_MACHINE, scenario->machine, context));
+    if (!scenario->trace)
+        map_plugin(&scenario->movement, map, context);
+    for (uint32_t i = 0; i < scenario->class_count; i++)
+        if (scenario->classes[i].given & class_key_bit("movement"))
+            map_plugin(&scenario->classes[i].values->movement, map, context);
+    map_plugin(&scenario->sync, map, context);
+    map_plugin(&scenario->priority, map, context);
+    map_plugin(&scenario->logic, map, context);
     char *alloc = strategy_map_paths(scenario->alloc, map, context, error);
     if (!alloc)
         return false;

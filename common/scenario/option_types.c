@@ -286,6 +286,18 @@ PARSER(parse_name)
     return parse_text(option, lower, scenario, error);
 }
 
+PARSER(parse_name_or_plugin)
+{
+    return (path_names_plugin(text) ? parse_text : parse_name)(option, text, scenario, error);
+}
+
+static char *anchor_plugin(const struct scenario_option *option, const char *text, const char *folder,
+                           struct error *error)
+{
+    (void)option, (void)error;
+    return path_names_plugin(text) ? path_anchor(text, folder) : g_strdup(text);
+}
+
 static char *anchor_file(const struct scenario_option *option, const char *text, const char *folder,
                          struct error *error)
 {
@@ -404,6 +416,7 @@ const struct option_type TRACE_START_OPTION = {.parse = parse_trace_start, .form
 const struct option_type SWITCH_OPTION = {parse_switch, format_switch, .is_switch = true};
 const struct option_type CHOICE_OPTION = {.parse = parse_choice, .format = format_choice};
 const struct option_type NAME_OPTION = {.parse = parse_name, .format = format_text};
+const struct option_type PLUGIN_OPTION = {parse_name_or_plugin, format_text, .anchor = anchor_plugin};
 const struct option_type FILE_OPTION = {parse_text, format_text, .anchor = anchor_file};
 const struct option_type STRATEGY_OPTION = {parse_text, format_text, .anchor = anchor_strategy};
 const struct option_type ADDRESS_OPTION = {.parse = parse_address, .format = format_text};

@@ -21,13 +21,18 @@ char *path_anchor(const char *path, const char *folder)
     return g_build_filename(real_parent, name, NULL);
 }
 
+bool path_names_plugin(const char *text)
+{
+    return strchr(text, '/') || g_str_has_suffix(text, ".so");
+}
+
 static char *map_single(const char *strategy, path_mapper *map, void *context)
 {
     if (!g_ascii_strncasecmp(strategy, REGIONS, strlen(REGIONS)) && strategy[strlen(REGIONS)]) {
         g_autofree char *path = map(INPUT_REGIONS, strategy + strlen(REGIONS), context);
         return g_strconcat(REGIONS, path, NULL);
     }
-    if (strchr(strategy, '/') || g_str_has_suffix(strategy, ".so"))
+    if (path_names_plugin(strategy))
         return map(INPUT_PLUGIN, strategy, context);
     return g_strdup(strategy);
 }

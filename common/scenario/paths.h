@@ -6,6 +6,9 @@
 /* The absolute name of `path`, which is relative to `folder` (NULL for the working folder) or begins "~/". */
 char *path_anchor(const char *path, const char *folder);
 
+/* Whether a value that may be the name of a built-in thing is the path of a plug-in. */
+bool path_names_plugin(const char *text);
+
 /* Returns what is to stand for `path`, newly allocated. */
 typedef char *path_mapper(enum input_kind kind, const char *path, void *context);
 

@@ -8,9 +8,9 @@
 
 #define TEXT_FIELDS(s) \
     { \
-        &(s)->distribution, &(s)->movement, &(s)->stations, &(s)->trace, &(s)->priority, &(s)->sync, \
-            &(s)->alloc, &(s)->partition, &(s)->sites, &(s)->server_sites, &(s)->site, &(s)->dis_listen, \
-            &(s)->dis_send, &(s)->dis_origin, &(s)->dis_interface, &(s)->machine, NULL \
+        &(s)->distribution, &(s)->movement, &(s)->stations, &(s)->trace, &(s)->priority, &(s)->logic, \
+            &(s)->sync, &(s)->alloc, &(s)->partition, &(s)->sites, &(s)->server_sites, &(s)->site, \
+            &(s)->dis_listen, &(s)->dis_send, &(s)->dis_origin, &(s)->dis_interface, &(s)->machine, NULL \
     }
 
 struct scenario *scenario_new(void)

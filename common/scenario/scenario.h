@@ -81,6 +81,7 @@ struct scenario {
     struct avatar_class *classes;
     uint32_t class_count;
     nanos work;
+    char *logic; /* NULL if none */
 
     enum replication_mode replication;
     nanos snapshot_period;

@@ -1,1 +1,1 @@
-dve_module(server_base base wire link log scenario sync)
+dve_module(server_base base wire link log plugin scenario sync world)

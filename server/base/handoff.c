@@ -49,7 +49,7 @@ static void end_if_nothing_is_awaited(struct handoffs *handoffs, uint32_t slot)
 
 void handoff_claim(struct handoffs *handoffs, uint32_t slot)
 {
-    const struct sync_avatar *avatar = stay_avatar(handoffs->stays, slot);
+    const struct dve_avatar *avatar = stay_avatar(handoffs->stays, slot);
     assert(handoffs->stays->all.items[slot].state == STAY_INCOMING);
     struct server_set peers = {0};
     struct bytes awaited = {peers.bits, 0};
@@ -75,7 +75,7 @@ static uint32_t find_outgoing(const struct handoffs *handoffs, const struct mess
     const uint32_t slot = stays_find(handoffs->stays, message->avatar);
     if (slot == NO_SLOT)
         return NO_SLOT;
-    const struct sync_avatar *avatar = stay_avatar(handoffs->stays, slot);
+    const struct dve_avatar *avatar = stay_avatar(handoffs->stays, slot);
     return avatar->present && avatar->epoch < message->epoch ? slot : NO_SLOT;
 }
 
@@ -84,7 +84,7 @@ void handoff_take_claim(struct handoffs *handoffs, const struct peer *peer, cons
     const struct message mark = {RECORD_MARK, .avatar = claim->avatar, .epoch = claim->epoch};
     if (avatar_traits(handoffs->mesh->host->scenario, claim->avatar).sees)
         SYNC_NOTIFY(handoffs->mesh->host, claimed, peer->id,
-                    &(struct sync_avatar){claim->avatar, claim->epoch, claim->time, claim->position});
+                    &(struct dve_avatar){claim->avatar, claim->epoch, claim->time, claim->position});
     send_to_peer(handoffs, peer->id, &mark);
     if (handoffs->mesh->is_ready)
         send_to_peer(handoffs, claim->previous, &mark);

@@ -7,6 +7,7 @@
 #include "common/link/uplink.h"
 #include "common/log/journal.h"
 #include "common/scenario/network.h"
+#include "common/wire/records.h"
 #include "server/base/overload.h"
 #include "server/sync/technique.h"
 
@@ -29,14 +30,26 @@ struct host {
     struct overload overload;
     struct card card;
 
-    const struct technique *technique;
-    struct sync *sync;
-    struct sync_host sync_host; /* the mesh keeps its peers, and the stays its avatars */
+    struct technique technique;
+    struct dve_sync_host sync_host; /* the mesh keeps its peers, and the stays its avatars */
 };
 
 /* Calls one of the technique's optional hooks. */
 #define SYNC_NOTIFY(host, hook, ...) \
-    ((host)->technique->hook ? (host)->technique->hook((host)->sync, __VA_ARGS__) : (void)0)
+    ((host)->technique.hooks->hook ? (host)->technique.hooks->hook((host)->technique.sync, __VA_ARGS__) \
+                                   : (void)0)
+
+static inline struct dve_update update_of(const struct move *move)
+{
+    return (struct dve_update){move->avatar, move->time, move->position, move->velocity};
+}
+
+/* Tells the technique of a move from another server. */
+static inline void host_heard(struct host *host, uint32_t peer, const struct move *move)
+{
+    const struct dve_update update = update_of(move);
+    SYNC_NOTIFY(host, heard, peer, &update);
+}
 
 static inline void host_set_time(struct host *host, nanos now)
 {
@@ -55,14 +68,18 @@ static inline void host_count(struct host *host, enum counter counter, nanos pla
     counters_add(&host->core.measures.counters, counter, planned, amount);
 }
 
+/* The driver has been busy for this long. */
+static inline void host_spend(struct host *host, nanos elapsed)
+{
+    host_set_time(host, host->now + elapsed);
+    host->overload.worked += elapsed;
+}
+
 /* Spends the scenario's `work` on one move or sync update. */
 static inline void host_work(struct host *host)
 {
-    if (!host->scenario->work)
-        return;
-    const nanos elapsed = host->driver->work(host->driver, host->scenario->work);
-    host_set_time(host, host->now + elapsed);
-    host->overload.worked += elapsed;
+    if (host->scenario->work)
+        host_spend(host, host->driver->work(host->driver, host->scenario->work));
 }
 
 /* As move_body_read(), but it refuses a time far ahead, which would outrank all the avatar's later moves. */

@@ -11,14 +11,18 @@ enum {
     CONGESTED_BACKLOG = 16 << 20,
 };
 
-static void send_sync(struct sync_host *sync_host, uint32_t id, uint32_t kind, const void *record,
-                      nanos planned)
+void mesh_send_sync(struct mesh *mesh, uint32_t id, uint32_t kind, const void *record, nanos planned)
 {
-    struct mesh *mesh = sync_host->mesh;
-    struct peer *peer = mesh->peers[id];
-    const enum sync_purpose purpose = mesh->host->technique->kinds[kind].purpose;
+    struct technique *technique = &mesh->host->technique;
+    struct peer *peer = mesh_peer_if_up(mesh, id);
+    if (!peer)
+        plugin_fail(&technique->plugin, "it sent a record to s%u, which is not one of its peers", id);
+    if (kind >= technique->hooks->kind_count)
+        plugin_fail(&technique->plugin, "it sent a record of kind %u, which it does not declare", kind);
+    assert(peer);
+    const enum dve_purpose purpose = mesh->host->technique.hooks->kinds[kind].purpose;
     /* Updates and requests come again next period; anything else changes state for good. */
-    if (peer->congested && purpose != SYNC_IS_OTHER) {
+    if (peer->congested && purpose != DVE_IS_OTHER) {
         host_count(mesh->host, COUNT_SEND_DROPS, planned, 1);
         return;
     }
@@ -27,13 +31,13 @@ static void send_sync(struct sync_host *sync_host, uint32_t id, uint32_t kind, c
     if (outlet->full_chunks >= CHUNKS_OF_A_BURST)
         outlet_flush(&mesh->outbox, outlet, mesh->host->now);
     uint8_t *start = outlet_reserve(&mesh->outbox, outlet, SYNC_RECORD_LIMIT);
-    outlet->at = sync_record_put(start, mesh->host->technique, kind, record);
+    outlet->at = sync_record_put(start, mesh->host->technique.hooks, kind, record);
     outlet_post(&mesh->outbox, outlet, URGENCY_NOW, mesh->host->now);
     host_count(mesh->host, COUNT_MESH_RECORDS, planned, 1);
     host_count(mesh->host, COUNT_MESH_BYTES, planned, (size_t)(outlet->at - start));
-    if (purpose != SYNC_IS_OTHER)
+    if (purpose != DVE_IS_OTHER)
         counters_add_periodic(&mesh->host->core.measures.counters,
-                              purpose == SYNC_IS_UPDATE ? COUNT_SYNC_UPDATES : COUNT_SYNC_REQUESTS,
+                              purpose == DVE_IS_UPDATE ? COUNT_SYNC_UPDATES : COUNT_SYNC_REQUESTS,
                               mesh->host->scenario->sync_period, planned, 1);
 }
 
@@ -42,8 +46,6 @@ void mesh_init(struct mesh *mesh, struct host *host)
     mesh->host = host;
     outbox_init(&mesh->outbox, OUTBOX_SESSIONS, &mesh->host->core, mesh->host->driver);
     list_init(&mesh->all_peers);
-    host->sync_host.send = send_sync;
-    host->sync_host.mesh = mesh;
 }
 
 static void apply_delay(const struct mesh *mesh, struct peer *peer)
@@ -190,16 +192,16 @@ bool mesh_shake_hands(struct mesh *mesh, const struct packet *packet)
 void mesh_take_sync(struct mesh *mesh, const struct peer *peer, struct cursor *cursor, struct record opened)
 {
     struct sync_record record;
-    if (!sync_record_read(cursor, opened, mesh->host->technique, &record))
+    if (!sync_record_read(cursor, opened, mesh->host->technique.hooks, &record))
         return;
-    if (mesh->host->technique->kinds[record.kind].purpose == SYNC_IS_UPDATE) {
+    if (mesh->host->technique.hooks->kinds[record.kind].purpose == DVE_IS_UPDATE) {
         if (overload_sheds_all(&mesh->host->overload, mesh->host->now)) {
             host_count(mesh->host, COUNT_SYNC_SHED, mesh->host->run_time, 1);
             return;
         }
         host_work(mesh->host);
     }
-    mesh->host->technique->receive(mesh->host->sync, peer->id, record.kind, record.members);
+    mesh->host->technique.hooks->receive(mesh->host->technique.sync, peer->id, record.kind, record.members);
 }
 
 static void give_up_calls(struct mesh *mesh)

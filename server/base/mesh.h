@@ -35,7 +35,7 @@ struct mesh {
     bool knows_peers;
     bool is_ready; /* it has reached every server that was there before it */
     nanos next_congestion_check, next_watch;
-    struct route route;
+    struct dve_route route;
 };
 
 static inline bool server_set_has(const struct server_set *set, uint32_t id)
@@ -61,6 +61,8 @@ void mesh_set_delay(struct mesh *mesh, uint32_t id, nanos delay);
 /* Takes a frame of a stream that has no owner, or whose peer is not up yet. False for a bad one. */
 bool mesh_shake_hands(struct mesh *mesh, const struct packet *packet);
 void mesh_closed(struct mesh *mesh, struct peer *peer);
+/* As `send` in dve/sync.h. */
+void mesh_send_sync(struct mesh *mesh, uint32_t id, uint32_t kind, const void *record, nanos planned);
 /* Reads the SYNC record that record_next() opened. */
 void mesh_take_sync(struct mesh *mesh, const struct peer *peer, struct cursor *cursor, struct record opened);
 
@@ -69,14 +71,21 @@ struct peer *mesh_peer_if_up(const struct mesh *mesh, uint32_t id);
 size_t mesh_send(struct mesh *mesh, uint32_t id, const struct message *message);
 
 /* The peers that the sync technique names for a move. Take them all before the next call. */
-static inline struct route *mesh_route(struct mesh *mesh, const struct move *move)
+static inline struct dve_route *mesh_route(struct mesh *mesh, const struct move *move)
 {
     assert(!mesh->route.count);
-    mesh->host->technique->route(mesh->host->sync, move, &mesh->route);
+    struct technique *technique = &mesh->host->technique;
+    const struct dve_update update = update_of(move);
+    technique->hooks->route(technique->sync, &update, &mesh->route);
+    for (uint32_t i = 0; i < mesh->route.count; i++) {
+        const uint32_t id = mesh->route.peers[i];
+        if (id >= SERVER_LIMIT || !mesh->peers[id] || !mesh->peers[id]->up)
+            plugin_fail(&technique->plugin, "it routed a move to s%u, which is not one of its peers", id);
+    }
     return &mesh->route;
 }
 
-static inline uint32_t route_take(struct route *route)
+static inline uint32_t route_take(struct dve_route *route)
 {
     const uint32_t peer = route->peers[--route->count];
     route->chosen[peer] = false;

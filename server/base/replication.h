@@ -3,6 +3,7 @@
 #pragma once
 
 #include "server/base/links.h"
+#include "server/base/logic.h"
 #include "server/base/mesh.h"
 #include "server/base/stays.h"
 
@@ -12,6 +13,7 @@ struct server_base {
     struct links links;
     struct mesh mesh;
     struct stays stays;
+    struct logic *logic; /* NULL if the scenario has none */
 };
 
 /* A mode's own state begins with this. */

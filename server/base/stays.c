@@ -58,14 +58,14 @@ static void set_deadline(struct stays *stays, uint32_t slot, nanos wait)
 
 void stay_report(struct stays *stays, uint32_t slot, enum record_type type)
 {
-    const struct sync_avatar *avatar = stay_avatar(stays, slot);
+    const struct dve_avatar *avatar = stay_avatar(stays, slot);
     uplink_send(&stays->host->uplink,
                 &(struct message){type, .avatar = avatar->avatar, .epoch = avatar->epoch});
 }
 
 void stay_set_state(struct stays *stays, uint32_t slot, enum stay_state state)
 {
-    struct sync_avatar *avatar = stay_avatar(stays, slot);
+    struct dve_avatar *avatar = stay_avatar(stays, slot);
     assert(state >= stays->all.items[slot].state && (avatar->present || state == STAY_LEAVING));
     stays->owned += (uint32_t)((state == STAY_OWNED) - avatar->owned);
     avatar->owned = state == STAY_OWNED;
@@ -98,7 +98,7 @@ void stays_adopt(struct stays *stays, const struct message *adopt)
     ARRAY_COVER(stays->meters, slot);
     stays->meters.items[slot] = (struct work_meter){.since = NEVER};
     *stay_avatar(stays, slot) =
-        (struct sync_avatar){adopt->avatar, adopt->epoch, .delay = path.delay + path.jitter};
+        (struct dve_avatar){adopt->avatar, adopt->epoch, .delay = path.delay + path.jitter};
     stays->all.items[slot] = (struct stay){.state = STAY_EXPECTED,
                                            .since = adopt->time,
                                            .is_newcomer = adopt->time > 0,
@@ -147,7 +147,7 @@ bool stays_take_unused_token(struct stays *stays, const struct message *attach)
 /* In a handoff the client sends each move to one server, and just its position to the other. */
 static void place_by_message(struct stays *stays, uint32_t slot, const struct message *message)
 {
-    const struct sync_avatar *avatar = stay_avatar(stays, slot);
+    const struct dve_avatar *avatar = stay_avatar(stays, slot);
     const struct move move = {
         .time = message->time, .position = message->position, .velocity = avatar->velocity};
     if (message->time > avatar->time && stay_place(stays, slot, &move))
@@ -156,7 +156,7 @@ static void place_by_message(struct stays *stays, uint32_t slot, const struct me
 
 static void settle_in(struct stays *stays, uint32_t slot, const struct message *attach)
 {
-    struct sync_avatar *avatar = stay_avatar(stays, slot);
+    struct dve_avatar *avatar = stay_avatar(stays, slot);
     struct stay *stay = &stays->all.items[slot];
     const bool by_handoff = stay->previous != NO_SERVER;
     stay->deadline = NEVER;
@@ -198,7 +198,7 @@ bool stay_attach(struct stays *stays, uint32_t slot, struct link *link, const st
 static void withdraw(struct stays *stays, uint32_t slot)
 {
     stay_set_state(stays, slot, STAY_LEAVING);
-    struct sync_avatar *avatar = stay_avatar(stays, slot);
+    struct dve_avatar *avatar = stay_avatar(stays, slot);
     if (avatar->sees)
         SYNC_NOTIFY(stays->host, departed, slot);
     avatar->present = avatar->sees = false;
@@ -236,7 +236,7 @@ void stays_detach(struct stays *stays, struct link *link, const struct message *
 
 static void report_release(struct stays *stays, uint32_t slot, bool clean)
 {
-    const struct sync_avatar *avatar = stay_avatar(stays, slot);
+    const struct dve_avatar *avatar = stay_avatar(stays, slot);
     if (!stays->all.items[slot].dropped)
         uplink_send(&stays->host->uplink, &(struct message){RECORD_RELEASED, .avatar = avatar->avatar,
                                                             .epoch = avatar->epoch, .clean = clean});
@@ -260,7 +260,7 @@ void stays_drop(struct stays *stays, const struct message *drop)
 
 void stay_release(struct stays *stays, uint32_t slot, bool clean)
 {
-    const struct sync_avatar *avatar = stay_avatar(stays, slot);
+    const struct dve_avatar *avatar = stay_avatar(stays, slot);
     struct stay *stay = &stays->all.items[slot];
     struct link *link = stay->link;
     withdraw(stays, slot);
@@ -318,7 +318,7 @@ static double read_meter(struct stays *stays, uint32_t slot)
 static void send_digest(struct stays *stays)
 {
     for (uint32_t slot = 0; slot < stays->all.count; slot++) {
-        const struct sync_avatar *avatar = stay_avatar(stays, slot);
+        const struct dve_avatar *avatar = stay_avatar(stays, slot);
         uint32_t *moves = &stays->all.items[slot].moves_since_digest;
         if (!avatar->owned || !*moves)
             continue;

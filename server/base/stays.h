@@ -13,7 +13,7 @@ enum stay_state {
     STAY_LEAVING,  /* dropped; only moves still on their way are taken */
 };
 
-/* The sync technique sees the rest of it, as the sync_avatar in the same slot. */
+/* The sync technique sees the rest of it, as the dve_avatar in the same slot. */
 struct stay {
     struct link *link;
     enum stay_state state;
@@ -91,7 +91,7 @@ static inline uint32_t stays_find(const struct stays *stays, uint32_t avatar)
     return slots_find(&stays->slots, avatar);
 }
 
-static inline struct sync_avatar *stay_avatar(const struct stays *stays, uint32_t slot)
+static inline struct dve_avatar *stay_avatar(const struct stays *stays, uint32_t slot)
 {
     return &stays->host->sync_host.avatars.items[slot];
 }
@@ -140,7 +140,7 @@ static inline uint32_t stays_admit(struct stays *stays, uint32_t latest, const s
 /* Gives the avatar the move's position. False if it has a later one, or is no longer here. */
 static inline bool stay_place(struct stays *stays, uint32_t slot, const struct move *move)
 {
-    struct sync_avatar *avatar = stay_avatar(stays, slot);
+    struct dve_avatar *avatar = stay_avatar(stays, slot);
     if (!avatar->present || move->time < avatar->time)
         return false;
     avatar->time = move->time;

@@ -2,6 +2,7 @@
 #include "server/core/server.h"
 
 #include "server/base/handoff.h"
+#include "server/base/sync_host.h"
 #include "server/forward/forwarding.h"
 #include "server/snapshot/snapshots.h"
 
@@ -23,10 +24,9 @@ static bool set_up(struct server *server, const struct message *welcome, struct 
     char *text = message_text(welcome);
     const struct scenario *scenario = host->scenario = scenario_from_text(text, error);
     free(text);
-    host->sync_host.scenario = scenario;
-    host->technique = scenario ? technique_find(scenario->sync, error) : NULL;
-    host->sync = host->technique ? host->technique->create(&host->sync_host, error) : NULL;
-    if (!host->sync)
+    if (!scenario || !sync_host_open(&server->base, welcome->id, error))
+        return false;
+    if (scenario->logic && !(server->base.logic = logic_new(scenario, host, error)))
         return false;
     host->worst_case = network_worst_case(scenario);
     host->patience = scenario_patience(scenario);
@@ -261,20 +261,6 @@ static void stay_changed(struct stays *stays, uint32_t slot)
     replication->stay_changed(replication, slot);
 }
 
-static nanos advance_sync(struct host *host)
-{
-    const struct measures *measures = &host->core.measures;
-    if (!host->technique->advance || !measures->started || !host_holds_lease(host, host->now))
-        return NEVER;
-    if (host->run_time < 0)
-        return measures->zero;
-    /* Whatever was planned before the end is done, however late, and nothing after. */
-    host->sync_host.now = nanos_min(host->run_time, nanos_max(host->uplink.run_end - 1, 0));
-    const nanos next = host->technique->advance(host->sync);
-    host->sync_host.now = host->run_time;
-    return next < host->uplink.run_end ? measures->zero + next : NEVER;
-}
-
 static void update_gauges(struct server_base *base)
 {
     struct measures *measures = &base->host.core.measures;
@@ -298,7 +284,7 @@ static nanos advance(struct core *core, nanos now, struct load load)
         links_advance(&base->links);
         next = nanos_min(next, mesh_advance(&base->mesh));
         next = nanos_min(next, stays_advance(&base->stays));
-        next = nanos_min(next, advance_sync(&base->host));
+        next = nanos_min(next, sync_host_advance(&base->host));
         next = nanos_min(next, outbox_advance(&base->mesh.outbox, now));
         next = nanos_min(next, outbox_advance(&base->links.outbox, now));
         update_gauges(base);
@@ -323,8 +309,8 @@ static void destroy(struct core *core)
     links_clear(&server->base.links);
     mesh_clear(&server->base.mesh);
     uplink_clear(&host->uplink);
-    if (host->sync)
-        host->technique->destroy(host->sync);
+    technique_close(&host->technique);
+    logic_free(server->base.logic);
     stays_clear(&server->base.stays);
     free(server->handoffs.owed_marks.items);
     free(server->address);
@@ -341,8 +327,6 @@ struct core *server_new(const struct server_settings *settings, struct driver *d
     core_init(&host->core, ROLE_SERVER, (struct core_calls){receive, closed, advance, finish, destroy});
     host->driver = driver;
     host->journal = settings->journal;
-    host->sync_host.measures = &host->core.measures;
-    host->sync_host.slot_of = &base->stays.slots.by_id;
     uplink_init(&host->uplink, &host->core, driver, settings->main_address, &settings->secret,
                 take_from_main);
     host->uplink.wanted_server = settings->id;

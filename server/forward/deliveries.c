@@ -49,7 +49,7 @@ void deliveries_place(struct deliveries *deliveries, uint32_t slot, const struct
 
 void deliveries_update(struct deliveries *deliveries, uint32_t slot)
 {
-    const struct sync_avatar *avatar = stay_avatar(&deliveries->base->stays, slot);
+    const struct dve_avatar *avatar = stay_avatar(&deliveries->base->stays, slot);
     if (avatar->sees)
         deliveries_place(deliveries, slot,
                          &(struct move){.time = avatar->time, .position = avatar->position});

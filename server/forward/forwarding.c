@@ -5,6 +5,7 @@
 #include "common/link/losses.h"
 #include "common/scenario/classes.h"
 #include "server/forward/deliveries.h"
+#include "server/forward/game.h"
 
 enum {
     BATCH_LIMIT = 32,
@@ -18,7 +19,8 @@ struct forwarding {
     struct tickets pending;
     nanos mean_period; /* of moves */
     struct deliveries deliveries;
-    uint32_t last_mover; /* its slot */
+    struct forward_game *game; /* NULL without logic */
+    uint32_t last_mover;       /* its slot */
     bool movers_are_in_order;
 };
 
@@ -55,7 +57,7 @@ static inline bool read_move(const struct forwarding *forwarding, struct cursor 
 static uint16_t forward(struct forwarding *forwarding, const struct incoming *in)
 {
     struct mesh *mesh = &forwarding->base->mesh;
-    struct route *route = mesh_route(mesh, &in->move);
+    struct dve_route *route = mesh_route(mesh, &in->move);
     const nanos planned = in->move.time;
     const size_t size = RECORD_HEAD_SIZE + in->body.size;
     uint16_t count = 0;
@@ -139,7 +141,7 @@ static struct pending_move *open_pending(struct forwarding *forwarding, struct i
 static void prefetch_move(struct forwarding *forwarding, struct incoming *in)
 {
     const uint32_t next = forwarding->last_mover + 1, avatar = in->move.avatar;
-    const struct sync_avatar *avatars = forwarding->host->sync_host.avatars.items;
+    const struct dve_avatar *avatars = forwarding->host->sync_host.avatars.items;
     forwarding->movers_are_in_order = next < forwarding->host->sync_host.avatars.count &&
                                       avatars[next].avatar == avatar && avatars[next].present;
     const uint32_t slot = in->slot =
@@ -147,7 +149,7 @@ static void prefetch_move(struct forwarding *forwarding, struct incoming *in)
     if (slot == NO_SLOT)
         return;
     forwarding->last_mover = slot;
-    memory_prefetch(&avatars[slot], 2 * sizeof(struct sync_avatar));
+    memory_prefetch(&avatars[slot], 2 * sizeof(struct dve_avatar));
     memory_prefetch(&forwarding->base->stays.all.items[slot], offsetof(struct stay, previous));
     grid_prefetch_points(forwarding->deliveries.grid, &in->hint, slot);
 }
@@ -162,6 +164,8 @@ static bool admit(struct forwarding *forwarding, const struct link *link, struct
                     &in->recipients);
     if (stay_place(stays, stay, &in->move) && stay_avatar(stays, stay)->sees)
         deliveries_place(&forwarding->deliveries, stay, &in->move);
+    if (forwarding->game)
+        forward_game_take_own_move(forwarding->game, &in->move);
     return true;
 }
 
@@ -213,7 +217,9 @@ static void take_peer_move(struct forwarding *forwarding, struct peer *peer, str
                                      forwarding->host->run_time - move->time, forwarding->host->now);
     if (!shed)
         host_work(forwarding->host);
-    SYNC_NOTIFY(forwarding->host, heard, peer->id, move);
+    host_heard(forwarding->host, peer->id, move);
+    if (forwarding->game && !shed)
+        forward_game_take_peer_move(forwarding->game, move);
 
     forwarding->deliveries.labels.count = 0;
     deliveries_find(&forwarding->deliveries, move, stays_find(&forwarding->base->stays, move->avatar),
@@ -288,6 +294,8 @@ static void stay_changed(struct replication *replication, uint32_t slot)
     tickets_expect(&forwarding->pending, slots_count(&base->stays.slots), forwarding->mean_period,
                    USUAL_LONGEST_WAIT);
     deliveries_update(&forwarding->deliveries, slot);
+    if (forwarding->game)
+        forward_game_stay_changed(forwarding->game, slot);
 }
 
 static nanos advance(struct replication *replication)
@@ -299,7 +307,7 @@ static nanos advance(struct replication *replication)
     const struct pending_move *pending;
     while ((pending = tickets_expire(&forwarding->pending, host->now)))
         host_count(host, COUNT_MOVES_EXPIRED, pending->planned, 1);
-    return NEVER;
+    return forwarding->game ? forward_game_advance(forwarding->game) : NEVER;
 }
 
 static void destroy(struct replication *replication)
@@ -307,6 +315,7 @@ static void destroy(struct replication *replication)
     struct forwarding *forwarding = (struct forwarding *)replication;
     deliveries_clear(&forwarding->deliveries);
     tickets_clear(&forwarding->pending);
+    forward_game_free(forwarding->game);
     free(forwarding);
 }
 
@@ -320,6 +329,7 @@ struct replication *forwarding_new(struct server_base *base)
                             .deliveries = {base, grid_new_labelled(base->host.scenario->aoi)}};
     tickets_init(&forwarding->pending, sizeof(struct pending_move), base->host.patience);
     forwarding->mean_period = scenario_extremes(base->host.scenario).mean_period;
+    forwarding->game = forward_game_new(base);
     base->links.pending = &forwarding->pending;
     return &forwarding->replication;
 }

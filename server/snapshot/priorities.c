@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-#include "common/base/memory.h"
-#include "common/text/suggest.h"
-
 /* As in the weighted error, neighbours within a tenth of the radius all count alike. */
 static float distance_weight(const struct dve_viewer *viewer, const struct dve_candidate *candidate)
 {
@@ -42,13 +39,37 @@ static void rank_error(const struct dve_viewer *viewer, const struct dve_candida
     }
 }
 
-static const struct dve_priority PRIORITIES[] = {
-    {"round-robin", .rank = rank_round_robin},
-    {"distance", .rank = rank_distance},
-    {"error", .goes_by_error = true, .rank = rank_error},
+static const void *const PRIORITIES[] = {
+    &(const struct dve_priority){DVE_PRIORITY_VERSION, "round-robin", .rank = rank_round_robin},
+    &(const struct dve_priority){DVE_PRIORITY_VERSION, "distance", .rank = rank_distance},
+    &(const struct dve_priority){DVE_PRIORITY_VERSION, "error", .goes_by_error = true, .rank = rank_error},
+    NULL,
 };
 
 const struct dve_priority *priority_find(const char *name, struct error *error)
 {
-    return FIND_ROW(PRIORITIES, "priority", name, error);
+    const struct dve_priority *hooks =
+        plugin_find(PLUGIN_PRIORITY, DVE_PRIORITY_VERSION, name, PRIORITIES, error);
+    return hooks && (hooks->rank || error_input(error, "%s: a priority needs a rank function", name)) ? hooks
+                                                                                                      : NULL;
+}
+
+bool priority_open(struct priority *priority, const struct scenario *scenario, struct error *error)
+{
+    *priority = (struct priority){priority_find(scenario->priority, error)};
+    if (!priority->hooks)
+        return false;
+    plugin_init(&priority->plugin, PLUGIN_PRIORITY, priority->hooks, scenario->params, scenario->seed,
+                scenario->aoi);
+    if (priority->hooks->create)
+        priority->state = priority->hooks->create(&priority->plugin.setup);
+    if (plugin_start(&priority->plugin, error))
+        return true;
+    priority_close(priority);
+    return false;
+}
+
+void priority_close(struct priority *priority)
+{
+    plugin_destroy(priority->hooks->destroy, priority->state);
 }

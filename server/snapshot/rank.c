@@ -86,7 +86,7 @@ void view_rank(struct views *views, const struct view *view, nanos now)
         return;
     const struct dve_viewer viewer = {views->entities.table.items[view->entity].avatar, (float)views->radius,
                                       (float)views->entities.units.precision,
-                                      (float)nanos_to_seconds(views->period)};
+                                      (float)nanos_to_seconds(views->period), views->priority_state};
     views->priority->rank(&viewer, views->candidates.items, count, views->priorities.items);
     sort_by_priority(due, views->priorities.items, count, rng_mix(view->last_record) % count,
                      views->ranked.items + leaves);

@@ -12,6 +12,7 @@ enum entity_flags {
     ENTITY_ARRIVES = 1 << 1, /* the sender has just taken it in */
     ENTITY_ANSWERS = 1 << 2, /* it is near an avatar that the receiver has just taken in */
     ENTITY_PLACED = 1 << 3,  /* from an ATTACH, which has no velocity, so the move of that time is better */
+    ENTITY_INPUT = 1 << 4,   /* only the payload counts: a move came too late for the sender's game logic */
 };
 
 /* A bot's game state before its first change. Any other is newer, and 0 is none. */
@@ -90,12 +91,12 @@ static void send_about(struct sharing *sharing, uint32_t id, enum record_type ty
     host_count(sharing->host, COUNT_MESH_BYTES, sharing->host->run_time, size);
 }
 
-static void send_entity(struct sharing *sharing, uint32_t id, uint32_t slot, uint32_t flags)
+static void send_with_payload(struct sharing *sharing, uint32_t id, uint32_t slot, uint32_t flags,
+                              struct bytes payload)
 {
     struct host *host = sharing->host;
     struct peer *peer = mesh_peer_if_up(sharing->mesh, id);
     const struct source *source = &sharing->sources.items[slot];
-    const struct entity *entity = &sharing->entities->table.items[slot];
     const nanos planned = flags ? host->run_time : source->move.time;
     if (!peer)
         return;
@@ -107,8 +108,7 @@ static void send_entity(struct sharing *sharing, uint32_t id, uint32_t slot, uin
     }
     host_count(host, COUNT_FORWARDED_MOVES, planned, !flags);
     struct move move = source->move;
-    if (flags & ENTITY_HAS_STATE)
-        move.payload = (struct bytes){entity->state, entity->state_size};
+    move.payload = payload;
     struct outlet *outlet = &peer->session.outlet;
     uint8_t *start = outlet_reserve(&sharing->mesh->outbox, outlet,
                                     RECORD_HEAD_SIZE + 1 + U64_SIZE + MOVE_BODY_SIZE + move.payload.size);
@@ -122,15 +122,22 @@ static void send_entity(struct sharing *sharing, uint32_t id, uint32_t slot, uin
     host_count(host, COUNT_MESH_BYTES, planned, (size_t)(outlet->at - start));
 }
 
+static void send_entity(struct sharing *sharing, uint32_t id, uint32_t slot, uint32_t flags)
+{
+    const struct entity *entity = &sharing->entities->table.items[slot];
+    const struct bytes state = {entity->state, entity->state_size};
+    send_with_payload(sharing, id, slot, flags, flags & ENTITY_HAS_STATE ? state : (struct bytes){0});
+}
+
 /* In a handoff both servers take moves, and the old one passes its own on to the new. */
 static void publish_move(struct sharing *sharing, uint32_t slot)
 {
     const struct source *source = &sharing->sources.items[slot];
-    struct route *route = mesh_route(sharing->mesh, &source->move);
+    struct dve_route *route = mesh_route(sharing->mesh, &source->move);
     for (size_t i = 0; i < source->watchers.count; i++)
-        route_add(route, source->watchers.items[i]);
+        dve_route_add(route, source->watchers.items[i]);
     if (source->owner != NO_SERVER && !is_own(sharing, source))
-        route_add(route, source->owner);
+        dve_route_add(route, source->owner);
     while (route->count)
         send_entity(sharing, route_take(route), slot, 0);
 }
@@ -150,13 +157,36 @@ static void set_state(struct sharing *sharing, uint32_t slot, struct bytes state
     entity_set_state(sharing->entities, slot, state);
 }
 
+bool sharing_owns(const struct sharing *sharing, uint32_t slot)
+{
+    return is_own(sharing, &sharing->sources.items[slot]);
+}
+
+const struct move *sharing_latest_move(const struct sharing *sharing, uint32_t slot)
+{
+    return &sharing->sources.items[slot].move;
+}
+
+void sharing_set_state(struct sharing *sharing, uint32_t slot, struct bytes state)
+{
+    assert(sharing_owns(sharing, slot));
+    set_state(sharing, slot, state,
+              nanos_max(sharing->host->run_time, sharing->sources.items[slot].state_time + 1));
+    publish_state(sharing, slot);
+}
+
+void sharing_pass_input(struct sharing *sharing, uint32_t slot, struct bytes input)
+{
+    send_with_payload(sharing, sharing->sources.items[slot].owner, slot, ENTITY_INPUT, input);
+}
+
 /* Stands in for a game's logic. Only the size and the times of its changes matter. */
 static void make_up_state(struct sharing *sharing, uint32_t slot, nanos time)
 {
     const struct scenario *scenario = sharing->host->scenario;
     const struct source *source = &sharing->sources.items[slot];
     const uint32_t avatar = source->move.avatar, size = avatar_traits(scenario, avatar).state_bytes;
-    if (!size || !scenario_has_bot(scenario, avatar))
+    if (!size || sharing->logic_sets_state || !scenario_has_bot(scenario, avatar))
         return;
     struct rng rng = rng_stream(scenario->seed ^ (uint64_t)time << 8, "game state",
                                 (uint64_t)source->epoch << 32 | avatar);
@@ -229,7 +259,7 @@ static bool apply_move(struct sharing *sharing, uint32_t slot, const struct move
     return true;
 }
 
-uint32_t sharing_arrive(struct sharing *sharing, const struct sync_avatar *avatar)
+uint32_t sharing_arrive(struct sharing *sharing, const struct dve_avatar *avatar)
 {
     struct host *host = sharing->host;
     const uint32_t slot = find_or_add(sharing, avatar->avatar);
@@ -283,7 +313,7 @@ void sharing_take_move(struct sharing *sharing, uint32_t slot, const struct move
         publish_move(sharing, slot);
     /* A bot's payload stands for its input, and only the server needs that. */
     if (!move->payload.size || move->time <= nanos_max(source->state_time, source->payload_time) ||
-        scenario_has_bot(sharing->host->scenario, move->avatar))
+        sharing->logic_sets_state || scenario_has_bot(sharing->host->scenario, move->avatar))
         return;
     source->payload_time = move->time;
     if (move->payload.size == entity->state_size &&
@@ -317,6 +347,11 @@ static void take_entity(struct sharing *sharing, const struct peer *peer, struct
         cursor_fail(cursor);
     if (cursor->failed)
         return;
+    if (flags & ENTITY_INPUT) {
+        if (sharing->game)
+            sharing->take_input(sharing->game, move.avatar, move.payload);
+        return;
+    }
     if (!(flags & ~(uint32_t)ENTITY_PLACED)) {
         const bool is_shed =
             overload_sheds(&host->overload, SOURCE_PEER, host->run_time - move.time, host->now);
@@ -324,7 +359,7 @@ static void take_entity(struct sharing *sharing, const struct peer *peer, struct
         host_count(host, is_shed ? COUNT_PEER_MOVES_SHED : COUNT_PEER_MOVES_IN, move.time, 1);
         if (!is_shed)
             host_work(host);
-        SYNC_NOTIFY(host, heard, peer->id, &move);
+        host_heard(host, peer->id, &move);
         if (is_shed)
             return;
     }

@@ -3,6 +3,7 @@
 #include "common/scenario/classes.h"
 #include "common/scenario/snapshot_rules.h"
 #include "common/stats/work.h"
+#include "server/snapshot/game.h"
 #include "server/snapshot/priorities.h"
 #include "server/snapshot/sharing.h"
 #include "server/snapshot/view.h"
@@ -33,6 +34,8 @@ struct snapshots {
     struct server_base *base;
     struct views views;
     struct sharing sharing;
+    struct priority priority;
+    struct snapshot_game *game;   /* NULL without logic */
     ARRAY(struct local *) locals; /* by stay; NULL unless it is present */
 
     turn_list *turns;
@@ -58,7 +61,7 @@ static void viewed(struct entities *entities, uint32_t slot)
     sharing_note_views(&CONTAINER_OF(entities, struct snapshots, views.entities)->sharing, slot);
 }
 
-static void open_view(struct snapshots *snapshots, struct local *local, const struct sync_avatar *avatar)
+static void open_view(struct snapshots *snapshots, struct local *local, const struct dve_avatar *avatar)
 {
     const struct host *host = &snapshots->base->host;
     const struct scenario *scenario = host->scenario;
@@ -96,7 +99,7 @@ static void stay_changed(struct replication *replication, uint32_t slot)
 {
     struct snapshots *snapshots = snapshots_of(replication);
     const struct stay *stay = &snapshots->base->stays.all.items[slot];
-    const struct sync_avatar *avatar = stay_avatar(&snapshots->base->stays, slot);
+    const struct dve_avatar *avatar = stay_avatar(&snapshots->base->stays, slot);
     ARRAY_COVER(snapshots->locals, slot);
     struct local *local = snapshots->locals.items[slot];
     if (!local && avatar->present) {
@@ -116,6 +119,8 @@ static void stay_changed(struct replication *replication, uint32_t slot)
         free(local);
         snapshots->locals.items[slot] = NULL;
     }
+    if (snapshots->game)
+        snapshot_game_stay_changed(snapshots->game, avatar->avatar);
 }
 
 static void take_move(struct snapshots *snapshots, const struct link *link, struct cursor *cursor)
@@ -132,6 +137,8 @@ static void take_move(struct snapshots *snapshots, const struct link *link, stru
     const uint32_t entity = slots_find(&snapshots->views.entities.slots, move.avatar);
     if (entity != NO_SLOT)
         sharing_take_move(&snapshots->sharing, entity, &move);
+    if (snapshots->game)
+        snapshot_game_take_move(snapshots->game, move.avatar, move.payload);
 }
 
 static void take_receipt(struct snapshots *snapshots, const struct link *link, struct cursor *cursor)
@@ -282,8 +289,9 @@ static nanos advance(struct replication *replication)
         return NEVER;
     if (host->run_time < 0)
         return measures->zero;
+    const nanos next_tick = snapshots->game ? snapshot_game_advance(snapshots->game) : NEVER;
     const nanos next_turn = take_turns(snapshots);
-    return measures->zero + nanos_min(next_turn, sharing_advance(&snapshots->sharing));
+    return nanos_min(next_tick, measures->zero + nanos_min(next_turn, sharing_advance(&snapshots->sharing)));
 }
 
 static void destroy(struct replication *replication)
@@ -300,22 +308,27 @@ static void destroy(struct replication *replication)
     for (uint32_t turn = 0; turn < snapshots->turn_count; turn++)
         free(snapshots->turns[turn].items);
     free(snapshots->turns);
+    snapshot_game_free(snapshots->game);
+    priority_close(&snapshots->priority);
     free(snapshots);
 }
 
 struct replication *snapshots_new(struct server_base *base, struct error *error)
 {
     const struct scenario *scenario = base->host.scenario;
-    const struct dve_priority *priority = priority_find(scenario->priority, error);
-    if (!priority)
-        return NULL;
     struct snapshots *snapshots = NEW(struct snapshots);
+    if (!priority_open(&snapshots->priority, scenario, error)) {
+        free(snapshots);
+        return NULL;
+    }
+    const struct dve_priority *priority = snapshots->priority.hooks;
     snapshots->replication =
         (struct replication){take_from_client, take_from_peer, stay_changed, peer_down, advance, destroy};
     snapshots->base = base;
     snapshots->views = (struct views){
         .entities = {snapshot_units(scenario), scenario->extrapolate, priority->goes_by_error, viewed},
         .priority = priority,
+        .priority_state = snapshots->priority.state,
         .radius = scenario->aoi,
         .reach = scenario->aoi * (1 + scenario->view_margin),
         .limit = scenario->view_limit,
@@ -326,6 +339,7 @@ struct replication *snapshots_new(struct server_base *base, struct error *error)
     entities_init(&snapshots->views.entities, scenario->aoi);
     snapshots->sharing =
         (struct sharing){&base->host, &base->mesh, &snapshots->views.entities, snapshots->views.reach};
+    snapshots->game = snapshot_game_new(base, &snapshots->sharing);
     snapshots->turn_count =
         (uint32_t)nanos_min(nanos_max(scenario->snapshot_period / TURN_LENGTH, 1), MOST_TURNS);
     snapshots->turns = memory_new(snapshots->turn_count, sizeof *snapshots->turns);

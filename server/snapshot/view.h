@@ -4,8 +4,7 @@
  * rank.c puts those in order, and encode.c fills datagrams from the top. view.c takes the receipts. */
 #pragma once
 
-#include <dve/priority.h>
-
+#include "common/plugin/plugin.h"
 #include "server/snapshot/entities.h"
 
 enum {
@@ -78,6 +77,7 @@ struct place_in_view {
 struct views {
     struct entities entities;
     const struct dve_priority *priority;
+    void *priority_state;
     double radius, reach; /* a neighbour enters within the one, and leaves beyond the other */
     uint32_t limit;       /* of neighbours; 0 for none */
     size_t packet_overhead;

@@ -88,7 +88,7 @@ void coverage_clear(struct coverage *coverage)
 
 static void tell(const struct coverage *coverage, const struct tile *tile, uint32_t peer, uint64_t cells)
 {
-    struct sync_host *host = coverage->sync->host;
+    struct dve_sync_host *host = coverage->sync->host;
     host->send(host, peer, coverage->level, &(struct tile_bits){tile->key, cells}, host->now);
 }
 
@@ -97,7 +97,7 @@ static void set_entered(struct coverage *coverage, struct tile *tile, bool enter
     tile->entered = entered;
     tile->sent.count = 0;
     coverage->entered = entered ? coverage->entered + 1 : coverage->entered - 1;
-    sync_broadcast(coverage->sync, coverage->level, &(struct tile_bits){tile->key, entered ? ALL_CELLS : 0});
+    dve_broadcast(coverage->sync, coverage->level, &(struct tile_bits){tile->key, entered ? ALL_CELLS : 0});
 }
 
 bool coverage_add(struct coverage *coverage, struct tile_bits cells, size_t most_tiles)
@@ -144,12 +144,12 @@ void coverage_end_sweep(struct coverage *coverage)
     }
 }
 
-void coverage_route(const struct coverage *coverage, struct tile_bits cell, struct route *route)
+void coverage_route(const struct coverage *coverage, struct tile_bits cell, struct dve_route *route)
 {
     const struct tile *tile = tile_find(coverage, cell.tile);
     for (size_t i = 0; tile && i < tile->received.count; i++)
         if (tile->received.items[i].cells & cell.bits)
-            route_add(route, tile->received.items[i].peer);
+            dve_route_add(route, tile->received.items[i].peer);
 }
 
 void coverage_heard(struct coverage *coverage, uint32_t peer, struct tile_bits cell)

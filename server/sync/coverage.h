@@ -11,7 +11,7 @@
 
 /* One level's tiles. All zero but for `sync` and `level` is empty. */
 struct coverage {
-    struct sync *sync;
+    struct dve_sync *sync;
     uint32_t level; /* the kind of its records */
     size_t entered; /* tiles in which this server claims cells */
     struct slots slots;
@@ -27,7 +27,7 @@ void coverage_begin_sweep(struct coverage *coverage);
 void coverage_end_sweep(struct coverage *coverage);
 
 /* Adds the peers that claim a cell. */
-void coverage_route(const struct coverage *coverage, struct tile_bits cell, struct route *route);
+void coverage_route(const struct coverage *coverage, struct tile_bits cell, struct dve_route *route);
 /* A peer sent a move that was made in this cell. */
 void coverage_heard(struct coverage *coverage, uint32_t peer, struct tile_bits cell);
 

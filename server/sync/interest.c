@@ -3,8 +3,6 @@
  *
  * Every peer stores every claimed tile. So a server has only so many on each level, and claims what does not
  * fit as one cell of the next: avatars that keep reaching new places cost needless moves, but no memory. */
-#include "common/scenario/classes.h"
-#include "common/scenario/network.h"
 #include "server/sync/coverage.h"
 
 #define PROCESSING_TIME (5 * MILLISECOND)
@@ -18,10 +16,10 @@ enum {
 };
 
 /* A record's kind is its level. */
-static const struct sync_kind KINDS[TILE_LEVELS] = {
-    [0 ... TILE_LEVELS - 1] = {{SYNC_FIELD(struct tile_bits, tile), SYNC_FIELD(struct tile_bits, bits)}}};
+static const struct dve_record_kind KINDS[TILE_LEVELS] = {
+    [0 ... TILE_LEVELS - 1] = {{DVE_FIELD(struct tile_bits, tile), DVE_FIELD(struct tile_bits, bits)}}};
 
-static const struct param PARAMS[] = {
+static const struct dve_param PARAMS[] = {
     {"interest-cells", "6", "cells across one AOI radius"},
     {"interest-sweep", "5s", "how often a server looks for cells that it no longer needs"},
     {0},
@@ -35,7 +33,7 @@ struct anchor {
 };
 
 struct interest {
-    struct sync sync;
+    struct dve_sync sync;
     struct coverage levels[TILE_LEVELS];
     size_t depth; /* later levels have never been used */
     double cell_size;
@@ -45,28 +43,23 @@ struct interest {
     size_t swept;
 };
 
-static struct sync *create(struct sync_host *host, struct error *error)
+static struct dve_sync *create(struct dve_sync_host *host)
 {
-    const struct scenario *scenario = host->scenario;
-    double cells = 0;
-    nanos sweep = 0;
-    if (!param_number(scenario->params, &PARAMS[0], 0.5, 32, &cells, error) ||
-        !param_period(scenario->params, &PARAMS[1], &sweep, error))
-        return NULL;
+    const struct dve_setup *setup = host->setup;
+    const double cells = setup->number(setup, "interest-cells", 0.5, 32);
+    const nanos sweep = setup->period(setup, "interest-sweep");
     struct interest *interest = NEW(struct interest);
     interest->sync.host = host;
     for (uint32_t level = 0; level < TILE_LEVELS; level++)
         interest->levels[level] = (struct coverage){&interest->sync, level};
     interest->tile_factor = (size_t)ceil(pow(cells / USUAL_CELLS, 2));
-    /* Avatars that outrun the radius at each step would claim new tiles with every move. A trace's speed may
-     * be a jump's. */
-    const double step = scenario->trace ? 0 : scenario_extremes(scenario).longest_step;
-    interest->cell_size = fmax(fmax(scenario->aoi / cells, step - scenario->aoi), 1e-100);
+    /* Avatars that outrun the radius at each step would claim new tiles with every move. */
+    interest->cell_size = fmax(fmax(setup->radius / cells, host->longest_step - setup->radius), 1e-100);
     interest->next_sweep = interest->sweep_interval = sweep;
     return &interest->sync;
 }
 
-static void destroy(struct sync *sync)
+static void destroy(struct dve_sync *sync)
 {
     struct interest *interest = (struct interest *)sync;
     for (size_t level = 0; level < interest->depth; level++)
@@ -94,13 +87,13 @@ static void claim(void *context, struct tile_bits cells)
 static void cover_anchor(struct interest *interest, size_t slot)
 {
     const struct anchor *anchor = &interest->anchors.items[slot];
-    tiles_cover(anchor->centre, interest->sync.host->scenario->aoi + anchor->margin, interest->cell_size,
+    tiles_cover(anchor->centre, interest->sync.host->setup->radius + anchor->margin, interest->cell_size,
                 claim, interest);
 }
 
 /* The least circle around the way that the avatar goes until the peers can hear of its next position. A jump
  * in a trace has any velocity, so the way is cut at one radius. */
-static struct anchor way_ahead(const struct sync_avatar *avatar, double lead_seconds, double radius)
+static struct anchor way_ahead(const struct dve_avatar *avatar, double lead_seconds, double radius)
 {
     const double speed = sqrt(point_distance_squared(avatar->velocity, (struct point){0}));
     const double seconds = (speed * lead_seconds > radius ? radius / speed : lead_seconds) / 2;
@@ -109,12 +102,12 @@ static struct anchor way_ahead(const struct sync_avatar *avatar, double lead_sec
                            speed * seconds};
 }
 
-static void moved(struct sync *sync, uint32_t slot)
+static void moved(struct dve_sync *sync, uint32_t slot)
 {
     struct interest *interest = (struct interest *)sync;
     struct anchor *anchor = &interest->anchors.items[slot];
     const struct anchor way =
-        way_ahead(&sync->host->avatars.items[slot], anchor->lead_seconds, sync->host->scenario->aoi);
+        way_ahead(&sync->host->avatars.items[slot], anchor->lead_seconds, sync->host->setup->radius);
     if (way.margin <= anchor->margin && point_within(anchor->centre, way.centre, anchor->margin - way.margin))
         return;
     /* A little to spare saves covering the same cells again at each small step. */
@@ -123,20 +116,20 @@ static void moved(struct sync *sync, uint32_t slot)
     cover_anchor(interest, slot);
 }
 
-static void arrived(struct sync *sync, uint32_t slot, bool by_handoff)
+static void arrived(struct dve_sync *sync, uint32_t slot, bool by_handoff)
 {
     (void)by_handoff;
     struct interest *interest = (struct interest *)sync;
     ARRAY_COVER(interest->anchors, slot);
-    const struct scenario *scenario = sync->host->scenario;
-    const struct traits own = avatar_traits(scenario, sync->host->avatars.items[slot].avatar);
-    const nanos lead = own.move_period + sync->host->avatars.items[slot].delay +
-                       2 * network_worst_case(scenario).server + PROCESSING_TIME;
+    const struct dve_sync_host *host = sync->host;
+    const struct dve_avatar *avatar = &host->avatars.items[slot];
+    const nanos lead =
+        host->move_period(host, avatar->avatar) + avatar->delay + 2 * host->server_delay + PROCESSING_TIME;
     interest->anchors.items[slot] = (struct anchor){.margin = -1, .lead_seconds = nanos_to_seconds(lead)};
     moved(sync, slot);
 }
 
-static void route(struct sync *sync, const struct move *move, struct route *route)
+static void route(struct dve_sync *sync, const struct dve_update *move, struct dve_route *route)
 {
     const struct interest *interest = (struct interest *)sync;
     struct tile_bits cell = tiles_locate(move->position, interest->cell_size);
@@ -144,7 +137,7 @@ static void route(struct sync *sync, const struct move *move, struct route *rout
         coverage_route(&interest->levels[level], cell, route);
 }
 
-static void heard(struct sync *sync, uint32_t peer, const struct move *move)
+static void heard(struct dve_sync *sync, uint32_t peer, const struct dve_update *move)
 {
     struct interest *interest = (struct interest *)sync;
     struct tile_bits cell = tiles_locate(move->position, interest->cell_size);
@@ -152,29 +145,29 @@ static void heard(struct sync *sync, uint32_t peer, const struct move *move)
         coverage_heard(&interest->levels[level], peer, cell);
 }
 
-static void receive(struct sync *sync, uint32_t peer, uint32_t kind, const void *record)
+static void receive(struct dve_sync *sync, uint32_t peer, uint32_t kind, const void *record)
 {
     coverage_receive(use_level((struct interest *)sync, kind), peer, *(const struct tile_bits *)record);
 }
 
-static void peer_up(struct sync *sync, uint32_t peer)
+static void peer_up(struct dve_sync *sync, uint32_t peer)
 {
     const struct interest *interest = (struct interest *)sync;
     for (size_t level = 0; level < interest->depth; level++)
         coverage_peer_up(&interest->levels[level], peer);
 }
 
-static void peer_down(struct sync *sync, uint32_t peer)
+static void peer_down(struct dve_sync *sync, uint32_t peer)
 {
     struct interest *interest = (struct interest *)sync;
     for (size_t level = 0; level < interest->depth; level++)
         coverage_peer_down(&interest->levels[level], peer);
 }
 
-static nanos advance(struct sync *sync)
+static nanos advance(struct dve_sync *sync)
 {
     struct interest *interest = (struct interest *)sync;
-    const struct sync_host *host = sync->host;
+    const struct dve_sync_host *host = sync->host;
     if (host->now < interest->next_sweep)
         return interest->next_sweep;
     for (size_t level = 0; !interest->swept && level < interest->depth; level++)
@@ -190,7 +183,8 @@ static nanos advance(struct sync *sync)
     return interest->next_sweep = (host->now / interest->sweep_interval + 1) * interest->sweep_interval;
 }
 
-const struct technique TECHNIQUE_INTEREST = {
+const struct dve_technique TECHNIQUE_INTEREST = {
+    .version = DVE_SYNC_VERSION,
     .name = "interest",
     .params = PARAMS,
     .kinds = KINDS,

@@ -1,13 +1,17 @@
 #include "server/sync/pacer.h"
 
+#include <string.h>
+
+#include "common/base/rng.h"
+
 enum {
     SPREAD_STEPS = 100,
 };
 
-void pacer_init(struct pacer *pacer, const struct scenario *scenario, enum pacing usual)
+void pacer_init(struct pacer *pacer, const struct dve_sync_host *host, enum dve_pacing usual)
 {
-    const enum pacing pacing = scenario->pacing == PACING_DEFAULT ? usual : scenario->pacing;
-    *pacer = (struct pacer){scenario->sync_period, pacing == PACING_SPREAD ? SPREAD_STEPS : 1, .step = -1};
+    const enum dve_pacing pacing = host->pacing == DVE_PACING_DEFAULT ? usual : host->pacing;
+    *pacer = (struct pacer){host->sync_period, pacing == DVE_PACING_SPREAD ? SPREAD_STEPS : 1, .step = -1};
 }
 
 void pacer_clear(struct pacer *pacer)

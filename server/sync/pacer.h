@@ -12,7 +12,7 @@ struct pacer {
     ARRAY(uint8_t) step_plus_one; /* by slot; 0 if absent */
 };
 
-void pacer_init(struct pacer *pacer, const struct scenario *scenario, enum pacing usual);
+void pacer_init(struct pacer *pacer, const struct dve_sync_host *host, enum dve_pacing usual);
 void pacer_clear(struct pacer *pacer);
 
 void pacer_add(struct pacer *pacer, uint32_t slot, uint32_t avatar);

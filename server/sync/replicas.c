@@ -5,26 +5,26 @@ enum {
     REPLICAS_PER_SAMPLE = 64,
 };
 
-#define FIELD(member) SYNC_FIELD(struct replica_record, member)
+#define FIELD(member) DVE_FIELD(struct replica_record, member)
 
-const struct sync_kind REPLICA_RECORDS[REPLICA_KINDS] = {
+const struct dve_record_kind REPLICA_RECORDS[REPLICA_KINDS] = {
     [REPLICA_JOIN] = {{FIELD(avatar), FIELD(epoch), FIELD(time), FIELD(position)}},
     [REPLICA_LEAVE] = {{FIELD(avatar), FIELD(epoch)}},
-    [REPLICA_UPDATE] = {{FIELD(avatar), FIELD(time), FIELD(position)}, SYNC_IS_UPDATE},
-    [REPLICA_REQUEST] = {{FIELD(avatar), FIELD(time)}, SYNC_IS_REQUEST},
+    [REPLICA_UPDATE] = {{FIELD(avatar), FIELD(time), FIELD(position)}, DVE_IS_UPDATE},
+    [REPLICA_REQUEST] = {{FIELD(avatar), FIELD(time)}, DVE_IS_REQUEST},
 };
 
-struct replicas *replicas_new(struct sync_host *host, enum pacing usual)
+struct replicas *replicas_new(struct dve_sync_host *host, enum dve_pacing usual)
 {
     struct replicas *replicas = NEW(struct replicas);
     replicas->sync.host = host;
-    replicas->grid = grid_new(host->scenario->aoi);
-    pacer_init(&replicas->pacer, host->scenario, usual);
-    replicas->ages_from = replicas->pacer.steps > 1 ? host->scenario->sync_period : 0;
+    replicas->grid = grid_new(host->setup->radius);
+    pacer_init(&replicas->pacer, host, usual);
+    replicas->ages_from = replicas->pacer.steps > 1 ? host->sync_period : 0;
     return replicas;
 }
 
-void replicas_destroy(struct sync *sync)
+void replicas_destroy(struct dve_sync *sync)
 {
     struct replicas *replicas = (struct replicas *)sync;
     slots_clear(&replicas->slots);
@@ -34,7 +34,7 @@ void replicas_destroy(struct sync *sync)
     free(replicas);
 }
 
-struct replica_record avatar_record(const struct sync_avatar *avatar)
+struct replica_record avatar_record(const struct dve_avatar *avatar)
 {
     return (struct replica_record){avatar->avatar, avatar->epoch, avatar->time, avatar->position};
 }
@@ -83,18 +83,18 @@ static void learn(struct replicas *replicas, uint32_t owner, const struct replic
     refresh(replicas, slot, news->time, news->position);
 }
 
-void replicas_route(struct sync *sync, const struct move *move, struct route *route)
+void replicas_route(struct dve_sync *sync, const struct dve_update *move, struct dve_route *route)
 {
     struct replicas *replicas = (struct replicas *)sync;
-    const struct found near = grid_search(replicas->grid, move->position, sync->host->scenario->aoi, NO_SLOT);
+    const struct found near = grid_search(replicas->grid, move->position, sync->host->setup->radius, NO_SLOT);
     for (size_t i = 0; i < near.count; i++) {
         const struct replica *replica = &replicas->table.items[near.slots[i]];
         if (replica->avatar != move->avatar)
-            route_add(route, replica->owner);
+            dve_route_add(route, replica->owner);
     }
 }
 
-void replicas_receive(struct sync *sync, uint32_t peer, uint32_t kind, const void *members)
+void replicas_receive(struct dve_sync *sync, uint32_t peer, uint32_t kind, const void *members)
 {
     const struct replica_record *record = members;
     struct replicas *replicas = (struct replicas *)sync;
@@ -109,28 +109,28 @@ void replicas_receive(struct sync *sync, uint32_t peer, uint32_t kind, const voi
     }
 }
 
-void replicas_arrived(struct sync *sync, uint32_t slot, bool by_handoff)
+void replicas_arrived(struct dve_sync *sync, uint32_t slot, bool by_handoff)
 {
     const struct replica_record join = avatar_record(&sync->host->avatars.items[slot]);
     forget_up_to((struct replicas *)sync, join.avatar, join.epoch);
     if (!by_handoff)
-        sync_broadcast(sync, REPLICA_JOIN, &join);
+        dve_broadcast(sync, REPLICA_JOIN, &join);
 }
 
 /* Also after a handoff, where it changes nothing unless this server's join was overtaken by all the rest. */
-void replicas_departed(struct sync *sync, uint32_t slot)
+void replicas_departed(struct dve_sync *sync, uint32_t slot)
 {
     const struct replica_record leave = avatar_record(&sync->host->avatars.items[slot]);
-    sync_broadcast(sync, REPLICA_LEAVE, &leave);
+    dve_broadcast(sync, REPLICA_LEAVE, &leave);
 }
 
-void replicas_claimed(struct sync *sync, uint32_t peer, const struct sync_avatar *avatar)
+void replicas_claimed(struct dve_sync *sync, uint32_t peer, const struct dve_avatar *avatar)
 {
     const struct replica_record join = avatar_record(avatar);
     learn((struct replicas *)sync, peer, &join);
 }
 
-void replicas_heard(struct sync *sync, uint32_t peer, const struct move *move)
+void replicas_heard(struct dve_sync *sync, uint32_t peer, const struct dve_update *move)
 {
     (void)peer;
     struct replicas *replicas = (struct replicas *)sync;
@@ -141,9 +141,9 @@ void replicas_heard(struct sync *sync, uint32_t peer, const struct move *move)
     refresh(replicas, slot, move->time, move->position);
 }
 
-void replicas_peer_up(struct sync *sync, uint32_t peer)
+void replicas_peer_up(struct dve_sync *sync, uint32_t peer)
 {
-    struct sync_host *host = sync->host;
+    struct dve_sync_host *host = sync->host;
     for (size_t slot = 0; slot < host->avatars.count; slot++) {
         const struct replica_record join = avatar_record(&host->avatars.items[slot]);
         if (host->avatars.items[slot].sees)
@@ -151,7 +151,7 @@ void replicas_peer_up(struct sync *sync, uint32_t peer)
     }
 }
 
-void replicas_peer_down(struct sync *sync, uint32_t peer)
+void replicas_peer_down(struct dve_sync *sync, uint32_t peer)
 {
     struct replicas *replicas = (struct replicas *)sync;
     for (uint32_t slot = 0; slot < replicas->table.count; slot++)
@@ -161,23 +161,23 @@ void replicas_peer_down(struct sync *sync, uint32_t peer)
 
 static void sample_ages(struct replicas *replicas)
 {
-    const struct sync_host *host = replicas->sync.host;
+    struct dve_sync_host *host = replicas->sync.host;
     for (size_t i = 0; i < REPLICAS_PER_SAMPLE && i < replicas->table.count; i++) {
         const struct replica *replica = &replicas->table.items[replicas->sampled++ % replicas->table.count];
         if (replica->owner != NO_SERVER)
-            histogram_add(&host->measures->timings[TIMING_REPLICA_AGE], host->now - replica->time);
+            host->report_age(host, host->now - replica->time);
     }
 }
 
 nanos replicas_advance(struct replicas *replicas)
 {
-    const struct sync_host *host = replicas->sync.host;
-    host->measures->gauges[GAUGE_REPLICAS] = (int64_t)slots_count(&replicas->slots);
+    struct dve_sync_host *host = replicas->sync.host;
+    host->report_replicas(host, slots_count(&replicas->slots));
     if (host->now >= replicas->next_sample) {
-        if (host->now >= replicas->ages_from && window_holds(host->measures->counters.window, host->now))
+        if (host->now >= replicas->ages_from && host->now >= host->warmup)
             sample_ages(replicas);
         /* At the middle of each interval, so never just before or just after a burst. */
-        const nanos interval = nanos_max(host->scenario->sync_period / AGE_SAMPLES_PER_PERIOD, 2);
+        const nanos interval = nanos_max(host->sync_period / AGE_SAMPLES_PER_PERIOD, 2);
         replicas->next_sample = (host->now + interval / 2) / interval * interval + (interval + 1) / 2;
     }
     return nanos_min(replicas->next_sample, pacer_time(&replicas->pacer));

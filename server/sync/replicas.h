@@ -20,7 +20,7 @@ struct replica_record {
     struct point position;
 };
 
-extern const struct sync_kind REPLICA_RECORDS[REPLICA_KINDS];
+extern const struct dve_record_kind REPLICA_RECORDS[REPLICA_KINDS];
 
 struct replica {
     uint32_t avatar, epoch;
@@ -30,7 +30,7 @@ struct replica {
 } __attribute__((packed, aligned(4)));
 
 struct replicas {
-    struct sync sync;
+    struct dve_sync sync;
     struct slots slots;
     ARRAY(struct replica) table;
     struct grid *grid;
@@ -42,20 +42,20 @@ struct replicas {
     uint32_t sampled;
 };
 
-struct replicas *replicas_new(struct sync_host *host, enum pacing usual);
+struct replicas *replicas_new(struct dve_sync_host *host, enum dve_pacing usual);
 
 /* Each serves as the technique's hook of that name. */
-void replicas_destroy(struct sync *sync);
-void replicas_route(struct sync *sync, const struct move *move, struct route *route);
-void replicas_receive(struct sync *sync, uint32_t peer, uint32_t kind, const void *members);
-void replicas_arrived(struct sync *sync, uint32_t slot, bool by_handoff);
-void replicas_departed(struct sync *sync, uint32_t slot);
-void replicas_claimed(struct sync *sync, uint32_t peer, const struct sync_avatar *avatar);
-void replicas_heard(struct sync *sync, uint32_t peer, const struct move *move);
-void replicas_peer_up(struct sync *sync, uint32_t peer);
-void replicas_peer_down(struct sync *sync, uint32_t peer);
+void replicas_destroy(struct dve_sync *sync);
+void replicas_route(struct dve_sync *sync, const struct dve_update *move, struct dve_route *route);
+void replicas_receive(struct dve_sync *sync, uint32_t peer, uint32_t kind, const void *members);
+void replicas_arrived(struct dve_sync *sync, uint32_t slot, bool by_handoff);
+void replicas_departed(struct dve_sync *sync, uint32_t slot);
+void replicas_claimed(struct dve_sync *sync, uint32_t peer, const struct dve_avatar *avatar);
+void replicas_heard(struct dve_sync *sync, uint32_t peer, const struct dve_update *move);
+void replicas_peer_up(struct dve_sync *sync, uint32_t peer);
+void replicas_peer_down(struct dve_sync *sync, uint32_t peer);
 
 /* The rest of an `advance` hook, once the pacer has no more turns. */
 nanos replicas_advance(struct replicas *replicas);
 
-struct replica_record avatar_record(const struct sync_avatar *avatar);
+struct replica_record avatar_record(const struct dve_avatar *avatar);

@@ -183,7 +183,7 @@ static void check_bot(const struct exercise *exercise, const struct entity_state
     assert_string_equal(pdu->marking, text_printf("c%u", bot));
     struct path path;
     population_start(exercise->world->population, bot, &path);
-    const struct motion truth = population_locate(exercise->world->population, &path, pdu->past_hour);
+    const struct dve_motion truth = population_locate(exercise->world->population, &path, pdu->past_hour);
     assert_vector_near(pdu->location, geocentric_location(&exercise->plane, truth.position), 1e-4);
     assert_vector_near(pdu->velocity, geocentric_velocity(&exercise->plane, truth.velocity), 1e-4);
 }

@@ -103,7 +103,8 @@ static void model_take(struct model *model, const struct model_step *step)
 static nanos first_turn(const struct scenario *scenario, uint32_t avatar)
 {
     struct pacer pacer;
-    pacer_init(&pacer, scenario, PACING_SPREAD);
+    pacer_init(&pacer, &(struct dve_sync_host){.sync_period = scenario->sync_period},
+               scenario->pacing == PACING_BURST ? DVE_PACING_BURST : DVE_PACING_SPREAD);
     pacer_add(&pacer, 0, avatar);
     assert_int_equal(pacer_next(&pacer, scenario->sync_period - 1), 0);
     const nanos time = pacer_time(&pacer);

@@ -70,6 +70,20 @@ static void inputs_and_odd_paths_are_carried_over_ipv6(void **state)
     assert_same_as_loopback(scenario, summary, "carried", 0.02);
 }
 
+static void plugins_are_carried_to_servers_and_bots(void **state)
+{
+    (void)state;
+    scratch_file("apart", "h1 main\nh2 servers\nh3 bots\n");
+    assert_int_equal(shell("cp '" DVE_BUILD_DIR "'/examples/*.so .").status, 0);
+    const char *scenario = WORLD PATIENT
+        "--avatars 40 --duration 1s --replication snapshot --budget 256kbit "
+        "--sync box.so --priority nearest.so --logic tag.so --class 'a share=50% movement=orbit.so'";
+    json_t *summary = sound_summary(shell("dve run %s --hosts apart --out plugged", scenario));
+    assert_true(number_at(summary, "view.known_share") > 0.5);
+    assert_contains(file_text(scratch_path("plugged/scenario.ini")), scratch_path("orbit.so"));
+    assert_hosts_are_clean();
+}
+
 static void many_daemons_share_one_connection(void **state)
 {
     (void)state;
@@ -363,6 +377,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest through_ssh[] = {
         job_test(counts_match_loopback),
         job_test(inputs_and_odd_paths_are_carried_over_ipv6),
+        job_test(plugins_are_carried_to_servers_and_bots),
         job_test(many_daemons_share_one_connection),
         job_test(unusable_hosts_are_named_before_the_start),
         job_test(by_hand_a_server_listens_where_others_reach_it),

@@ -34,6 +34,24 @@ main_job() {
     as_user "$1" eval "$2" --json | grep -q '"clients": 400'
 }
 
+# plugins DVE PREFIX: builds each example from what is installed there, and runs them all together.
+plugins() {
+    local example command
+    for example in follow box nearest orbit tag; do
+        as_user cc -shared -fPIC -O2 -I "$2/include" "$2/share/doc/dve/examples/$example.c" -o $example.so -lm
+    done
+    for command in sim run; do
+        rm -rf plugged
+        as_user "$1" $command --avatars 50 --duration 2s --warmup 0 --move-period 200ms --replication snapshot \
+            --budget 64kbit --alloc follow.so --sync box.so --priority nearest.so --movement orbit.so --logic tag.so \
+            --out plugged || (($? == 1))
+        grep -q '"planned": 500' plugged/summary.json
+        if grep 'the plug-in' plugged/summary.json; then
+            exit 1
+        fi
+    done
+}
+
 echo "== from a clone"
 as_user git clone --quiet "file://$work/dve.git" checkout
 as_user checkout/deploy/bootstrap.sh run || (($? == 1))
@@ -46,6 +64,7 @@ rm -rf checkout
 
 echo "== from cmake --install"
 main_job "my prefix/bin/dve" from-prefix
+plugins "my prefix/bin/dve" "my prefix"
 
 echo "== from the .deb"
 dpkg-deb --field package/dve_*.deb Depends | grep libuv1
@@ -55,4 +74,5 @@ for folder in /usr /etc /var; do
 done
 dpkg --install package/dve_*.deb
 main_job dve from-package
+plugins dve /usr
 echo "passed"

@@ -21,7 +21,7 @@ static unsigned main_port(void)
     return (unsigned)g_ascii_strtoull(strrchr(run.address, ':') + 1, NULL, 10);
 }
 
-static struct motion truth_at(const struct population *population, uint32_t bot, double time)
+static struct dve_motion truth_at(const struct population *population, uint32_t bot, double time)
 {
     struct path path;
     population_start(population, bot, &path);

@@ -29,7 +29,7 @@ static struct population *populate(const char *ini)
     return population;
 }
 
-static struct motion motion_at(const struct population *population, size_t visit, nanos time)
+static struct dve_motion motion_at(const struct population *population, size_t visit, nanos time)
 {
     struct path path;
     population_start(population, visit, &path);
@@ -140,11 +140,11 @@ static void check_way(const struct population *population, size_t index, const s
     struct rng rng = rng_stream(1, "steps", index);
     struct path path;
     population_start(population, index, &path);
-    struct motion before = population_locate(population, &path, visit->join);
+    struct dve_motion before = population_locate(population, &path, visit->join);
     for (nanos time = visit->join; time < nanos_min(visit->leave, 100 * SECOND);) {
         const nanos step = 1 + (nanos)rng_below(&rng, (8 * SECOND) >> rng_below(&rng, 8));
-        const struct motion now = population_locate(population, &path, time += step);
-        const struct motion direct = motion_at(population, index, time);
+        const struct dve_motion now = population_locate(population, &path, time += step);
+        const struct dve_motion direct = motion_at(population, index, time);
         assert_memory_equal(&now, &direct, sizeof now);
         assert_true(now.position.x >= 0 && now.position.x <= world.max.x && now.position.y >= 0 &&
                     now.position.y <= world.max.y);
@@ -184,7 +184,7 @@ static void velocity_is_the_rate_of_change(void **state)
     for (size_t i = 0; i < COUNT_OF(movements); i++) {
         const struct population *population = populate(text_printf("movement=%s", movements[i]));
         for (size_t visit = 0; visit < 400; visit++) {
-            const struct motion now = motion_at(population, visit, 21 * SECOND);
+            const struct dve_motion now = motion_at(population, visit, 21 * SECOND);
             const struct point next = motion_at(population, visit, 21 * SECOND + MICROSECOND).position;
             assert_near((next.x - now.position.x) * 1e6, now.velocity.x, 1e-7);
             assert_near((next.y - now.position.y) * 1e6, now.velocity.y, 1e-7);

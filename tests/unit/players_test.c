@@ -17,7 +17,7 @@ static struct population *populate(const char *options)
     return latest;
 }
 
-static struct motion motion_at(const struct population *population, size_t visit, nanos time)
+static struct dve_motion motion_at(const struct population *population, size_t visit, nanos time)
 {
     struct path path;
     population_start(population, visit, &path);
@@ -38,10 +38,10 @@ static void roamers_run_rest_and_ease(void **state)
     for (size_t visit = 0; visit < 100; visit++) {
         struct path path;
         population_start(population, visit, &path);
-        struct motion before = population_locate(population, &path, 0);
+        struct dve_motion before = population_locate(population, &path, 0);
         for (nanos time = step; time < 60 * SECOND; time += step) {
             const struct point next = population_locate(population, &path, time - MICROSECOND).position;
-            const struct motion now = population_locate(population, &path, time);
+            const struct dve_motion now = population_locate(population, &path, time);
             assert_near((now.position.x - next.x) * 1e6, now.velocity.x, 1e-4);
             assert_near((now.position.y - next.y) * 1e6, now.velocity.y, 1e-4);
             /* Also at an edge, the sharpest change is from full speed one way to the other. */

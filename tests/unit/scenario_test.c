@@ -6,7 +6,6 @@
 #include "common/movement/resolve.h"
 #include "common/scenario/inputs.h"
 #include "common/scenario/options.h"
-#include "common/scenario/params.h"
 #include "common/text/flags.h"
 #include "common/text/units.h"
 #include "server/sync/technique.h"
@@ -169,9 +168,12 @@ static void drafts_are_independent_and_layered(void **state)
     assert_null(draft_given(draft, "avatars"));
     struct scenario *s = scenario_resolve(copy, &error);
     assert_true(s->move_period == SECOND && s->hold == 0 && s->capacity.items[0] == 50);
-    assert_string_equal(param_text(s->params, &(struct param){"a", "0", ""}), "3");
-    assert_string_equal(param_text(s->params, &(struct param){"b", "0", ""}), "2");
-    assert_string_equal(param_text(s->params, &(struct param){"c", "0", ""}), "0");
+    static const struct dve_param PARAMS[] = {{"a", "0"}, {"b", "0"}, {"c", "0"}, {0}};
+    struct plugin plugin;
+    plugin_init(&plugin, PLUGIN_LOGIC, &(struct dve_logic){.params = PARAMS}, s->params, 1, 1);
+    assert_string_equal(plugin.setup.text(&plugin.setup, "a"), "3");
+    assert_string_equal(plugin.setup.text(&plugin.setup, "b"), "2");
+    assert_string_equal(plugin.setup.text(&plugin.setup, "c"), "0");
     scenario_free(s);
 
     scratch_file("events.ini", "at = 9s:add-server\nparam = a=1\n");
@@ -204,7 +206,8 @@ static const char *const UNUSUAL[] = {
     "--at 3s:alloc:mine.so --at 4s:kill:s0 --dis-listen 127.0.0.1:3000 "
     "--dis-send [::1]:3001 --dis-origin 36.6,-121.9 --dis-interface eth1 --dis-exercise 7 "
     "--pin",
-    "--trace walk.log --aoi 2 --trace-start peak --partition map.txt --bots-per-socket 8 --machine map.txt",
+    "--trace walk.log --aoi 2 --trace-start peak --partition map.txt --bots-per-socket 8 --machine map.txt "
+    "--logic mine.so",
 };
 
 static void every_option_survives_saving(void **state)

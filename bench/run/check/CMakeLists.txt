@@ -1,1 +1,1 @@
-dve_module(check alloc base log movement scenario server_snapshot sync text PkgConfig::glib)
+dve_module(check alloc base log movement plugin scenario server_base server_snapshot sync text PkgConfig::glib)

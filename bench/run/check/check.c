@@ -5,8 +5,10 @@
 
 #include "common/alloc/allocator.h"
 #include "common/log/reader.h"
-#include "common/movement/population.h"
+#include "common/movement/patterns.h"
 #include "common/scenario/network.h"
+#include "common/scenario/paths.h"
+#include "server/base/logic.h"
 #include "server/snapshot/priorities.h"
 #include "server/sync/technique.h"
 
@@ -34,10 +36,20 @@ static bool open_strategies(GPtrArray *allocators, const struct scenario *scenar
     return opened;
 }
 
-static bool param_is_taken(const char *name, const struct technique *technique, const GPtrArray *allocators)
+static bool param_is_taken(const char *name, const struct scenario *scenario, const GPtrArray *allocators)
 {
-    if (technique_takes_param(technique, name))
-        return true;
+    struct error ignored;
+    g_autoptr(GPtrArray) definitions = g_ptr_array_new();
+    g_ptr_array_add(definitions, (void *)technique_find(scenario->sync, &ignored));
+    g_ptr_array_add(definitions, (void *)priority_find(scenario->priority, &ignored));
+    if (scenario->logic)
+        g_ptr_array_add(definitions,
+                        (void *)plugin_load(PLUGIN_LOGIC, DVE_LOGIC_VERSION, scenario->logic, &ignored));
+    for (uint32_t i = 0; !scenario->trace && i <= scenario->class_count; i++)
+        g_ptr_array_add(definitions, (void *)movement_find(class_traits(scenario, i).movement, &ignored));
+    for (guint i = 0; i < definitions->len; i++)
+        if (definitions->pdata[i] && plugin_takes_param(definitions->pdata[i], name))
+            return true;
     for (guint i = 0; i < allocators->len; i++)
         if (allocator_takes_param(allocators->pdata[i], name))
             return true;
@@ -47,27 +59,25 @@ static bool param_is_taken(const char *name, const struct technique *technique, 
 bool scenario_takes_param(const struct scenario *scenario, const char *name)
 {
     struct error ignored;
-    const struct technique *technique = technique_find(scenario->sync, &ignored);
     g_autoptr(GPtrArray) allocators = g_ptr_array_new_with_free_func((GDestroyNotify)allocator_free);
     /* Without the values, since a bad one would keep its strategy from opening. */
     struct scenario bare = *scenario;
     bare.params = (char *[]){NULL};
     open_strategies(allocators, &bare, (struct bounds){.max = {scenario->world, scenario->world}}, &ignored);
-    return technique && param_is_taken(name, technique, allocators);
+    return param_is_taken(name, scenario, allocators);
 }
 
 static bool check_strategies(const struct scenario *scenario, struct bounds bounds, struct error *error)
 {
-    const struct technique *technique = technique_find(scenario->sync, error);
     g_autoptr(GPtrArray) allocators = g_ptr_array_new_with_free_func((GDestroyNotify)allocator_free);
-    if (!technique || !technique_check(scenario, error) ||
-        !open_strategies(allocators, scenario, bounds, error))
+    if (!technique_check(scenario, error) || !open_strategies(allocators, scenario, bounds, error))
         return false;
     for (char **param = scenario->params; *param; param++) {
         g_autofree char *name = g_strndup(*param, strcspn(*param, "="));
-        if (!param_is_taken(name, technique, allocators))
+        if (!param_is_taken(name, scenario, allocators))
             return error_input(error,
-                               "neither the strategy %s nor the sync technique %s takes the param '%s'",
+                               "neither the strategy %s nor the sync technique %s takes the param '%s', nor "
+                               "does any plug-in",
                                scenario->alloc, scenario->sync, name);
     }
     return true;
@@ -121,13 +131,43 @@ static bool check_partition(const struct scenario *scenario, const struct popula
     return read;
 }
 
+static bool check_server_plugins(const struct scenario *scenario, struct error *error)
+{
+    struct priority priority;
+    if (!priority_open(&priority, scenario, error))
+        return false;
+    priority_close(&priority);
+    if (!scenario->logic)
+        return true;
+    struct logic *logic = logic_new(scenario, NULL, error);
+    const bool is_sound = logic;
+    logic_free(logic);
+    return is_sound;
+}
+
+bool scenario_check_prediction(const struct scenario *scenario, struct error *error)
+{
+    const bool ranks = scenario->replication == REPLICATION_SNAPSHOT && path_names_plugin(scenario->priority);
+    if (ranks || path_names_plugin(scenario->sync))
+        return error_input(error, "--machine cannot predict the CPU time of %s; measure it with `dve run`",
+                           ranks ? scenario->priority : scenario->sync);
+    if (!scenario->logic)
+        return true;
+    const struct dve_logic *logic = plugin_load(PLUGIN_LOGIC, DVE_LOGIC_VERSION, scenario->logic, error);
+    return logic &&
+           (logic->charges || error_input(error,
+                                          "--machine would leave out the CPU time of %s; have it call "
+                                          "charge() and set `charges`, or measure it with `dve run`",
+                                          scenario->logic));
+}
+
 bool scenario_check(const struct scenario *scenario, struct error *error)
 {
     if (network_worst_case(scenario).loss >= 1 && scenario->transport == TRANSPORT_UDP)
         return error_input(error,
                            "a `loss` of 1 is 100%%, so no avatar could reach its server; for one packet in "
                            "a hundred, write 1%%");
-    if (!priority_find(scenario->priority, error))
+    if (!check_server_plugins(scenario, error))
         return false;
     struct population *population = population_new(scenario, error);
     if (!population)

@@ -3,8 +3,12 @@
 
 #include "common/scenario/scenario.h"
 
-/* Opens every file that the scenario names, and checks its strategies, sync technique and parameters. */
+/* Opens every file that the scenario names, and checks its strategies, sync technique, plug-ins and
+ * parameters. */
 bool scenario_check(const struct scenario *scenario, struct error *error);
 
-/* Whether its sync technique, or one of its strategies, has a param of this name. */
+/* For a simulation with a machine file: refuses a plug-in whose CPU time the prediction would leave out. */
+bool scenario_check_prediction(const struct scenario *scenario, struct error *error);
+
+/* Whether its sync technique, or one of its strategies or plug-ins, has a param of this name. */
 bool scenario_takes_param(const struct scenario *scenario, const char *name);

@@ -19,12 +19,30 @@ static bool has_crowd(const struct scenario *scenario)
     return false;
 }
 
+static void add_for_logic(GPtrArray *unused, const struct scenario *scenario, bool simulated)
+{
+    struct error ignored;
+    const struct dve_logic *logic = plugin_load(PLUGIN_LOGIC, DVE_LOGIC_VERSION, scenario->logic, &ignored);
+    if (!logic)
+        return;
+    if (simulated && !logic->charges)
+        add_if_set(unused, scenario, "logic",
+                   "on time in a simulation, unless it charges for its work; `dve run` measures it");
+    if (logic->sets_state && scenario->replication == REPLICATION_FORWARD) {
+        add_if_set(unused, scenario, "logic",
+                   "on traffic without --replication snapshot: its game state reaches no client");
+    } else if (logic->sets_state) {
+        add_if_set(unused, scenario, "state-bytes", "with logic that sets the game state");
+        add_if_set(unused, scenario, "state-period", "with logic that sets the game state");
+    }
+}
+
 GPtrArray *scenario_unused_options(const struct scenario *scenario, bool simulated)
 {
     static const char *const SYNC_OPTIONS[] = {"sync-period", "tick", "maxtick", "pacing"};
     GPtrArray *unused = g_ptr_array_new_with_free_func(g_free);
     struct error ignored;
-    const struct technique *technique = technique_find(scenario->sync, &ignored);
+    const struct dve_technique *technique = technique_find(scenario->sync, &ignored);
     g_autofree char *on_technique = g_strconcat("on the sync technique ", scenario->sync, NULL);
     for (size_t i = 0; technique && i < COUNT_OF(SYNC_OPTIONS); i++)
         if (!technique->options || !g_strv_contains(technique->options, SYNC_OPTIONS[i]))
@@ -39,6 +57,9 @@ GPtrArray *scenario_unused_options(const struct scenario *scenario, bool simulat
         g_ptr_array_add(unused, g_strdup("--precision has no effect without --replication snapshot"));
     if (scenario->replication == REPLICATION_SNAPSHOT && scenario->hold > 0)
         add_if_set(unused, scenario, "hold", "on snapshots, which are never held");
+
+    if (scenario->logic)
+        add_for_logic(unused, scenario, simulated);
 
     if (!scenario_has_movement(scenario, "stations"))
         add_if_set(unused, scenario, "stations", "unless the movement is stations");

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "bench/run/launch/prepare.h"
+#include "common/plugin/crash.h"
 
 enum {
     MISSING_SHOWN = 12,
@@ -40,6 +41,8 @@ static void start_daemon(struct daemons *daemons, enum role role, const char *na
     add_option(arguments, "--dir", part);
     if (role != ROLE_MAIN)
         add_option(arguments, "--main", daemons->main_address);
+    if (role != ROLE_MAIN && daemons->agents->launcher->remote)
+        add_option(arguments, "--plugins", AGENT_INPUTS);
     if (!cores)
         cores = daemons->placement->shares[host].other_cores;
     if (cores)
@@ -192,8 +195,11 @@ static void on_daemon(void *owner, const struct link *link, const json_t *messag
         g_autofree char *label = daemon_label(daemon);
         /* The label says more than the daemon's own "dve-server: ". */
         const char *text = field_string(message, "text", ""), *colon = strstr(text, ": ");
-        diagnostics_say(daemons->agents->diagnostics, "%s: %s", label,
-                        colon && g_str_has_prefix(text, "dve-") ? colon + 2 : text);
+        if (g_str_has_prefix(text, CRASH_PREFIX))
+            diagnostics_problem(daemons->agents->diagnostics, "%s%s", label, colon);
+        else
+            diagnostics_say(daemons->agents->diagnostics, "%s: %s", label,
+                            colon && g_str_has_prefix(text, "dve-") ? colon + 2 : text);
     }
 }
 

@@ -50,13 +50,14 @@ static char *carried_scenario(const struct scenario *scenario, const GArray *inp
     return text;
 }
 
+/* Every host gets the plug-ins, since a server may be added on any. */
 static struct mirror *inputs_for(const GArray *inputs, bool has_main, bool has_bots)
 {
     struct mirror *mirror = mirror_new();
     for (guint i = 0; i < inputs->len; i++) {
         const struct scenario_input *input = &g_array_index(inputs, struct scenario_input, i);
         g_autofree char *name = carried_name(inputs, i);
-        if (has_main || (has_bots && is_for_bots(input)))
+        if (has_main || input->kind == INPUT_PLUGIN || (has_bots && is_for_bots(input)))
             mirror_add(mirror, input->path, name);
     }
     return mirror;
@@ -112,7 +113,7 @@ bool prepare_hosts(struct agents *agents, const struct placement *placement, con
         open_agent(link, settings->secret);
         if (has_main)
             mirror_send_text(link_writer(link), PREPARED_SCENARIO, text);
-        link_prepare(link, inputs_for(inputs, remote && has_main, remote && placement->shares[i].bots),
+        link_prepare(link, remote ? inputs_for(inputs, has_main, placement->shares[i].bots) : mirror_new(),
                      exact ? settings->listen.host : wanted_address(agents, link), exact);
     }
     return true;

@@ -48,11 +48,12 @@ static bool knows_cpu(const struct collection *collection, const struct saved_pa
     return !part->simulated || cpu_is_predicted(collection, part);
 }
 
-/* Without a machine file a simulated server is busy only with its `work`, and the parts of 0.2.0 did not
- * count the time. */
+/* Without a machine file a simulated server is busy only with its `work` and what logic charges, and the
+ * parts of 0.2.0 did not count the time. */
 static bool knows_busy_time(const struct collection *collection, const struct saved_part *part)
 {
-    return (knows_cpu(collection, part) || collection->scenario->work) &&
+    return (knows_cpu(collection, part) || collection->scenario->work ||
+            (collection->scenario->logic && part->final.measured[COUNT_BUSY_TIME])) &&
            strstr(json_string_value(json_object_get(part->origin, "columns")),
                   COUNTER_NAMES[COUNT_BUSY_TIME]);
 }

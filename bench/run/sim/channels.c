@@ -175,8 +175,9 @@ static nanos driver_work(struct driver *driver, nanos duration)
     return duration;
 }
 
-const struct driver SIMULATED_DRIVER = {driver_connect, driver_own,       driver_send,   driver_backlog,
-                                        driver_close,   driver_size_port, driver_random, driver_work};
+const struct driver SIMULATED_DRIVER = {driver_connect, driver_own,   driver_send,
+                                        driver_backlog, driver_close, driver_size_port,
+                                        driver_random,  driver_work,  .charge = driver_work};
 
 void channels_close(struct node *node, const struct node *far_node)
 {

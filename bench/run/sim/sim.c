@@ -124,12 +124,13 @@ static void flush_when_due(const struct cluster *cluster, int64_t *due)
 static struct watchdog *watch_plugin(const struct scenario *scenario)
 {
     g_autoptr(GArray) inputs = scenario_inputs(scenario);
+    g_autoptr(GString) paths = g_string_new(NULL);
     for (guint i = 0; i < inputs->len; i++) {
         const struct scenario_input *input = &g_array_index(inputs, struct scenario_input, i);
         if (input->kind == INPUT_PLUGIN)
-            return watchdog_start(input->path, LONGEST_DECISION + scenario->avatars * MILLISECOND);
+            g_string_append_printf(paths, "%s%s", paths->len ? " or " : "", input->path);
     }
-    return NULL;
+    return paths->len ? watchdog_start(paths->str, LONGEST_DECISION + scenario->avatars * MILLISECOND) : NULL;
 }
 
 static bool watched_step(struct cluster *cluster, struct watchdog *watchdog)
@@ -177,6 +178,8 @@ static void simulate(struct sim *sim)
 
 static bool prepare(const struct scenario *scenario, struct cpu_costs *costs, struct error *error)
 {
+    if (scenario->machine && !scenario_check_prediction(scenario, error))
+        return false;
     if (scenario->dis_listen)
         return error_input(error, "a simulation has no sockets, so `dis-listen` needs `dve run`");
     json_auto_t *machine = scenario->machine ? machine_file_read(scenario->machine, costs, error) : NULL;

@@ -31,7 +31,7 @@ static void *watch(void *context)
         if (unchanged < LOOKS)
             continue;
         dprintf(STDERR_FILENO,
-                "\ndve: the simulation is invalid: the strategy %s had made no decision after %.0f s; it is "
+                "\ndve: the simulation is invalid: the plug-in %s had not returned after %.0f s; it is "
                 "in a loop, or too slow for this world\n",
                 watchdog->plugin, nanos_to_seconds(watchdog->limit));
         _exit(STATUS_FAILED);

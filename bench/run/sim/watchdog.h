@@ -1,4 +1,4 @@
-/* A simulation calls its strategy in its own thread, so nothing there can notice a plug-in that never
+/* A simulation calls its plug-ins in its own thread, so nothing there can notice a plug-in that never
  * returns. This ends the process, with a message and the status of an invalid run. */
 #pragma once
 

@@ -94,10 +94,13 @@ enum dve_event {
     DVE_SERVER_LEFT, /* it is no longer `present`, and its clients are waiting */
 };
 
+#ifndef DVE_PARAM_DEFINED
+#define DVE_PARAM_DEFINED
 /* Set by `--param NAME=VALUE`. */
 struct dve_param {
     const char *name, *fallback, *meaning;
 };
+#endif
 
 /* All but `version`, `name` and `decide` may be left out. */
 struct dve_strategy {

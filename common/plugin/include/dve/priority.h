@@ -1,15 +1,17 @@
 /* The interface of a snapshot priority: which neighbours a client hears of when its budget cannot hold all.
- * Lengths are in world units, and times in seconds. */
+ * It is the same for dve's own and for plug-ins. A plug-in defines `dve_priority_plugin`:
+ *
+ *     cc -shared -fPIC -O2 mine.c -o mine.so
+ *     dve sim --replication snapshot --budget 64kbit --priority ./mine.so
+ *
+ * Lengths are in world units, and times in seconds. A simulation runs all servers in one process, so keep no
+ * globals and read no clock. */
 #ifndef DVE_PRIORITY_H
 #define DVE_PRIORITY_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <dve/shared.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+#define DVE_PRIORITY_VERSION 1
 
 /* A neighbour that has changed since the client was last sent it. */
 struct dve_candidate {
@@ -26,20 +28,27 @@ struct dve_viewer {
     uint32_t avatar;
     float radius, precision;
     float period; /* between snapshots */
+    void *state;  /* what `create` returned */
 };
 
+/* It needs `version`, `name` and `rank`. */
 struct dve_priority {
-    const char *name;
+    uint32_t version; /* DVE_PRIORITY_VERSION */
+    const char *name, *summary;
+    const struct dve_param *params;
     /* If set, the candidates are only those that the client predicts wrongly, and of those the worst by error
      * over distance, a few more than fit. Otherwise they are all that have moved. */
     bool goes_by_error;
-    /* Sets a priority for each candidate, and the highest fill the budget. */
+
+    /* Called once on each server, and once to check the scenario. */
+    void *(*create)(const struct dve_setup *setup);
+    void (*destroy)(void *state); /* free() if left out */
+    /* Sets a priority above 0 for each candidate, and the highest fill the budget. Those within about 4% of
+     * each other take turns. It is not called for a client that has no budget. */
     void (*rank)(const struct dve_viewer *viewer, const struct dve_candidate *candidates, size_t count,
                  float *priorities);
 };
 
-#ifdef __cplusplus
-}
-#endif
+DVE_EXPORT const struct dve_priority dve_priority_plugin;
 
 #endif

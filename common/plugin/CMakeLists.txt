@@ -1,0 +1,25 @@
+dve_module(plugin base scenario text PkgConfig::glib ${CMAKE_DL_LIBS})
+target_include_directories(plugin PUBLIC include)
+
+# An installed header stands alone, so each gets the text of shared.h in place of its #include.
+set(headers ${PROJECT_BINARY_DIR}/include)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/dve/shared.h)
+file(READ include/dve/shared.h shared)
+foreach(kind sync priority movement logic)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/dve/${kind}.h)
+  file(READ include/dve/${kind}.h text)
+  string(REPLACE "#include <dve/shared.h>\n" "${shared}" text "${text}")
+  file(CONFIGURE OUTPUT ${headers}/dve/${kind}.h CONTENT "${text}" @ONLY)
+  install(FILES ${headers}/dve/${kind}.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/dve)
+endforeach()
+configure_file(../alloc/include/dve/strategy.h ${headers}/dve/strategy.h COPYONLY)
+
+# The examples, built as a user would: from the installed headers alone.
+foreach(example follow box nearest orbit tag)
+  add_library(${example} MODULE ${PROJECT_SOURCE_DIR}/deploy/examples/${example}.c)
+  set_target_properties(${example} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+  target_include_directories(${example} PRIVATE ${headers})
+  target_compile_options(${example} PRIVATE ${DVE_SOURCE_WARNINGS})
+  target_link_libraries(${example} PRIVATE m)
+  add_dependencies(plugin ${example})
+endforeach()
