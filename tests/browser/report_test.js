@@ -221,6 +221,7 @@ await test("a run has what a chosen player sees, its bandwidth, and results by c
   return openReport("players", async (page, summary) => {
     await awaitText(page, "header", "until a snapshot confirms it");
     await awaitText(page, "section:has(h2:text('Sites')) td", /West ?Europe/i);
+    assert.equal((await chartData(page, "sites"))[0].values.length, 16);
     for (const name of ["classes", "error", "discovery", "down"])
       assert.deepEqual(
         (await chartData(page, name)).slice(0, 2).map(({ label }) => label),

@@ -282,6 +282,21 @@ static void the_kept_pictures_are_few_in_any_crowd(void **state)
     assert_in_range(number_from("awk -F, '$2 == $4 && $3 == 199' crowd/pictures.csv | wc -l"), 6, 6 * 40);
 }
 
+/* An update goes from its mover to the one server, and on to the observer. */
+static void a_far_site_waits_longer_by_its_own_way(void **state)
+{
+    (void)state;
+    scratch_file("two.csv", ",near,far\nnear,0,200\nfar,200,0\n");
+    must(shell("dve sim --avatars 40 --servers 1 --aoi 2 --duration 4s --sites two.csv --server-sites near "
+               "--out sited"));
+    json_t *sites = json_at(parse_json(text_of("sited/sites.json")), "sites");
+    assert_string_equal(json_string_value(json_at(sites, "0.name")), "far");
+    assert_near(number_at(sites, "0.observers"), 20, 0);
+    assert_near(number_at(sites, "0.delay_ms"), 100 * 19.0 / 39 + 100, 0.01);
+    assert_near(number_at(sites, "1.delay_ms"), 100 * 20.0 / 39, 0.01);
+    assert_near(number_at(sites, "1.known_share"), 1, 0);
+}
+
 static void the_summary_leads_with_the_verdict_and_fits_a_terminal(void **state)
 {
     (void)state;
@@ -347,6 +362,7 @@ int main(void)
         cmocka_unit_test(a_report_does_without_logs_avatars_or_a_second_reading),
         cmocka_unit_test(the_kept_pictures_agree_with_the_scores),
         cmocka_unit_test(the_kept_pictures_are_few_in_any_crowd),
+        cmocka_unit_test(a_far_site_waits_longer_by_its_own_way),
         cmocka_unit_test(the_summary_leads_with_the_verdict_and_fits_a_terminal),
         cmocka_unit_test(bad_folders_are_refused_and_left_alone),
     };

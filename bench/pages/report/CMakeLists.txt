@@ -1,4 +1,4 @@
-dve_module(report base eval output replay require results scenario text verdict PkgConfig::glib PkgConfig::jansson)
+dve_module(report base eval output replay require results scenario scoring text verdict PkgConfig::glib PkgConfig::jansson)
 
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED
   DOC "Chart.js 3 as one script, from the package libjs-chart.js")

@@ -13,6 +13,7 @@ bool run_pictures(json_t *arena, const struct scenario *scenario, const char *fo
 /* What players saw and what their links carried, over all and by class. */
 bool run_players(struct page *page, const json_t *summary, const struct scenario *scenario,
                  const char *folder, struct error *error);
+bool run_sites(struct page *page, const json_t *summary, const char *folder, struct error *error);
 bool run_latency(struct page *page, const json_t *summary, const char *folder, struct error *error);
 /* The lesser figures, and where they all come from. */
 void run_details(struct page *page, const json_t *summary, const struct scenario *scenario);

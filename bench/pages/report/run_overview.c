@@ -1,4 +1,3 @@
-#include "bench/pages/report/figure.h"
 #include "bench/pages/report/origin.h"
 #include "bench/pages/report/run.h"
 #include "bench/run/results/overview.h"
@@ -55,18 +54,6 @@ static void add_faults(struct page *page, const json_t *faults)
     }
 }
 
-static void add_sites(struct page *page, const json_t *summary)
-{
-    json_t *table = overview_table(summary, BY_SITE, false);
-    if (!table)
-        return;
-    page_section(page, "Sites");
-    block_caption(
-        page_table_of(page, "", table),
-        "By where the servers are. Round trips are those of the moves sent through a site's slowest "
-        "server, wherever their players are.");
-}
-
 void run_overview(struct page *page, const json_t *summary)
 {
     json_object_update_new(page->document, json_pack("{so so ss}", "verdict", overview_verdict(summary),
@@ -76,5 +63,4 @@ void run_overview(struct page *page, const json_t *summary)
     add_servers(page, summary);
     if (json_array_size(field_at(summary, "faults")))
         add_faults(page, field_at(summary, "faults"));
-    add_sites(page, summary);
 }

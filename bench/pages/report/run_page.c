@@ -86,10 +86,10 @@ bool run_page(struct page *page, const json_t *summary, const char *folder, stru
                                                       : "Live run",
                 scenario);
     run_overview(page, summary);
-    const bool filled = (end <= 0 || add_replay(page, summary, scenario, end, folder, error)) &&
-                        run_latency(page, summary, folder, error) &&
-                        run_players(page, summary, scenario, folder, error) &&
-                        add_timeline(page, summary, scenario, end, folder, error);
+    const bool filled =
+        (end <= 0 || add_replay(page, summary, scenario, end, folder, error)) &&
+        run_latency(page, summary, folder, error) && run_players(page, summary, scenario, folder, error) &&
+        run_sites(page, summary, folder, error) && add_timeline(page, summary, scenario, end, folder, error);
     if (filled)
         run_details(page, summary, scenario);
     scenario_free(scenario);

@@ -23,6 +23,8 @@ static const struct term {
     {"Known", "known", "The share of the neighbours in range that a player sees at all."},
     {"Ghost", "ghost", "An avatar that a player still sees, though it has left or is well out of range."},
     {"Discovery", "discovery", "The time from a neighbour's coming into range until the player sees it."},
+    {"Update delay", "^(update )?delay( p99| by|$)",
+     "The time from a neighbour's move until the player sees it."},
     {"Observer", "observer", "A player whose picture of its neighbours is checked against the truth."},
     {"Busy", "^busy",
      "The share of its time in which a server was not waiting for work. At 100% it has none left."},

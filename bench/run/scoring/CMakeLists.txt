@@ -1,1 +1,1 @@
-dve_module(scoring base movement sorter stats text world)
+dve_module(scoring base movement output scenario sorter stats text world)

@@ -1,11 +1,13 @@
 #include "bench/run/scoring/view.h"
 
 #include "bench/run/scoring/album.h"
+#include "bench/run/scoring/by_site.h"
 #include "bench/run/scoring/ranges.h"
 #include "bench/support/sorter/sorter.h"
 #include "common/base/slots.h"
 #include "common/movement/sampling.h"
 #include "common/scenario/network.h"
+#include "common/scenario/sites.h"
 #include "common/stats/counters.h"
 
 /* An avatar that is in an observer's range, in its picture, or both. */
@@ -18,7 +20,8 @@ struct relation {
 
 struct observer {
     struct view_score *score; /* of its class */
-    struct idmap index_of;    /* by avatar */
+    struct site_score *site;
+    struct idmap index_of; /* by avatar */
     ARRAY(struct relation) relations;
     uint32_t in_range;
     bool is_present; /* at its latest picture, and then at `position` */
@@ -33,6 +36,7 @@ struct view_scorer {
     struct ranges *ranges;
     const char *folder;
     struct album *album;
+    struct site_score *sites; /* by site; just one if the scenario has none */
     struct slots slots;
     ARRAY(struct observer) observers; /* by slot */
 };
@@ -40,6 +44,7 @@ struct view_scorer {
 struct view_scorer *view_scorer_new(const struct scenario *scenario, const struct population *population,
                                     struct window window, const char *folder)
 {
+    const struct site_table *table = scenario_site_table(scenario);
     struct view_scorer *scorer = NEW(struct view_scorer);
     *scorer = (struct view_scorer){scenario,
                                    population,
@@ -47,7 +52,8 @@ struct view_scorer *view_scorer_new(const struct scenario *scenario, const struc
                                    sorter_new(sizeof(struct sighting), SORTER_USUAL_MEMORY, folder),
                                    ranges_new(scenario, population, window),
                                    folder,
-                                   album_new()};
+                                   album_new(),
+                                   memory_new(table ? table->count : 1, sizeof(struct site_score))};
     return scorer;
 }
 
@@ -145,6 +151,8 @@ static void take_shown(struct view_scorer *scorer, struct observer *observer, co
         return;
     const double error = sqrt(point_distance_squared(shown->position, truth));
     const double distance = sqrt(point_distance_squared(observer->position, truth));
+    observer->site->known++;
+    observer->site->error_sum += error;
     score->error_sum += error;
     score->weighted_error_sum += error / fmax(distance, radius / 10);
     histogram_add(&score->errors, llround(fmin(error / radius * ERROR_STEPS_IN_A_RADIUS, 1e18)));
@@ -185,11 +193,14 @@ static void take_sighting(struct view_scorer *scorer, const struct sighting *sig
         take_closing(observer);
     } else if (sighting->kind == SIGHTING_UPDATE) {
         histogram_add(&observer->score->delay, sighting->time - sighting->planned);
+        observer->site->updates++;
+        observer->site->delay_sum += (double)nanos_max(sighting->time - sighting->planned, 0);
     } else if (sighting->kind == SIGHTING_PICTURE && is_in_window) {
         observer->is_present =
             ranges_locate(scorer->ranges, sighting->observer, sighting->time, &observer->position);
         observer->score->pictures += observer->is_present;
         observer->score->neighbours += observer->in_range;
+        observer->site->neighbours += observer->in_range;
         if (observer->is_present)
             offer_to_album(scorer, observer, sighting);
     } else if (sighting->kind == SIGHTING_SHOWN && is_in_window && observer->is_present) {
@@ -207,9 +218,14 @@ static void list_observers(struct view_scorer *scorer, struct view_score *scores
             continue;
         const uint32_t slot = slots_take(&scorer->slots, visit->avatar);
         ARRAY_COVER(scorer->observers, slot);
-        scorer->observers.items[slot].score =
-            &scores[avatar_seat(scorer->scenario, visit->avatar).class_index];
-        scorer->observers.items[slot].score->observers++;
+        struct observer *observer = &scorer->observers.items[slot];
+        observer->score = &scores[avatar_seat(scorer->scenario, visit->avatar).class_index];
+        observer->site =
+            &scorer
+                 ->sites[scenario_site_table(scorer->scenario) ? avatar_site(scorer->scenario, visit->avatar)
+                                                               : 0];
+        observer->score->observers++;
+        observer->site->observers++;
     }
 }
 
@@ -262,8 +278,11 @@ bool view_scorer_finish(struct view_scorer *scorer, struct view_score *scores, s
         idmap_clear(&observer->index_of);
         free(observer->relations.items);
     }
-    const bool sound =
-        sorter_close(scorer->sightings, error) && album_write(scorer->album, scorer->folder, error);
+    const struct site_table *table = scenario_site_table(scorer->scenario);
+    const bool sound = sorter_close(scorer->sightings, error) &&
+                       album_write(scorer->album, scorer->folder, error) &&
+                       (!table || site_scores_write(table, scorer->sites, scorer->folder, error));
+    free(scorer->sites);
     album_free(scorer->album);
     ranges_free(scorer->ranges);
     slots_clear(&scorer->slots);

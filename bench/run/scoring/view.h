@@ -23,7 +23,8 @@ struct view_score {
 
 struct view_scorer;
 
-/* Borrows all. `folder` gets pictures.csv, and for a while the sightings that do not fit in memory. */
+/* Borrows all. `folder` gets pictures.csv and sites.json, and for a while the sightings that do not fit in
+ * memory. */
 struct view_scorer *view_scorer_new(const struct scenario *scenario, const struct population *population,
                                     struct window window, const char *folder);
 /* Each observer's sightings must come in the order in which they were made, from the start of the run. */
