@@ -76,14 +76,16 @@ static bool audit_class(const struct scenario *scenario, struct population *cons
     struct dve_motion *motions = memory_new(chosen * STEPS + 1, sizeof *motions);
     const nanos end = scenario_window(scenario).end;
     bool is_sound = true;
-    for (size_t turn = 0; is_sound && turn < 2 * chosen; turn++) {
-        const bool is_second = turn >= chosen;
-        const size_t i = is_second ? 2 * chosen - 1 - turn : turn;
+    struct path path;
+    for (size_t i = 0; is_sound && i < chosen; i++) {
         const size_t visit = members.items[i * members.count / chosen];
-        struct path path;
-        const struct way *way = population_start_way(populations[is_second], visit, &path);
-        is_sound = is_second ? walk_again(way, &path, &visits[visit], end, motions + i * STEPS, error)
-                             : walk_closely(way, &path, &visits[visit], end, motions + i * STEPS, error);
+        const struct way *way = population_start_way(populations[0], visit, &path);
+        is_sound = walk_closely(way, &path, &visits[visit], end, motions + i * STEPS, error);
+    }
+    for (size_t i = chosen; is_sound && i--;) {
+        const size_t visit = members.items[i * members.count / chosen];
+        const struct way *way = population_start_way(populations[1], visit, &path);
+        is_sound = walk_again(way, &path, &visits[visit], end, motions + i * STEPS, error);
     }
     free(motions);
     free(members.items);

@@ -35,13 +35,14 @@ struct plugin_head plugin_head_of(const void *definition)
     return head;
 }
 
-static bool refuse_kind(const struct kind *wanted, void *library, const char *path, struct error *error)
+static void refuse_kind(const struct kind *wanted, void *library, const char *path, struct error *error)
 {
+    error_set(error, STATUS_BAD_INPUT, "%s is not a %s: it does not define %s", path, wanted->noun,
+              wanted->symbol);
     for (const struct kind *other = KINDS; other < KINDS + PLUGIN_KINDS; other++)
         if (dlsym(library, other->symbol))
-            return error_input(error, "%s is not a %s but a %s; give it to --%s", path, wanted->noun,
-                               other->noun, other->option);
-    return error_input(error, "%s is not a %s: it does not define %s", path, wanted->noun, wanted->symbol);
+            error_set(error, STATUS_BAD_INPUT, "%s is not a %s but a %s; give it to --%s", path, wanted->noun,
+                      other->noun, other->option);
 }
 
 static bool check_definition(const struct kind *kind, uint32_t version, const void *definition,
@@ -68,8 +69,9 @@ const void *plugin_load(enum plugin_kind kind, uint32_t version, const char *pat
         return NULL;
     }
     const void *definition = dlsym(library, KINDS[kind].symbol);
-    if (!(definition ? check_definition(&KINDS[kind], version, definition, path, error)
-                     : refuse_kind(&KINDS[kind], library, path, error))) {
+    if (!definition)
+        refuse_kind(&KINDS[kind], library, path, error);
+    if (!definition || !check_definition(&KINDS[kind], version, definition, path, error)) {
         dlclose(library);
         return NULL;
     }
