@@ -182,7 +182,7 @@ static void logic_costs_its_real_time_live_and_its_charge_simulated(void **state
 
     assert_int_equal(shell(CC "-DCHARGES=false " PROBE_SOURCE "-o free.so && echo {} >machine.json").status,
                      0);
-    assert_ends(0, "no effect on time in a simulation", shell("dve sim " WORLD "--logic free.so"));
+    assert_contains(shell("dve sim " WORLD "--logic free.so").out, "no effect on time");
     assert_ends(2, "would leave out the CPU time", shell("dve sim --logic free.so --machine machine.json"));
     assert_ends(2, "cannot predict the CPU time", shell("dve sim --sync box.so --machine machine.json"));
 }

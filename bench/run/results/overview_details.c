@@ -158,7 +158,8 @@ json_t *overview_details(const json_t *summary)
                  SHOWN(summary, "dis.pdus_in"), SHOWN(summary, "dis.pdus_out"),
                  SHOWN(summary, "dis.skipped"));
     if (field_is_true(summary, "simulated") && !field_at(summary, "machine"))
-        add_line(lines, "Simulated", "only delays, holds and --work take time; other computing takes none");
+        add_line(lines, "Simulated",
+                 "only delays, holds, --work and what logic charges take time; other computing takes none");
     else if (field_number(summary, "bots.cpu_percent") >= 0)
         add_line(lines, "Bots", "%s%% CPU, p99 send lateness %s ms; clocks agree within %s ms",
                  SHOWN(summary, "bots.cpu_percent"), SHOWN(summary, "bots.lateness_ms.p99"),
