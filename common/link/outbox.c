@@ -122,7 +122,9 @@ static bool is_blocked(const struct outbox *outbox, const struct outlet *outlet)
            outbox->driver->backlog(outbox->driver, outlet->channel) > LINK_BACKLOG_LIMIT;
 }
 
-static enum packet_fate emulate(struct outbox *outbox, struct outlet *outlet, struct bytes bytes, nanos now)
+/* Out of line, so that a packet on a plain link does not pay for its registers. */
+__attribute__((noinline)) static enum packet_fate emulate(struct outbox *outbox, struct outlet *outlet,
+                                                          struct bytes bytes, nanos now)
 {
     struct core *core = outbox->core;
     const enum packet_kind kind = outbox->kind != OUTBOX_LINKS         ? PACKET_STREAM

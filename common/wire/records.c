@@ -21,20 +21,14 @@ bool record_next_any(struct cursor *cursor, struct record *record)
     return count && !cursor->failed ? true : cursor_fail(cursor);
 }
 
-bool link_head_read(struct cursor *cursor, struct link_head *head)
+bool link_head_read_any(struct cursor *cursor, struct link_head *head)
 {
     struct record record;
     if (!record_next(cursor, &record) || !record_is(record, RECORD_LINK, LINK_FIELDS))
         return false;
-    const uint8_t *at = cursor->at;
-    struct bytes key = {at + 3, sizeof head->key};
-    if (cursor_left(cursor) >= 3 + key.size && at[0] == PROTOCOL_VERSION && at[1] == TAG_BIN8 &&
-        at[2] == key.size)
-        cursor->at += 3 + key.size;
-    else if (cursor_u32(cursor) == PROTOCOL_VERSION)
-        key = cursor_bin(cursor);
-    else
+    if (cursor_u32(cursor) != PROTOCOL_VERSION)
         return false;
+    const struct bytes key = cursor_bin(cursor);
     head->number = cursor_u32(cursor);
     if (cursor->failed || key.size != sizeof head->key)
         return false;

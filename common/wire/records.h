@@ -92,8 +92,20 @@ static inline bool record_is(struct record record, enum record_type type, unsign
     return record.type == type && record.fields == fields;
 }
 
+bool link_head_read_any(struct cursor *cursor, struct link_head *head);
+
 /* False unless the packet opens with a LINK record of this protocol version. */
-bool link_head_read(struct cursor *cursor, struct link_head *head);
+static inline bool link_head_read(struct cursor *cursor, struct link_head *head)
+{
+    uint8_t usual[] = {0, 0, PROTOCOL_VERSION, TAG_BIN8, sizeof head->key};
+    put_record(usual, RECORD_LINK, LINK_FIELDS);
+    if (cursor_left(cursor) < sizeof usual + sizeof head->key || memcmp(cursor->at, usual, sizeof usual) != 0)
+        return link_head_read_any(cursor, head);
+    memcpy(&head->key, cursor->at + sizeof usual, sizeof head->key);
+    cursor->at += sizeof usual + sizeof head->key;
+    head->number = cursor_u32(cursor);
+    return !cursor->failed;
+}
 
 static inline uint8_t *link_head_put(uint8_t *at, struct link_head head)
 {

@@ -7,12 +7,6 @@ void links_init(struct links *links, struct host *host)
     list_init(&links->idle);
 }
 
-struct link *link_with_key(const struct links *links, uint64_t key)
-{
-    const uint32_t slot = slots_find(&links->slots, key);
-    return slot == NO_SLOT ? NULL : links->all.items[slot];
-}
-
 static void begin_idling(struct links *links, struct link *link)
 {
     link->idle_since = links->host->now;
@@ -52,14 +46,6 @@ static void link_free(struct links *links, struct link *link)
     outlet_close(&links->outbox, &link->outlet);
     list_remove(&link->idle);
     free(link);
-}
-
-bool link_accepts(struct link *link, const struct packet *packet, struct link_head head)
-{
-    const bool is_its_own =
-        packet->from ? link->outlet.to && !memcmp(packet->from, &link->endpoint, sizeof link->endpoint)
-                     : packet->owner == link;
-    return is_its_own && duplicate_filter_accept(&link->duplicates, head.number);
 }
 
 void link_add_avatar(struct link *link)

@@ -35,11 +35,23 @@ void links_clear(struct links *links);
 /* Frees those that have been idle for long enough. */
 void links_advance(struct links *links);
 
-/* NULL if no link has that key. */
-struct link *link_with_key(const struct links *links, uint64_t key);
 /* It starts idle. */
 struct link *link_new(struct links *links, const struct packet *packet, struct link_head head);
-/* False for a packet from another address, and for one that has come before. */
-bool link_accepts(struct link *link, const struct packet *packet, struct link_head head);
 void link_add_avatar(struct link *link);
 void link_drop_avatar(struct links *links, struct link *link);
+
+/* NULL if no link has that key. */
+static inline struct link *link_with_key(const struct links *links, uint64_t key)
+{
+    const uint32_t slot = slots_find(&links->slots, key);
+    return slot == NO_SLOT ? NULL : links->all.items[slot];
+}
+
+/* False for a packet from another address, and for one that has come before. */
+static inline bool link_accepts(struct link *link, const struct packet *packet, struct link_head head)
+{
+    const bool is_its_own =
+        packet->from ? link->outlet.to && !memcmp(packet->from, &link->endpoint, sizeof link->endpoint)
+                     : packet->owner == link;
+    return is_its_own && duplicate_filter_accept(&link->duplicates, head.number);
+}
