@@ -1,17 +1,18 @@
 #include "bench/papers/pool.h"
 
 #include <glib.h>
+#include <stdatomic.h>
 
 #include "bench/support/interrupts/interrupts.h"
 #include "common/alloc/graph/partition.h"
 
-#define SIGNAL_CHECK_INTERVAL (20 * G_TIME_SPAN_MILLISECOND)
+#define SIGNAL_CHECK_INTERVAL (5 * G_TIME_SPAN_MILLISECOND)
 
 struct workers {
     const struct pool *pool;
+    atomic_size_t working;
     GMutex lock; /* guards the fields below */
-    GCond left;
-    size_t next, working;
+    size_t next;
     bool failed;
     struct error *failure;
 };
@@ -34,55 +35,34 @@ static void *work(void *context)
         workers->failed |= !done;
     }
     workers->working--;
-    g_cond_signal(&workers->left);
     g_mutex_unlock(&workers->lock);
     return NULL;
 }
 
-static void fail_to_start(struct workers *workers, const GError *cause)
-{
-    g_mutex_lock(&workers->lock);
-    if (!workers->failed)
-        error_set(workers->failure, STATUS_FAILED, "%s; try fewer --jobs", cause->message);
-    workers->failed = true;
-    workers->working--;
-    g_mutex_unlock(&workers->lock);
-}
-
-/* Any task may be in METIS, so the workers block SIGTERM and this thread takes it for them. */
-static void await_workers(struct workers *workers)
-{
-    for (bool working = true; working;) {
-        partition_admit_termination();
-        g_mutex_lock(&workers->lock);
-        if (workers->working)
-            g_cond_wait_until(&workers->left, &workers->lock, g_get_monotonic_time() + SIGNAL_CHECK_INTERVAL);
-        working = workers->working;
-        g_mutex_unlock(&workers->lock);
-    }
-}
-
 bool pool_run(const struct pool *pool, struct error *error)
 {
-    const size_t count = MIN(pool->threads, pool->tasks);
-    struct workers workers = {.pool = pool, .working = count, .failure = error};
+    struct workers workers = {.pool = pool, .failure = error};
     g_mutex_init(&workers.lock);
-    g_cond_init(&workers.left);
+    /* Any task may be in METIS, so the workers block SIGTERM and this thread takes it for them. */
     const sigset_t mask = partition_block_termination();
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
-    for (size_t i = 0; i < count; i++) {
+    g_mutex_lock(&workers.lock);
+    while (!workers.failed && threads->len < MIN(pool->threads, pool->tasks)) {
         g_autoptr(GError) failure = NULL;
         GThread *thread = g_thread_try_new("experiment", work, &workers, &failure);
         if (thread)
             g_ptr_array_add(threads, thread);
         else
-            fail_to_start(&workers, failure);
+            error_set(error, STATUS_FAILED, "%s; try fewer --jobs", failure->message);
+        workers.failed = !thread;
     }
-    await_workers(&workers);
+    workers.working = threads->len;
+    g_mutex_unlock(&workers.lock);
+    for (; workers.working; g_usleep(SIGNAL_CHECK_INTERVAL))
+        partition_admit_termination();
     for (guint i = 0; i < threads->len; i++)
         g_thread_join(threads->pdata[i]);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
-    g_cond_clear(&workers.left);
     g_mutex_clear(&workers.lock);
     return !workers.failed;
 }

@@ -10,12 +10,8 @@ enum verdict {
     INCONCLUSIVE,
 };
 
-/* Each says what it measured and by what rule it judged. `part` is the summary's "table1" or "live". */
-typedef enum verdict finding_test(const json_t *part, const char *load, GString *measured);
-
-static enum verdict t1_is_exact(const json_t *table, const char *load, GString *measured)
+static enum verdict t1_is_exact(const json_t *table, GString *measured)
 {
-    (void)load;
     size_t cells = 0, exact = 0;
     for_each_item (row, field_at(table, "rows")) {
         if (!field_is(row, "sync", "t1"))
@@ -28,9 +24,8 @@ static enum verdict t1_is_exact(const json_t *table, const char *load, GString *
     return exact == cells ? YES : NO;
 }
 
-static enum verdict t2_matches(const json_t *table, const char *load, GString *measured)
+static enum verdict t2_matches(const json_t *table, GString *measured)
 {
-    (void)load;
     size_t cells = 0, near = 0;
     double farthest = 0;
     for_each_item (row, field_at(table, "rows")) {
@@ -58,9 +53,8 @@ static double t2_updates(const json_t *table, const json_t *like, const char *di
     return NAN;
 }
 
-static enum verdict t2_saves_updates(const json_t *table, const char *load, GString *measured)
+static enum verdict t2_saves_updates(const json_t *table, GString *measured)
 {
-    (void)load;
     double least = INFINITY, most = 0;
     for_each_item (row, field_at(table, "rows")) {
         if (!field_is(row, "sync", "t1"))
@@ -74,9 +68,8 @@ static enum verdict t2_saves_updates(const json_t *table, const char *load, GStr
     return most < 1 ? YES : NO;
 }
 
-static enum verdict skewed_saves_most(const json_t *table, const char *load, GString *measured)
+static enum verdict skewed_saves_most(const json_t *table, GString *measured)
 {
-    (void)load;
     size_t sizes = 0, ordered = 0;
     for_each_item (row, field_at(table, "rows")) {
         const double skewed = t2_updates(table, row, "skewed"),
@@ -91,9 +84,8 @@ static enum verdict skewed_saves_most(const json_t *table, const char *load, GSt
     return !sizes ? UNTESTED : ordered == sizes ? YES : NO;
 }
 
-static enum verdict deviations_are_small(const json_t *table, const char *load, GString *measured)
+static enum verdict deviations_are_small(const json_t *table, GString *measured)
 {
-    (void)load;
     double largest = NAN;
     for_each_item (row, field_at(table, "rows"))
         if (field_is(row, "sync", "t2"))
@@ -105,9 +97,8 @@ static enum verdict deviations_are_small(const json_t *table, const char *load, 
     return largest <= 0.2 ? YES : NO;
 }
 
-static enum verdict t2_saves_traffic(const json_t *table, const char *load, GString *measured)
+static enum verdict t2_saves_traffic(const json_t *table, GString *measured)
 {
-    (void)load;
     const json_t *t2 = json_array_get(field_at(table, "totals"), T2);
     const double records = field_number(t2, "records_over_t1"), bytes = field_number(t2, "bytes_over_t1");
     g_string_printf(
@@ -117,9 +108,8 @@ static enum verdict t2_saves_traffic(const json_t *table, const char *load, GStr
     return records < 1 && bytes < 1 ? YES : NO;
 }
 
-static enum verdict nobody_is_missed(const json_t *table, const char *load, GString *measured)
+static enum verdict nobody_is_missed(const json_t *table, GString *measured)
 {
-    (void)load;
     const json_t *totals = field_at(table, "totals");
     g_string_printf(measured, "of %s deliveries due",
                     readable(field_number(json_array_get(totals, T1), "expected")).text);
@@ -210,9 +200,11 @@ static enum verdict spread_lowers_peaks(const json_t *live, const char *load, GS
 
 static const struct finding {
     const char *source, *claim;
-    finding_test *test;
-    const char *load; /* NULL for Table 1 */
-    bool fitted;      /* an input was chosen to make it hold */
+    /* One of the two is set. It says what it measured, and by what rule it judged. */
+    enum verdict (*test_table)(const json_t *table, GString *measured);
+    enum verdict (*test_live)(const json_t *live, const char *load, GString *measured);
+    const char *load;
+    bool fitted; /* an input was chosen to make it hold */
 } FINDINGS[] = {
     {"Table 1", "t1 sends a(s-1) updates a period", t1_is_exact},
     {"Table 1", "t2 sends the published numbers of updates", t2_matches, .fitted = true},
@@ -221,13 +213,14 @@ static const struct finding {
     {"Section 4", "No deviation is over 20% of its mean", deviations_are_small},
     {"Abstract", "t2 reduces the communication between servers", t2_saves_traffic},
     {"Section 2", "Under t1 and t2 every avatar is aware of all its neighbours", nobody_is_missed},
-    {"Tables 2 and 3", "Servers use 41% to 91% CPU, and ASR is 236 to 339 ms", values_match, "paper"},
-    {"Tables 2 and 3", "At the paper's size, t2 lowers CPU use", t2_lowers_cpu, "paper"},
-    {"Tables 2 and 3", "At the paper's size, t2 lowers ASR", t2_lowers_asr, "paper"},
-    {"Figures 3 and 4", "At the paper's size, spreading lowers CPU peaks", spread_lowers_peaks, "paper"},
-    {"Tables 2 and 3", "With work added, t2 lowers CPU use", t2_lowers_cpu, "loaded"},
-    {"Tables 2 and 3", "With work added, t2 lowers ASR", t2_lowers_asr, "loaded"},
-    {"Figures 3 and 4", "With work added, spreading lowers CPU peaks", spread_lowers_peaks, "loaded"},
+    {"Tables 2 and 3", "Servers use 41% to 91% CPU, and ASR is 236 to 339 ms", NULL, values_match, "paper"},
+    {"Tables 2 and 3", "At the paper's size, t2 lowers CPU use", NULL, t2_lowers_cpu, "paper"},
+    {"Tables 2 and 3", "At the paper's size, t2 lowers ASR", NULL, t2_lowers_asr, "paper"},
+    {"Figures 3 and 4", "At the paper's size, spreading lowers CPU peaks", NULL, spread_lowers_peaks,
+     "paper"},
+    {"Tables 2 and 3", "With work added, t2 lowers CPU use", NULL, t2_lowers_cpu, "loaded"},
+    {"Tables 2 and 3", "With work added, t2 lowers ASR", NULL, t2_lowers_asr, "loaded"},
+    {"Figures 3 and 4", "With work added, spreading lowers CPU peaks", NULL, spread_lowers_peaks, "loaded"},
 };
 
 void sync_add_findings(json_t *summary)
@@ -238,7 +231,9 @@ void sync_add_findings(json_t *summary)
         const bool was_run = json_is_object(part);
         g_autoptr(GString) measured =
             g_string_new(finding->load && !was_run ? "needs --live" : "needs more runs");
-        const enum verdict verdict = was_run ? finding->test(part, finding->load, measured) : UNTESTED;
+        const enum verdict verdict = !was_run        ? UNTESTED
+                                     : finding->load ? finding->test_live(part, finding->load, measured)
+                                                     : finding->test_table(part, measured);
         json_array_append_new(
             findings, json_pack("{ss ss ss so sb sb}", "source", finding->source, "claim", finding->claim,
                                 "measured", measured->str, "reproduces",

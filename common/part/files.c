@@ -7,6 +7,10 @@
 #include "common/part/report.h"
 #include "common/text/save.h"
 
+static const char *const STREAM_NAMES[RECORD_KINDS] = {[RECORDS_OF_DELIVERIES] = PART_DELIVERIES,
+                                                       [RECORDS_OF_SAMPLES] = PART_SAMPLES,
+                                                       [RECORDS_OF_SIGHTINGS] = PART_SIGHTINGS};
+
 /* Releases `document`. */
 static bool save_json(const char *folder, const char *name, json_t *document, struct error *error)
 {
@@ -18,21 +22,21 @@ static bool save_json(const char *folder, const char *name, json_t *document, st
     return saved;
 }
 
-static void fail(struct files *files, const char *name)
+static void fail(struct files *files, int kind)
 {
     if (!files->failed)
-        error_set(&files->failure, STATUS_FAILED, "cannot write %s/%s: %s", files->folder, name,
+        error_set(&files->failure, STATUS_FAILED, "cannot write %s/%s: %s", files->folder, STREAM_NAMES[kind],
                   g_strerror(errno));
     files->failed = true;
 }
 
-static bool ready_stream(struct files *files, FILE **stream, const char *name)
+static bool ready_stream(struct files *files, int kind)
 {
-    if (!*stream && !files->failed) {
-        g_autofree char *path = g_build_filename(files->folder, name, NULL);
-        *stream = fopen(path, "wxe");
-        if (!*stream)
-            fail(files, name);
+    if (!files->streams[kind] && !files->failed) {
+        g_autofree char *path = g_build_filename(files->folder, STREAM_NAMES[kind], NULL);
+        files->streams[kind] = fopen(path, "wxe");
+        if (!files->streams[kind])
+            fail(files, kind);
     }
     /* Nothing follows a failure, so that no file has a hole in the middle. */
     return !files->failed;
@@ -70,10 +74,10 @@ bool files_open(struct files *files, const char *folder, bool simulated, struct 
     if (!check_unused(folder, error))
         return false;
     /* Of two daemons given one folder at the same moment, only one gets this file. */
-    ready_stream(files, &files->samples, PART_SAMPLES);
+    ready_stream(files, RECORDS_OF_SAMPLES);
     if (!simulated) {
-        ready_stream(files, &files->deliveries, PART_DELIVERIES);
-        ready_stream(files, &files->sightings, PART_SIGHTINGS);
+        ready_stream(files, RECORDS_OF_DELIVERIES);
+        ready_stream(files, RECORDS_OF_SIGHTINGS);
         for (enum logfile kind = 0; kind < LOGFILE_KINDS; kind++)
             ready_log(files, kind);
     }
@@ -89,22 +93,23 @@ void files_put_event(struct files *files, const struct event *event)
         log_writer_put(files->logs[kind], event);
 }
 
+static void put_record(struct files *files, int kind, const void *record, size_t size)
+{
+    files->records[kind]++;
+    if (ready_stream(files, kind) && fwrite_unlocked(record, size, 1, files->streams[kind]) != 1)
+        fail(files, kind);
+}
+
 void files_put_delivery(struct files *files, struct delivery delivery)
 {
     const struct delivery stored = delivery_little_endian(delivery);
-    files->records[RECORDS_OF_DELIVERIES]++;
-    if (ready_stream(files, &files->deliveries, PART_DELIVERIES) &&
-        fwrite_unlocked(&stored, sizeof stored, 1, files->deliveries) != 1)
-        fail(files, PART_DELIVERIES);
+    put_record(files, RECORDS_OF_DELIVERIES, &stored, sizeof stored);
 }
 
 void files_put_sighting(struct files *files, const struct sighting *sighting)
 {
     const struct sighting stored = sighting_little_endian(*sighting);
-    files->records[RECORDS_OF_SIGHTINGS]++;
-    if (ready_stream(files, &files->sightings, PART_SIGHTINGS) &&
-        fwrite_unlocked(&stored, sizeof stored, 1, files->sightings) != 1)
-        fail(files, PART_SIGHTINGS);
+    put_record(files, RECORDS_OF_SIGHTINGS, &stored, sizeof stored);
 }
 
 void files_put_sample(struct files *files, const struct sample *sample)
@@ -112,21 +117,18 @@ void files_put_sample(struct files *files, const struct sample *sample)
     if (files->failed)
         return;
     files->records[RECORDS_OF_SAMPLES]++;
-    sample_write(files->samples, &files->previous, sample);
-    if (ferror(files->samples))
-        fail(files, PART_SAMPLES);
+    sample_write(files->streams[RECORDS_OF_SAMPLES], &files->previous, sample);
+    if (ferror(files->streams[RECORDS_OF_SAMPLES]))
+        fail(files, RECORDS_OF_SAMPLES);
 }
 
 bool files_flush(struct files *files, struct error *error)
 {
     for (enum logfile kind = 0; kind < LOGFILE_KINDS && !files->failed; kind++)
         files->failed = files->logs[kind] && !log_writer_flush(files->logs[kind], &files->failure);
-    if (files->deliveries && fflush(files->deliveries))
-        fail(files, PART_DELIVERIES);
-    if (files->sightings && fflush(files->sightings))
-        fail(files, PART_SIGHTINGS);
-    if (files->samples && fflush(files->samples))
-        fail(files, PART_SAMPLES);
+    for (int kind = LOGFILE_KINDS; kind < RECORD_KINDS; kind++)
+        if (files->streams[kind] && fflush(files->streams[kind]))
+            fail(files, kind);
     if (files->failed)
         *error = files->failure;
     return !files->failed;
@@ -137,12 +139,9 @@ bool files_close(struct files *files, struct error *error)
     struct error later;
     for (enum logfile kind = 0; kind < LOGFILE_KINDS; kind++)
         files->failed |= !log_writer_close(files->logs[kind], files->failed ? &later : &files->failure);
-    if (files->deliveries && fclose(files->deliveries))
-        fail(files, PART_DELIVERIES);
-    if (files->sightings && fclose(files->sightings))
-        fail(files, PART_SIGHTINGS);
-    if (files->samples && fclose(files->samples))
-        fail(files, PART_SAMPLES);
+    for (int kind = LOGFILE_KINDS; kind < RECORD_KINDS; kind++)
+        if (files->streams[kind] && fclose(files->streams[kind]))
+            fail(files, kind);
     if (files->failed)
         *error = files->failure;
     return !files->failed;

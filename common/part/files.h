@@ -9,7 +9,7 @@
 struct files {
     char *folder;
     struct log_writer *logs[LOGFILE_KINDS];
-    FILE *samples, *deliveries, *sightings;
+    FILE *streams[RECORD_KINDS]; /* for the kinds that are not logfiles */
     struct sample previous;
     uint64_t records[RECORD_KINDS];
     bool failed;

@@ -9,13 +9,13 @@ enum {
     LEAST_RATE = 8000,
 };
 
-static uint32_t site_of(const struct scenario *scenario, struct place place)
+static uint32_t site_of(const struct scenario *scenario, struct path_end place)
 {
     assert(scenario->site_plan);
     return place.is_server ? server_site(scenario, place.id) : avatar_site(scenario, place.id);
 }
 
-struct net_path network_path(const struct scenario *scenario, struct place from, struct place to)
+struct net_path network_path(const struct scenario *scenario, struct path_end from, struct path_end to)
 {
     assert(from.is_server || to.is_server);
     struct net_path path = {scenario->server_delay};

@@ -4,24 +4,23 @@
 #include "common/scenario/scenario.h"
 #include "common/wire/net_path.h"
 
-/* One end of a path. */
-struct place {
+struct path_end {
     bool is_server;
     uint32_t id;
 };
 
-static inline struct place at_avatar(uint32_t avatar)
+static inline struct path_end at_avatar(uint32_t avatar)
 {
-    return (struct place){false, avatar};
+    return (struct path_end){false, avatar};
 }
 
-static inline struct place at_server(uint32_t server)
+static inline struct path_end at_server(uint32_t server)
 {
-    return (struct place){true, server};
+    return (struct path_end){true, server};
 }
 
 /* At least one end is a server. With sites, only a scenario from scenario_resolve() can tell. */
-struct net_path network_path(const struct scenario *scenario, struct place from, struct place to);
+struct net_path network_path(const struct scenario *scenario, struct path_end from, struct path_end to);
 /* What a client link has unless the main server says otherwise. */
 struct net_path network_usual_path(const struct scenario *scenario);
 

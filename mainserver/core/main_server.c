@@ -35,12 +35,12 @@ bool main_server_act(struct core *core, struct timed_action *action, nanos now, 
     return actions_ask(main, action, error);
 }
 
-static uint32_t count_bots(const struct main_server *main, bool done)
+static uint32_t count_running_bots(const struct main_server *main)
 {
     uint32_t count = 0;
     for (const struct list *node = main->connections.next; node != &main->connections; node = node->next) {
         const struct connection *connection = CONTAINER_OF(node, struct connection, node);
-        count += connection->role == ROLE_BOTS && connection->joined_all && connection->done == done;
+        count += connection->role == ROLE_BOTS && connection->joined_all && !connection->done;
     }
     return count;
 }
@@ -71,7 +71,7 @@ static bool has_drained(const struct main_server *main)
 {
     const struct worst_case worst = network_worst_case(main->scenario);
     const nanos since_end = main->run_time - main->run_end;
-    return since_end >= NOTICE_TIME + 2 * (worst.server + worst.server_queue) && !count_bots(main, false) &&
+    return since_end >= NOTICE_TIME + 2 * (worst.server + worst.server_queue) && !count_running_bots(main) &&
            !planning_is_awaited(main) &&
            (since_end >= scenario_patience(main->scenario) || ownership_is_settled(main));
 }
@@ -90,7 +90,7 @@ static void stop_clients_after_servers(struct main_server *main)
 
 static void next_phase(struct main_server *main)
 {
-    if (main->phase == PHASE_GATHERING && count_bots(main, false) == main->settings.bots_processes &&
+    if (main->phase == PHASE_GATHERING && count_running_bots(main) == main->settings.bots_processes &&
         servers_in_state(main, SERVER_ACTIVE) >= main->scenario->servers &&
         !servers_in_state(main, SERVER_JOINING))
         begin_placing(main);

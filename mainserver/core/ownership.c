@@ -7,7 +7,7 @@
 static bool describe_path(const struct main_server *main, const struct avatar *avatar, uint32_t server,
                           bool is_upward, struct message *message)
 {
-    const struct place client = at_avatar(avatar_place(avatar));
+    const struct path_end client = at_avatar(avatar_place(avatar));
     const struct net_path usual = network_usual_path(main->scenario);
     *message = (struct message){RECORD_PATH, .server = NO_SERVER,
                                 .path = is_upward ? network_path(main->scenario, client, at_server(server))

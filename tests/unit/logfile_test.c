@@ -4,8 +4,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "bench/offline/eval/source.h"
 #include "common/base/rng.h"
-#include "common/log/merge.h"
 #include "common/log/writer.h"
 #include "common/text/numbers.h"
 #include "tests/support/random_log.h"
@@ -271,16 +271,16 @@ static void written_logfiles_merge_back_into_their_events(void **state)
                     log_writer_put_commented(writer, &events[i], i % 5 ? NULL : "a name\n0 c0 destroy");
             assert_true(log_writer_close(writer, &error));
         }
-        struct log_merge *merge = log_merge_new();
-        for (size_t file = 0; file < LOGFILE_KINDS; file++)
-            assert_true(log_merge_add(merge, paths[file], &error));
-        struct event event;
+        struct event_source *source =
+            source_from_paths(paths, LOGFILE_KINDS, (1U << LOGFILE_KINDS) - 1, &error);
+        assert_non_null(source);
+        struct logged_event logged;
         for (guint i = 0; i < log.events->len; i++) {
-            assert_int_equal(log_merge_next(merge, &event, NULL, &error), READ_OK);
-            assert_same_event(&event, &events[i]);
+            assert_int_equal(source->next(source, &logged, &error), READ_OK);
+            assert_same_event(&logged.event, &events[i]);
         }
-        assert_int_equal(log_merge_next(merge, &event, NULL, &error), READ_END);
-        log_merge_close(merge);
+        assert_int_equal(source->next(source, &logged, &error), READ_END);
+        source_close(source);
         random_log_free(&log);
     }
 }

@@ -11,7 +11,7 @@
 #include "common/text/save.h"
 
 /* One allocation's files. */
-struct sheet {
+struct output {
     const char *folder, *series_path;
     FILE *series;
     struct log_writer *assignments;
@@ -20,7 +20,7 @@ struct sheet {
 
 struct record {
     const struct eval_settings *settings;
-    struct sheet *sheets;
+    struct output *outputs;
     size_t count;
     GPtrArray *made; /* paths, in the order of their making */
 };
@@ -53,49 +53,49 @@ static bool make_subfolder(struct record *record, const char *parent, size_t ind
 {
     g_autofree char *path =
         eval_allocation_folder(parent, record->settings->strategies[index], index, record->count);
-    record->sheets[index].folder = new_path(record, path, NULL);
-    return !mkdir(record->sheets[index].folder, 0777) || cannot_write(record->sheets[index].folder, error);
+    record->outputs[index].folder = new_path(record, path, NULL);
+    return !mkdir(record->outputs[index].folder, 0777) || cannot_write(record->outputs[index].folder, error);
 }
 
-static bool open_sheet(struct record *record, const char *parent, size_t index, struct error *error)
+static bool open_output(struct record *record, const char *parent, size_t index, struct error *error)
 {
-    struct sheet *sheet = &record->sheets[index];
-    sheet->folder = parent;
+    struct output *output = &record->outputs[index];
+    output->folder = parent;
     if (record->count > 1 && !make_subfolder(record, parent, index, error))
         return false;
-    sheet->series_path = new_path(record, sheet->folder, "series.csv");
-    sheet->series = fopen(sheet->series_path, "wxe");
-    if (!sheet->series) {
-        cannot_write(sheet->series_path, error);
+    output->series_path = new_path(record, output->folder, "series.csv");
+    output->series = fopen(output->series_path, "wxe");
+    if (!output->series) {
+        cannot_write(output->series_path, error);
         /* It may be another command's, which took the same folder at the same moment. */
         g_ptr_array_set_size(record->made, (gint)record->made->len - 1);
         return false;
     }
     fputs("time,current_cost,total_cost,interserver_links,intraserver_links,overfull_clients,clients\n",
-          sheet->series);
+          output->series);
     if (!record->settings->strategy_count)
         return true;
-    sheet->assignments = log_writer_open(new_path(record, sheet->folder, "allocation.log"),
-                                         LOGFILE_ALLOCATION, LOG_PLAIN, error);
-    return sheet->assignments != NULL;
+    output->assignments = log_writer_open(new_path(record, output->folder, "allocation.log"),
+                                          LOGFILE_ALLOCATION, LOG_PLAIN, error);
+    return output->assignments != NULL;
 }
 
 /* Keeps an earlier failure's message. */
-static bool close_sheet(struct sheet *sheet, bool fine, struct error *error)
+static bool close_output(struct output *output, bool fine, struct error *error)
 {
     struct error ignored;
-    if (sheet->series) {
-        const bool failed_before = ferror(sheet->series);
-        if ((fclose(sheet->series) || failed_before) && fine)
-            fine = cannot_write(sheet->series_path, error);
+    if (output->series) {
+        const bool failed_before = ferror(output->series);
+        if ((fclose(output->series) || failed_before) && fine)
+            fine = cannot_write(output->series_path, error);
     }
-    return log_writer_close(sheet->assignments, fine ? error : &ignored) && fine;
+    return log_writer_close(output->assignments, fine ? error : &ignored) && fine;
 }
 
 static void on_sample(void *context, size_t allocation, const struct eval_sample *sample)
 {
     const struct record *record = context;
-    fprintf(record->sheets[allocation].series,
+    fprintf(record->outputs[allocation].series,
             "%s,%.15g,%.15g,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 "\n",
             seconds_text(sample->time).text, sample->current_cost, sample->total_cost,
             sample->figures.interserver_links, sample->figures.intraserver_links,
@@ -105,14 +105,14 @@ static void on_sample(void *context, size_t allocation, const struct eval_sample
 static void on_assigned(void *context, size_t allocation, const struct event *event)
 {
     const struct record *record = context;
-    if (record->sheets[allocation].assignments)
-        log_writer_put(record->sheets[allocation].assignments, event);
+    if (record->outputs[allocation].assignments)
+        log_writer_put(record->outputs[allocation].assignments, event);
 }
 
 static void on_regions(void *context, size_t allocation, const char *text)
 {
     const struct record *record = context;
-    record->sheets[allocation].regions = g_strdup(text);
+    record->outputs[allocation].regions = g_strdup(text);
 }
 
 static bool on_progress(void *context, double done)
@@ -128,17 +128,17 @@ static bool write_summary(struct record *record, const char *folder, const json_
     return folder_write_json(folder, "summary.json", summary, error);
 }
 
-static bool finish_sheet(struct record *record, size_t index, const struct eval_result *results,
-                         struct error *error)
+static bool finish_output(struct record *record, size_t index, const struct eval_result *results,
+                          struct error *error)
 {
-    const struct sheet *sheet = &record->sheets[index];
-    if (sheet->regions) {
-        new_path(record, sheet->folder, "regions.txt");
-        if (!text_save(sheet->folder, "regions.txt", sheet->regions, error))
+    const struct output *output = &record->outputs[index];
+    if (output->regions) {
+        new_path(record, output->folder, "regions.txt");
+        if (!text_save(output->folder, "regions.txt", output->regions, error))
             return false;
     }
     json_auto_t *summary = eval_allocation_json(record->settings, results, index);
-    return record->count == 1 || write_summary(record, sheet->folder, summary, error);
+    return record->count == 1 || write_summary(record, output->folder, summary, error);
 }
 
 static json_t *fill_folder(struct record *record, struct event_source *source, const char *folder,
@@ -149,11 +149,11 @@ static json_t *fill_folder(struct record *record, struct event_source *source, c
     observed.observer = (struct eval_observer){record, on_sample, on_assigned, on_regions, on_progress};
     bool fine = true;
     for (size_t i = 0; fine && i < record->count; i++)
-        fine = open_sheet(record, folder, i, error);
+        fine = open_output(record, folder, i, error);
     fine = fine && eval_source(&observed, source, results, error);
     for (size_t i = 0; i < record->count; i++) {
-        fine = close_sheet(&record->sheets[i], fine, error) && finish_sheet(record, i, results, error);
-        g_free(record->sheets[i].regions);
+        fine = close_output(&record->outputs[i], fine, error) && finish_output(record, i, results, error);
+        g_free(record->outputs[i].regions);
     }
     json_auto_t *summary = fine ? eval_summary_json(record->settings, results) : NULL;
     return fine && write_summary(record, folder, summary, error) ? json_incref(summary) : NULL;
@@ -170,8 +170,8 @@ json_t *eval_record(const struct eval_settings *settings, struct event_source *s
     if (!existed)
         g_ptr_array_add(made, g_strdup(*folder));
     const size_t count = MAX(settings->strategy_count, 1);
-    g_autofree struct sheet *sheets = g_new0(struct sheet, count);
-    struct record record = {settings, sheets, count, made};
+    g_autofree struct output *outputs = g_new0(struct output, count);
+    struct record record = {settings, outputs, count, made};
     json_t *summary = fill_folder(&record, source, *folder, error);
     for (guint i = made->len; !summary && i--;)
         remove(made->pdata[i]);
