@@ -1,6 +1,5 @@
 /* BonnMotion's .movements: one line a node, "TIME X Y" repeated, or "TIME X Y Z" after a "#3D" line. */
 #include "bench/offline/import/format.h"
-#include "bench/offline/import/summary.h"
 #include "common/text/numbers.h"
 
 enum {

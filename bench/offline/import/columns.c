@@ -10,11 +10,6 @@ enum {
 /* By role. */
 static const char *const ROLE_NAMES[] = {"time", "x", "y", "id", "date", "event"};
 
-void columns_free(struct columns *columns)
-{
-    free(columns->headings);
-}
-
 struct column_name columns_name(const struct columns *columns, size_t index)
 {
     struct column_name name;

@@ -14,10 +14,9 @@ struct columns {
     char ground_axis;         /* 'y' or 'z', if the user gave y as that and no column has the name */
 };
 
-/* `choice` is the text of --columns, or NULL. Free the columns on failure too. */
+/* `choice` is the text of --columns, or NULL. Free the headings on failure too. */
 bool columns_find(struct columns *columns, const struct layout *layout, const char *choice,
                   struct error *error);
-void columns_free(struct columns *columns);
 
 /* Fails, saying what to pass, unless each role up to `last` has exactly one likeliest column. */
 bool columns_require(const struct columns *columns, enum role last, struct error *error);

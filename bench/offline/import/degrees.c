@@ -1,6 +1,5 @@
 #include "bench/offline/import/degrees.h"
 
-#include "bench/offline/import/summary.h"
 #include "common/earth/geodesy.h"
 #include "common/text/units.h"
 

@@ -5,9 +5,9 @@
 
 /* What a format's samples mean. */
 enum trace_shape {
-    SHAPE_VISITS,    /* each is a line; a client leaves when it falls silent or logs out */
-    SHAPE_SESSIONS,  /* the same, but silence means nothing unless the user gives a gap */
-    SHAPE_RESIDENTS, /* each is a line; clients stay to the end */
+    SHAPE_VISITS,   /* each is a line; a client leaves when it falls silent or logs out */
+    SHAPE_SESSIONS, /* the same, but silence means nothing unless the user gives a gap */
+    SHAPE_STAYING,  /* each is a line; clients stay to the end */
     SHAPE_PATHS, /* corners of paths, each client's in order of time; the reader counts the source's points */
 };
 
@@ -19,8 +19,7 @@ struct format {
     bool (*read)(struct input *input, const struct import_options *options, struct recording *trace,
                  struct error *error);
     bool reads_several; /* `read` goes on to the input's other files */
-    bool is_table;
 };
 
-extern const struct format TABLE_FORMAT, WIDE_FORMAT, GPX_FORMAT, FCD_FORMAT, NS2_FORMAT, SUMO_NS2_FORMAT,
+extern const struct format TABLE_FORMAT, GPX_FORMAT, FCD_FORMAT, NS2_FORMAT, SUMO_NS2_FORMAT,
     BONNMOTION_FORMAT, ONE_FORMAT;

@@ -2,7 +2,6 @@
 
 #include "bench/offline/import/degrees.h"
 #include "bench/offline/import/format.h"
-#include "bench/offline/import/summary.h"
 #include "bench/offline/import/times.h"
 #include "bench/offline/import/visits.h"
 #include "bench/offline/import/waypoints.h"
@@ -15,7 +14,7 @@ static const struct named_format {
     const struct format *format;
 } FORMATS[] = {
     {"table", &TABLE_FORMAT},
-    {"wide", &WIDE_FORMAT},
+    {"wide", &TABLE_FORMAT},
     {"gpx", &GPX_FORMAT},
     {"fcd", &FCD_FORMAT},
     {"ns2", &NS2_FORMAT},
@@ -56,7 +55,7 @@ static const struct named_format *choose_format(const struct input *input,
 static bool check_options(const struct named_format *named, const struct import_options *options,
                           struct error *error)
 {
-    const bool table = named->format->is_table;
+    const bool table = named->format == &TABLE_FORMAT;
     const enum trace_shape shape = named->format->shape;
     const struct {
         const char *name;
@@ -84,17 +83,10 @@ static bool check_options(const struct named_format *named, const struct import_
 static bool write_events(struct recording *trace, enum trace_shape shape,
                          const struct import_options *options, struct output *output, struct error *error)
 {
-    switch (shape) {
-    case SHAPE_VISITS:
-        return visits_write(trace, options->gap, output, error);
-    case SHAPE_SESSIONS:
-        return visits_write(trace, options->gap ? options->gap : NEVER, output, error);
-    case SHAPE_RESIDENTS:
-        return residents_write(trace, output, error);
-    default:
-        return waypoints_write(trace, options->sample_period ? options->sample_period : SECOND, output,
-                               error);
-    }
+    if (shape == SHAPE_PATHS)
+        return waypoints_write(trace, options->sample_period ?: SECOND, output, error);
+    const nanos gap = options->gap || shape == SHAPE_VISITS ? options->gap : NEVER;
+    return visits_write(trace, gap, shape == SHAPE_STAYING, output, error);
 }
 
 /* The user's word counts before the file's. */
@@ -151,7 +143,6 @@ static const struct format *read_files(const struct import_options *options, str
 bool import_trace(const struct import_options *options, struct import_summary *summary, struct error *error)
 {
     struct recording trace;
-    import_summary_init(summary);
     recording_init(&trace, summary);
     const struct format *format =
         output_check(options->output, error) ? read_files(options, &trace, error) : NULL;

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "bench/offline/import/summary.h"
 #include "bench/support/progress/progress.h"
 
 enum {
@@ -24,7 +23,7 @@ static bool open_file(struct input *input, struct error *error)
     input->head = input->lines ? lines_head(input->lines, error) : NULL;
     if (!input->head)
         return false;
-    recording_begin_file(input->trace, input->path);
+    ARRAY_PUSH(input->trace->files) = (struct source_file){input->path, input->trace->line};
     for (char *const *line = input->head; *line; line++)
         if (!is_blank(*line))
             return true;

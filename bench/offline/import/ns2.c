@@ -9,7 +9,6 @@
  * arrival.
  */
 #include "bench/offline/import/format.h"
-#include "bench/offline/import/summary.h"
 #include "bench/offline/import/waypoints.h"
 #include "common/base/order.h"
 #include "common/text/numbers.h"

@@ -67,4 +67,4 @@ static bool read_one(struct input *input, G_GNUC_UNUSED const struct import_opti
     return input_read(input, take_line, &reader, error);
 }
 
-const struct format ONE_FORMAT = {".one", SHAPE_RESIDENTS, recognises, read_one};
+const struct format ONE_FORMAT = {".one", SHAPE_STAYING, recognises, read_one};

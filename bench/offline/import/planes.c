@@ -1,6 +1,5 @@
 #include "bench/offline/import/planes.h"
 
-#include "bench/offline/import/summary.h"
 #include "common/text/cells.h"
 
 static bool bind_filter(struct planes *planes, size_t number, const struct columns *columns,
@@ -87,9 +86,9 @@ static void note_value(struct watched_column *column, const char *cell)
         column->values[column->value_count++] = g_strdup(cell);
 }
 
-enum verdict planes_judge(struct planes *planes, const struct row *row)
+enum row_fate planes_judge(struct planes *planes, const struct row *row)
 {
-    enum verdict verdict = ROW_KEPT;
+    enum row_fate fate = ROW_KEPT;
     for (size_t i = 0; i < planes->filters.count; i++) {
         struct watched_column *filter = &planes->filters.items[i];
         const char *cell = row_cell(row, filter->index);
@@ -100,10 +99,12 @@ enum verdict planes_judge(struct planes *planes, const struct row *row)
         if (matches)
             continue;
         const bool is_place = filter->role >= ROLE_MAP && filter->role <= ROLE_LEVEL;
-        const enum verdict own = cell_is_missing(cell) ? ROW_UNSAID : is_place ? ROW_ELSEWHERE : ROW_LEFT_OUT;
-        verdict = MAX(verdict, own);
+        const enum row_fate own = cell_is_missing(cell) ? ROW_UNSAID
+                                  : is_place            ? ROW_ELSEWHERE
+                                                        : ROW_LEFT_OUT;
+        fate = MAX(fate, own);
     }
-    return verdict;
+    return fate;
 }
 
 void planes_observe(struct planes *planes, const struct row *row)

@@ -28,7 +28,7 @@ bool planes_bind(struct planes *planes, const struct columns *columns, const str
                  struct error *error);
 void planes_free(struct planes *planes);
 
-enum verdict {
+enum row_fate {
     ROW_KEPT,
     ROW_UNSAID,    /* only empty cells keep it out, as when a logout names no map */
     ROW_ELSEWHERE, /* only its map or zone keeps it out */
@@ -36,7 +36,7 @@ enum verdict {
 };
 
 /* By --where. */
-enum verdict planes_judge(struct planes *planes, const struct row *row);
+enum row_fate planes_judge(struct planes *planes, const struct row *row);
 /* Notes the maps of a row that became a sample. */
 void planes_observe(struct planes *planes, const struct row *row);
 

@@ -1,5 +1,6 @@
 #include "bench/offline/import/recording.h"
 
+#include "common/text/format.h"
 #include "common/text/numbers.h"
 
 enum {
@@ -17,6 +18,11 @@ struct sort_key {
 
 void recording_init(struct recording *trace, struct import_summary *summary)
 {
+    *summary = (struct import_summary){.start = NEVER,
+                                       .end = -NEVER,
+                                       .bounds = EMPTY_BOUNDS,
+                                       .understood = g_ptr_array_new_with_free_func(g_free),
+                                       .warnings = g_ptr_array_new_with_free_func(g_free)};
     *trace = (struct recording){.summary = summary};
     ids_init(&trace->ids);
 }
@@ -26,11 +32,6 @@ void recording_free(struct recording *trace)
     free(trace->samples.items);
     free(trace->files.items);
     ids_free(&trace->ids);
-}
-
-void recording_begin_file(struct recording *trace, const char *path)
-{
-    ARRAY_PUSH(trace->files) = (struct source_file){path, trace->line};
 }
 
 struct source_text recording_source(const struct recording *trace, const struct sample *sample)
@@ -205,4 +206,31 @@ bool recording_parse_time(const char *text, nanos *time, struct error *error)
     return seconds_parse(text, time) ||
            error_input(error, "the time '%.60s' is not a number of seconds within %s of 0", text,
                        seconds_text(TIME_LIMIT).text);
+}
+
+void import_summary_free(struct import_summary *summary)
+{
+    g_ptr_array_unref(summary->understood);
+    g_ptr_array_unref(summary->warnings);
+}
+
+void summary_add_point(struct import_summary *summary, nanos time, struct point position)
+{
+    summary->samples++;
+    summary->start = nanos_min(summary->start, time);
+    summary->end = nanos_max(summary->end, time);
+    bounds_include(&summary->bounds, position);
+}
+
+void summary_explain(struct import_summary *summary, const char *label, const char *format, ...)
+{
+    FORMAT_ARGUMENTS(format, text);
+    g_ptr_array_add(summary->understood, g_strdup(label));
+    g_ptr_array_add(summary->understood, g_steal_pointer(&text));
+}
+
+void summary_warn(struct import_summary *summary, const char *format, ...)
+{
+    FORMAT_ARGUMENTS(format, text);
+    g_ptr_array_add(summary->warnings, g_steal_pointer(&text));
 }

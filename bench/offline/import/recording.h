@@ -49,10 +49,9 @@ enum recording_order {
     BY_CLIENT, /* only */
 };
 
+/* Empties the summary too. */
 void recording_init(struct recording *trace, struct import_summary *summary);
 void recording_free(struct recording *trace);
-
-void recording_begin_file(struct recording *trace, const char *path);
 
 struct source_text {
     char text[200];
@@ -77,3 +76,11 @@ nanos recording_usual_step(const struct recording *trace);
 bool recording_parse_position(const char *x, const char *y, struct point *position, struct error *error);
 /* Plain seconds. */
 bool recording_parse_time(const char *text, nanos *time, struct error *error);
+
+/* Counts one of the source's points. */
+void summary_add_point(struct import_summary *summary, nanos time, struct point position);
+
+void summary_explain(struct import_summary *summary, const char *label, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+void summary_warn(struct import_summary *summary, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));

@@ -188,14 +188,14 @@ static bool take_row(struct table *table, struct error *error)
     for (size_t i = 0; i < file->tracks.count; i++)
         positions += has_position(table, &tracks[i]);
 
-    const enum verdict verdict = planes_judge(&table->planes, table->row);
-    summary->filtered += verdict != ROW_KEPT;
-    if (verdict == ROW_ELSEWHERE && positions && file->tracks.count == 1)
+    const enum row_fate fate = planes_judge(&table->planes, table->row);
+    summary->filtered += fate != ROW_KEPT;
+    if (fate == ROW_ELSEWHERE && positions && file->tracks.count == 1)
         return note_elsewhere(table, error);
-    if (verdict >= ROW_ELSEWHERE || (verdict == ROW_UNSAID && positions))
+    if (fate >= ROW_ELSEWHERE || (fate == ROW_UNSAID && positions))
         return true;
     if (!tracks->client && is_missing_id(cell_of(table, ROLE_ID))) {
-        summary->skipped += verdict == ROW_KEPT;
+        summary->skipped += fate == ROW_KEPT;
         if (positions && !file->nameless_rows++)
             file->nameless_line = table->row->line;
         return true;
@@ -210,7 +210,7 @@ static bool take_row(struct table *table, struct error *error)
         if ((sample.placed || sample.kind != SAMPLE_MOVE) && !add_sample(table, &tracks[i], sample, error))
             return false;
     }
-    summary->skipped += verdict == ROW_KEPT ? file->tracks.count - positions : 0;
+    summary->skipped += fate == ROW_KEPT ? file->tracks.count - positions : 0;
     if (positions) {
         file->previous_cells = row_width(table->row);
         planes_observe(&table->planes, table->row);
@@ -253,8 +253,11 @@ static bool read_file(struct table *table, char decimal, struct error *error)
     return read;
 }
 
-static bool read_tables(struct table table, struct error *error)
+static bool read_tables(struct input *input, const struct import_options *options, struct recording *trace,
+                        struct error *error)
 {
+    struct table table = {input, options, trace,
+                          options->format && !g_ascii_strcasecmp(options->format, "wide")};
     const char *decimal_name = table.options->decimal;
     const struct decimal_mark *decimal = decimal_name
                                              ? FIND_ROW(DECIMAL_MARKS, "decimal mark", decimal_name, error)
@@ -271,19 +274,4 @@ static bool read_tables(struct table table, struct error *error)
     return read;
 }
 
-static bool read_any(struct input *input, const struct import_options *options, struct recording *trace,
-                     struct error *error)
-{
-    return read_tables((struct table){input, options, trace}, error);
-}
-
-static bool read_wide(struct input *input, const struct import_options *options, struct recording *trace,
-                      struct error *error)
-{
-    return read_tables((struct table){input, options, trace, .must_be_wide = true}, error);
-}
-
-const struct format TABLE_FORMAT = {NULL,     SHAPE_VISITS,          NULL,
-                                    read_any, .reads_several = true, .is_table = true};
-const struct format WIDE_FORMAT = {NULL,      SHAPE_VISITS,          NULL,
-                                   read_wide, .reads_several = true, .is_table = true};
+const struct format TABLE_FORMAT = {NULL, SHAPE_VISITS, NULL, read_tables, .reads_several = true};

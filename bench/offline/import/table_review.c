@@ -1,6 +1,5 @@
 #include <inttypes.h>
 
-#include "bench/offline/import/summary.h"
 #include "bench/offline/import/table.h"
 #include "common/text/units.h"
 

@@ -1,4 +1,3 @@
-#include "bench/offline/import/summary.h"
 #include "bench/offline/import/table.h"
 
 void table_clear_file(struct table_file *file)
@@ -9,7 +8,7 @@ void table_clear_file(struct table_file *file)
     }
     free(file->rivals.items);
     tracks_clear(&file->tracks);
-    columns_free(&file->columns);
+    free(file->columns.headings);
     layout_free(&file->layout);
     *file = (struct table_file){0};
 }
@@ -38,16 +37,10 @@ static bool try_wide(struct table *table, struct error *error)
     }
     if (!table->must_be_wide && !is_sure) {
         const struct track *tracks = file->tracks.items;
-        const struct column_name first = columns_name(columns, tracks[0].x),
-                                 second = columns_name(columns, tracks[1].x);
-        const char *advice = "if each row is about one client, pass --columns id=COLUMN,x=COLUMN,y=COLUMN";
-        /* Numbered pairs are seldom anything else, and boxes would put a client in several places at once. */
-        if (has_id || !strpbrk(tracks[0].client, "0123456789"))
-            return error_input(error,
-                               "if '%s' and '%s' are the positions of two clients, pass --format wide; %s",
-                               first.text, second.text, advice);
-        summary_warn(table->trace->summary, "'%s' and '%s' are taken as two clients; %s", first.text,
-                     second.text, advice);
+        return error_input(error,
+                           "if '%s' and '%s' are the positions of two clients, pass --format wide; if each "
+                           "row is about one client, pass --columns id=COLUMN,x=COLUMN,y=COLUMN",
+                           columns_name(columns, tracks[0].x).text, columns_name(columns, tracks[1].x).text);
     }
     if (left_out != NO_COLUMN)
         summary_warn(table->trace->summary,

@@ -1,6 +1,5 @@
 #include "bench/offline/import/times.h"
 
-#include "bench/offline/import/summary.h"
 #include "common/text/numbers.h"
 #include "common/text/suggest.h"
 #include "common/text/units.h"

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "bench/offline/import/summary.h"
 #include "common/text/units.h"
 
 enum {
@@ -187,7 +186,8 @@ static void warn_of_rare_reporters(const struct recording *trace)
     }
 }
 
-bool visits_write(struct recording *trace, nanos gap, struct output *output, struct error *error)
+bool visits_write(struct recording *trace, nanos gap, bool all_stay, struct output *output,
+                  struct error *error)
 {
     if (!settle_samples(trace, error))
         return false;
@@ -200,20 +200,11 @@ bool visits_write(struct recording *trace, nanos gap, struct output *output, str
         summary_warn(trace->summary,
                      "no client is seen at two times, so nobody moves; is the id column right?");
     }
-    mark_visits(trace, gap, true);
+    mark_visits(trace, gap, !all_stay);
     if (step)
         warn_of_rare_reporters(trace);
     write_samples(trace, output);
-    return true;
-}
-
-bool residents_write(struct recording *trace, struct output *output, struct error *error)
-{
-    if (!settle_samples(trace, error))
-        return false;
-    mark_visits(trace, NEVER, false);
-    write_samples(trace, output);
-    for (uint32_t client = 0; client < trace->ids.entries.count; client++)
+    for (uint32_t client = 0; all_stay && client < trace->ids.entries.count; client++)
         output_put(output, EVENT_CLIENT_DESTROY, trace->summary->end, client, (struct point){0});
     return true;
 }

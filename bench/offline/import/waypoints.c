@@ -1,6 +1,5 @@
 #include "bench/offline/import/waypoints.h"
 
-#include "bench/offline/import/summary.h"
 #include "common/base/order.h"
 #include "common/text/numbers.h"
 #include "common/text/units.h"

@@ -83,14 +83,12 @@ static bool number_repeated_pairs(track_list *tracks)
     for (size_t i = 1; i < tracks->count; i++)
         if (g_ascii_strcasecmp(tracks->items[i].client, tracks->items[0].client))
             return false;
+    /* Under "y,x,y,x" each x has found the next pair's y. */
     const struct track last = tracks->items[tracks->count - 1];
     for (size_t i = tracks->count; i-- > 0;) {
         struct track *track = &tracks->items[i];
-        const struct track before = tracks->items[i ? i - 1 : tracks->count - 1];
-        if (last.y < last.x && i)
-            track->y = before.y;
-        else if (last.y < last.x)
-            track->y = last.y;
+        if (last.y < last.x)
+            track->y = i ? track[-1].y : last.y;
         g_free(track->client);
         track->client = g_strdup_printf("%zu", i + 1);
     }
