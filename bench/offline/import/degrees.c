@@ -7,6 +7,8 @@
 #define REACH_LIMIT 300e3
 /* Of a position's distance from 0. In degrees that is some kilometres; in a game's units, hardly a move. */
 #define TINY_STEP 0.001
+/* In degrees a second, about an airliner's speed; in a game's units, hardly any. */
+#define CRAWL 0.003
 
 static bool is_on_earth(struct place place)
 {
@@ -18,12 +20,12 @@ static struct place place_of(const struct sample *sample)
     return (struct place){sample->position.y, sample->position.x};
 }
 
-/* Degrees cover a patch that is small for its distance from 0, in tiny steps. */
+/* Degrees change at a crawl, or cover a patch that is small for its distance from 0 in tiny steps. */
 bool degrees_rule_out(const struct recording *trace, struct error *error)
 {
     struct bounds bounds = EMPTY_BOUNDS;
     g_autofree const struct sample **latest = g_new0(const struct sample *, trace->ids.entries.count);
-    size_t steps = 0, tiny_steps = 0;
+    size_t steps = 0, tiny_steps = 0, slow_steps = 0;
     for (size_t i = 0; i < trace->samples.count; i++) {
         const struct sample *sample = &trace->samples.items[i], *before = latest[sample->client];
         if (!sample->placed)
@@ -34,6 +36,8 @@ bool degrees_rule_out(const struct recording *trace, struct error *error)
             steps++;
             tiny_steps += point_within(before->position, sample->position,
                                        TINY_STEP * hypot(sample->position.x, sample->position.y));
+            slow_steps += point_within(before->position, sample->position,
+                                       CRAWL * nanos_to_seconds(sample->time - before->time));
         }
         latest[sample->client] = sample;
         /* A receiver that has no fix reports 0, 0. */
@@ -43,7 +47,11 @@ bool degrees_rule_out(const struct recording *trace, struct error *error)
     const double size = fmax(bounds.max.x - bounds.min.x, bounds.max.y - bounds.min.y);
     const double distance = hypot(bounds.min.x, bounds.min.y);
     const bool tiny = steps ? 2 * tiny_steps > steps : size > 0 && size < TINY_STEP * distance;
-    if (!tiny || distance < 2 || distance < 5 * size)
+    /* Within 1 of 0 lie many game worlds, and only open sea. */
+    const bool is_unit_world =
+        fmin(bounds.min.x, bounds.min.y) >= -1 && fmax(bounds.max.x, bounds.max.y) <= 1;
+    const bool crawls = 2 * slow_steps > steps && !is_unit_world;
+    if (!crawls && (!tiny || distance < 2 || distance < 5 * size))
         return true;
     return error_input(
         error,

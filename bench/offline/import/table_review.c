@@ -54,6 +54,22 @@ static bool check_nameless(const struct table *table, struct error *error)
     return true;
 }
 
+/* Numbers beside dates may be the seconds of each day, which would lay the days over each other. */
+static bool check_dates(const struct table *table, struct error *error)
+{
+    const struct table_file *file = &table->file;
+    if (!file->dates_differ || file->columns.given[ROLE_TIME])
+        return true;
+    for (size_t i = file->first_sample; i < table->trace->samples.count; i++)
+        if (table->trace->samples.items[i].time > DAY)
+            return true;
+    const size_t time = file->columns.index[ROLE_TIME];
+    return error_input(error,
+                       "the dates differ, so '%s' may start again each day; if so, keep one day with --where "
+                       "%zu=DATE; if it runs on, pass --columns time=%zu",
+                       columns_name(&file->columns, time).text, file->columns.index[ROLE_DATE] + 1, time + 1);
+}
+
 static void warn(const struct table *table)
 {
     struct import_summary *summary = table->trace->summary;
@@ -97,6 +113,8 @@ bool table_review_file(const struct table *table, struct error *error)
     warn(table);
     if (!table->input->index)
         explain(table);
+    if (!check_dates(table, error))
+        return false;
     return table->file.tracks.items[0].client ||
            (check_nameless(table, error) && check_row_numbers(table, error) && check_totals(table, error));
 }

@@ -12,6 +12,8 @@
 #define SERIAL_DATE_TO (54789 * SECOND)
 /* Milliseconds at 64 Hz or less, taken for seconds, are this far apart or more. */
 #define LONG_STEP (15 * SECOND)
+/* At up to 500 Hz they are this far apart, and reach a day within 90 s. */
+#define FAST_STEP (2 * SECOND)
 /* A spreadsheet's days, taken for seconds, are less far apart than this if the samples are 14 minutes apart
  * or less. */
 #define SHORT_STEP (10 * MILLISECOND)
@@ -93,9 +95,10 @@ bool times_parse_count(struct times *times, const char *number, nanos *time, str
         return keep_form(times, TIME_COUNT, number, error);
     double value;
     if (number_parse(number, &value))
-        return error_input(
-            error, "the time %.60s, in units of %s, is more than %s s from 0; pass the right --time-unit",
-            number, units_time_text(times->unit).text, seconds_text(TIME_LIMIT).text);
+        return error_input(error,
+                           "the time %.60s, in units of %s, is more than %s s from 0; pass the right "
+                           "--time-unit or, if its digits are a date, write it as 2024-05-01T12:00:00",
+                           number, units_time_text(times->unit).text, seconds_text(TIME_LIMIT).text);
     return error_input(
         error, "the time '%.60s' is neither a number nor a date and time, such as 2024-05-01T12:00:00Z",
         number);
@@ -313,7 +316,7 @@ bool times_check_seconds(const struct recording *trace, struct error *error)
     const nanos step = trace->seconds_assumed ? recording_usual_step(trace) : 0;
     const nanos start = trace->samples.items[0].time,
                 end = trace->samples.items[trace->samples.count - 1].time;
-    if (step >= LONG_STEP)
+    if (step >= (end > DAY ? FAST_STEP : LONG_STEP))
         return error_input(
             error,
             "a client's times are usually %s apart, so they may not be seconds; pass their unit, "

@@ -105,8 +105,11 @@ static bool keep_clients(const struct columns *columns, track_list *tracks, size
     size_t kept = 0, numbered = 0;
     for (size_t i = 0; i < words->len; i++) {
         bool extends = false;
+        /* "x,y,x.1,y.1" is how pandas saves "x,y,x,y". */
+        const bool is_number = !strpbrk(words->pdata[i], G_CSET_a_2_z);
         for (size_t other = 0; other < words->len && !extends; other++)
-            extends = strstr(words->pdata[i], words->pdata[other]) &&
+            extends = !(is_number && !strcmp(words->pdata[other], " ")) &&
+                      strstr(words->pdata[i], words->pdata[other]) &&
                       strcmp(words->pdata[i], words->pdata[other]) != 0;
         if (extends) {
             *left_out = MIN(*left_out, tracks->items[i].x);
@@ -114,6 +117,10 @@ static bool keep_clients(const struct columns *columns, track_list *tracks, size
             continue;
         }
         numbered += strpbrk(words->pdata[i], "0123456789") != NULL;
+        if (!*tracks->items[i].client) {
+            g_free(tracks->items[i].client);
+            tracks->items[i].client = g_strdup("unnamed");
+        }
         tracks->items[kept++] = tracks->items[i];
     }
     tracks->count = kept;
