@@ -414,6 +414,7 @@ static const struct example REFUSED[] = {
     {.text = "t_ms,x,y\n0,1,2\n\ft,x,y\n0,1,2\n", .expected = "another unit"},
     {.text = HEADER "0,a,0,0\n1,,1,0\n2,,2,0\n", .expected = "have no id, from line 3"},
     {.text = "t,who,from_x,from_y,to_x,to_y\n0,a,1,2,3,4\n", .expected = "--format wide"},
+    {.text = "t,x,y,x2,y2\n0,1,2,3,4\n", .expected = "the columns are"},
     {.text = ",a,,b,,c,t\n1,2,3,4,5,6,0\n", .expected = "the columns are"},
     {.text = "t,who,x1,y1,x2,y2\n0,a,1,2,3,4\n0,b,5,6,7,8\n", .expected = "--format wide"},
     {.text = "t,who,x1,y1,x2,y2\n0,a,1,2,3,4\n0,b,5,6,7,8\n",

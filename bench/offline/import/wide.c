@@ -106,9 +106,10 @@ static bool keep_clients(const struct columns *columns, track_list *tracks, size
     for (size_t i = 0; i < words->len; i++) {
         bool extends = false;
         /* "x,y,x.1,y.1" is how pandas saves "x,y,x,y". */
-        const bool is_number = !strpbrk(words->pdata[i], G_CSET_a_2_z);
+        const bool is_repeat = !strpbrk(words->pdata[i], G_CSET_a_2_z) &&
+                               strchr(columns->layout->names[tracks->items[i].x], '.');
         for (size_t other = 0; other < words->len && !extends; other++)
-            extends = !(is_number && !strcmp(words->pdata[other], " ")) &&
+            extends = !(is_repeat && !strcmp(words->pdata[other], " ")) &&
                       strstr(words->pdata[i], words->pdata[other]) &&
                       strcmp(words->pdata[i], words->pdata[other]) != 0;
         if (extends) {
