@@ -209,6 +209,7 @@ static void results_of_0_2_0_are_read(void **state)
     assert_string_equal(verdict(result, "load.imbalance"), "new");
 
     copy("early/runs/1-avatars=20_sync=t1/1", "old-run");
+    assert_string_equal(verdict(diff(0, "old-run old-run"), "interserver.total_bytes"), "within tolerance");
     copy("later/runs/1-sync=t1_avatars=20/1", "new-run");
     /* 0.2.0 set no round trips aside, so these are the ones to hold against it. */
     rewrite("new-run", "bots.with_set_aside.asr_ms", "mean", json_real(50));

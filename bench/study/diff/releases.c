@@ -9,12 +9,15 @@ static bool is_early(const json_t *run)
     return field_at(run, "moves") && !field_at(run, "verdict");
 }
 
-static void add_total_bytes(json_t *early)
+static void add_total_bytes(const GPtrArray *runs)
 {
-    const json_int_t total = field_integer(early, "interserver.bytes") +
-                             field_integer(early, "interserver.ack_bytes") +
-                             field_integer(early, "handoff.bytes");
-    json_object_set_new(field_at(early, "interserver"), "total_bytes", json_integer(total));
+    for (guint i = 0; i < runs->len && is_early(runs->pdata[i]); i++) {
+        const json_t *run = runs->pdata[i];
+        const json_int_t total = field_integer(run, "interserver.bytes") +
+                                 field_integer(run, "interserver.ack_bytes") +
+                                 field_integer(run, "handoff.bytes");
+        json_object_set_new(field_at(run, "interserver"), "total_bytes", json_integer(total));
+    }
 }
 
 /* 0.2.0 set no round trips aside, and knew only how many moves were complete. */
@@ -29,12 +32,12 @@ static void measure_as_early(json_t *later)
 
 const struct subject *releases_align(const struct subject *one, const struct subject *other)
 {
+    add_total_bytes(one->runs);
+    add_total_bytes(other->runs);
     if (is_early(one->runs->pdata[0]) == is_early(other->runs->pdata[0]))
         return NULL;
     const struct subject *early = is_early(one->runs->pdata[0]) ? one : other,
                          *later = early == one ? other : one;
-    for (guint i = 0; i < early->runs->len; i++)
-        add_total_bytes(early->runs->pdata[i]);
     for (guint i = 0; i < later->runs->len; i++)
         measure_as_early(later->runs->pdata[i]);
     return early;

@@ -3,8 +3,8 @@
 
 #include "bench/study/diff/result.h"
 
-/* If just one of them is of 0.2.0, rewrites the summaries of both so that as many figures as possible mean
- * the same, and returns that one. Otherwise NULL. */
+/* Rewrites the summaries so that as many figures as possible mean the same. Returns the one that is of 0.2.0,
+ * if just one is; otherwise NULL. */
 const struct subject *releases_align(const struct subject *one, const struct subject *other);
 
 /* Why that figure of 0.2.0 cannot be held against a later release's; NULL if it can, or if `early` is NULL.
