@@ -1,4 +1,5 @@
 /* What the live page knows of a simulated run, against the summary that the run then writes. */
+#include "bench/pages/web/health.h"
 #include "bench/pages/web/state.h"
 #include "bench/run/verdict/verdict.h"
 #include "bench/support/output/folder.h"
@@ -15,6 +16,7 @@ struct onlooker {
     struct watcher *watcher;
     bool has_struck;
     nanos first_invalid;
+    GString *labels;            /* if not NULL, gets each new label of the page's banner */
     struct run_verdict verdict; /* the last, without its `problem` */
     struct current_trips trips; /* as the window ended */
 };
@@ -62,6 +64,15 @@ static void tick(struct sim_observer *observer, nanos run_time)
         onlooker->first_invalid = nanos_min(onlooker->first_invalid, run_time);
     if (run_time < scenario_window(watcher->monitor->scenario).end + SECOND / 2)
         onlooker->trips = watcher->monitor->trips;
+    if (onlooker->labels) {
+        struct page page;
+        page_open(&page);
+        health_describe(&page, watcher->monitor);
+        const char *label = text_printf("%s;", field_string(page.document, "verdict.label", ""));
+        if (!g_str_has_suffix(onlooker->labels->str, label))
+            g_string_append(onlooker->labels, label);
+        page_clear(&page);
+    }
     if (run_time < onlooker->start)
         return;
     if (onlooker->node && !onlooker->has_struck)
@@ -161,6 +172,17 @@ static void trouble_shows_within_seconds(void **state)
     }
 }
 
+static void a_stall_shows_though_the_run_stays_valid(void **state)
+{
+    (void)state;
+    g_autoptr(GString) labels = g_string_new(NULL);
+    struct onlooker onlooker = {
+        .node = "bots0", .start = 20 * SECOND, .length = 100 * MILLISECOND, .labels = labels};
+    json_auto_t *summary = watch(SMALL "duration=25s capacity=60 delay=5ms", &onlooker);
+    assert_true(verdict_read(summary).valid);
+    assert_string_equal(labels->str, "Healthy;Late bots;Healthy;");
+}
+
 static void a_valid_run_is_never_called_invalid(void **state)
 {
     (void)state;
@@ -223,6 +245,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(current_round_trips_are_the_summarys),
         cmocka_unit_test(trouble_shows_within_seconds),
+        cmocka_unit_test(a_stall_shows_though_the_run_stays_valid),
         cmocka_unit_test(a_valid_run_is_never_called_invalid),
         cmocka_unit_test(saved_actions_replay_exactly),
     };

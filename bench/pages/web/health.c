@@ -19,7 +19,12 @@ static bool was_told_to(const struct monitor *monitor, enum action kind, uint64_
 static bool is_overloaded(const struct monitor *monitor, const struct sample_pair *pair)
 {
     return pair->latest.role == ROLE_SERVER && monitor_is_current(monitor, pair) &&
-           pair->overloaded_until > monitor->time;
+           pair->behind_until > monitor->time;
+}
+
+static bool is_late(const struct monitor *monitor, const struct sample_pair *pair)
+{
+    return pair->latest.role == ROLE_BOTS && pair->behind_until > monitor->time;
 }
 
 static bool is_overfull(const struct monitor *monitor, const struct sample_pair *pair)
@@ -61,6 +66,13 @@ static void tell_silence(struct page *page, const struct monitor *monitor, const
 {
     page_remark(page, TONE_WARNING, "%s has been silent for %.0f s, so its figures are left out.", pair->name,
                 floor(nanos_to_seconds(monitor->time - pair->heard)));
+}
+
+static void tell_lateness(struct page *page, const struct monitor *monitor, const struct sample_pair *pair)
+{
+    (void)monitor;
+    page_remark(page, TONE_WARNING, "%s is sending its moves late, which makes a run invalid if it lasts.",
+                pair->name);
 }
 
 static void tell_overload(struct page *page, const struct monitor *monitor, const struct sample_pair *pair)
@@ -123,22 +135,25 @@ void health_describe(struct page *page, const struct monitor *monitor)
         page_remark(page, TONE_BAD, "%s avatars are waiting for a server. Add one.",
                     readable((double)main->final.gauges[GAUGE_AVATARS]).text);
     const unsigned silent = tell_each(page, monitor, "silent", is_silent, tell_silence);
+    const unsigned late = tell_each(page, monitor, "late", is_late, tell_lateness);
     const unsigned overloaded = tell_each(page, monitor, "overloaded", is_overloaded, tell_overload);
     const unsigned overfull = tell_each(page, monitor, "overfull", is_overfull, tell_overfull);
     if (MAX(overloaded, overfull) == servers && servers)
         page_remark(page, TONE_PLAIN, "No server has room to spare, so add one.");
     else if ((overloaded || overfull) && strcmp(monitor_strategy(monitor), "balance") != 0)
         page_remark(page, TONE_PLAIN, "To even out the load, switch to the strategy balance.");
-    page_remarks(page, TONE_PLAIN, field_at(monitor->verdict, "notes"));
+    for_each_item (note, field_at(monitor->verdict, "notes"))
+        page_remark(page, TONE_PLAIN, "So far, %s.", json_string_value(note));
 
     if (!verdict.valid)
         page_verdict(page, TONE_BAD, "Invalid so far", "The cause: %s. %s", verdict.limit, progress);
     else if (is_deserted)
         page_verdict(page, TONE_BAD, "No server", "Valid so far. %s", progress);
-    else if (overloaded || overfull || silent)
+    else if (overloaded || overfull || silent || late)
         page_verdict(page, TONE_WARNING,
                      overloaded ? "Overloaded"
                      : silent   ? "Not heard from"
+                     : late     ? "Late bots"
                                 : "Overfull",
                      "Valid so far. %s", progress);
     else if (verdict.overloaded)

@@ -107,9 +107,11 @@ void monitor_status(struct monitor *monitor, json_t *status)
     if (sample->role == ROLE_SERVER) {
         const struct stretch stretch = pair_stretch(pair, monitor->simulated);
         g_array_append_val(monitor->stretches, stretch);
-        if (so_far_is_overloaded(&pair->earlier, sample))
-            pair->overloaded_until = monitor->time + SILENCE;
     }
+    const struct saved_part *earlier = so_far_part(monitor->so_far, (enum role)sample->role, sample->id);
+    if (earlier && (sample->role == ROLE_BOTS ? so_far_is_late(earlier, part)
+                                              : so_far_is_overloaded(&earlier->final, sample)))
+        pair->behind_until = monitor->time + SILENCE;
     so_far_take(monitor->so_far, part);
     monitor->has_news = true;
 }

@@ -13,8 +13,8 @@
 struct sample_pair {
     char name[24];
     struct sample earlier, latest;
-    nanos heard;            /* when the latest came, by the monitor's time */
-    nanos overloaded_until; /* a server sheds in bursts, so its mark outlasts each */
+    nanos heard;        /* when the latest came, by the monitor's time */
+    nanos behind_until; /* a server sheds, and bots are late, in bursts, so the mark outlasts each */
 };
 
 struct moment {

@@ -147,3 +147,20 @@ bool so_far_is_overloaded(const struct sample *earlier, const struct sample *lat
     return latest->total[COUNT_KERNEL_DROPS] > earlier->total[COUNT_KERNEL_DROPS] &&
            latest->total[COUNT_SMALL_BUFFER_DROPS] == earlier->total[COUNT_SMALL_BUFFER_DROPS];
 }
+
+bool so_far_is_late(const struct saved_part *earlier, const struct saved_part *latest)
+{
+    const struct histogram *before = &earlier->measures.timings[TIMING_SEND_LATENESS];
+    const struct histogram *after = &latest->measures.timings[TIMING_SEND_LATENESS];
+    g_autofree struct histogram *between = g_new0(struct histogram, 1);
+    for (unsigned bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++) {
+        between->buckets[bucket] = after->buckets[bucket] - before->buckets[bucket];
+        if (!between->buckets[bucket])
+            continue;
+        between->max = histogram_bucket_start(bucket);
+        between->min = between->count ? between->min : between->max;
+        between->count += between->buckets[bucket];
+    }
+    nanos p99 = 0;
+    return validity_is_late(between, &p99);
+}

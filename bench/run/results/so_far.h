@@ -20,3 +20,5 @@ json_t *so_far_judge(struct so_far *so_far, struct scenario *scenario, nanos hea
 
 /* Whether a server dropped work for want of time between two of its samples. */
 bool so_far_is_overloaded(const struct sample *earlier, const struct sample *latest);
+/* Whether a bots process was late between two of its parts, by the rule for the whole window. */
+bool so_far_is_late(const struct saved_part *earlier, const struct saved_part *latest);

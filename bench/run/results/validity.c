@@ -60,11 +60,16 @@ static void find_missing_parts(struct collection *collection)
         collection_add_problem(collection, PROBLEM_RECORDS, "the DIS gateway's part is missing");
 }
 
+bool validity_is_late(const struct histogram *lateness, nanos *p99)
+{
+    return histogram_percentile(lateness, 0.99, p99) && *p99 > LATENESS_LIMIT;
+}
+
 static void judge_bots(struct collection *collection, const struct activity *activities)
 {
     const struct histogram *lateness = &collection->merged->timings[TIMING_SEND_LATENESS];
     nanos p99 = 0;
-    if (histogram_percentile(lateness, 0.99, &p99) && p99 > LATENESS_LIMIT)
+    if (validity_is_late(lateness, &p99))
         collection_add_problem(
             collection, PROBLEM_BOTS,
             "the bots were late: their p99 send lateness was %.1f ms, over 10 ms; give them more cores or "
