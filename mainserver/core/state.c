@@ -2,7 +2,13 @@
 
 void connection_send(struct main_server *main, struct connection *connection, const struct message *message)
 {
-    outlet_send(&main->outbox, &connection->session.outlet, message);
+    struct outlet *outlet = &connection->session.outlet;
+    outlet_send(&main->outbox, outlet, message);
+    /* A client may stop reading a frame at a record that it does not know, as 0.2.0's library does. */
+    const bool is_optional = message->type == RECORD_SNAPSHOT_RULES ||
+                             message->type == RECORD_LONGEST_PERIOD || message->type == RECORD_PATH;
+    if (is_optional && connection->role == ROLE_CLIENT)
+        outlet_flush(&main->outbox, outlet, main->now);
 }
 
 void connections_tell(struct main_server *main, enum role role, const struct message *message)

@@ -103,7 +103,7 @@ static struct scenario *read_command_line(struct daemon *daemon, struct main_fla
 int main(int argc, char **argv)
 {
     struct daemon daemon = {0};
-    struct main_flags flags = {.bots = 1};
+    static struct main_flags flags = {.bots = 1};
     struct planner_process planner = {0};
     struct error error;
     struct scenario *scenario = read_command_line(&daemon, &flags, argc, argv, &error);

@@ -128,7 +128,13 @@ static void a_client_that_cannot_read_snapshots_is_told_so(void **state)
     await_run_time(run.folder, 0);
     const struct handshake handshake = handshake_begin(call_port(main_port(), TRANSPORT_TCP), ROLE_CLIENT);
     assert_true(handshake_finish(&handshake, SECRET));
-    await_text(handshake.socket, "move-period");
+    /* 0.2.0's library reads no further in a frame than a record that it does not know. */
+    for (struct message message = {0}; message.type != RECORD_END;) {
+        struct cursor cursor = cursor_over(packet_receive(handshake.socket));
+        assert_true(cursor_left(&cursor));
+        while (message_next(&cursor, &message))
+            assert_true(message.type != RECORD_SNAPSHOT_RULES || !cursor_left(&cursor));
+    }
     message_send(handshake.socket, &(struct message){RECORD_JOIN, .avatar = 100});
     await_text(handshake.socket, "replicates by snapshots, and this client cannot read them");
     close(handshake.socket);
