@@ -38,7 +38,7 @@ static void name_unused_flags(const scenario_draft *draft)
         "warmup",           "move-bytes",     "work",   "sync",  "sync-period", "tick",
         "maxtick",          "pacing",         "alloc",  "logic", "transport",   "hold",
         "bots-per-socket",  "receive-buffer", "jitter", "loss",  "loss-burst",  "bandwidth",
-        "server-bandwidth", "score",          "pin"};
+        "server-bandwidth", "autoscale",      "score",  "pin"};
     for (size_t i = 0; i < G_N_ELEMENTS(FOR_RUNS); i++) {
         const struct setting *setting = draft_setting(draft, FOR_RUNS[i]);
         if (setting && setting->layer == LAYER_FLAG)

@@ -15,6 +15,7 @@ struct allocator {
     void *state;
     char *name;
     char **params;
+    struct site_source sites;
     struct costs costs; /* as told so far */
     ARRAY(struct allocator *) parts;
     ARRAY(struct assignment) assignments; /* the latest decision */
@@ -62,6 +63,30 @@ static int64_t world_duration(const struct dve_world *world, const char *name)
     return setup->duration(setup, name);
 }
 
+static uint32_t world_client_site(const struct dve_world *world, uint32_t client)
+{
+    const struct site_source *sites = &allocator_of(world)->sites;
+    if (!sites->context || client >= world->client_slots)
+        return DVE_NONE;
+    return sites->client_site(sites->context, world->clients[client].id);
+}
+
+static uint32_t world_server_site(const struct dve_world *world, uint32_t server)
+{
+    const struct site_source *sites = &allocator_of(world)->sites;
+    if (!sites->context || server >= world->server_slots)
+        return DVE_NONE;
+    return sites->server_site(sites->context, world->servers[server].id);
+}
+
+static double world_latency(const struct dve_world *world, uint32_t from, uint32_t to)
+{
+    const struct site_source *sites = &allocator_of(world)->sites;
+    if (!sites->context || from == DVE_NONE || to == DVE_NONE)
+        return 0;
+    return sites->latency(sites->context, from, to);
+}
+
 static void sum_costs(struct dve_costs *sum, const struct costs *costs)
 {
     for (size_t term = 0; term < COST_TERMS; term++) {
@@ -92,6 +117,9 @@ static struct dve_world world_from(const struct allocator_settings *settings)
         .text = world_text,
         .number = world_number,
         .duration = world_duration,
+        .client_site = world_client_site,
+        .server_site = world_server_site,
+        .latency = world_latency,
     };
 }
 
@@ -107,6 +135,7 @@ struct allocator *allocator_new(const struct allocator_settings *settings, struc
     struct allocator *allocator = NEW(struct allocator);
     allocator->name = g_strdup(settings->strategy);
     allocator->params = settings->params ? g_strdupv((char **)settings->params) : g_new0(char *, 1);
+    allocator->sites = settings->sites;
     allocator->roster.world = world_from(settings);
     sum_costs(&allocator->roster.world.costs, &DEFAULT_COSTS);
     if (catalogue_open(allocator->name, &allocator->entry, error)) {
@@ -248,7 +277,8 @@ struct allocator *part_add(const struct dve_world *parent, const char *strategy)
     const struct bounds bounds = {{parent->min_x, parent->min_y}, {parent->max_x, parent->max_y}};
     const struct allocator_settings settings = {strategy,        allocator->params,
                                                 parent->seed,    parent->radius,
-                                                parent->nearest, parent->bounded ? &bounds : NULL};
+                                                parent->nearest, parent->bounded ? &bounds : NULL,
+                                                allocator->sites};
     struct error error;
     struct allocator *part = allocator_new(&settings, &error);
     if (part)

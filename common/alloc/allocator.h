@@ -9,6 +9,14 @@
 
 struct allocator;
 
+/* Where clients and servers are, by id. Each call answers as its like in dve/strategy.h. */
+struct site_source {
+    uint32_t (*client_site)(const void *context, uint64_t client);
+    uint32_t (*server_site)(const void *context, uint64_t server);
+    double (*latency)(const void *context, uint32_t from, uint32_t to);
+    const void *context; /* must outlive the allocator; NULL if there are no sites */
+};
+
 struct allocator_settings {
     const char *strategy; /* as the option `alloc` takes it */
     char *const *params;  /* NAME=VALUE, ending with NULL; names that the strategy lacks are ignored */
@@ -16,6 +24,7 @@ struct allocator_settings {
     double radius;               /* of a neighbourhood; 0 if it has none */
     uint32_t nearest;            /* most neighbours; 0 if any number */
     const struct bounds *bounds; /* of the world; NULL if unknown */
+    struct site_source sites;
 };
 
 struct assignment {

@@ -14,7 +14,7 @@ static const struct builtin {
     {&STRATEGY_REGIONS, "FILE"}, {&STRATEGY_CELLULAR, NULL}, {&STRATEGY_CAPPED, NULL},
     {&STRATEGY_MEDOID, NULL},    {&STRATEGY_METIS, NULL},    {&STRATEGY_REFINE, NULL},
     {&STRATEGY_KDTREE, NULL},    {&STRATEGY_HILBERT, NULL},  {&STRATEGY_VORONOI, NULL},
-    {&STRATEGY_BALANCE, NULL},   {&STRATEGY_MULTI, "A+B"},
+    {&STRATEGY_BALANCE, NULL},   {&STRATEGY_NEAREST, NULL},  {&STRATEGY_MULTI, "A+B"},
 };
 
 static char *usage_of(const struct builtin *builtin)

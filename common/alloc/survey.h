@@ -22,6 +22,13 @@ static inline uint32_t survey_share(const struct dve_world *world)
     return (world->client_count + world->server_count - 1) / world->server_count;
 }
 
+/* Seconds from a site to a server and back. */
+static inline double survey_round_trip(const struct dve_world *world, uint32_t site, uint32_t server)
+{
+    const uint32_t there = world->server_site(world, server);
+    return world->latency(world, site, there) + world->latency(world, there, site);
+}
+
 /* The slots of the `client_count` clients present. Release with free(). */
 uint32_t *survey_clients(const struct dve_world *world);
 

@@ -215,10 +215,23 @@ static bool choose_sampling(struct scenario *scenario, const scenario_draft *dra
     return draft_setting(draft, "score") || sampling_choose_score(scenario, mean_avatars, error);
 }
 
+/* What `autoscale` did in a saved run, it decides afresh in a repeat. Without it, they are events like
+ * others. */
+static void settle_automatic_actions(struct scenario *scenario)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < scenario->action_count; i++)
+        if (!scenario->actions[i].is_automatic || !scenario->autoscale.most)
+            scenario->actions[kept++] = scenario->actions[i];
+    scenario->action_count = kept;
+}
+
 struct scenario *scenario_resolve(const scenario_draft *draft, struct error *error)
 {
     struct survey survey;
     struct scenario *scenario = scenario_assemble(draft, error);
+    if (scenario)
+        settle_automatic_actions(scenario);
     if (scenario && scenario_find_saved_inputs(scenario, draft, error) && check_inputs(scenario, error) &&
         (scenario->trace ? survey_trace : survey_patterns)(scenario, draft, &survey, error) &&
         scenario_complete(scenario, draft, error) && sites_load(scenario, error) &&

@@ -9,6 +9,8 @@
 #include "common/text/suggest.h"
 #include "common/text/units.h"
 
+#define AUTOMATIC ":auto"
+
 static const struct verb {
     const char *name, *operand;
 } VERBS[] = {
@@ -107,7 +109,9 @@ static bool parse_operand(const char *text, struct timed_action *action, struct 
 bool timed_action_parse(const char *text, struct timed_action *action, struct error *error)
 {
     *action = (struct timed_action){0};
-    g_auto(GStrv) fields = g_strsplit(text, ":", 3);
+    action->is_automatic = g_regex_match_simple(":(add-server|drain:[^:]*)" AUTOMATIC "$", text, 0, 0);
+    g_autofree char *event = g_strndup(text, strlen(text) - (action->is_automatic ? strlen(AUTOMATIC) : 0));
+    g_auto(GStrv) fields = g_strsplit(event, ":", 3);
     if (g_strv_length(fields) < 2)
         return error_input(error, "'%s' is not an event such as 10s:kill:s2 or 20s:add-server", text);
     if (!units_parse_time(g_strstrip(fields[0]), &action->time, error))
@@ -133,6 +137,8 @@ char *timed_action_to_text(const struct timed_action *action)
         append_crowd(text, &action->crowd);
     else if (action->action == ACTION_ALLOC)
         g_string_append_printf(text, ":%s", action->strategy);
+    if (action->is_automatic)
+        g_string_append(text, AUTOMATIC);
     return g_string_free(text, FALSE);
 }
 
@@ -142,10 +148,15 @@ bool timed_action_blame(const struct timed_action *action, struct error *error)
     return error_context(error, "at %s", text);
 }
 
-uint32_t scenario_servers_ever(const struct scenario *scenario)
+uint32_t scenario_servers_planned(const struct scenario *scenario)
 {
     uint32_t count = scenario->servers;
     for (size_t i = 0; i < scenario->action_count; i++)
         count += scenario->actions[i].action == ACTION_ADD_SERVER;
-    return count;
+    return MAX(count, scenario->autoscale.most);
+}
+
+uint32_t scenario_servers_ever(const struct scenario *scenario)
+{
+    return scenario->autoscale.most ? SERVER_LIMIT : scenario_servers_planned(scenario);
 }

@@ -198,6 +198,26 @@ FORMATTER(format_bytes_range)
               units_bytes_text(FIELD(uint32_t)).text);
 }
 
+PARSER(parse_server_range)
+{
+    g_auto(GStrv) ends = split_range(text);
+    uint64_t least, most;
+    if (!strstr(text, ".."))
+        return error_input(error, "'%s' is not a range of servers such as 2..8", text);
+    if (!check_range(text, ends, error) || !units_parse_count(ends[0], 1, SERVER_LIMIT, &least, error) ||
+        !units_parse_count(ends[1], 1, SERVER_LIMIT, &most, error))
+        return false;
+    FIELD(struct server_range) = (struct server_range){(uint32_t)least, (uint32_t)most};
+    return most >= least || refuse_falling_range(text, error);
+}
+
+FORMATTER(format_server_range)
+{
+    const struct server_range range = FIELD(struct server_range);
+    if (range.most)
+        g_ptr_array_add(texts, g_strdup_printf("%u..%u", range.least, range.most));
+}
+
 PARSER(parse_hold)
 {
     FIELD(nanos) = HOLD_AUTO;
@@ -403,6 +423,7 @@ const struct option_type OPTIONAL_NUMBER_OPTION = {parse_number, format_number_i
 const struct option_type TEXT_OPTION = {parse_text, format_text_or_auto};
 const struct option_type COUNT_OPTION = {.parse = parse_count, .format = format_count};
 const struct option_type CAPACITY_OPTION = {.parse = parse_capacity, .format = format_capacity};
+const struct option_type SERVER_RANGE_OPTION = {.parse = parse_server_range, .format = format_server_range};
 const struct option_type SEED_OPTION = {.parse = parse_seed, .format = format_seed};
 const struct option_type BYTES_OPTION = {.parse = parse_bytes, .format = format_bytes};
 const struct option_type NUMBER_OPTION = {.parse = parse_number, .format = format_number};

@@ -13,6 +13,8 @@
 const struct scenario_option SCENARIO_OPTIONS[] = {
     {"servers", "N", &COUNT_OPTION, FIELD(servers), "Region servers at the start",
      .fallback = "4", .min = 1, .max = SERVER_LIMIT},
+    {"autoscale", "MIN..MAX", &SERVER_RANGE_OPTION, FIELD(autoscale), "Add and drain servers as the load asks; it changes the defaults of servers, capacity and alloc",
+     .fallback = NULL},
     {"avatars", "N", &COUNT_OPTION, FIELD(avatars), "Avatars at once",
      .fallback = "400", .max = AVATAR_LIMIT, .replaced_by = "trace", .measured = true},
     {"capacity", "N[,N...]", &CAPACITY_OPTION, FIELD(capacity), "Recommended clients per server; in a list, the last is for the rest",
@@ -96,7 +98,7 @@ const struct scenario_option SCENARIO_OPTIONS[] = {
 
     {"alloc", "STRATEGY", &STRATEGY_OPTION, FIELD(alloc),
      "random, bisect, grid, regions:FILE, cellular, capped, medoid, metis, refine, kdtree, hilbert, "
-     "voronoi, balance, multi:A+B or a plug-in",
+     "voronoi, balance, nearest, multi:A+B or a plug-in",
      .fallback = "bisect", .replaced_by = "partition"},
     {"param", "NAME=VALUE", &PARAM_OPTION, FIELD(params), "A setting of the strategy, the sync technique or a plug-in; repeatable",
      .fallback = NULL},

@@ -55,6 +55,16 @@ static bool apply_option(struct scenario *scenario, const scenario_draft *draft,
     return true;
 }
 
+static void follow_autoscale(struct scenario *scenario, const scenario_draft *draft)
+{
+    if (!draft_given(draft, "servers"))
+        scenario->servers = scenario->autoscale.least;
+    if (!draft_given(draft, "alloc")) {
+        g_free(scenario->alloc);
+        scenario->alloc = g_strdup("balance");
+    }
+}
+
 struct scenario *scenario_assemble(const scenario_draft *draft, struct error *error)
 {
     struct scenario *scenario = scenario_new();
@@ -68,6 +78,8 @@ struct scenario *scenario_assemble(const scenario_draft *draft, struct error *er
         return NULL;
     }
     scenario->site_reach = draft->site_reach;
+    if (scenario->autoscale.most)
+        follow_autoscale(scenario, draft);
     if (!draft_given(draft, "warmup"))
         scenario->warmup = nanos_min(scenario->warmup + scenario->ramp, LONGEST_RUN);
     if (!scenario->trace && draft_given(draft, "stations") && !draft_given(draft, "movement") &&
@@ -89,6 +101,23 @@ static bool check_churn(const struct scenario *scenario, struct error *error)
     if (stays > VISIT_LIMIT)
         return error_input(error, "about %.0f avatars would join in this run; the limit is %d", stays,
                            VISIT_LIMIT);
+    return true;
+}
+
+static bool check_autoscale(const struct scenario *scenario, struct error *error)
+{
+    const struct server_range range = scenario->autoscale;
+    if (!range.most)
+        return true;
+    if (scenario->servers < range.least || scenario->servers > range.most)
+        return error_input(error, "the run starts with %u servers, which is outside %u..%u; change --servers",
+                           scenario->servers, range.least, range.most);
+    if (scenario->partition)
+        return error_input(error, "a partition file would leave a new server empty; pass --autoscale none");
+    if (!g_ascii_strcasecmp(scenario->alloc, "random") ||
+        !g_ascii_strncasecmp(scenario->alloc, "regions:", 8))
+        return error_input(error, "the strategy %s moves nobody to a new server; use --alloc balance",
+                           scenario->alloc);
     return true;
 }
 
@@ -132,7 +161,8 @@ static bool follow_action(struct server_fates *servers, const struct timed_actio
 bool scenario_check_server_actions(const struct scenario *scenario, struct error *error)
 {
     struct server_fates servers = {.started = scenario->servers, .serving = scenario->servers};
-    for (size_t i = 0; i < scenario->action_count; i++)
+    /* Under `autoscale` only the run can tell which servers there are. */
+    for (size_t i = 0; !scenario->autoscale.most && i < scenario->action_count; i++)
         if (!follow_action(&servers, &scenario->actions[i], error))
             return timed_action_blame(&scenario->actions[i], error);
     return true;
@@ -140,9 +170,10 @@ bool scenario_check_server_actions(const struct scenario *scenario, struct error
 
 bool scenario_complete(struct scenario *scenario, const scenario_draft *draft, struct error *error)
 {
+    const uint32_t fullest = MAX(scenario->servers, scenario->autoscale.most);
     if (!draft_setting(draft, "capacity"))
-        scenario->capacity = (struct capacities){
-            {MAX(1, (scenario->avatars * 5 + scenario->servers * 4 - 1) / (scenario->servers * 4))}};
+        scenario->capacity =
+            (struct capacities){{MAX(1, (scenario->avatars * 5 + fullest * 4 - 1) / (fullest * 4))}};
     if (!draft_setting(draft, "precision"))
         scenario->precision = scenario->aoi / 10000;
 
@@ -150,6 +181,8 @@ bool scenario_complete(struct scenario *scenario, const scenario_draft *draft, s
         return error_input(error, "trace-start is 'peak', which a resolved scenario cannot have");
     if (!check_churn(scenario, error))
         return draft_blame(draft, "lifetime", error);
+    if (!check_autoscale(scenario, error))
+        return draft_blame(draft, "autoscale", error);
     return snapshot_options_check(scenario, error) && network_check(scenario, error) &&
            scenario_check_server_actions(scenario, error);
 }

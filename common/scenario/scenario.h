@@ -47,6 +47,11 @@ struct timed_action {
     uint32_t server;
     struct crowd crowd;
     char strategy[256];
+    bool is_automatic; /* a record of what `autoscale` did, which a repeat leaves to `autoscale` */
+};
+
+struct server_range {
+    uint32_t least, most;
 };
 
 /* The longest one-way times in the table of sites that a run may meet. A saved scenario holds them, for those
@@ -63,6 +68,7 @@ struct site_plan;
 struct scenario {
     uint32_t servers, avatars; /* with a trace, `avatars` is the most at once during the run */
     struct capacities capacity;
+    struct server_range autoscale; /* 0 to 0 for none */
     nanos duration, warmup;
     uint64_t seed;
 
@@ -149,7 +155,9 @@ void scenario_free(struct scenario *scenario);
 
 /* Keeps the actions by time; among equal times the new one is last. */
 void scenario_add_action(struct scenario *scenario, const struct timed_action *action);
-/* Those of the start, and those that events add. */
+/* Those of the start and those that events add, or the most of `autoscale` if that is more. */
+uint32_t scenario_servers_planned(const struct scenario *scenario);
+/* No server that the run starts has this id or a higher one. `autoscale` may come to use them all. */
 uint32_t scenario_servers_ever(const struct scenario *scenario);
 /* Whether each kill and drain, in turn, finds its server, and each drain another to take over. */
 bool scenario_check_server_actions(const struct scenario *scenario, struct error *error);

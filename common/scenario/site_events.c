@@ -26,7 +26,7 @@ GArray *site_events_of_servers(const struct scenario *scenario)
     struct event event = {.type = EVENT_NETWORK, .network = {NETWORK_PRICE, .price = DEFAULT_PATH_PRICE}};
     g_array_append_val(events, event);
     sites_visit_pairs(scenario, list_latency, &(struct listing){scenario_site_table(scenario), events});
-    for (uint32_t server = 0; server < scenario_servers_ever(scenario); server++) {
+    for (uint32_t server = 0; server < scenario_servers_planned(scenario); server++) {
         event = site_event_of_server(scenario, 0, server);
         g_array_append_val(events, event);
     }

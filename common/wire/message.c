@@ -99,6 +99,7 @@ static const struct field LAYOUTS[RECORD_TYPES][MOST_FIELDS + 1] = {
     [RECORD_PLACE] = {AVATAR, SERVER},
     [RECORD_DECIDE] = {TIME},
     [RECORD_DECIDED] = {TIME},
+    [RECORD_SAME_SITE] = {AVATAR, FIELD(U32, id)},
 };
 
 static uint32_t field_count(const struct field *layout)

@@ -105,6 +105,7 @@ enum record_type {
     RECORD_PLACE = 71,
     RECORD_DECIDE = 72,
     RECORD_DECIDED = 73,
+    RECORD_SAME_SITE = 74,
 
     RECORD_TYPES,
 };

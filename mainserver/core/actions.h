@@ -7,9 +7,3 @@
 nanos actions_advance(struct main_server *main);
 /* Saves an action that the scenario lacks, and has it taken at its time, just as a replay will. */
 bool actions_ask(struct main_server *main, const struct timed_action *action, struct error *error);
-
-/* The id that decides an avatar's site and link. All the avatars of an outside client are in one place. */
-static inline uint32_t avatar_place(const struct avatar *avatar)
-{
-    return avatar->client->role == ROLE_CLIENT ? avatar->client->id : avatar->id;
-}

@@ -2,7 +2,6 @@
 
 #include "common/scenario/classes.h"
 #include "common/scenario/site_events.h"
-#include "mainserver/core/actions.h"
 #include "mainserver/core/ownership.h"
 #include "mainserver/core/planning.h"
 #include "mainserver/core/stand_ins.h"
@@ -106,8 +105,7 @@ void avatar_join(struct main_server *main, struct connection *client, const stru
     if (main->phase == PHASE_GATHERING)
         return;
     log_created(main, avatar);
-    planning_tell(main, &(struct message){RECORD_JOIN, .avatar = avatar->id, .time = avatar->logged,
-                                          .position = avatar->position});
+    planning_tell_join(main, avatar, avatar->logged);
     ownership_advance(main, avatar);
 }
 

@@ -1,6 +1,7 @@
 #include "mainserver/core/main_server.h"
 
 #include "mainserver/core/actions.h"
+#include "mainserver/core/autoscale.h"
 #include "mainserver/core/avatars.h"
 #include "mainserver/core/connections.h"
 #include "mainserver/core/ownership.h"
@@ -142,8 +143,10 @@ static nanos advance(struct core *core, nanos now, struct load load)
     }
     next_phase(main);
     nanos next = NEVER;
-    if (main->phase == PHASE_RUNNING)
-        next = nanos_min(actions_advance(main), main->run_end);
+    if (main->phase == PHASE_RUNNING) {
+        next = nanos_min(autoscale_advance(main), main->run_end);
+        next = nanos_min(next, actions_advance(main));
+    }
     if (main->phase >= PHASE_PLACING && main->phase <= PHASE_DRAINING)
         next = nanos_min(next, planning_advance(main));
     if (main->phase != PHASE_STOPPING)
@@ -196,6 +199,7 @@ static void destroy(struct core *core)
     g_hash_table_unref(main->cuts);
     free(main->waits.items);
     stand_ins_free(main);
+    autoscale_free(main);
     g_free(main->scenario_text);
     measures_clear(&core->measures);
     free(main);
@@ -218,6 +222,7 @@ struct core *main_server_new(const struct main_settings *settings, struct driver
     main->departures = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     main->cuts = g_hash_table_new(NULL, NULL);
     stand_ins_init(main);
+    autoscale_init(main);
     list_init(&main->connections);
     outbox_init(&main->outbox, OUTBOX_SESSIONS, &main->core, driver);
     return &main->core;

@@ -57,6 +57,15 @@ void planning_tell(struct main_server *main, const struct message *message)
     main->planning->time = nanos_max(main->planning->time, message->time);
 }
 
+void planning_tell_join(struct main_server *main, const struct avatar *avatar, nanos time)
+{
+    if (main->scenario->sites && avatar_place(avatar) != avatar->id)
+        planning_tell(main,
+                      &(struct message){RECORD_SAME_SITE, .avatar = avatar->id, .id = avatar_place(avatar)});
+    planning_tell(main, &(struct message){RECORD_JOIN, .avatar = avatar->id, .time = time,
+                                          .position = avatar->position});
+}
+
 void planning_begin(struct main_server *main, const char *strategy)
 {
     struct planning *planning = main->planning;
@@ -69,8 +78,7 @@ void planning_begin(struct main_server *main, const char *strategy)
     struct avatar **avatars = avatars_in_order(main, &count);
     for (size_t i = 0; i < count; i++) {
         struct avatar *avatar = avatars[i];
-        planning_tell(main,
-                      &(struct message){RECORD_JOIN, .avatar = avatar->id, .position = avatar->position});
+        planning_tell_join(main, avatar, 0);
         if (server_is_active(main, avatar->planned_server))
             planning_tell(main, &(struct message){RECORD_PLACE, .avatar = avatar->id,
                                                   .server = avatar->planned_server});

@@ -8,6 +8,7 @@ void planning_init(struct main_server *main);
 void planning_free(struct main_server *main);
 void planning_begin(struct main_server *main, const char *strategy);
 void planning_tell(struct main_server *main, const struct message *message);
+void planning_tell_join(struct main_server *main, const struct avatar *avatar, nanos time);
 void planning_note_cpu(struct main_server *main, uint32_t server, double cpu);
 void planning_note_position(struct main_server *main, const struct message *position);
 void planning_receive(struct main_server *main, const struct packet *packet);

@@ -64,7 +64,7 @@ static void introduce(struct main_server *main, uint32_t id, const struct messag
 static void log_sites(struct main_server *main, uint32_t id)
 {
     const struct scenario *scenario = main->scenario;
-    if (id >= scenario_servers_ever(scenario)) {
+    if (id >= scenario_servers_planned(scenario)) {
         const struct event site = site_event_of_server(scenario, main->servers[id].logged, id);
         main_log(main, &site);
     }

@@ -8,6 +8,7 @@
  *   cuts         links that are cut while both ends run
  *   servers      region servers coming and going
  *   actions      the `at` events
+ *   autoscale    adding and draining servers as the load asks
  *   connections  the sessions of servers, bots and clients
  *   main_server  the core's entry points, and the phases of a run */
 #pragma once
@@ -62,8 +63,8 @@ struct server {
     uint32_t stays;                   /* that it has been offered, and has not released */
     uint32_t assigned, peak_assigned; /* as the allocation logfile has it */
     bool has_cpu;                     /* news of it, for the planner */
-    double cpu;
-    uint32_t assigned_told; /* to the server */
+    double cpu;                       /* as it last reported */
+    uint32_t assigned_told;           /* to the server */
     bool has_served, is_cut_from_bots;
     nanos created, logged; /* the times of the first and last log lines that name it */
     nanos killed;          /* by an action; else NEVER */
@@ -150,6 +151,7 @@ struct main_server {
     struct message digests; /* what it wants the servers to report */
     struct planning *planning;
     struct stand_ins *stand_ins;
+    struct autoscale *autoscale;
     size_t actions_taken; /* of the scenario's */
     GQueue asked;         /* of struct timed_action: those asked for during the run, until their time */
 };
@@ -172,6 +174,12 @@ static inline void main_count(struct main_server *main, enum counter counter, na
 static inline bool server_is_active(const struct main_server *main, uint32_t id)
 {
     return id < SERVER_LIMIT && main->servers[id].state == SERVER_ACTIVE;
+}
+
+/* The id that decides an avatar's site and link. All the avatars of an outside client are in one place. */
+static inline uint32_t avatar_place(const struct avatar *avatar)
+{
+    return avatar->client->role == ROLE_CLIENT ? avatar->client->id : avatar->id;
 }
 
 void main_enter_phase(struct main_server *main, enum phase phase);

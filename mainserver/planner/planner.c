@@ -5,6 +5,7 @@
 #include "common/link/outbox.h"
 #include "common/movement/population.h"
 #include "common/scenario/classes.h"
+#include "common/scenario/sites.h"
 #include "mainserver/planner/partition.h"
 
 #define SHORTEST_DIGEST_INTERVAL (250 * MILLISECOND)
@@ -26,6 +27,7 @@ struct planner {
     struct partition *partition;
     ARRAY(struct event) instant;            /* the events since the last decision */
     ARRAY(struct measurement) measurements; /* the same */
+    GHashTable *places;                     /* from an outside avatar to the one whose site it has */
 };
 
 static void reply(struct planner *planner, const struct message *message)
@@ -58,9 +60,31 @@ static void tell_costs(struct planner *planner)
         }
 }
 
-static struct allocator *open_strategy(const struct scenario *scenario, const char *strategy,
+static uint32_t site_of_client(const void *context, uint64_t client)
+{
+    const struct planner *planner = context;
+    gpointer place = NULL;
+    const bool is_outside =
+        g_hash_table_lookup_extended(planner->places, GUINT_TO_POINTER(client), NULL, &place);
+    return avatar_site(planner->scenario, is_outside ? GPOINTER_TO_UINT(place) : (uint32_t)client);
+}
+
+static uint32_t site_of_server(const void *context, uint64_t server)
+{
+    return server_site(((const struct planner *)context)->scenario, (uint32_t)server);
+}
+
+static double latency_between(const void *context, uint32_t from, uint32_t to)
+{
+    const struct site_table *table = scenario_site_table(((const struct planner *)context)->scenario);
+    const nanos time = MAX(from, to) < table->count ? site_table_one_way(table, from, to) : NOT_MEASURED;
+    return time == NOT_MEASURED ? INFINITY : nanos_to_seconds(time);
+}
+
+static struct allocator *open_strategy(const struct planner *planner, const char *strategy,
                                        struct error *error)
 {
+    const struct scenario *scenario = planner->scenario;
     struct population *population = population_new(scenario, error);
     if (!population)
         return NULL;
@@ -71,9 +95,11 @@ static struct allocator *open_strategy(const struct scenario *scenario, const ch
     g_strv_builder_add(builder, "overload=1");
     g_strv_builder_addv(builder, (const char **)scenario->params);
     g_auto(GStrv) params = g_strv_builder_end(builder);
-    return allocator_new(
-        &(struct allocator_settings){strategy, params, scenario->seed, scenario->aoi, .bounds = &bounds},
-        error);
+    const struct site_source sites = {site_of_client, site_of_server, latency_between,
+                                      scenario->sites ? planner : NULL};
+    return allocator_new(&(struct allocator_settings){strategy, params, scenario->seed, scenario->aoi,
+                                                      .bounds = &bounds, .sites = sites},
+                         error);
 }
 
 /* An empty name stands for the scenario's partition file. */
@@ -83,7 +109,7 @@ static bool take_strategy(struct planner *planner, const struct message *message
     forget_strategy(planner);
     char *strategy = message_text(message);
     if (*strategy)
-        planner->allocator = open_strategy(scenario, strategy, error);
+        planner->allocator = open_strategy(planner, strategy, error);
     else
         planner->partition = partition_open(scenario->partition, error);
     free(strategy);
@@ -144,6 +170,13 @@ static bool take(struct planner *planner, const struct message *message, struct 
         return true;
     if (message->type == RECORD_DECIDE)
         return decide(planner, message->time, error);
+    if (message->type == RECORD_SAME_SITE) {
+        g_hash_table_insert(planner->places, GUINT_TO_POINTER(message->avatar),
+                            GUINT_TO_POINTER(message->id));
+        return true;
+    }
+    if (message->type == RECORD_LEAVE)
+        g_hash_table_remove(planner->places, GUINT_TO_POINTER(message->avatar));
     if (message->type == RECORD_CPU) {
         ARRAY_PUSH(planner->measurements) =
             (struct measurement){allocator_tell_cpu, message->server, message->load};
@@ -194,6 +227,7 @@ static void destroy(struct core *core)
     outbox_clear(&planner->outbox);
     free(planner->instant.items);
     free(planner->measurements.items);
+    g_hash_table_unref(planner->places);
     free(planner);
 }
 
@@ -202,6 +236,7 @@ struct core *planner_new(const struct scenario *scenario, struct driver *driver)
     struct planner *planner = NEW(struct planner);
     core_init(&planner->core, ROLE_MAIN, (struct core_calls){receive, closed, advance, .destroy = destroy});
     planner->scenario = scenario;
+    planner->places = g_hash_table_new(NULL, NULL);
     planner->to_main.transport = TRANSPORT_TCP;
     outbox_init(&planner->outbox, OUTBOX_SESSIONS, &planner->core, driver);
     return &planner->core;

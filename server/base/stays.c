@@ -1,6 +1,7 @@
 #include <sodium.h>
 
 #include "common/scenario/classes.h"
+#include "common/stats/work.h"
 #include "server/base/stays.h"
 
 /* How long to wait for a client's word that it has stopped sending moves here, beyond emulated delays. */
@@ -329,12 +330,31 @@ static void send_digest(struct stays *stays)
     }
     if (!stays->meter_stride)
         return;
-    uplink_send(&stays->host->uplink, &(struct message){RECORD_CPU, .server = stays->host->core.measures.id,
-                                                        .load = stays->host->overload.usual_busy});
     const double per_second = (double)stays->metered / nanos_to_seconds(stays->digest_interval);
     stays->meter_stride =
         1 + (uint32_t)fmin(per_second / METERED_PER_STAY / fmax(stays->owned, 1), MOST_STRIDE);
     stays->metered = 0;
+}
+
+/* For a strategy that reads work, and for `autoscale`. Returns when the next is due. */
+static nanos report_cpu(struct stays *stays)
+{
+    struct host *host = stays->host;
+    const struct measures *measures = &host->core.measures;
+    if (host->run_time < 0 || (!stays->meter_stride && !host->scenario->autoscale.most))
+        return NEVER;
+    const nanos elapsed = host->run_time - stays->cpu_since;
+    if (!stays->cpu_since || host->run_time / CPU_PERIOD > stays->cpu_since / CPU_PERIOD) {
+        const uint64_t busy = measures->counters.total[COUNT_BUSY_TIME];
+        if (stays->cpu_since)
+            uplink_send(
+                &host->uplink,
+                &(struct message){RECORD_CPU, .server = measures->id,
+                                  .load = fmin((double)(busy - stays->busy_then) / (double)elapsed, 1)});
+        stays->cpu_since = nanos_max(host->run_time, 1);
+        stays->busy_then = busy;
+    }
+    return measures->zero + (host->run_time / CPU_PERIOD + 1) * CPU_PERIOD;
 }
 
 nanos stays_advance(struct stays *stays)
@@ -346,13 +366,14 @@ nanos stays_advance(struct stays *stays)
         if (stays->all.items[slot].deadline <= stays->host->now)
             stay_release(stays, slot, stays->all.items[slot].state == STAY_LEAVING);
     }
+    const nanos next = nanos_min(agenda_next(&stays->releases), report_cpu(stays));
     if (!stays->digest_interval || stays->host->run_time < 0)
-        return agenda_next(&stays->releases);
+        return next;
     if (stays->host->run_time >= stays->next_digest) {
         send_digest(stays);
         stays->next_digest = (stays->host->run_time / stays->digest_interval + 1) * stays->digest_interval;
     }
-    return nanos_min(agenda_next(&stays->releases), stays->host->core.measures.zero + stays->next_digest);
+    return nanos_min(next, stays->host->core.measures.zero + stays->next_digest);
 }
 
 void stays_clear(struct stays *stays)

@@ -56,6 +56,8 @@ struct stays {
     ARRAY(struct work_meter) meters; /* by slot */
     uint32_t meter_stride;           /* one delivery in this many is metered; 0 if none is */
     uint64_t metered;                /* deliveries since the last digest */
+    nanos cpu_since;                 /* the run time of the last report of CPU */
+    uint64_t busy_then;              /* the busy time that had been counted by then */
 };
 
 void stays_clear(struct stays *stays);

@@ -1,4 +1,4 @@
-/* Measured work and unequal servers: live, simulated and offline. */
+/* Measured work, sites and unequal servers: live, simulated and offline. */
 #include "tests/support/testing.h"
 
 #define STILL \
@@ -50,6 +50,8 @@ static void a_plugin_sees_work_and_cpu_in_a_simulation(void **state)
     /* Each server takes in all 240 moves a second, since its avatars are everywhere. */
     must(shell("dve sim " STILL "--warmup 0 --sync t1 --work 1ms %s", probe()));
     assert_near(number_at(assert_work(0.3, 0.02), "servers.0.1"), 0.24, 0.12);
+    must(shell("dve sim " STILL "--warmup 0 --sync t1 --work 1ms --hold 0 %s", probe()));
+    assert_near(number_at(assert_work(0.3, 0.02), "servers.0.1"), 0.24, 0.03);
     must(shell("dve sim " STILL "--warmup 0 --sync t1 %s", probe()));
     assert_work(1e-3, 1e-3);
     /* With everyone in view, only a sample of the deliveries is metered. */
@@ -84,6 +86,68 @@ static void balance_fills_unequal_servers_and_a_new_one_alike_each_time(void **s
     assert_contains(file_text(scratch_path("0/run/architecture.log")), "s3 create server 50\n");
 }
 
+/* An NPC gets no snapshot, so even head counts are not even work. */
+static void balance_evens_the_work_of_snapshots(void **state)
+{
+    (void)state;
+    const char *const world =
+        "dve sim --replication snapshot --avatars 240 --servers 4 --distribution skewed "
+        "--movement roam --speed 0.05 --aoi 0.15 --move-period 100ms --snapshot-period 100ms "
+        "--class 'npc share=40% sees=off' --sync interest --warmup 6s --duration 6s --json";
+    const double balanced = number_at(shell_json("%s --alloc balance", world), "load.imbalance");
+    assert_true(balanced < 1.1);
+    assert_true(number_at(shell_json("%s --alloc bisect", world), "load.imbalance") > balanced + 0.1);
+}
+
+/* Avatars are dealt over the sites by id, and the servers are in the opposite order. */
+#define SITES \
+    "--movement still --avatars 30 --servers 3 --sites sites.csv --server-sites C,B,A --move-period 250ms " \
+    "--duration 1s "
+
+static void write_sites(void)
+{
+    must(shell("printf 'site,A,B,C\\nA,2,40,90\\nB,40,2,60\\nC,90,60,2\\n' >sites.csv"));
+}
+
+/* How many avatars are last on each server, as "A s2 10" for each site and server. */
+static const char *seats(const char *folder)
+{
+    return shell(
+               "awk '$3 == \"assign\" { on[substr($2, 2)] = $4 } END { for (id in on) "
+               "count[substr(\"ABC\", id %% 3 + 1, 1) \" \" on[id]]++; for (k in count) print k, count[k] }' "
+               "%s/allocation.log | sort | xargs",
+               folder)
+        .out;
+}
+
+static void strategies_see_sites_live_simulated_and_offline(void **state)
+{
+    (void)state;
+    static const char *const RUNS[] = {
+        "dve sim " SITES "--warmup 0 --alloc nearest",
+        "dve run " SITES "--warmup 0 --alloc nearest",
+        "dve gen " SITES "-o logs && dve eval logs --alloc nearest",
+        "dve eval logs --alloc multi:nearest+nearest",
+        "dve sim " SITES "--warmup 0 --alloc balance --param latency=100 --param tolerance=3",
+    };
+    write_sites();
+    for (size_t i = 0; i < G_N_ELEMENTS(RUNS); i++) {
+        must(shell("%s -o seen%zu || test $? = 1", RUNS[i], i));
+        assert_string_equal(seats(text_printf("seen%zu", i)), "A s2 10 B s1 10 C s0 10\n");
+    }
+}
+
+static void nearest_keeps_to_capacity_and_uses_a_new_site(void **state)
+{
+    (void)state;
+    write_sites();
+    must(shell("dve sim " SITES "--warmup 0 --alloc nearest --capacity 10/15/5 -o tight"));
+    assert_string_equal(seats("tight"), "A s1 5 A s2 5 B s1 10 C s0 10\n");
+    must(shell("dve sim " SITES
+               "--warmup 0 --alloc nearest --capacity 30 --servers 2 --at 0.3s:add-server -o grown"));
+    assert_string_equal(seats("grown"), "A s2 10 B s1 10 C s0 10\n");
+}
+
 static void capacities_that_could_be_one_number_are_refused(void **state)
 {
     (void)state;
@@ -100,6 +164,9 @@ int main(void)
         cmocka_unit_test(a_plugin_sees_work_and_cpu_in_a_simulation),
         cmocka_unit_test(a_plugin_sees_work_and_cpu_live),
         cmocka_unit_test(balance_fills_unequal_servers_and_a_new_one_alike_each_time),
+        cmocka_unit_test(balance_evens_the_work_of_snapshots),
+        cmocka_unit_test(strategies_see_sites_live_simulated_and_offline),
+        cmocka_unit_test(nearest_keeps_to_capacity_and_uses_a_new_site),
         cmocka_unit_test(capacities_that_could_be_one_number_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

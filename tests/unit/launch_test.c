@@ -164,6 +164,14 @@ static void a_server_that_leaves_makes_room(void **state)
     assert_contains(place("a", "0 1", 1024, scenario), "pin needs 5 cores");
 }
 
+static void autoscale_has_seats_for_its_most(void **state)
+{
+    (void)state;
+    struct scenario scenario = {.servers = 1, .avatars = 10, .autoscale = {1, 4}};
+    assert_string_equal(place("a servers\nb servers\nc", "0 1", 1024, scenario), "*2+0 2+0 0+1");
+    assert_contains(place("a servers=3\nb bots", "0 1", 1024, scenario), "the hosts take 3 of the 4 servers");
+}
+
 static void bots_spread_by_cores_and_descriptors(void **state)
 {
     (void)state;
@@ -246,6 +254,7 @@ int main(void)
         cmocka_unit_test(any_line_gives_safe_names_or_an_error),
         cmocka_unit_test(servers_and_bots_are_dealt_out),
         cmocka_unit_test(a_server_that_leaves_makes_room),
+        cmocka_unit_test(autoscale_has_seats_for_its_most),
         cmocka_unit_test(bots_spread_by_cores_and_descriptors),
         cmocka_unit_test(pin_gives_each_server_a_core),
         cmocka_unit_test(mirror_follows_growth_and_replacement),

@@ -205,7 +205,7 @@ static const char *const UNUSUAL[] = {
     "--view-margin 5% --view-limit 9 --state-bytes 12 --state-period 3s --extrapolate off "
     "--at 3s:alloc:mine.so --at 4s:kill:s0 --dis-listen 127.0.0.1:3000 "
     "--dis-send [::1]:3001 --dis-origin 36.6,-121.9 --dis-interface eth1 --dis-exercise 7 "
-    "--pin",
+    "--autoscale 2..9 --pin",
     "--trace walk.log --aoi 2 --trace-start peak --partition map.txt --bots-per-socket 8 --machine map.txt "
     "--logic mine.so",
 };

@@ -47,7 +47,8 @@ static bool start_strategies(struct evaluation *eval, struct error *error)
                                                     .seed = settings->seed,
                                                     .radius = isinf(radius) ? 0 : radius,
                                                     .nearest = settings->neighbourhood.nearest,
-                                                    .bounds = settings->bounds};
+                                                    .bounds = settings->bounds,
+                                                    .sites = paths_site_source(&eval->network)};
         eval->allocations[i].wakes = NEVER;
         eval->allocations[i].allocator = allocator_new(&strategy, error);
         if (!eval->allocations[i].allocator)

@@ -63,6 +63,35 @@ void paths_take(struct network_map *map, const struct arena *arena, const struct
         take_location(&map->clients, &arena->client_slots, event);
 }
 
+static uint32_t logged_site(const struct locations *locations, uint64_t id)
+{
+    const uint32_t logged = slots_find(&locations->ids, id);
+    return logged == NO_SLOT ? DVE_NONE : locations->logged.items[logged].site;
+}
+
+static uint32_t site_of_client(const void *map, uint64_t client)
+{
+    return logged_site(&((const struct network_map *)map)->clients, client);
+}
+
+static uint32_t site_of_server(const void *map, uint64_t server)
+{
+    return logged_site(&((const struct network_map *)map)->servers, server);
+}
+
+static double latency_between(const void *map, uint32_t from, uint32_t to)
+{
+    nanos *const *rows = ((const struct network_map *)map)->latencies;
+    if (rows && from < LOG_SITE_LIMIT && to < LOG_SITE_LIMIT && rows[from] && rows[from][to])
+        return nanos_to_seconds(rows[from][to] - 1);
+    return from == to ? 0 : INFINITY;
+}
+
+struct site_source paths_site_source(const struct network_map *map)
+{
+    return (struct site_source){site_of_client, site_of_server, latency_between, map};
+}
+
 static nanos latency(struct network_map *map, uint32_t from, uint32_t to)
 {
     if (map->latencies[from] && map->latencies[from][to])

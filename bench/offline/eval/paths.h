@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bench/offline/eval/arena.h"
+#include "common/alloc/allocator.h"
 #include "common/stats/histogram.h"
 
 struct location {
@@ -38,6 +39,9 @@ void paths_clear(struct network_map *map);
 void paths_take(struct network_map *map, const struct arena *arena, const struct event *event);
 /* For a client or server that has just taken that slot of the arena. */
 void paths_locate(struct locations *locations, uint64_t id, uint32_t slot);
+
+/* For strategies, which then see the map as it is at each instant. */
+struct site_source paths_site_source(const struct network_map *map);
 
 void paths_charge(struct network_map *map, const struct arena *arena, size_t placement, uint32_t mover,
                   struct found neighbours, uint64_t weight, struct path_times *times);

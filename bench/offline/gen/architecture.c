@@ -49,7 +49,7 @@ bool generate_architecture(const struct scenario *scenario, event_sink *sink, vo
             is_sound = sink(context, &create, error);
             create.server++;
         } else if ((action->action == ACTION_KILL || action->action == ACTION_DRAIN) &&
-                   !is_gone[action->server]) {
+                   action->server < create.server && !is_gone[action->server]) {
             is_gone[action->server] = true;
             is_sound = sink(
                 context,

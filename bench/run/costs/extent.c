@@ -32,7 +32,7 @@ void extent_add_server(struct extent *extent, const struct scenario *scenario, c
     const double occasions = (double)counts[has_snapshots ? COUNT_SNAPSHOTS : COUNT_MOVES_IN];
     const double avatars = (double)gauges[GAUGE_PEAK_AVATARS];
     struct extent own = {{
-        [DIMENSION_SERVERS] = scenario_servers_ever(scenario),
+        [DIMENSION_SERVERS] = scenario_servers_planned(scenario),
         [DIMENSION_AVATARS] = avatars,
         [DIMENSION_NEIGHBOURS] = occasions > 0 ? round(pairs / occasions) : 0,
     }};

@@ -71,6 +71,7 @@ static void start_server(struct daemons *daemons, unsigned id)
 {
     if (daemons->seats_taken == daemons->placement->servers->len)
         placement_add_server(daemons->placement);
+    g_array_index(daemons->placement->servers, struct server_seat, daemons->seats_taken).server = id;
     const struct server_seat seat =
         g_array_index(daemons->placement->servers, struct server_seat, daemons->seats_taken++);
     const struct link *link = &daemons->agents->links[seat.host];
@@ -117,6 +118,8 @@ static void mark_down(struct daemons *daemons, const json_t *event)
         return;
     server->down = true;
     server->planned = field_is_true(event, "planned");
+    if (server->planned && daemons->scenario->autoscale.most)
+        placement_reuse_seat(daemons->placement, (uint32_t)field_integer(event, "id"), daemons->seats_taken);
     g_autofree char *label = daemon_label(server);
     if (!server->planned)
         diagnostics_say(daemons->agents->diagnostics, "%s is down", label);

@@ -87,6 +87,15 @@ void placement_add_server(struct placement *placement)
     seat_server(placement);
 }
 
+void placement_reuse_seat(struct placement *placement, uint32_t server, unsigned taken)
+{
+    for (unsigned i = 0; i < taken; i++) {
+        const struct server_seat seat = g_array_index(placement->servers, struct server_seat, i);
+        if (seat.server == server)
+            g_array_insert_val(placement->servers, taken, seat);
+    }
+}
+
 /* A server may be drained and then killed. */
 static void vacate_seat(struct placement *placement, uint32_t server)
 {
@@ -116,7 +125,8 @@ bool placement_deal(struct placement *placement, GPtrArray *hosts, const struct 
         .shares = g_new0(struct share, hosts->len),
         .servers = g_array_new(FALSE, FALSE, sizeof(struct server_seat)),
     };
-    give_roles(hosts, scenario_servers_ever(scenario));
+    const uint32_t most = scenario->autoscale.most;
+    give_roles(hosts, scenario_servers_planned(scenario));
     bool any_bots = false;
     for (unsigned i = 0; i < hosts->len; i++) {
         any_bots |= host_at(placement, i)->bots;
@@ -125,11 +135,13 @@ bool placement_deal(struct placement *placement, GPtrArray *hosts, const struct 
     }
     if (!any_bots)
         return error_input(error, "no host takes the bots; add `bots` to a line");
-    for (uint32_t i = 0; i < scenario->servers; i++)
+    const uint32_t seats = MAX(scenario->servers, most);
+    for (uint32_t i = 0; i < seats; i++)
         if (!seat_server(placement))
             return error_input(error, "the hosts take %u of the %u servers; add `servers` to a line", i,
-                               scenario->servers);
-    follow_actions(placement, scenario);
+                               seats);
+    if (!most)
+        follow_actions(placement, scenario);
     return true;
 }
 

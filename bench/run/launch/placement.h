@@ -21,6 +21,7 @@ struct server_seat {
     unsigned host;     /* index */
     const char *cores; /* NULL if not pinned */
     bool vacated;
+    uint32_t server; /* once one has been started in it */
 };
 
 struct placement {
@@ -39,4 +40,6 @@ bool placement_fit(struct placement *placement, const struct scenario *scenario,
                    struct error *error);
 /* Appends an unpinned seat, for a server that the scenario did not foresee. */
 void placement_add_server(struct placement *placement);
+/* The next server to start, after `taken` others, gets the seat of this one, which has gone. */
+void placement_reuse_seat(struct placement *placement, uint32_t server, unsigned taken);
 void placement_clear(struct placement *placement);

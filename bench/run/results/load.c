@@ -113,6 +113,29 @@ static double imbalance(const struct collection *collection, const struct activi
     return known && mean > 0 ? busiest / mean : NAN;
 }
 
+/* How many servers there were, over the window. */
+static json_t *server_count_json(const struct collection *collection, const struct activity *activities)
+{
+    stretches all = cut_window(collection, activities);
+    double least = NAN, most = NAN, sum = 0;
+    nanos start = collection->window.start;
+    for (size_t k = 0; collection->parts.count && k < all.count; start = all.items[k++].end) {
+        if (all.items[k].end <= start)
+            continue;
+        double count = 0;
+        for (size_t i = 0; i < collection->parts.count; i++)
+            count += serves(collection->parts.items[i], &activities[i]) &&
+                     window_holds(activities[i].present, start);
+        least = fmin(least, count);
+        most = fmax(most, count);
+        sum += count * (double)(all.items[k].end - start);
+    }
+    free(all.items);
+    const double mean = isnan(most) ? NAN : sum / (double)(start - collection->window.start);
+    return json_pack("{so so so}", "least", count_json(least), "most", count_json(most), "mean",
+                     figure_json(mean));
+}
+
 json_t *load_json(const struct collection *collection, const struct activity *activities)
 {
     const struct saved_part *busiest = NULL;
@@ -130,7 +153,7 @@ json_t *load_json(const struct collection *collection, const struct activity *ac
             busiest = part;
         }
     }
-    return json_pack("{so so so}", "imbalance", figure_json(imbalance(collection, activities)), "busiest",
+    return json_pack("{so so so so}", "imbalance", figure_json(imbalance(collection, activities)), "busiest",
                      busiest ? json_string(part_name(busiest).text) : json_null(), "servers_over_capacity",
-                     count_json(over_capacity));
+                     count_json(over_capacity), "servers", server_count_json(collection, activities));
 }

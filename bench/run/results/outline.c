@@ -19,7 +19,7 @@ json_t *results_outline(const struct scenario *scenario)
         if (scenario->actions[i].action == ACTION_KILL)
             ARRAY_PUSH(main->measures.faults) = (struct fault){.server = scenario->actions[i].server};
     ARRAY_PUSH(main->measures.faults) = (struct fault){0};
-    const uint32_t servers = scenario_servers_ever(scenario);
+    const uint32_t servers = scenario_servers_planned(scenario);
     for (uint32_t id = 0; id < servers; id++)
         collection.served[id] = true;
     json_auto_t *awareness = scoring_outline(), *prediction = prediction_outline();

@@ -58,12 +58,14 @@ static bool has_round_trips(const struct scenario *scenario, const char *name)
     return false;
 }
 
-static unsigned replications_of(const variants *all)
+static unsigned features_of(const variants *all)
 {
-    unsigned modes = 0;
-    for (size_t variant = 0; variant < all->count; variant++)
-        modes |= 1u << all->items[variant].scenario->replication;
-    return modes;
+    unsigned features = 0;
+    for (size_t variant = 0; variant < all->count; variant++) {
+        const struct scenario *scenario = all->items[variant].scenario;
+        features |= 1u << scenario->replication | (scenario->autoscale.most ? FEATURE_AUTOSCALE : 0);
+    }
+    return features;
 }
 
 /* Unless metrics were chosen, each class that every variant has, and measures alike, gets one. */
@@ -100,9 +102,9 @@ json_t *compare_run(const struct compare_request *request, char **folder, struct
     plots drawn = {0};
     json_t *summary = NULL;
     if (variants_plan(request, &all, error) &&
-        metrics_choose(request, replications_of(&all), predicts_cpu(request, &all), &chosen, error) &&
+        metrics_choose(request, features_of(&all), predicts_cpu(request, &all), &chosen, error) &&
         add_class_metrics(request, &all, &chosen, error) &&
-        metrics_plot(request, replications_of(&all), &chosen, &drawn, error) &&
+        metrics_plot(request, features_of(&all), &chosen, &drawn, error) &&
         check_paths(request, &all, &chosen, error))
         *folder = identity_claim_folder(request, &all, error);
     if (*folder)

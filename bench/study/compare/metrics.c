@@ -34,7 +34,7 @@ enum {
 static const struct usual {
     const char *name, *title;
     unsigned modes;
-    unsigned replications; /* one of which some variant must have; 0 for any */
+    unsigned features; /* one of which some variant must have; 0 for any */
 } USUAL[] = {
     {"servers.cpu_percent", "Server CPU, mean (%)", LIVE},
     {"max:servers.cpu_peak_percent", "Server CPU, peak (%)", LIVE},
@@ -45,6 +45,8 @@ static const struct usual {
     {"sum:servers.client_bytes_per_s", "Bytes to clients a second", WORLD, SNAPSHOTS},
     {"load.imbalance", "Load imbalance", WORLD},
     {"load.servers_over_capacity", "Servers over capacity", WORLD},
+    {"load.servers.mean", "Servers, mean", WORLD, FEATURE_AUTOSCALE},
+    {"load.servers.most", "Servers, most", WORLD, FEATURE_AUTOSCALE},
     {"interserver.records", "Inter-server records", WORLD},
     {"interserver.total_bytes", "Inter-server bytes", WORLD},
     {"interserver.deliveries", "Inter-server deliveries", 1 << COMPARE_SIM, FORWARDING},
@@ -109,12 +111,12 @@ bool metrics_add(metrics *all, const char *name, struct error *error)
     return position_of(all, name) < all->count || add_metric(all, name, error);
 }
 
-bool metrics_choose(const struct compare_request *request, unsigned replications, bool predicts_cpu,
+bool metrics_choose(const struct compare_request *request, unsigned features, bool predicts_cpu,
                     metrics *all, struct error *error)
 {
     const unsigned modes = 1u << request->mode | (predicts_cpu ? LIVE : 0);
     for (const struct usual *usual = USUAL; !request->metrics && usual < USUAL + COUNT_OF(USUAL); usual++)
-        if (usual->modes & modes && (!usual->replications || usual->replications & replications) &&
+        if (usual->modes & modes && (!usual->features || usual->features & features) &&
             !add_metric(all, usual->name, error))
             return false;
     g_autofree char *list = request->metrics ? g_strjoinv(",", request->metrics) : g_strdup("");
@@ -141,11 +143,11 @@ bool metrics_add_class(metrics *all, const char *name, bool has_snapshots, struc
     return true;
 }
 
-bool metrics_plot(const struct compare_request *request, unsigned replications, metrics *all, plots *drawn,
+bool metrics_plot(const struct compare_request *request, unsigned features, metrics *all, plots *drawn,
                   struct error *error)
 {
     static char *const ERROR_FOR_BYTES[] = {"view.position_error.mean,sum:servers.client_bytes_per_s", NULL};
-    const bool is_usual = !request->metrics && request->mode != COMPARE_EVAL && replications & SNAPSHOTS;
+    const bool is_usual = !request->metrics && request->mode != COMPARE_EVAL && features & SNAPSHOTS;
     for (char *const *text = request->plots ?: is_usual ? ERROR_FOR_BYTES : NULL; text && *text; text++) {
         g_autofree char *valid = g_utf8_make_valid(*text, -1);
         g_auto(GStrv) names = g_strsplit(valid, ",", -1);

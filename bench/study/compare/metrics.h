@@ -22,16 +22,18 @@ struct plot {
 
 typedef ARRAY(struct plot) plots;
 
-/* Those asked for, or the mode's usual ones. `replications` has a bit for each replication_mode among the
- * variants. Clear `all` whatever the result. */
-bool metrics_choose(const struct compare_request *request, unsigned replications, bool predicts_cpu,
+#define FEATURE_AUTOSCALE (1u << (REPLICATION_SNAPSHOT + 1))
+
+/* Those asked for, or the mode's usual ones. `features` has a bit for each replication_mode among the
+ * variants, and FEATURE_AUTOSCALE if one has that. Clear `all` whatever the result. */
+bool metrics_choose(const struct compare_request *request, unsigned features, bool predicts_cpu,
                     metrics *all, struct error *error);
 /* The usual metric of a class of avatars. */
 bool metrics_add_class(metrics *all, const char *name, bool has_snapshots, struct error *error);
 /* Unless it is there already. */
 bool metrics_add(metrics *all, const char *name, struct error *error);
 /* The plots that were asked for, or the usual one. Adds any metric that they need. */
-bool metrics_plot(const struct compare_request *request, unsigned replications, metrics *all, plots *drawn,
+bool metrics_plot(const struct compare_request *request, unsigned features, metrics *all, plots *drawn,
                   struct error *error);
 void metrics_clear(metrics *all);
 

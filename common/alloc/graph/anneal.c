@@ -145,12 +145,17 @@ static void move(struct annealer *annealer, uint32_t client, uint32_t server)
     }
 }
 
-/* The weight of links that a client would lose by going from one server to another. Moves and swaps both come
- * through here, so this is the place for any cost of one client being on one server. */
+static float seat_cost(const struct anneal_problem *problem, uint32_t client, uint32_t server)
+{
+    return problem->seat_costs ? problem->seat_costs[(size_t)client * problem->server_count + server] : 0;
+}
+
+/* What a client would lose by going from one server to another: links, and a better seat. */
 static float loss(const struct annealer *annealer, uint32_t client, uint32_t from, uint32_t to)
 {
     const uint32_t group = annealer->graph->group_of[client];
-    return pull_of(annealer, from)[group] - annealer->graph->inner[group] - pull_of(annealer, to)[group];
+    return pull_of(annealer, from)[group] - annealer->graph->inner[group] - pull_of(annealer, to)[group] +
+           seat_cost(annealer->problem, client, to) - seat_cost(annealer->problem, client, from);
 }
 
 /* One client's part in the cost of a swap, which leaves the loads as they are. */
@@ -336,6 +341,8 @@ struct annealed anneal(const struct anneal_problem *problem, uint32_t *server_of
     for (uint32_t i = 0; problem->copy_price > 0 && i < problem->server_count; i++)
         for (uint32_t group = 0; group < problem->graph->group_count; group++)
             cost += copies_cost(&annealer, group, pull_of(&annealer, i)[group]);
+    for (uint32_t client = 0; client < count; client++)
+        cost += seat_cost(problem, client, server_of[client]);
     search(&annealer, steps);
     for (uint32_t i = 0; i < problem->server_count; i++)
         assert(annealer.parts[i].load <= problem->ranges[i].most);

@@ -28,12 +28,13 @@ struct anneal_problem {
     /* A move goes once to each server that has a neighbour. So a client's links to any one server cost
      * `copy_price` times their weight, up to `copy_weight`, which is that of one sure neighbour. */
     float copy_price, copy_weight;
+    const float *seat_costs; /* of each client being on each server, by client; NULL if there are none */
 };
 
 struct annealed {
     double cut_before; /* the weight of the links between servers */
     double gain;       /* what the result saves, less the prices of its moves */
-    double cost;       /* of the result: links, prices, copies and work out of range */
+    double cost;       /* of the result: links, prices, copies, seats and work out of range */
 };
 
 bool anneal_fits(const struct anneal_problem *problem, const uint32_t *server_of);

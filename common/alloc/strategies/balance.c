@@ -33,6 +33,8 @@ enum {
 #define COPY_PRICE \
     4 /* of one more server among a client's neighbours, beside one neighbour on another server */
 #define BRISK_TRAVEL 0.7 /* radii within the horizon; for faster clients the toll falls in proportion */
+#define USUAL_TRIP 0.1   /* seconds; the round trip that `latency` is the price of */
+#define LONGEST_TRIP 2.0 /* stands for a longer or unknown one */
 #define TREND_GAIN 0.25
 #define MOST_RISE 0.2 /* a larger one is a jump, and no trend */
 
@@ -46,7 +48,7 @@ struct balance {
     ARRAY(struct trend) trends; /* by server slot */
     struct workload workload;
     struct forecast *forecast;
-    double toll, effort;
+    double toll, effort, latency;
     struct rng rng;
 };
 
@@ -58,6 +60,7 @@ static void *balance_create(const struct dve_world *world, const char *argument)
     balance->forecast = forecast_new(HORIZON * balance->workload.interval);
     balance->toll = world->number(world, "toll", 0, 1e6);
     balance->effort = world->number(world, "effort", 0, 1000);
+    balance->latency = world->number(world, "latency", 0, 1000);
     balance->rng = rng_stream(world->seed, "balance", 0);
     return balance;
 }
@@ -83,9 +86,23 @@ static void balance_notify(void *state, const struct dve_world *world, enum dve_
         balance->trends.items[i] = (struct trend){NAN, 0};
 }
 
-/* With its nearest neighbour whose server has room for more work, or else on the idlest server. */
-static void place_joiner(struct workload *workload, const struct dve_world *world, uint32_t client)
+/* In multiples of the client's own traffic. */
+static double trip_cost(const struct balance *balance, const struct dve_world *world, uint32_t site,
+                        uint32_t server)
 {
+    return balance->latency * fmin(survey_round_trip(world, site, server), LONGEST_TRIP) / USUAL_TRIP;
+}
+
+static bool weighs_latency(const struct balance *balance, const struct dve_world *world)
+{
+    return balance->latency > 0 && world->server_site(world, world->server_order[0]) != DVE_NONE;
+}
+
+/* With its nearest neighbour whose server has room for more work, or else on the idlest server;
+ * unless another with room is so much nearer that it is worth all the client's links. */
+static void place_joiner(struct balance *balance, const struct dve_world *world, uint32_t client)
+{
+    struct workload *workload = &balance->workload;
     const struct found found = nearby_find(workload->nearby, world, client);
     uint32_t best = DVE_NONE;
     double least = INFINITY;
@@ -99,7 +116,22 @@ static void place_joiner(struct workload *workload, const struct dve_world *worl
             least = distance;
         }
     }
-    workload_assign(workload, world, client, best == DVE_NONE ? workload_idlest(workload, world) : best);
+    const double links = best != DVE_NONE;
+    if (best == DVE_NONE)
+        best = workload_idlest(workload, world);
+    if (weighs_latency(balance, world)) {
+        const uint32_t site = world->client_site(world, client);
+        least = trip_cost(balance, world, site, best) - links;
+        for (uint32_t i = 0; i < world->server_count; i++) {
+            const uint32_t server = world->server_order[i];
+            const double cost = trip_cost(balance, world, site, server);
+            if (cost < least && workload_ratio(workload, world, server) < workload->tolerance) {
+                best = server;
+                least = cost;
+            }
+        }
+    }
+    workload_assign(workload, world, client, best);
 }
 
 /* Divides clients among servers afresh, on a map that is turned at random so that each plan tries new
@@ -192,6 +224,23 @@ static uint32_t *divide_batch(struct balance *balance, const struct dve_world *w
     return server_of;
 }
 
+/* As anneal_problem has them; `links` is what an average client's weigh. Each of a client's deliveries
+ * takes its trip, so the cost goes by its work. Release with free(). */
+static float *price_seats(const struct balance *balance, const struct dve_world *world,
+                          const struct batch *batch, double links)
+{
+    float *costs = memory_new((size_t)batch->client_count * batch->server_count, sizeof *costs),
+          *cost = costs;
+    for (uint32_t i = 0; i < batch->client_count; i++) {
+        const uint32_t site = world->client_site(world, batch->clients[i]);
+        const double weight = links * balance->workload.clients.items[batch->clients[i]] *
+                              world->client_count / balance->workload.total;
+        for (uint32_t k = 0; k < batch->server_count; k++)
+            *cost++ = (float)(weight * trip_cost(balance, world, site, batch->servers[k]));
+    }
+    return costs;
+}
+
 static void improve_batch(struct balance *balance, const struct dve_world *world, const struct batch *batch)
 {
     struct workload *workload = &balance->workload;
@@ -214,6 +263,9 @@ static void improve_batch(struct balance *balance, const struct dve_world *world
     g_autofree struct work_range *work_ranges = memory_new(batch->server_count, sizeof *work_ranges);
     /* Where clients are fast, no move pays for long. At the full toll they would mix, and stay mixed. */
     const double price = balance->toll * links / seconds / fmax(1, foresight.travel / BRISK_TRAVEL);
+    g_autofree float *seat_costs =
+        weighs_latency(balance, world) ? price_seats(balance, world, batch, links) : NULL;
+    const double stake = links + price + (seat_costs ? balance->latency * links : 0);
     for (uint32_t i = 0; i < batch->server_count; i++) {
         const double share = workload_share(workload, world, batch->servers[i]);
         ranges[i].most = count;
@@ -222,11 +274,11 @@ static void improve_batch(struct balance *balance, const struct dve_world *world
             LEAST_WORK * share,
             (fmax(workload->tolerance, total / shares) - balance->trends.items[batch->servers[i]].rise) *
                 share,
-            STIFFNESS * (links + price) * count / total / share};
+            STIFFNESS * stake * count / total / share};
     }
-    const struct anneal_problem problem = {&graph,       batch->server_count, ranges,
-                                           batch->homes, {.fixed = price},    work,
-                                           work_ranges,  COPY_PRICE,          (float)(2 * seconds)};
+    const struct anneal_problem problem = {
+        &graph, batch->server_count, ranges,     batch->homes,         {.fixed = price},
+        work,   work_ranges,         COPY_PRICE, (float)(2 * seconds), seat_costs};
     const uint64_t steps = (uint64_t)(balance->effort * (BASE_STEPS + (double)STEPS_PER_CLIENT * count));
     const double cost = anneal(&problem, batch->server_of, steps, &balance->rng).cost;
     /* Once clients have mixed, no single move pays although a new division would. */
@@ -261,7 +313,7 @@ static void plan(struct balance *balance, const struct dve_world *world, const u
         share_out(balance, world, waiting, world->client_count, world->server_order, world->server_count);
     else
         for (size_t i = 0; i < count; i++)
-            place_joiner(&balance->workload, world, waiting[i]);
+            place_joiner(balance, world, waiting[i]);
     seed_empty_servers(balance, world);
 
     size_t batch_count;
@@ -286,7 +338,7 @@ static int64_t balance_decide(void *state, const struct dve_world *world, const 
         plan(balance, world, waiting, count);
     else
         for (size_t i = 0; i < count; i++)
-            place_joiner(&balance->workload, world, waiting[i]);
+            place_joiner(balance, world, waiting[i]);
     return workload_next(&balance->workload);
 }
 
@@ -299,6 +351,8 @@ const struct dve_strategy STRATEGY_BALANCE = {
             {"interval", "1s", "Time between plans"},
             {"tolerance", "1.07", "The most work on a server, as a multiple of its share"},
             {"toll", "2.5", "The price of a move, in seconds of an average client's traffic"},
+            {"latency", "0",
+             "With sites: the price of 100 ms of round trip, as a multiple of the client's traffic"},
             {"effort", "1", "Multiplies the time spent searching"},
             {0},
         },

@@ -83,6 +83,13 @@ struct dve_world {
     /* Measurements, by slot, for a strategy that sets `reads_work`. Each is NaN until it is known. */
     const double *client_work; /* deliveries to it a second, over a second or more before a recent update */
     const double *server_cpu;  /* share of recent time that it was busy; never known in `dve eval` */
+
+    /* Where the client or server in a slot is on the network; DVE_NONE if there are no sites. */
+    uint32_t (*client_site)(const struct dve_world *world, uint32_t client);
+    uint32_t (*server_site)(const struct dve_world *world, uint32_t server);
+    /* Seconds one way between sites, without a client's last mile: 0 if either is DVE_NONE, and infinite if
+     * it is not known. */
+    double (*latency)(const struct dve_world *world, uint32_t from, uint32_t to);
 };
 
 enum dve_event {
