@@ -104,8 +104,7 @@ static void act(struct main_server *main, enum action kind, uint32_t server)
 static void grow_to(struct main_server *main, const struct reading *reading, uint32_t wanted)
 {
     for (uint32_t count = reading->serving + reading->starting;
-         count < wanted && count + reading->leaving < main->scenario->autoscale.most;
-         count++)
+         count < wanted && count + reading->leaving < main->scenario->autoscale.most; count++)
         act(main, ACTION_ADD_SERVER, 0);
 }
 
@@ -132,9 +131,9 @@ static void consider_draining(struct main_server *main, const struct reading *re
     const struct server_range range = main->scenario->autoscale;
     const double rest = reading->sizes - capacity_of(&main->scenario->capacity, reading->newest);
     /* Ids are used once, so enough must be left to grow again. */
-    const bool can_spare = reading->serving > range.least && reading->serving + SERVER_LIMIT - main->servers_end > range.most &&
-                           !autoscale->strained_looks &&
-                           reading->busiest * reading->sizes < DRAIN_BELOW * rest;
+    const bool can_spare =
+        reading->serving > range.least && reading->serving + SERVER_LIMIT - main->servers_end > range.most &&
+        !autoscale->strained_looks && reading->busiest * reading->sizes < DRAIN_BELOW * rest;
     autoscale->calm_since = can_spare ? nanos_min(autoscale->calm_since, main->run_time) : NEVER;
     if (!can_spare || main->run_time - autoscale->calm_since < autoscale->calm)
         return;

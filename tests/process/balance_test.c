@@ -126,8 +126,8 @@ static void strategies_see_sites_live_simulated_and_offline(void **state)
     static const char *const RUNS[] = {
         "dve sim " SITES "--warmup 0 --alloc nearest",
         "dve run " SITES "--warmup 0 --alloc nearest",
-        "dve gen " SITES "-o logs && dve eval logs --alloc nearest",
-        "dve eval logs --alloc multi:nearest+nearest",
+        "dve gen " SITES "-o sited && dve eval sited --alloc nearest",
+        "dve eval sited --alloc multi:nearest+nearest",
         "dve sim " SITES "--warmup 0 --alloc balance --param latency=100 --param tolerance=3",
     };
     write_sites();

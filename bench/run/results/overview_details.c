@@ -125,8 +125,9 @@ static void add_servers(json_t *lines, const json_t *summary)
         add_line(lines, "Load", "imbalance %s, where 1 is even; %s did the most work",
                  SHOWN(summary, "load.imbalance"), field_string(summary, "load.busiest", ""));
     if (field_number(summary, "load.servers.most") > field_number(summary, "load.servers.least"))
-        add_line(lines, "Servers", "from %s to %s at once, and %s on average", SHOWN(summary, "load.servers.least"),
-                 SHOWN(summary, "load.servers.most"), SHOWN(summary, "load.servers.mean"));
+        add_line(lines, "Servers", "from %s to %s at once, and %s on average",
+                 SHOWN(summary, "load.servers.least"), SHOWN(summary, "load.servers.most"),
+                 SHOWN(summary, "load.servers.mean"));
     if (field_number(summary, "interserver.records") > 0)
         add_line(lines, "Inter-server", "%s records in %s", SHOWN(summary, "interserver.records"),
                  readable_bytes(field_number(summary, "interserver.bytes")).text);

@@ -111,8 +111,8 @@ bool metrics_add(metrics *all, const char *name, struct error *error)
     return position_of(all, name) < all->count || add_metric(all, name, error);
 }
 
-bool metrics_choose(const struct compare_request *request, unsigned features, bool predicts_cpu,
-                    metrics *all, struct error *error)
+bool metrics_choose(const struct compare_request *request, unsigned features, bool predicts_cpu, metrics *all,
+                    struct error *error)
 {
     const unsigned modes = 1u << request->mode | (predicts_cpu ? LIVE : 0);
     for (const struct usual *usual = USUAL; !request->metrics && usual < USUAL + COUNT_OF(USUAL); usual++)

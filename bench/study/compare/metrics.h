@@ -26,8 +26,8 @@ typedef ARRAY(struct plot) plots;
 
 /* Those asked for, or the mode's usual ones. `features` has a bit for each replication_mode among the
  * variants, and FEATURE_AUTOSCALE if one has that. Clear `all` whatever the result. */
-bool metrics_choose(const struct compare_request *request, unsigned features, bool predicts_cpu,
-                    metrics *all, struct error *error);
+bool metrics_choose(const struct compare_request *request, unsigned features, bool predicts_cpu, metrics *all,
+                    struct error *error);
 /* The usual metric of a class of avatars. */
 bool metrics_add_class(metrics *all, const char *name, bool has_snapshots, struct error *error);
 /* Unless it is there already. */
