@@ -17,6 +17,10 @@ enum {
     LINKS_PER_CLIENT = 50,
     BASE_STEPS = 20000,
     STEPS_PER_CLIENT = 25,
+    FIRST_STEPS_PER_CLIENT = 500, /* in the first plan, up to the next */
+    FIRST_STEPS = 250000,
+    FIRST_DIVISIONS = 6,
+    JOINER_CHOICES = 8, /* of the nearest clients, one of whose servers it may join */
     DRAWS = 8,
     LARGE_WORLD = 20000, /* clients; from here the forecast takes as few draws as it can */
 };
@@ -29,19 +33,27 @@ enum {
 #define LEAST_WORK 0.5   /* of its share, so that no server is left idle */
 /* A server that is 1 / (2 * STIFFNESS) of its share beyond the tolerance sheds a client at any cost in links.
  */
-#define STIFFNESS 60
+#define STIFFNESS 8
+#define FIRST_STIFFNESS 60 /* in the first plan with these servers, before any debt can act */
 #define COPY_PRICE \
     4 /* of one more server among a client's neighbours, beside one neighbour on another server */
 #define BRISK_TRAVEL 0.7 /* radii within the horizon; for faster clients the toll falls in proportion */
 #define USUAL_TRIP 0.1   /* seconds; the round trip that `latency` is the price of */
 #define LONGEST_TRIP 2.0 /* stands for a longer or unknown one */
-#define TREND_GAIN 0.25
+#define JOINER_SLACK \
+    0.1 /* beyond the tolerance, since a plan moves the border for less than a stray costs \
+         */
+#define TREND_GAIN 0.4
+#define DEBT_GAIN 0.3
+#define DEBT_SLACK 0.01 /* beyond the tolerance, that runs up no debt */
+#define MOST_DEBT 0.1
 #define MOST_RISE 0.2 /* a larger one is a jump, and no trend */
 
 /* How a server's work, over its share, has been moving between plans. */
 struct trend {
     double planned; /* by the last plan; NaN if none */
     double rise;    /* from there to the next, on average */
+    double debt;    /* grows while it is over the tolerance, and is paid off below it */
 };
 
 struct balance {
@@ -49,6 +61,7 @@ struct balance {
     struct workload workload;
     struct forecast *forecast;
     double toll, effort, latency;
+    bool is_first_plan; /* no client has a server yet */
     struct rng rng;
 };
 
@@ -83,7 +96,7 @@ static void balance_notify(void *state, const struct dve_world *world, enum dve_
         ARRAY_COVER(balance->trends, slot);
     for (size_t i = 0; (event == DVE_SERVER_JOINED || event == DVE_SERVER_LEFT) && i < balance->trends.count;
          i++)
-        balance->trends.items[i] = (struct trend){NAN, 0};
+        balance->trends.items[i] = (struct trend){.planned = NAN};
 }
 
 /* In multiples of the client's own traffic. */
@@ -98,12 +111,13 @@ static bool weighs_latency(const struct balance *balance, const struct dve_world
     return balance->latency > 0 && world->server_site(world, world->server_order[0]) != DVE_NONE;
 }
 
-/* With its nearest neighbour whose server has room for more work, or else on the idlest server;
+/* With the nearest client whose server has room for more work, or else on the idlest server;
  * unless another with room is so much nearer that it is worth all the client's links. */
 static void place_joiner(struct balance *balance, const struct dve_world *world, uint32_t client)
 {
     struct workload *workload = &balance->workload;
-    const struct found found = nearby_find(workload->nearby, world, client);
+    const struct found found =
+        kdtree_nearest(workload->nearby, survey_position(world, client), JOINER_CHOICES, INFINITY, client);
     uint32_t best = DVE_NONE;
     double least = INFINITY;
     for (const uint32_t *other = found.slots; other < found.slots + found.count; other++) {
@@ -111,7 +125,7 @@ static void place_joiner(struct balance *balance, const struct dve_world *world,
         const double distance =
             point_distance_squared(survey_position(world, client), survey_position(world, *other));
         if (server != DVE_NONE && distance < least &&
-            workload_ratio(workload, world, server) < workload->tolerance) {
+            workload_ratio(workload, world, server) < workload->tolerance + JOINER_SLACK) {
             best = server;
             least = distance;
         }
@@ -241,6 +255,27 @@ static float *price_seats(const struct balance *balance, const struct dve_world 
     return costs;
 }
 
+/* Leaves the best allocation that it finds in the batch. */
+static void search(struct balance *balance, const struct dve_world *world, const struct batch *batch,
+                   const struct anneal_problem *problem)
+{
+    const uint32_t count = batch->client_count;
+    double steps = BASE_STEPS + (double)STEPS_PER_CLIENT * count;
+    /* The first borders cost no migration, and last long in a slow world, so they are worth more search. */
+    const double first_steps = fmin((double)FIRST_STEPS_PER_CLIENT * count, FIRST_STEPS);
+    const bool is_thorough = balance->is_first_plan && first_steps > steps;
+    steps = balance->effort * (is_thorough ? first_steps : steps);
+    double least = anneal(problem, batch->server_of, (uint64_t)steps, &balance->rng).cost;
+    /* Once clients have mixed, no single move pays although a new division would. */
+    for (int i = 0; i < (is_thorough ? FIRST_DIVISIONS : 1); i++) {
+        g_autofree uint32_t *fresh = divide_batch(balance, world, batch);
+        const double cost = anneal(problem, fresh, (uint64_t)steps, &balance->rng).cost;
+        if (cost < least)
+            memcpy(batch->server_of, fresh, count * sizeof *fresh);
+        least = fmin(least, cost);
+    }
+}
+
 static void improve_batch(struct balance *balance, const struct dve_world *world, const struct batch *batch)
 {
     struct workload *workload = &balance->workload;
@@ -268,38 +303,36 @@ static void improve_batch(struct balance *balance, const struct dve_world *world
     const double stake = links + price + (seat_costs ? balance->latency * links : 0);
     for (uint32_t i = 0; i < batch->server_count; i++) {
         const double share = workload_share(workload, world, batch->servers[i]);
+        const struct trend *trend = &balance->trends.items[batch->servers[i]];
         ranges[i].most = count;
         /* A batch that has more than its share of the work can only spread that evenly. */
         work_ranges[i] = (struct work_range){
             LEAST_WORK * share,
-            (fmax(workload->tolerance, total / shares) - balance->trends.items[batch->servers[i]].rise) *
-                share,
-            STIFFNESS * stake * count / total / share};
+            (fmax(workload->tolerance, total / shares) - trend->rise - trend->debt) * share,
+            (isnan(trend->planned) ? FIRST_STIFFNESS : STIFFNESS) * stake * count / total / share};
     }
     const struct anneal_problem problem = {
         &graph, batch->server_count, ranges,     batch->homes,         {.fixed = price},
         work,   work_ranges,         COPY_PRICE, (float)(2 * seconds), seat_costs};
-    const uint64_t steps = (uint64_t)(balance->effort * (BASE_STEPS + (double)STEPS_PER_CLIENT * count));
-    const double cost = anneal(&problem, batch->server_of, steps, &balance->rng).cost;
-    /* Once clients have mixed, no single move pays although a new division would. */
-    g_autofree uint32_t *fresh = divide_batch(balance, world, batch);
-    const uint32_t *best =
-        anneal(&problem, fresh, steps, &balance->rng).cost < cost ? fresh : batch->server_of;
+    search(balance, world, batch, &problem);
     for (uint32_t i = 0; i < count; i++)
-        workload_assign(workload, world, batch->clients[i], batch->servers[best[i]]);
+        workload_assign(workload, world, batch->clients[i], batch->servers[batch->server_of[i]]);
     graph_clear(&graph);
 }
 
 /* Measurements lag, so a server where a crowd is gathering would always have too much. Its limit allows for
- * the rise. */
+ * the rise. The limit is soft, so that noise moves nobody; the debt lowers it for a server that stays over.
+ */
 static void follow_trends(struct balance *balance, const struct dve_world *world)
 {
     for (uint32_t i = 0; i < world->server_count; i++) {
         struct trend *trend = &balance->trends.items[world->server_order[i]];
-        const double rise =
-            workload_ratio(&balance->workload, world, world->server_order[i]) - trend->planned;
-        if (!isnan(rise))
-            trend->rise += TREND_GAIN * (CLAMP(rise, -MOST_RISE, MOST_RISE) - trend->rise);
+        const double ratio = workload_ratio(&balance->workload, world, world->server_order[i]);
+        if (isnan(trend->planned))
+            continue;
+        trend->rise += TREND_GAIN * (CLAMP(ratio - trend->planned, -MOST_RISE, MOST_RISE) - trend->rise);
+        trend->debt =
+            CLAMP(trend->debt + DEBT_GAIN * (ratio - balance->workload.tolerance - DEBT_SLACK), 0, MOST_DEBT);
     }
 }
 
@@ -309,7 +342,8 @@ static void plan(struct balance *balance, const struct dve_world *world, const u
     g_autofree uint32_t *homes = survey_servers_by_client(world);
     workload_measure(&balance->workload, world);
     follow_trends(balance, world);
-    if (count == world->client_count)
+    balance->is_first_plan = count == world->client_count;
+    if (balance->is_first_plan)
         share_out(balance, world, waiting, world->client_count, world->server_order, world->server_count);
     else
         for (size_t i = 0; i < count; i++)
