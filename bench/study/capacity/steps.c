@@ -83,6 +83,8 @@ static uint32_t default_most(const struct capacity_request *request, const struc
 bool steps_plan(const struct capacity_request *request, const struct scenario *given, struct search *search,
                 struct error *error)
 {
+    if (request->finds_servers && given->autoscale.most)
+        return error_input(error, "autoscale chooses the servers itself; pass --autoscale none");
     search->more_is_lighter = request->finds_servers;
     search->precision = request->precision;
     search->most = request->most ? request->most : MAX(default_most(request, given), request->least);

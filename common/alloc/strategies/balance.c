@@ -45,7 +45,6 @@ enum {
          */
 #define TREND_GAIN 0.4
 #define DEBT_GAIN 0.3
-#define DEBT_SLACK 0.01 /* beyond the tolerance, that runs up no debt */
 #define MOST_DEBT 0.1
 #define MOST_RISE 0.2 /* a larger one is a jump, and no trend */
 
@@ -331,8 +330,7 @@ static void follow_trends(struct balance *balance, const struct dve_world *world
         if (isnan(trend->planned))
             continue;
         trend->rise += TREND_GAIN * (CLAMP(ratio - trend->planned, -MOST_RISE, MOST_RISE) - trend->rise);
-        trend->debt =
-            CLAMP(trend->debt + DEBT_GAIN * (ratio - balance->workload.tolerance - DEBT_SLACK), 0, MOST_DEBT);
+        trend->debt = CLAMP(trend->debt + DEBT_GAIN * (ratio - balance->workload.tolerance), 0, MOST_DEBT);
     }
 }
 
