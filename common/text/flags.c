@@ -53,8 +53,10 @@ bool flags_parse(GOptionContext *context, int *argc, char ***argv, struct error 
     }
     if (failure)
         return explain(context, failure, error);
-    g_autofree char *help = g_option_context_get_help(context, FALSE, NULL);
-    exit(fputs(help, stdout) < 0 || fflush(stdout) ? STATUS_FAILED : STATUS_DONE);
+    char *help = g_option_context_get_help(context, FALSE, NULL);
+    const bool printed = fputs(help, stdout) >= 0 && !fflush(stdout);
+    g_free(help);
+    exit(printed ? STATUS_DONE : STATUS_FAILED);
 }
 
 bool flags_count(const char *flag, const char *text, uint64_t min, uint64_t max, uint64_t *count,
