@@ -302,6 +302,7 @@ await test("the allocation paper has its findings and figures", () => {
     );
     await awaitText(page, "td", summary.findings[0].claim);
     assert.equal((await chartData(page, "figure5")).length, 4);
+    await print(page);
   });
 });
 
@@ -312,6 +313,7 @@ await test("a comparison shows its winner and intervals", () => {
   return openReport("compared", async (page) => {
     await awaitText(page, "#verdict", "sync=interest wins");
     await awaitText(page, "td.good", /±.*% lower/);
+    await awaitText(page, ".caption", /±.*interval/);
     await awaitText(page, ".tags li", "avatars 100");
     await awaitText(page, "pre", "duration = 10s");
     const change = readText("compared", "figures", "changes.csv")
@@ -344,6 +346,7 @@ await test("the sync paper has our updates beside the published ones", () => {
       (await chartData(page, "table1")).slice(0, 2).map(({ label }) => label),
       ["t1", "t1, paper"],
     );
+    await print(page);
   });
 });
 

@@ -297,6 +297,8 @@ static void a_far_site_waits_longer_by_its_own_way(void **state)
     assert_near(number_at(sites, "1.known_share"), 1, 0);
 }
 
+#define LONG_NAME "A site whose name leaves too little room for all the columns beside it"
+
 static void the_summary_leads_with_the_verdict_and_fits_a_terminal(void **state)
 {
     (void)state;
@@ -310,7 +312,9 @@ static void the_summary_leads_with_the_verdict_and_fits_a_terminal(void **state)
          "Central' "
          "--class 'thirty_one_letters_in_this_name share=50% delay=123ms'",
          "Valid, with losses.", "s1 in Germany West Central", "Shed"},
+        {"--work 1ms --sites long.csv", "Valid", " Deliveries\n", "Response"},
     };
+    scratch_file("long.csv", ",b," LONG_NAME "\nb,0,10\n" LONG_NAME ",10,0\n");
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         const char *text = must(shell("dve sim " PLAYERS "%s --out told%zu", CASES[i].options, i));
         assert_true(g_str_has_prefix(text, CASES[i].start));

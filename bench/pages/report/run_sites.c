@@ -25,9 +25,9 @@ static void add_players(struct page *page, const json_t *sites)
         row_number(row, field_number(site, "position_error"));
         row_number(row, 100 * field_number(site, "known_share"));
     }
-    block_caption(table,
-                  "Means over each site's observers. Where they are few, so is the evidence; --score 1 "
-                  "makes every player one.");
+    block_caption(
+        table,
+        "Means over each site's observers, of which there may be few. --score 1 makes every player one.");
 }
 
 static void draw_delays(struct page *page, const json_t *sites)

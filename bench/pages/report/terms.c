@@ -8,7 +8,8 @@ static const struct term {
     {"ASR", "\\basr",
      "Average system response: the time from a move until a neighbour's acknowledgement (ACK) of it is back, "
      "as a mean over the neighbours."},
-    {"Last ACK", "last.ack", "The same time for the slowest neighbour. The move is then complete."},
+    {"Last ACK", "last.ack",
+     "The time from a move until the last of its neighbours has acknowledged it. The move is then complete."},
     {"Response", "^response", "The time from a move until the snapshot that confirms it."},
     {"p50, p99", "p99", "The values that half, and 99%, of the samples do not exceed."},
     {"Delivery", "deliver",
