@@ -72,7 +72,8 @@ static void add_cell(json_t *row, const json_t *metric, const json_t *measure)
 static void explain_table(json_t *table, const json_t *summary, const char *baseline)
 {
     block_caption(table,
-                  "Means with %g%% intervals, and under each its difference from %s. Differences are "
+                  "Each mean is given \u00b1 half its %g%% confidence interval, above its difference from "
+                  "%s. Differences are "
                   "paired by seed, and all hold together with %g%% confidence.",
                   100 * field_number(summary, "mean_confidence"), baseline,
                   100 * field_number(summary, "confidence"));

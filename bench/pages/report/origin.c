@@ -52,6 +52,15 @@ static const char *value_in(char *const *lines, const char *name)
     return NULL;
 }
 
+/* A scenario.ini has a value with spaces or odd characters as a C string. */
+static char *unquoted(const char *value)
+{
+    if (*value != '"' || !g_str_has_suffix(value + 1, "\""))
+        return g_strdup(value);
+    g_autofree char *inner = g_strndup(value + 1, strlen(value) - 2);
+    return g_strcompress(inner);
+}
+
 static bool is_tagged(const struct page *page, const char *name)
 {
     for_each_item (tag, field_at(page->document, "tags"))
@@ -68,7 +77,8 @@ void page_setting_tags(struct page *page, const char *settings, const json_t *sk
         if (!value || !g_strcmp0(value, setting->off) || json_object_get(skipped, setting->name) ||
             is_tagged(page, setting->name) || (setting->ousted_by && value_in(lines, setting->ousted_by)))
             continue;
-        g_autofree char *shown = setting->is_path ? g_path_get_basename(value) : g_strdup(value);
+        g_autofree char *plain = unquoted(value);
+        g_autofree char *shown = setting->is_path ? g_path_get_basename(plain) : g_strdup(plain);
         page_tag(page, setting->name, "%s", shown);
     }
 }
