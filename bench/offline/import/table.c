@@ -236,6 +236,17 @@ static bool take_rows(struct table *table, struct rows *rows, struct error *erro
     return status == READ_END;
 }
 
+/* The head has only the start of a line that is past the limit. Such a line, and not what was made of its
+ * start, is the cause to name. */
+static bool refuse_head(const struct input *input, struct error *error)
+{
+    struct line line;
+    for (size_t i = 0; input->head[i]; i++)
+        if (lines_next(input->lines, &line, error) == READ_FAILED)
+            return false;
+    return error_context(error, "%s", input->path);
+}
+
 static bool read_file(struct table *table, char decimal, struct error *error)
 {
     const char *path = table->input->path;
@@ -244,7 +255,7 @@ static bool read_file(struct table *table, char decimal, struct error *error)
         return false;
     table->style = (struct number_style){.decimal = decimal};
     const bool read =
-        (table_set_up(table, rows_separator(rows), error) || error_context(error, "%s", path)) &&
+        (table_set_up(table, rows_separator(rows), error) || refuse_head(table->input, error)) &&
         take_rows(table, rows, error) &&
         number_style_check(&table->style, rows_separator(rows), path, error) &&
         (table_review_file(table, error) || error_context(error, "%s", path));
