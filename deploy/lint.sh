@@ -36,6 +36,7 @@ check shellcheck on_files shellcheck -- '*.sh' '*.sbatch' .ci/run
 check clang-format on_files clang-format --dry-run --Werror -- '*.c' '*.h'
 if [[ -f package.json ]]; then
     check javascript npm run --silent lint
+    check colyseus node_modules/.bin/tsc -p deploy/examples/colyseus
 fi
 check clang-tidy tidy
 

@@ -30,7 +30,7 @@ static bool read_command_line(int argc, char **argv, struct calibrate_flags *fla
         "With the file as --machine, a simulation predicts CPU. Keep the machine otherwise idle.",
         "dve calibrate -o machine.json && dve sim --machine machine.json --avatars 2000");
     g_option_context_add_main_entries(context, entries, NULL);
-    g_option_context_add_group(context, launch_options_group(&flags->request.launch));
+    g_option_context_add_group(context, launch_options_group_without_driver(&flags->request.launch));
     return flags_parse_alone(context, argc, argv, error) &&
            ((flags->out && *flags->out) ||
             error_input(error, "name the file to write, as in -o machine.json"));

@@ -73,7 +73,7 @@ static GOptionContext *context_new(struct options *options)
         };
         g_option_context_add_main_entries(context, passed, NULL);
     }
-    g_option_context_add_group(context, launch_options_group(&options->launch));
+    g_option_context_add_group(context, launch_options_group_without_driver(&options->launch));
     return context;
 }
 

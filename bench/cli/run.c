@@ -68,6 +68,8 @@ static int print_outcome(const struct run_outcome *outcome, bool json)
 static bool run_world(const struct scenario *scenario, struct run_flags *flags, struct run_outcome *outcome,
                       struct error *error)
 {
+    if (flags->launch.driver && (flags->watch.watch || flags->watch.port))
+        return error_input(error, "--watch shows dve's own servers, so it does not go with --driver");
     if (!watcher_open(&flags->watch, scenario, flags->simulated, &flags->watcher, error))
         return false;
     if (flags->simulated)

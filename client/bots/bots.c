@@ -5,6 +5,7 @@
 #include "client/bots/meters.h"
 #include "client/bots/observers.h"
 #include "client/bots/schedule.h"
+#include "client/bots/share.h"
 #include "client/bots/tally.h"
 #include "common/log/downsample.h"
 #include "common/scenario/network.h"
@@ -36,12 +37,6 @@ struct bots {
     nanos reached; /* the time of the last step taken */
     bool done;
 };
-
-/* A trace that jumps can have any speed; the wire takes only those that a coordinate could be. */
-static struct point velocity_within_limits(struct point velocity)
-{
-    return fabs(velocity.x) + fabs(velocity.y) < COORDINATE_LIMIT / 2 ? velocity : (struct point){0};
-}
 
 static void take_step(struct bots *bots, struct step step, nanos run_time)
 {
@@ -91,14 +86,6 @@ static void take_step(struct bots *bots, struct step step, nanos run_time)
                       motion.position);
 }
 
-static void replace_path(char **path, const char *replacement)
-{
-    if (!replacement)
-        return;
-    g_free(*path);
-    *path = g_strdup(replacement);
-}
-
 static bool check_sockets(const struct bots *bots, uint32_t shares, struct error *error)
 {
     const struct scenario *scenario = bots->scenario;
@@ -115,21 +102,13 @@ static bool check_sockets(const struct bots *bots, uint32_t shares, struct error
 
 static bool set_up(struct bots *bots, const struct message *welcome, struct error *error)
 {
-    g_autofree char *text = message_text(welcome);
-    struct scenario *scenario = bots->scenario = scenario_from_text(text, error);
+    struct scenario *scenario = bots->scenario = share_scenario(&bots->settings, welcome, error);
     if (!scenario)
         return false;
-    replace_path(&scenario->trace, bots->settings.trace);
-    replace_path(&scenario->stations, bots->settings.stations);
     if (!check_sockets(bots, welcome->count, error) ||
         !schedule_init(&bots->schedule, scenario, welcome->id, welcome->count, error))
         return false;
-    tally_init(&bots->tally, &bots->client.core.measures, bots->schedule.bots.count);
-    for (uint32_t bot = 0; scenario->class_count && bot < bots->schedule.bots.count; bot++) {
-        const uint32_t avatar = bots->schedule.bots.items[bot].avatar;
-        tally_set_class(&bots->tally, bot, avatar_seat(scenario, avatar).class_index);
-        tally_class(&bots->tally, bot)->avatars += scenario->trace || avatar < scenario->avatars;
-    }
+    share_init_tally(&bots->tally, &bots->client.core.measures, scenario, &bots->schedule);
     observers_init(&bots->observers, scenario, bots->schedule.population, bots->settings.journal,
                    &bots->tally.stalls);
     ARRAY_COVER(bots->logs, bots->schedule.bots.count);
@@ -152,21 +131,6 @@ static bool set_up(struct bots *bots, const struct message *welcome, struct erro
     return true;
 }
 
-static void add_crowd(struct bots *bots, const struct message *message)
-{
-    g_autofree char *text = message_text(message);
-    struct timed_action action;
-    struct error error;
-    if (!timed_action_parse(text, &action, &error)) {
-        uplink_fail(&bots->client.uplink, &error);
-        return;
-    }
-    if (action.time <= bots->reached)
-        measures_add_problem(&bots->client.core.measures, PROBLEM_BOTS,
-                             "the bots heard of a crowd action after its time");
-    population_add_crowd(bots->schedule.population, nanos_max(action.time, bots->reached + 1), action.crowd);
-}
-
 static void told(struct client *client, const struct message *message, nanos now)
 {
     (void)now;
@@ -179,7 +143,7 @@ static void told(struct client *client, const struct message *message, nanos now
                   (int)message->text.size, (const char *)message->text.data);
         uplink_fail(&client->uplink, &error);
     } else if (message->type == RECORD_CROWD) {
-        add_crowd(bots, message);
+        share_add_crowd(&client->uplink, bots->schedule.population, bots->reached, message);
     }
 }
 

@@ -11,6 +11,7 @@
 
 #define PART_ORIGIN "part.json" /* version and host */
 #define PART_SCENARIO "scenario.ini"
+#define PART_ENGINE "engine.json" /* in the main server's, under --driver: the commands */
 #define PART_SAMPLES "samples.msgpack"
 #define PART_DELIVERIES "deliveries.bin" /* mover, sequence and recipient, each a little-endian uint32 */
 #define PART_SIGHTINGS "sightings.bin"   /* the fields of struct sighting, each little-endian */

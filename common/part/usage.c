@@ -18,7 +18,18 @@ static int64_t resident_bytes(void)
     return second ? g_ascii_strtoll(second, NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
 }
 
+static struct usage (*stand_in)(void *context);
+static void *stand_in_context;
+
+void usage_stand_in(struct usage (*read)(void *context), void *context)
+{
+    stand_in = read;
+    stand_in_context = context;
+}
+
 struct usage usage_now(void)
 {
+    if (stand_in)
+        return stand_in(stand_in_context);
     return (struct usage){clock_read(CLOCK_PROCESS_CPUTIME_ID), resident_bytes()};
 }

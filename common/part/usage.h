@@ -9,3 +9,5 @@ struct usage {
 };
 
 struct usage usage_now(void);
+/* For a daemon that stands for another program: usage_now() then asks `read`, until that is NULL again. */
+void usage_stand_in(struct usage (*read)(void *context), void *context);

@@ -7,6 +7,8 @@
 static bool check_action(const struct main_server *main, const struct timed_action *action,
                          struct error *error)
 {
+    if (main->settings.has_no_servers && action->action != ACTION_CROWD)
+        return error_input(error, "the servers are another engine's");
     const uint32_t id = action->server;
     if (action->action == ACTION_ADD_SERVER && server_unused_id(main, main->scenario->servers) == NO_SERVER)
         return error_input(error, "a run can have %d servers in all", SERVER_LIMIT);

@@ -91,7 +91,11 @@ static void stop_clients_after_servers(struct main_server *main)
 
 static void next_phase(struct main_server *main)
 {
-    if (main->phase == PHASE_GATHERING && count_running_bots(main) == main->settings.bots_processes &&
+    const bool has_all_bots =
+        main->phase == PHASE_GATHERING && count_running_bots(main) == main->settings.bots_processes;
+    if (has_all_bots && main->settings.has_no_servers)
+        main_enter_phase(main, PHASE_PLACING);
+    if (has_all_bots && !main->settings.has_no_servers &&
         servers_in_state(main, SERVER_ACTIVE) >= main->scenario->servers &&
         !servers_in_state(main, SERVER_JOINING))
         begin_placing(main);
@@ -147,7 +151,7 @@ static nanos advance(struct core *core, nanos now, struct load load)
         next = nanos_min(autoscale_advance(main), main->run_end);
         next = nanos_min(next, actions_advance(main));
     }
-    if (main->phase >= PHASE_PLACING && main->phase <= PHASE_DRAINING)
+    if (main->phase >= PHASE_PLACING && main->phase <= PHASE_DRAINING && !main->settings.has_no_servers)
         next = nanos_min(next, planning_advance(main));
     if (main->phase != PHASE_STOPPING)
         servers_tell_counts(main);

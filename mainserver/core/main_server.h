@@ -26,6 +26,7 @@ struct main_settings {
     struct journal *journal;
     void (*notify)(void *context, struct notice notice);
     void *context;
+    bool has_no_servers; /* the bots play into another engine, and need only the barrier and the clock */
 };
 
 struct core *main_server_new(const struct main_settings *settings, struct driver *driver);

@@ -6,6 +6,7 @@
 struct main_flags {
     char *scenario, *listen;
     int bots;
+    gboolean no_servers;
 };
 
 static void notify(void *context, struct notice notice)
@@ -61,7 +62,7 @@ static bool lead(struct daemon *daemon, const struct main_flags *flags, const st
         return false;
     const struct main_settings settings = {
         scenario, (uint32_t)flags->bots, daemon->flags.secret, daemon_open_part(daemon, error), notify,
-        daemon};
+        daemon,   flags->no_servers};
     if (!settings.journal)
         return false;
     g_autofree char *text = scenario_to_text(scenario);
@@ -82,6 +83,7 @@ static struct scenario *read_command_line(struct daemon *daemon, struct main_fla
          "Where to listen (default: 127.0.0.1, any port)", "HOST[:PORT]"},
         {"bots", 0, 0, G_OPTION_ARG_INT, &flags->bots,
          "How many dve-bots processes share the avatars (default: 1)", "N"},
+        {"no-servers", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &flags->no_servers, "For --driver", NULL},
         {0},
     };
     g_autoptr(scenario_draft) draft = draft_new();

@@ -361,6 +361,24 @@ static void a_cancelled_job_keeps_what_was_measured(void **state)
     assert_hosts_are_clean();
 }
 
+static void drivers_and_their_target_run_on_the_hosts(void **state)
+{
+    (void)state;
+    scratch_file("hosts", "h1 servers\nh2 bots\nh3 bots\n");
+    json_t *summary = sound_summary(
+        shell("dve run " PATIENT
+              "--avatars 10 --aoi 2 --move-period 100ms --warmup 500ms --duration 1s --hosts hosts --json "
+              "--target 'sleep 600' --driver 'test -n \"$DVE_TARGET_HOST\" && node " DVE_SOURCE_DIR
+              "/tests/node/lagging_driver.js 0 0'"));
+    assert_string_equal(json_string_value(json_at(summary, "servers.0.host")), "h1");
+    assert_true(number_at(summary, "servers.0.rss_bytes") > 0);
+    assert_near(number_at(summary, "bots.processes"), 2, 0);
+    assert_near(number_at(summary, "moves.sent"), 100, 0);
+    /* Each of these drivers is an engine to itself, so an avatar sees only the 4 others of its own. */
+    assert_near(number_at(summary, "view.known_share"), 4.0 / 9, 0.1);
+    assert_hosts_are_clean();
+}
+
 int main(int argc, char **argv)
 {
     jobs_tag_processes();
@@ -378,6 +396,7 @@ int main(int argc, char **argv)
         job_test(counts_match_loopback),
         job_test(inputs_and_odd_paths_are_carried_over_ipv6),
         job_test(plugins_are_carried_to_servers_and_bots),
+        job_test(drivers_and_their_target_run_on_the_hosts),
         job_test(many_daemons_share_one_connection),
         job_test(unusable_hosts_are_named_before_the_start),
         job_test(by_hand_a_server_listens_where_others_reach_it),

@@ -14,6 +14,9 @@ bool run_pictures(json_t *arena, const struct scenario *scenario, const char *fo
 bool run_players(struct page *page, const json_t *summary, const struct scenario *scenario,
                  const char *folder, struct error *error);
 bool run_sites(struct page *page, const json_t *summary, const char *folder, struct error *error);
+/* Under --driver, these take the place of the heading and of the servers' timeline. */
+void run_engine_heading(struct page *page, const struct scenario *scenario);
+bool run_engine_usage(struct page *page, const json_t *summary, const char *folder, struct error *error);
 bool run_latency(struct page *page, const json_t *summary, const char *folder, struct error *error);
 /* The lesser figures, and where they all come from. */
 void run_details(struct page *page, const json_t *summary, const struct scenario *scenario);

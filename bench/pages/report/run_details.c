@@ -32,6 +32,12 @@ static void add_origin(struct page *page, const json_t *summary)
     for_each_item (item, field_at(summary, "inputs"))
         facts_add(facts, field_string(item, "role", ""), "%s, SHA-256 %.16s\u2026",
                   field_string(item, "path", ""), field_string(item, "sha256", "unknown"));
+    if (field_at(summary, "engine")) {
+        facts_add(facts, "--driver", "%s", field_string(summary, "engine.driver", ""));
+        facts_add(facts, "--target", "%s", field_string(summary, "engine.target", "none"));
+        block_caption(facts, "dve run scenario.ini, with these two flags, repeats this run.");
+        return;
+    }
     block_caption(facts, "dve %s scenario.ini repeats this run.",
                   field_is_true(summary, "simulated") ? "sim" : "run");
 }

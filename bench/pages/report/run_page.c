@@ -80,16 +80,22 @@ bool run_page(struct page *page, const json_t *summary, const char *folder, stru
     if (!scenario)
         return false;
     const double end = fmin(fmax(field_number(summary, "window.end_s"), 0), nanos_to_seconds(TIME_LIMIT));
-    run_heading(page,
-                field_at(summary, "machine")          ? "Simulated run, with CPU predicted"
-                : field_is_true(summary, "simulated") ? "Simulated run"
-                                                      : "Live run",
-                scenario);
+    const bool is_driven = field_at(summary, "engine");
+    if (is_driven)
+        run_engine_heading(page, scenario);
+    else
+        run_heading(page,
+                    field_at(summary, "machine")          ? "Simulated run, with CPU predicted"
+                    : field_is_true(summary, "simulated") ? "Simulated run"
+                                                          : "Live run",
+                    scenario);
     run_overview(page, summary);
-    const bool filled =
-        (end <= 0 || add_replay(page, summary, scenario, end, folder, error)) &&
-        run_latency(page, summary, folder, error) && run_players(page, summary, scenario, folder, error) &&
-        run_sites(page, summary, folder, error) && add_timeline(page, summary, scenario, end, folder, error);
+    const bool filled = (end <= 0 || add_replay(page, summary, scenario, end, folder, error)) &&
+                        (is_driven || run_latency(page, summary, folder, error)) &&
+                        run_players(page, summary, scenario, folder, error) &&
+                        run_sites(page, summary, folder, error) &&
+                        (is_driven ? run_engine_usage(page, summary, folder, error)
+                                   : add_timeline(page, summary, scenario, end, folder, error));
     if (filled)
         run_details(page, summary, scenario);
     scenario_free(scenario);

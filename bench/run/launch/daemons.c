@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include "bench/run/launch/engine.h"
 #include "bench/run/launch/prepare.h"
 #include "common/plugin/crash.h"
 
@@ -52,7 +53,9 @@ static void start_daemon(struct daemons *daemons, enum role role, const char *na
         json_array_append_new(arguments, json_string("--watched"));
     if (link_writer(daemon->link))
         writer_message(link_writer(daemon->link), "{ss ss ss sO}", "type", "start", "daemon", name, "program",
-                       PROGRAMS[role], "arguments", arguments);
+                       role != ROLE_MAIN && daemons->agents->options->driver ? ENGINE_PROGRAM
+                                                                             : PROGRAMS[role],
+                       "arguments", arguments);
     json_decref(arguments);
 }
 
@@ -62,9 +65,11 @@ void daemons_start_main(struct daemons *daemons, unsigned port)
     const char *address = daemons->agents->links[host].listen;
     g_autofree char *listen = port ? g_strdup_printf("%s:%u", address, port) : g_strdup(address);
     g_autofree char *bots = g_strdup_printf("%u", daemons->placement->bots);
-    start_daemon(
-        daemons, ROLE_MAIN, MAIN_NAME, host, NULL,
-        json_pack("[ss ss ss]", "--scenario", PREPARED_SCENARIO, "--listen", listen, "--bots", bots));
+    json_t *arguments =
+        json_pack("[ss ss ss]", "--scenario", PREPARED_SCENARIO, "--listen", listen, "--bots", bots);
+    if (daemons->agents->options->driver)
+        json_array_append_new(arguments, json_string("--no-servers"));
+    start_daemon(daemons, ROLE_MAIN, MAIN_NAME, host, NULL, arguments);
 }
 
 static void start_server(struct daemons *daemons, unsigned id)
@@ -95,15 +100,30 @@ static void start_gateway(struct daemons *daemons)
     start_daemon(daemons, ROLE_CLIENT, "dis", daemons->placement->main_host, NULL, arguments);
 }
 
-void daemons_start_others(struct daemons *daemons)
+/* Returns the address of its host. */
+static const char *start_target(struct daemons *daemons)
 {
-    for (unsigned id = 0; id < daemons->scenario->servers; id++)
+    const struct server_seat seat = g_array_index(daemons->placement->servers, struct server_seat, 0);
+    const char *address = daemons->agents->links[seat.host].advertise;
+    json_t *arguments = json_array();
+    engine_add_target_arguments(arguments, daemons->agents->options, address);
+    start_daemon(daemons, ROLE_SERVER, "s0", seat.host, seat.cores, arguments);
+    return address;
+}
+
+void daemons_start_others(struct daemons *daemons, nanos start_timeout)
+{
+    const struct launch_options *options = daemons->agents->options;
+    const char *target_host = launch_has_target(options) ? start_target(daemons) : NULL;
+    for (unsigned id = 0; !options->driver && id < daemons->scenario->servers; id++)
         start_server(daemons, id);
     for (unsigned host = 0, index = 0; host < daemons->agents->count; host++) {
         for (uint32_t i = 0; i < daemons->placement->shares[host].bots; i++) {
             g_autofree char *name = g_strdup_printf("bots%u", index++);
-            start_daemon(daemons, ROLE_BOTS, name, host, NULL,
-                         prepared_bots_arguments(daemons->agents, daemons->scenario));
+            json_t *arguments = prepared_bots_arguments(daemons->agents, daemons->scenario);
+            if (options->driver)
+                engine_add_driver_arguments(arguments, options, target_host, start_timeout);
+            start_daemon(daemons, ROLE_BOTS, name, host, NULL, arguments);
         }
     }
     if (daemons->scenario->dis_listen)
@@ -148,12 +168,22 @@ static void take_main_event(struct daemons *daemons, const struct run_daemon *ma
         start_server(daemons, (unsigned)field_integer(event, "id"));
 }
 
+/* A driver or a target has failed, and its daemon lives on to hand in its part. */
+static void take_failure(struct daemons *daemons, const struct run_daemon *daemon, const json_t *event)
+{
+    g_autofree char *label = daemon_label(daemon);
+    diagnostics_problem(daemons->agents->diagnostics, "%s: %s", label, field_string(event, "text", ""));
+    daemons->failure = STATUS_FAILED;
+}
+
 static void take_event(struct daemons *daemons, struct run_daemon *daemon, const json_t *event)
 {
     if (daemon->role == ROLE_MAIN)
         take_main_event(daemons, daemon, event);
     else if (!strcmp(field_string(event, "event", ""), "connected"))
         daemon->connected = true;
+    else if (!strcmp(field_string(event, "event", ""), "failed"))
+        take_failure(daemons, daemon, event);
     if (daemons->observer && daemons->observer->event)
         daemons->observer->event(daemons->observer, daemon->name, event);
 }

@@ -40,7 +40,7 @@ void daemons_close(struct daemons *daemons);
 /* `port` is 0 for any. */
 void daemons_start_main(struct daemons *daemons, unsigned port);
 /* Once the main server's address is known. */
-void daemons_start_others(struct daemons *daemons);
+void daemons_start_others(struct daemons *daemons, nanos start_timeout);
 
 /* A command to the main server. */
 void daemons_tell(const struct daemons *daemons, const char *line);

@@ -4,6 +4,7 @@
 
 #include "bench/run/check/check.h"
 #include "bench/run/launch/daemons.h"
+#include "bench/run/launch/engine.h"
 #include "bench/run/launch/machine.h"
 #include "bench/run/launch/prepare.h"
 #include "bench/run/results/results.h"
@@ -19,6 +20,7 @@ struct launch {
     const struct launch_request *request;
     struct settings settings;
     struct diagnostics diagnostics;
+    struct scenario placed; /* what the placement goes by; it owns nothing */
     struct placement placement;
     struct agents agents;
     struct daemons daemons;
@@ -82,7 +84,7 @@ static bool prepare(struct launch *launch, struct error *error)
     const struct launch_request *request = launch->request;
     if (!agents_await(&launch->agents, LINK_GREETED))
         return fail_start(launch, error);
-    if (!placement_fit(&launch->placement, request->scenario, (uint32_t)request->options->bots_processes,
+    if (!placement_fit(&launch->placement, &launch->placed, (uint32_t)request->options->bots_processes,
                        error))
         return false;
     launch->folder_existed = request->out && g_file_test(request->out, G_FILE_TEST_EXISTS);
@@ -91,6 +93,7 @@ static bool prepare(struct launch *launch, struct error *error)
         return false;
     launch->folder_lock = results_begin_in_place(launch->folder);
     if (!settings_save_secret(&launch->settings, launch->folder, error) ||
+        (request->options->driver && !engine_mark_run(request->options, launch->folder, error)) ||
         !prepare_hosts(&launch->agents, &launch->placement, request->scenario, &launch->settings, error))
         return false;
     note_crowded_hosts(launch);
@@ -143,12 +146,14 @@ static bool start_world(struct launch *launch, struct error *error)
     if (launch->observed && request->observer->begin)
         request->observer->begin(request->observer, launch, &launch->agents.loop, launch->folder);
     const nanos begun = agents_time(&launch->agents);
+    /* A driver's own daemon times it, and can say what it was waiting for. */
+    const nanos timeout = launch->settings.start_timeout + (request->options->driver ? EXIT_TIME : 0);
     daemons_start_main(daemons, launch->settings.listen.port);
     for (bool all_started = false; !daemons->started; agents_step(&launch->agents)) {
         if (must_stop(launch))
             return fail_start(launch, error);
         const nanos waited = agents_time(&launch->agents) - begun;
-        if (waited > launch->settings.start_timeout)
+        if (waited > timeout)
             return refuse_late_start(launch, error);
         if (is_main_out_of_reach(launch, waited))
             return error_failed(error,
@@ -158,7 +163,7 @@ static bool start_world(struct launch *launch, struct error *error)
             continue;
         if (request->options->listen || request->options->secret_file)
             diagnostics_say(&launch->diagnostics, "the main server is at %s", daemons->main_address);
-        daemons_start_others(daemons);
+        daemons_start_others(daemons, launch->settings.start_timeout);
         all_started = true;
     }
     return true;
@@ -263,6 +268,9 @@ static json_t *run_on_hosts(struct launch *launch, struct error *error)
         run_world(launch);
     else if (error->status == STATUS_FAILED)
         warn_of_foreign_addresses(launch);
+    /* A driver that fails gives an invalid run, however early it does so. */
+    const bool is_kept = started || (request->options->driver && launch->daemons.main_address &&
+                                     launch->daemons.failure == STATUS_FAILED && !interrupts_count());
     agents_finish(&launch->agents, !started);
     if (started)
         daemons_judge_exits(&launch->daemons);
@@ -270,17 +278,20 @@ static json_t *run_on_hosts(struct launch *launch, struct error *error)
         request->observer->end(request->observer);
     agents_close(&launch->agents);
     daemons_close(&launch->daemons);
-    if (!started && launch->folder)
+    if (!is_kept && launch->folder)
         discard_folder(launch);
-    return started ? collect(launch, error) : NULL;
+    return is_kept ? collect(launch, error) : NULL;
 }
 
 static bool plan(struct launch *launch, struct error *error)
 {
     const struct launch_request *request = launch->request;
+    launch->placed = request->options->driver ? engine_placed_scenario(request->options, request->scenario)
+                                              : *request->scenario;
     return settings_read(&launch->settings, request->options, error) &&
+           engine_check(request->options, request->scenario, launch->settings.launcher->remote, error) &&
            scenario_check(request->scenario, error) &&
-           placement_deal(&launch->placement, launch->settings.hosts, request->scenario, error);
+           placement_deal(&launch->placement, launch->settings.hosts, &launch->placed, error);
 }
 
 bool launch_check(const struct scenario *scenario, const struct launch_options *options, struct error *error)

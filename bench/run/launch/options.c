@@ -1,5 +1,9 @@
 #include "bench/run/launch/options.h"
 
+enum {
+    DRIVER_FLAGS = 3, /* the last in the table */
+};
+
 static gboolean refuse_flag(const char *flag, G_GNUC_UNUSED const char *value, G_GNUC_UNUSED void *data,
                             GError **failure)
 {
@@ -8,7 +12,7 @@ static gboolean refuse_flag(const char *flag, G_GNUC_UNUSED const char *value, G
     return FALSE;
 }
 
-static GOptionGroup *group_new(struct launch_options *options, bool refused)
+static GOptionGroup *group_new(struct launch_options *options, bool refused, bool takes_driver)
 {
     GOptionEntry entries[] = {
         {"hosts", 0, 0, G_OPTION_ARG_FILENAME, &options->hosts,
@@ -29,8 +33,16 @@ static GOptionGroup *group_new(struct launch_options *options, bool refused)
          "Give up if the world has not started by then (default: 1min)", "TIME"},
         {"host-timeout", 0, 0, G_OPTION_ARG_STRING, &options->host_timeout,
          "A host that is silent for this long is lost (default: 10s)", "TIME"},
+        {"driver", 0, 0, G_OPTION_ARG_FILENAME, &options->driver,
+         "Play the scenario into another engine, through this shell command", "COMMAND"},
+        {"target", 0, 0, G_OPTION_ARG_FILENAME, &options->target,
+         "With --driver: start that engine's server so, and measure it", "COMMAND"},
+        {"target-pid", 0, 0, G_OPTION_ARG_STRING, &options->target_pid,
+         "With --driver: measure this process, which is running already", "N"},
         G_OPTION_ENTRY_NULL,
     };
+    if (!takes_driver)
+        entries[G_N_ELEMENTS(entries) - 1 - DRIVER_FLAGS] = (GOptionEntry)G_OPTION_ENTRY_NULL;
     for (GOptionEntry *entry = entries; refused && entry->long_name; entry++)
         *entry = (GOptionEntry){entry->long_name, 0,
                                 G_OPTION_FLAG_HIDDEN | G_OPTION_FLAG_FILENAME | G_OPTION_FLAG_OPTIONAL_ARG,
@@ -43,19 +55,25 @@ static GOptionGroup *group_new(struct launch_options *options, bool refused)
 
 GOptionGroup *launch_options_group(struct launch_options *options)
 {
-    return group_new(options, false);
+    return group_new(options, false, true);
+}
+
+GOptionGroup *launch_options_group_without_driver(struct launch_options *options)
+{
+    return group_new(options, false, false);
 }
 
 GOptionGroup *launch_options_refused_group(void)
 {
-    return group_new(&(struct launch_options){0}, true);
+    return group_new(&(struct launch_options){0}, true, true);
 }
 
 bool launch_options_refuse(const struct launch_options *options, struct error *error)
 {
     const bool given = options->hosts || options->launcher || options->ssh_config || options->remote_bin ||
                        options->bots_processes || options->listen || options->secret_file ||
-                       options->start_timeout || options->host_timeout;
+                       options->start_timeout || options->host_timeout || options->driver ||
+                       launch_has_target(options);
     return !given ||
            error_input(error, "--hosts, --launcher and the other launch options are for live runs only");
 }

@@ -16,10 +16,19 @@ struct launch_options {
     char *listen;      /* ADDR:PORT of the main server, for outside clients */
     char *secret_file; /* read if it exists, else written */
     char *start_timeout, *host_timeout;
+    /* For a run of another engine. Commands are never part of a scenario, so that no file can start one. */
+    char *driver, *target, *target_pid;
 };
+
+static inline bool launch_has_target(const struct launch_options *options)
+{
+    return options->target || options->target_pid;
+}
 
 /* Flags that fill `options`, for g_option_context_add_group(). */
 GOptionGroup *launch_options_group(struct launch_options *options);
+/* For a command that is about dve's own servers. */
+GOptionGroup *launch_options_group_without_driver(struct launch_options *options);
 /* For a command that never starts a daemon: the same flags, unlisted, and each an error that says so. */
 GOptionGroup *launch_options_refused_group(void);
 /* For one that will start none this time: fails if any option was given. */

@@ -59,9 +59,10 @@ static bool knows_busy_time(const struct collection *collection, const struct sa
 }
 
 /* `before` is NULL for a server's first sample. */
-static void write_row(FILE *series, bool simulated, bool has_cpu, bool knows_busy,
-                      const struct sample *before, const struct sample *sample)
+static void write_row(FILE *series, const struct collection *collection, const struct saved_part *part,
+                      bool knows_busy, const struct sample *before, const struct sample *sample)
 {
+    const bool simulated = part->simulated, has_cpu = knows_cpu(collection, part);
     char row[(COUNT_OF(COUNT_COLUMNS) + 8) * (NUMBER_TEXT_SIZE + 2)];
     char *out = seconds_write(row, (sample->time + MILLISECOND / 2) / MILLISECOND * MILLISECOND);
     out = stpcpy(unsigned_write(stpcpy(out, ",s"), sample->id), ",");
@@ -70,6 +71,12 @@ static void write_row(FILE *series, bool simulated, bool has_cpu, bool knows_bus
     out = stpcpy(out, ",");
     if (!simulated)
         out = unsigned_write(out, (uint64_t)sample->usage.rss_bytes);
+    /* Of another engine's server, nothing more is known: not three gauges, the counts, or its busy time. */
+    if (collection->engine) {
+        g_autofree char *commas = g_strnfill(3 + COUNT_OF(COUNT_COLUMNS) + 1, ',');
+        fprintf(series, "%.*s%s\n", (int)(out - row), row, commas);
+        return;
+    }
     out = unsigned_write(stpcpy(out, ","), (uint64_t)sample->gauges[GAUGE_AVATARS]);
     out = unsigned_write(stpcpy(out, ","), (uint64_t)sample->gauges[GAUGE_REPLICAS]);
     out = number_write(stpcpy(out, ","), nanos_to_ms(sample->gauges[GAUGE_HOLD]));
@@ -175,8 +182,7 @@ static bool survey_part(const struct collection *collection, const struct saved_
             sample = &predicted;
         }
         if (part->final.role == ROLE_SERVER)
-            write_row(series, part->simulated, knows_cpu(collection, part), knows_busy, i ? &before : NULL,
-                      sample);
+            write_row(series, collection, part, knows_busy, i ? &before : NULL, sample);
         /* A drained server lingers for late ACKs, and those idle seconds would thin out its rates. */
         if (i && tally.drained == NEVER)
             tally_interval(&tally, collection->window, &before, sample);

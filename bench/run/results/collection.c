@@ -96,6 +96,17 @@ static bool read_scenario(struct collection *collection, struct error *error)
     return collection->scenario || error_context(error, "the scenario in %s", collection->main->folder);
 }
 
+static bool read_engine(struct collection *collection, struct error *error)
+{
+    for (const char *const *folder = collection->request->parts; folder && *folder; folder++) {
+        g_autofree char *path = g_build_filename(*folder, PART_ENGINE, NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            return (collection->engine = json_load_file(path, 0, NULL)) ||
+                   error_input(error, "%s is damaged", path);
+    }
+    return true;
+}
+
 static void find_window(struct collection *collection)
 {
     const struct saved_part *main = collection->main;
@@ -186,7 +197,8 @@ bool collection_read(struct collection *collection, const struct results_request
         if (collection->parts.items[0]->final.role == ROLE_MAIN)
             collection->main = collection->parts.items[0];
     }
-    if (!check_one_run(collection, error) || !read_scenario(collection, error))
+    if (!check_one_run(collection, error) || !read_scenario(collection, error) ||
+        !read_engine(collection, error))
         return false;
     find_window(collection);
     for (size_t i = 0; i < collection->parts.count; i++)
@@ -202,6 +214,7 @@ void collection_clear(struct collection *collection)
     scenario_free(collection->scenario);
     measures_clear(collection->merged);
     free(collection->merged);
+    json_decref(collection->engine);
     json_decref(collection->problems);
     json_decref(collection->causes);
     json_decref(collection->notes);

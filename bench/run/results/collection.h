@@ -13,6 +13,7 @@ struct collection {
     ARRAY(struct saved_part *) parts; /* of the daemons that started, by role and then id */
     const struct saved_part *main;    /* NULL if missing */
     struct scenario *scenario;
+    json_t *engine; /* the commands of a run of another engine; else NULL */
     bool simulated;
     bool started;
     bool is_under_way;         /* the parts are statuses, and some may be yet to come */

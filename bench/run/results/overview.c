@@ -39,6 +39,8 @@ static char *outcome_text(const json_t *summary)
     GString *text = g_string_new(NULL);
     if (!(planned > 0))
         g_string_assign(text, "No move was measured.");
+    else if (field_at(summary, "engine"))
+        g_string_printf(text, "The driver kept up with %s.", readable_count(planned, "move").text);
     else if (planned != field_number(summary, "moves.complete"))
         g_string_printf(text, "%s of %s completed.", SHOWN(summary, "moves.complete"),
                         readable_count(planned, "move").text);
@@ -211,12 +213,25 @@ static void add_busiest(json_t *tiles, const json_t *summary)
                  SHOWN(by_rate, "deliveries_per_s"));
 }
 
+static void add_target(json_t *tiles, const json_t *summary)
+{
+    const json_t *target = json_array_get(field_at(summary, "servers"), 0);
+    if (isnan(field_number(target, "cpu_percent")))
+        add_tile(tiles, "Target", readable(NAN).text, "", "not measured");
+    else
+        add_tile(tiles, "Target", SHOWN(target, "cpu_percent"), "% CPU", "peak %s%%; %s of memory",
+                 SHOWN(target, "cpu_peak_percent"), readable_bytes(field_number(target, "rss_bytes")).text);
+}
+
 json_t *overview_headlines(const json_t *summary)
 {
     const json_t *view = field_at(summary, "view"), *down = field_at(summary, "per_client.down_bytes_per_s");
     const double between = results_overall(summary, "interserver_bytes_per_s", OVERALL_SUM);
     json_t *tiles = json_array();
-    add_round_trip(tiles, summary);
+    if (field_at(summary, "engine"))
+        add_target(tiles, summary);
+    else
+        add_round_trip(tiles, summary);
     if (field_number(view, "position_error.mean") >= 0)
         add_tile(tiles, "Position error", SHOWN(view, "position_error.mean"), "units", "mean; p99 %s",
                  SHOWN(view, "position_error.p99"));
@@ -232,12 +247,15 @@ json_t *overview_headlines(const json_t *summary)
                  "mean; p99 %s kB/s", readable(field_number(down, "p99") / 1000).text);
     if (between > 0)
         add_tile(tiles, "Between servers", readable(between / 1000).text, "kB/s", "sent by all together");
-    add_busiest(tiles, summary);
+    if (!field_at(summary, "engine"))
+        add_busiest(tiles, summary);
     return tiles;
 }
 
 const char *overview_explanation(const json_t *summary)
 {
+    if (field_at(summary, "engine"))
+        return "The target is the engine's server with its child processes, and 100% CPU is one core.";
     return results_have_snapshots(summary)
                ? "The response is the time from a player's move until a snapshot confirms it."
                : "ASR, the average system response, is a move's round trip to the player's neighbours and "

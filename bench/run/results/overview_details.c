@@ -154,6 +154,11 @@ static void add_servers(json_t *lines, const json_t *summary)
 json_t *overview_details(const json_t *summary)
 {
     json_t *lines = json_array();
+    if (field_at(summary, "engine")) {
+        add_players(lines, summary);
+        add_timing(lines, "Driver's lateness", field_at(summary, "bots.lateness_ms"), NULL);
+        return lines;
+    }
     add_moves(lines, summary);
     add_players(lines, summary);
     add_servers(lines, summary);

@@ -78,7 +78,7 @@ json_t *prediction_outline(void)
 
 json_t *prediction_json(struct collection *collection)
 {
-    if (collection->window.end <= collection->window.start || !collection->main ||
+    if (collection->window.end <= collection->window.start || !collection->main || collection->engine ||
         !collection_count(collection, ROLE_SERVER) ||
         collection->scenario->replication != REPLICATION_FORWARD)
         return json_null();

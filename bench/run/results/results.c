@@ -1,6 +1,8 @@
 #include "bench/run/results/results.h"
 
+#include "bench/run/check/engine.h"
 #include "bench/run/check/unused.h"
+#include "bench/run/results/engine.h"
 #include "bench/run/results/figures.h"
 #include "bench/run/results/logs.h"
 #include "bench/run/results/machine.h"
@@ -32,6 +34,8 @@ static bool write_scenario(struct collection *collection, struct error *error)
 static bool write_distributions(const struct collection *collection, struct round_trips *all,
                                 struct error *error)
 {
+    if (collection->engine)
+        return true;
     all->mean = collection->merged->asr_mean;
     for (size_t i = 0; i < collection->merged->round_trips.count; i++) {
         histogram_merge(&all->asr, &collection->merged->round_trips.items[i]->asr);
@@ -45,7 +49,9 @@ static bool write_distributions(const struct collection *collection, struct roun
 
 static void note_unused_options(struct collection *collection)
 {
-    g_autoptr(GPtrArray) unused = scenario_unused_options(collection->scenario, collection->simulated);
+    g_autoptr(GPtrArray) unused = collection->engine
+                                      ? scenario_unused_by_engine(collection->scenario)
+                                      : scenario_unused_options(collection->scenario, collection->simulated);
     for (guint i = 0; i < unused->len; i++)
         remark(collection->notes, "%s", (const char *)unused->pdata[i]);
 }
@@ -65,11 +71,16 @@ static json_t *write_folder(struct collection *collection, struct findings *find
         return NULL;
     findings->prediction = prediction_json(collection);
     findings->account = account_draw_up(collection, findings->activities);
-    account_judge(&findings->account, collection);
+    if (collection->engine)
+        collection->served[0] = true; /* so that a target which was not measured is listed, with nulls */
+    else
+        account_judge(&findings->account, collection);
     json_auto_t *summary = summary_build(collection, findings);
     replication_add(summary, collection, views);
     if (!machine_add(summary, collection, error))
         return NULL;
+    if (collection->engine)
+        engine_amend_summary(summary, collection);
     return folder_write_json(collection->request->out, "summary.json", summary, error) ? json_incref(summary)
                                                                                        : NULL;
 }

@@ -70,7 +70,7 @@ json_t *scoring_awareness(struct collection *collection, struct error *error)
 {
     const struct scenario *scenario = collection->scenario;
     const struct window window = scorable_window(collection);
-    if (window.end <= window.start || scenario->replication != REPLICATION_FORWARD)
+    if (window.end <= window.start || collection->engine || scenario->replication != REPLICATION_FORWARD)
         return json_null();
     progress_update(collection->progress, 0.55, "scoring awareness");
     struct population *population = population_new(scenario, error);

@@ -63,16 +63,21 @@ static void add_verdict(GString *out, const json_t *summary)
 
 static void add_headlines(GString *out, const json_t *summary)
 {
-    add_line(out, "", "%s on %s for %g s, %s: %s, sync %s, alloc %s, %s",
-             readable_count(field_number(summary, "scenario.avatars"), "avatar").text,
-             readable_count(field_number(summary, "scenario.servers"), "server").text,
-             round(field_number(summary, "window.seconds") * 1000) / 1000,
-             field_at(summary, "machine")          ? "simulated, with CPU predicted"
-             : field_is_true(summary, "simulated") ? "simulated"
-                                                   : "live",
-             results_have_snapshots(summary) ? "snapshots" : "forwarding",
-             field_string(summary, "scenario.sync", "-"), field_string(summary, "scenario.alloc", "-"),
-             field_string(summary, "scenario.transport", "-"));
+    if (field_at(summary, "engine"))
+        add_line(out, "", "%s in another engine for %g s",
+                 readable_count(field_number(summary, "scenario.avatars"), "avatar").text,
+                 round(field_number(summary, "window.seconds") * 1000) / 1000);
+    else
+        add_line(out, "", "%s on %s for %g s, %s: %s, sync %s, alloc %s, %s",
+                 readable_count(field_number(summary, "scenario.avatars"), "avatar").text,
+                 readable_count(field_number(summary, "scenario.servers"), "server").text,
+                 round(field_number(summary, "window.seconds") * 1000) / 1000,
+                 field_at(summary, "machine")          ? "simulated, with CPU predicted"
+                 : field_is_true(summary, "simulated") ? "simulated"
+                                                       : "live",
+                 results_have_snapshots(summary) ? "snapshots" : "forwarding",
+                 field_string(summary, "scenario.sync", "-"), field_string(summary, "scenario.alloc", "-"),
+                 field_string(summary, "scenario.transport", "-"));
     json_auto_t *tiles = overview_headlines(summary);
     for_each_item (tile, tiles) {
         const char *unit = field_string(tile, "unit", "");
@@ -141,7 +146,8 @@ void results_print(const json_t *summary, FILE *out)
     g_autoptr(GString) text = g_string_new(NULL);
     add_verdict(text, summary);
     add_headlines(g_string_append_c(text, '\n'), summary);
-    add_table(text, summary, BY_SERVER);
+    if (!field_at(summary, "engine"))
+        add_table(text, summary, BY_SERVER);
     add_table(text, summary, BY_CLASS);
     g_string_append_c(text, '\n');
     json_auto_t *details = overview_details(summary);

@@ -12,7 +12,7 @@ static json_t *rank_json(const struct histogram *rates, double share)
 
 json_t *per_client_json(const struct collection *collection, const struct player_traffic *traffic)
 {
-    if (collection->scenario->bots_per_socket > 1)
+    if (collection->scenario->bots_per_socket > 1 && !collection->engine)
         return json_null();
     json_t *json = json_object();
     for (int figure = 0; figure < TRAFFIC_FIGURES; figure++) {

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "bench/run/results/engine.h"
 #include "bench/run/results/network.h"
 #include "bench/run/results/set_aside.h"
 #include "common/text/numbers.h"
@@ -151,7 +152,7 @@ void validity_judge(struct collection *collection, const struct activity *activi
     if (collection->started && !collection->is_under_way)
         find_missing_parts(collection);
     if (collection->window.end > collection->window.start)
-        judge_bots(collection, activities);
+        (collection->engine ? engine_judge : judge_bots)(collection, activities);
     set_aside_judge(collection);
     note_overload(collection, activities);
     note_outsiders(collection);

@@ -119,6 +119,9 @@ const char *verdict_objection(const json_t *summary, const char *path)
         return refusal;
     if (verdict_known_share(summary, path) < KNOWN_SHARE_LIMIT)
         return "the pictures lacked over a tenth of the neighbours";
+    /* What another engine dropped shows only in the pictures. */
+    if (field_at(summary, "engine") && field_number(summary, "view.known_share") < KNOWN_SHARE_LIMIT)
+        return "the pictures lacked over a tenth of the neighbours";
     if (kind == FIGURE_PICTURE)
         return NULL;
     if (is_lowered_by_unserved(summary, path))

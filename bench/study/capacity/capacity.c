@@ -119,6 +119,9 @@ static json_t *search_and_write(struct hunt *hunt, uint32_t size, struct error *
 
 static bool check_first_step(const struct hunt *hunt, uint32_t size, struct error *error)
 {
+    if (hunt->request->finds_servers && hunt->request->launch.driver)
+        return error_input(error,
+                           "dve cannot add servers to another engine; with --driver, search for avatars");
     struct scenario *scenario = steps_scenario(hunt->request, hunt->given, size, error);
     json_auto_t *outline = scenario ? results_outline(scenario) : NULL;
     const bool sound = scenario && requirements_check(&hunt->request->required, outline, error) &&

@@ -94,7 +94,8 @@ static bool knows_too_few(const requirements *required, const json_t *summary)
     for (size_t i = 0; i < required->count; i++)
         if (!strcmp(required->items[i].path, "view.known_share"))
             return false;
-    return results_have_snapshots(summary) && field_number(summary, "view.known_share") < KNOWN_SHARE_LIMIT;
+    return (results_have_snapshots(summary) || field_at(summary, "engine")) &&
+           field_number(summary, "view.known_share") < KNOWN_SHARE_LIMIT;
 }
 
 static void blame_invalid(struct diagnosis *diagnosis, struct run_verdict verdict)
@@ -176,6 +177,8 @@ static const char *explain_misses(const json_t *summary)
 {
     const double missed = field_number(summary, "awareness.missed_share");
     const double asked_for = misses_asked_for(summary);
+    if (field_at(summary, "engine"))
+        return "the engine kept neighbours out of the pictures";
     if (json_array_size(field_at(summary, "faults")))
         return "a server was killed";
     if (verdict_read(summary).lost_share > LOST_SHARE_LIMIT)

@@ -42,9 +42,12 @@ json_t *capacity_step_json(const struct capacity_request *request, uint32_t size
                            const struct scenario *scenario, const json_t *run,
                            const struct diagnosis *diagnosis)
 {
-    json_t *step = json_pack("{so so so}", "avatars", count_json(scenario ? (double)scenario->avatars : NAN),
-                             "servers", count_json(scenario ? (double)scenario->servers : NAN), "world",
-                             figure_json(scenario ? scenario->world : NAN));
+    json_t *step =
+        json_pack("{so so so}", "avatars", count_json(scenario ? (double)scenario->avatars : NAN), "servers",
+                  count_json(request->launch.driver ? 1
+                             : scenario             ? (double)scenario->servers
+                                                    : NAN),
+                  "world", figure_json(scenario ? scenario->world : NAN));
     json_object_set_new(step, subject(request), json_integer(size));
     requirements_record(&request->required, run, step);
     json_object_update_new(step, json_pack("{sb sb ss? so? so}", "passed", !diagnosis->cause, "valid",

@@ -72,7 +72,7 @@ static unsigned features_of(const variants *all)
 static bool add_class_metrics(const struct compare_request *request, const variants *all, metrics *chosen,
                               struct error *error)
 {
-    if (request->metrics || request->mode == COMPARE_EVAL)
+    if (request->metrics || request->mode == COMPARE_EVAL || request->launch.driver)
         return true;
     const struct scenario *first = all->items[0].scenario;
     for (uint32_t i = 0; i <= first->class_count; i++) {

@@ -58,6 +58,9 @@ static char *describe(const struct compare_request *request, const variants *all
     append_setting(text, "mode", COMPARE_MODE_NAMES[request->mode]);
     if (request->mode == COMPARE_LIVE) {
         append_setting(text, "launcher", request->launch.launcher);
+        append_setting(text, "driver", request->launch.driver);
+        append_setting(text, "target", request->launch.target);
+        append_setting(text, "target-pid", request->launch.target_pid);
         g_string_append_printf(text, "bots-processes = %d\n", request->launch.bots_processes);
         /* A batch system may give other nodes each time, and so another machine to start from. */
         if (request->launch.hosts)

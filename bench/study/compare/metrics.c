@@ -27,6 +27,8 @@ enum {
     LIVE = 1 << COMPARE_LIVE,
     WORLD = LIVE | 1 << COMPARE_SIM,
     EVAL = 1 << COMPARE_EVAL,
+    TARGET = EVAL << 1, /* under --driver, with a target to measure */
+    DRIVEN = EVAL << 2, /* under --driver */
     FORWARDING = 1 << REPLICATION_FORWARD,
     SNAPSHOTS = 1 << REPLICATION_SNAPSHOT,
 };
@@ -36,8 +38,8 @@ static const struct usual {
     unsigned modes;
     unsigned features; /* one of which some variant must have; 0 for any */
 } USUAL[] = {
-    {"servers.cpu_percent", "Server CPU, mean (%)", LIVE},
-    {"max:servers.cpu_peak_percent", "Server CPU, peak (%)", LIVE},
+    {"servers.cpu_percent", "Server CPU, mean (%)", LIVE | TARGET},
+    {"max:servers.cpu_peak_percent", "Server CPU, peak (%)", LIVE | TARGET},
     {"asr_ms.mean", "ASR, mean (ms)", WORLD, FORWARDING},
     {"last_ack_ms.p99", "Last ACK, p99 (ms)", WORLD, FORWARDING},
     {"response_ms.mean", "Response, mean (ms)", WORLD, SNAPSHOTS},
@@ -52,9 +54,9 @@ static const struct usual {
     {"interserver.deliveries", "Inter-server deliveries", 1 << COMPARE_SIM, FORWARDING},
     {"sync.updates_per_period", "Sync updates a period", WORLD},
     {"awareness.missed_share", "Share of deliveries missed", WORLD, FORWARDING},
-    {"view.position_error.mean", "Position error, mean", WORLD},
-    {"view.weighted_error", "Weighted error", WORLD},
-    {"view.known_share", "Share of neighbours known", WORLD},
+    {"view.position_error.mean", "Position error, mean", WORLD | DRIVEN},
+    {"view.weighted_error", "Weighted error", WORLD | DRIVEN},
+    {"view.known_share", "Share of neighbours known", WORLD | DRIVEN},
     {"cost.total", "Total cost", EVAL},
     {"cost.avoidable", "Avoidable cost", EVAL},
     {"cost.overfull", "Overfull cost", EVAL},
@@ -114,7 +116,9 @@ bool metrics_add(metrics *all, const char *name, struct error *error)
 bool metrics_choose(const struct compare_request *request, unsigned features, bool predicts_cpu, metrics *all,
                     struct error *error)
 {
-    const unsigned modes = 1u << request->mode | (predicts_cpu ? LIVE : 0);
+    const unsigned modes = request->launch.driver
+                               ? DRIVEN | (launch_has_target(&request->launch) ? TARGET : 0)
+                               : 1u << request->mode | (predicts_cpu ? LIVE : 0);
     for (const struct usual *usual = USUAL; !request->metrics && usual < USUAL + COUNT_OF(USUAL); usual++)
         if (usual->modes & modes && (!usual->features || usual->features & features) &&
             !add_metric(all, usual->name, error))

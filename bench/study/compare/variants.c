@@ -144,7 +144,7 @@ static bool resolve(const struct compare_request *request, struct variant *varia
         variant->scenario = evaluation_scenario(request, variant->draft, error);
     else
         variant->scenario = scenario_resolve(variant->draft, error);
-    return variant->scenario && fix_hold(variant, error);
+    return variant->scenario && (request->launch.driver || fix_hold(variant, error));
 }
 
 static bool any_takes(const variants *all, const char *param)

@@ -1,0 +1,1 @@
+dve_module(engine_bots bots link text PkgConfig::glib PkgConfig::jansson)

@@ -1,0 +1,1 @@
+dve_module(engine_processes base part process PkgConfig::glib)
