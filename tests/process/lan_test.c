@@ -234,7 +234,10 @@ static void a_small_mtu_works_and_says_so(void **state)
     (void)state;
     scratch_file("pair", "h1 servers\nh2 main bots\n");
     assert_int_equal(shell("ip -netns h1 route add 10.77.0.2 dev eth0 mtu 1100").status, 0);
-    const struct outcome outcome = shell("dve run " TALKATIVE "--bots-per-socket 100");
+    /* The kernel refuses only a run of full datagrams, which small moves that come all at once always make.
+     */
+    const struct outcome outcome =
+        shell("dve run " TALKATIVE "--bots-per-socket 100 --move-bytes 48 --pacing burst");
     shell("ip -netns h1 route del 10.77.0.2");
     json_t *summary = sound_summary(outcome);
     assert_int_equal(number_at(summary, "moves.complete"), number_at(summary, "moves.sent"));
