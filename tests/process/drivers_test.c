@@ -25,6 +25,12 @@ static void assert_null_at(json_t *summary, const char *path)
     assert_true(json_is_null(json_at(summary, path)));
 }
 
+static const char *dumped(const json_t *document)
+{
+    g_autofree char *text = json_dumps(document, 0);
+    return text_printf("%s", text);
+}
+
 /* Pairs, far from each other, that pass head on. */
 static void write_passing_pairs(int pairs, double speed, double radius)
 {
@@ -80,7 +86,7 @@ static void drivers_share_classes_and_churn(void **state)
         "dve run " SMALL "--avatars 20 --duration 1s --lifetime 2s --class 'npc share=25%% sees=off' "
         "--servers 9 --bots-processes 2 --driver 'tee -a lines.$$ | " LAGGING " 0 0' --json --out shared"));
     assert_near(number_at(summary, "bots.processes"), 2, 0);
-    assert_contains(json_dumps(json_at(summary, "notes"), 0), "--servers has no effect");
+    assert_contains(dumped(json_at(summary, "notes")), "--servers has no effect");
     json_t *own = shell_json("dve sim shared/scenario.ini --servers 1 --json --out own");
     assert_true(number_at(own, "leaves") > 0);
     for (const char *const *path =
@@ -215,8 +221,8 @@ static void studies_and_thresholds_work(void **state)
         shell("dve compare " SMALL
               "--duration 1s --vary move-period=50ms,400ms --repeat 1 --json --driver '" LAGGING " 0 0'")
             .out);
-    assert_contains(json_dumps(comparison, 0), "view.position_error.mean");
-    assert_null(strstr(json_dumps(json_at(comparison, "metrics"), 0), "asr_ms"));
+    assert_contains(dumped(comparison), "view.position_error.mean");
+    assert_null(strstr(dumped(json_at(comparison, "metrics")), "asr_ms"));
 
     /* An engine that tells nobody anything costs little, and meets no limit by that. */
     const struct outcome outcome =
