@@ -128,8 +128,10 @@ static double observer_share(const struct scenario *scenario)
 
 bool avatar_observes(const struct scenario *scenario, uint32_t avatar)
 {
-    /* Multiples of the golden ratio spread evenly, and keep step with no way of dealing avatars out. */
-    const uint64_t place = rng_mix(scenario->seed) + avatar_seat(scenario, avatar).rank * RNG_INCREMENT;
+    /* Multiples of the root of 2 spread evenly, and keep step with no way of dealing avatars out. Those of
+     * the golden ratio choose crowds, which would then be all observers or have none. */
+    const uint64_t root_2_fraction = 0x6A09E667F3BCC909;
+    const uint64_t place = rng_mix(scenario->seed) + avatar_seat(scenario, avatar).rank * root_2_fraction;
     return (double)(place >> 11) < observer_share(scenario) * 0x1p53 && avatar_traits(scenario, avatar).sees;
 }
 

@@ -204,6 +204,19 @@ static bool meets(const json_t *summary, const char *path, double limit)
         .met;
 }
 
+/* A crowd of 100 gives its members most of the world's neighbours, so a sample must hold its share of them.
+ */
+static void a_crowd_has_its_share_of_the_observers(void **state)
+{
+    (void)state;
+    const char *options = "avatars=500 world=2000 aoi=50 movement=still move-period=1s warmup=1s duration=1s "
+                          "at=0s:crowd:900,900:share=20%:radius=20:speed=10000";
+    for (int seed = 1; seed <= 3; seed++) {
+        json_auto_t *sample = summary_of("%s seed=%d score=0.3", options, seed);
+        assert_near(number_at(sample, "view.mean_neighbours"), 0.2 * 99 + 1, 4);
+    }
+}
+
 static void knowing_few_neighbours_meets_no_limit_on_error(void **state)
 {
     (void)state;
@@ -247,6 +260,7 @@ int main(void)
         cmocka_unit_test(scores_equal_brute_force),
         cmocka_unit_test(jumps_and_returns_in_a_trace_are_scored),
         cmocka_unit_test(a_sample_of_observers_stands_for_all),
+        cmocka_unit_test(a_crowd_has_its_share_of_the_observers),
         cmocka_unit_test(knowing_few_neighbours_meets_no_limit_on_error),
         cmocka_unit_test(each_mode_has_only_its_own_figures),
     };
