@@ -1,5 +1,5 @@
 /* Where a run's work went: for each leg of a round trip, what set out, what arrived, and why the rest did
- * not. docs/measurements.md defines the causes. */
+ * not. docs/validity.md defines the causes. */
 #pragma once
 
 #include "bench/run/results/activity.h"

@@ -1,4 +1,4 @@
-/* The most avatars, or the fewest servers, that meet some requirements. docs/experiments.md describes the
+/* The most avatars, or the fewest servers, that meet some requirements. docs/capacity.md describes the
  * search and the summary. */
 #pragma once
 
