@@ -7,6 +7,8 @@
 enum {
     POLL_MICROSECONDS = 30000,
     POLLS = 4000,
+    LOWEST_PORT = 10000,
+    EPHEMERAL_PORTS = 32768, /* the first, by Linux's default */
 };
 
 void jobs_tag_processes(void)
@@ -159,15 +161,24 @@ json_t *sound_summary(struct outcome outcome)
     return summary;
 }
 
+static bool is_free(unsigned port, int type)
+{
+    const struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(port)};
+    const int probe = socket(AF_INET, type, 0);
+    assert_true(probe >= 0);
+    const bool bound = !bind(probe, (const struct sockaddr *)&address, sizeof address);
+    close(probe);
+    return bound;
+}
+
 unsigned free_port(void)
 {
-    struct sockaddr_in address = {.sin_family = AF_INET};
-    socklen_t size = sizeof address;
-    const int probe = socket(AF_INET, SOCK_STREAM, 0);
-    assert_int_equal(bind(probe, (struct sockaddr *)&address, size), 0);
-    getsockname(probe, (struct sockaddr *)&address, &size);
-    close(probe);
-    return ntohs(address.sin_port);
+    static unsigned next;
+    if (!next)
+        next = g_random_int_range(LOWEST_PORT, EPHEMERAL_PORTS - 1000);
+    while (!is_free(next, SOCK_STREAM) || !is_free(next, SOCK_DGRAM))
+        assert_true(++next < EPHEMERAL_PORTS);
+    return next++;
 }
 
 struct outcome job_interrupt(const char *name, pid_t dve)

@@ -38,7 +38,7 @@ void await_no_processes(void);
 json_t *sound_summary(struct outcome outcome);
 const char *summary_problems(json_t *summary);
 
-/* One that is free now. */
+/* Another each time, free for TCP and UDP, and below those that the kernel gives to the bots' sockets. */
 unsigned free_port(void);
 
 /* Presses Ctrl-C on a `dve run --json`. The status is the one that a run ending there by itself would have.
