@@ -4,14 +4,18 @@
 
 #include "bench/run/results/results.h"
 #include "bench/run/verdict/verdict.h"
+#include "bench/support/output/fields.h"
 
 #define CLEARLY 0.8
 
 struct strain strain_of(const requirements *required, const json_t *summary)
 {
-    struct strain strain = {0, verdict_read(summary).lost_share,
+    struct strain strain = {0,
+                            verdict_read(summary).lost_share,
                             results_overall(summary, "hold_ms", OVERALL_MOST),
-                            results_overall(summary, "deliveries_per_s", OVERALL_SUM)};
+                            results_overall(summary, "deliveries_per_s", OVERALL_SUM),
+                            verdict_read(summary).done_share,
+                            field_number(summary, "drops.full_card")};
     for (size_t i = 0; i < required->count; i++) {
         const struct requirement *requirement = &required->items[i];
         const struct verdict verdict = requirement_judge(requirement, summary);
@@ -28,5 +32,6 @@ bool strain_has_eased(struct strain earlier, struct strain later)
 {
     return later.excess < CLEARLY * earlier.excess || later.lost_share < CLEARLY * earlier.lost_share ||
            later.hold_ms < CLEARLY * earlier.hold_ms ||
-           earlier.deliveries_per_s < CLEARLY * later.deliveries_per_s;
+           earlier.deliveries_per_s < CLEARLY * later.deliveries_per_s ||
+           earlier.done_share < CLEARLY * later.done_share || later.card_drops < CLEARLY * earlier.card_drops;
 }

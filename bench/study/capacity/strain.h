@@ -8,6 +8,8 @@ struct strain {
     double lost_share; /* as the run's verdict has it */
     double hold_ms;    /* a server that holds has less to spare than its CPU shows */
     double deliveries_per_s;
+    /* `lost_share` leaves out what emulated links took, but more servers bring more cards. */
+    double done_share, card_drops;
 };
 
 struct strain strain_of(const requirements *required, const json_t *summary);

@@ -175,7 +175,11 @@ static json_t *explain_plateau(const struct conclusion *conclusion)
 {
     const double before = field_number(conclusion->plateau, "peak_avatars"),
                  after = field_number(conclusion->limit, "peak_avatars");
-    if (conclusion->cause == CAUSE_REQUIREMENT)
+    if (conclusion->cause == CAUSE_CLIENT_LINKS)
+        return json_string("A player's traffic does not follow the number of servers. Send less, or give "
+                           "players more --bandwidth.");
+    if (conclusion->cause == CAUSE_REQUIREMENT || conclusion->cause == CAUSE_MISSES ||
+        conclusion->cause == CAUSE_UNMEASURED)
         return json_string(
             "That figure does not follow the number of servers; change the world or the limit.");
     if (after > before / 2)
@@ -273,6 +277,12 @@ static void add_number(sheet *cells, double value, bool is_exact)
         sheet_cell(cells, "%s", isnan(value) ? "-" : readable(value).text);
 }
 
+static bool is_shown(const json_t *summary, const struct column *figure)
+{
+    return results_have_figure(summary, figure->path) &&
+           !(field_is_true(summary, "simulated") && g_str_has_prefix(figure->path, "bots."));
+}
+
 static sheet *steps_sheet(const json_t *summary, bool is_exact)
 {
     sheet *cells = sheet_new(1);
@@ -281,7 +291,7 @@ static sheet *steps_sheet(const json_t *summary, bool is_exact)
     sheet_cell(cells, is_exact ? "servers" : "Servers");
     sheet_cell(cells, is_exact ? "missed_percent" : "Missed %%");
     for (size_t i = 0; i < COUNT_OF(FIGURES); i++)
-        if (is_exact || results_have_figure(summary, FIGURES[i].path))
+        if (is_exact || is_shown(summary, &FIGURES[i]))
             sheet_cell(cells, "%s%s", is_exact ? FIGURES[i].key : FIGURES[i].title,
                        !is_exact && field_at(summary, "machine") && !strcmp(FIGURES[i].key, "cpu_percent")
                            ? ", predicted"
@@ -293,7 +303,7 @@ static sheet *steps_sheet(const json_t *summary, bool is_exact)
         add_number(cells, field_number(step, "servers"), is_exact);
         add_number(cells, 100 * field_number(step, "missed_share"), is_exact);
         for (size_t i = 0; i < COUNT_OF(FIGURES); i++)
-            if (is_exact || results_have_figure(summary, FIGURES[i].path))
+            if (is_exact || is_shown(summary, &FIGURES[i]))
                 add_number(cells, field_number(step, FIGURES[i].key), is_exact);
     }
     return cells;
