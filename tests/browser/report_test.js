@@ -268,6 +268,11 @@ await test("a comparison far wider than the paper prints every column", () => {
   });
 });
 
+await test("an evaluation says which allocations its arena leaves out", () => {
+  dve("eval killed --alloc random,refine,grid,bisect,balance,hilbert,kdtree --out seven");
+  return openReport("seven", (page) => awaitText(page, "#verdict li", "the first 6 of 7 allocations"));
+});
+
 await test("an evaluation shows each strategy's curves and arena", () => {
   dve("eval killed --alloc random,refine --out evaluated");
   return openReport("evaluated", async (page, summary) => {

@@ -136,7 +136,7 @@ static void add_servers(struct page *page, const json_t *replay)
     }
 }
 
-static bool add_replay(struct page *page, const char *folder, struct error *error)
+static bool add_replay(struct page *page, size_t allocations, const char *folder, struct error *error)
 {
     g_autofree char *path = g_build_filename(folder, EVAL_REPLAY, NULL);
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
@@ -144,6 +144,12 @@ static bool add_replay(struct page *page, const char *folder, struct error *erro
     json_auto_t *replay = folder_read_json(folder, EVAL_REPLAY, error);
     if (!replay)
         return false;
+    const size_t shown = json_array_size(field_at(replay, "views"));
+    if (shown < allocations)
+        page_remark(
+            page, TONE_PLAIN,
+            "The arena, and the clients on each server, are shown for the first %zu of %zu allocations.",
+            shown, allocations);
     add_servers(page, replay);
     page_section(page, "Arena");
     page_replay(page, replay);
@@ -227,5 +233,6 @@ bool eval_page(struct page *page, const json_t *summary, const char *folder, str
     add_heading(page, json_array_get(allocations, 0));
     add_verdict(page, allocations);
     add_table(page, allocations);
-    return add_replay(page, folder, error) && add_curves(page, allocations, folder, error);
+    return add_replay(page, json_array_size(allocations), folder, error) &&
+           add_curves(page, allocations, folder, error);
 }
