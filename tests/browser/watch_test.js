@@ -2,10 +2,11 @@
 /** @import { Page } from "playwright-core" */
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createServer, request } from "node:http";
+import { join } from "node:path";
 import { test } from "node:test";
-import { awaitText, launchBrowser, picture, readText, visit } from "./support.js";
+import { awaitText, launchBrowser, picture, readText, scratch, visit } from "./support.js";
 import { ask, awaitState, meanRoundTrip, press, watch } from "./watching.js";
 
 const browser = await launchBrowser();
@@ -157,6 +158,41 @@ await test("round trips are current, overall and by server", async () => {
       await awaitText(page, ".tiles > div", /^ASR, mean40(\.0+)? msp99 40/);
       await awaitText(page, "tr", /^s0serving40/);
       assert.equal(await meanRoundTrip(address), 40);
+    }),
+  );
+});
+
+await test("predicted figures are marked, and the controls are not printed", async () => {
+  const operations = readFileSync(new URL("../../bench/run/costs/costs.h", import.meta.url), "utf8");
+  const names = Array.from(operations.matchAll(/^ +X\(\w+, (\w+),/gm), (match) => match[1]);
+  const machine = {
+    kind: "machine",
+    format: 1,
+    hardware: { cpu: "<b>Made-up</b>" },
+    error: { median: 0.04, worst: 0.2 },
+    costs_us: Object.fromEntries(names.map((name) => [name, { warm: name === "move" ? 1000 : 0, cold: 0 }])),
+  };
+  writeFileSync(join(scratch, "machine.json"), JSON.stringify(machine));
+  await watch("sim --machine machine.json --servers 1 --watch-speed 3", "predicted", (address) =>
+    visit(browser, address.href, async (page) => {
+      await awaitText(page, "header", "with CPU predicted");
+      await awaitText(
+        page,
+        "#verdict li",
+        /predicted for <b>Made-up<\/b>.*off by 4.0%.*60 avatars on a server/,
+      );
+      // 120 moves a second, at 1 ms each.
+      await awaitText(page, "tr:has-text('s0') td:nth-child(6)", /^1[12](\.\d)?$/);
+      assert.match((await ask(address, "/metrics")).text, /^dve_predicted 1$/m);
+      const printed = await page.evaluateHandle(() => {
+        const seen = { text: "" };
+        addEventListener("beforeprint", () => (seen.text = document.body.innerText));
+        return seen;
+      });
+      await page.pdf({ format: "A4" });
+      const { text } = await printed.jsonValue();
+      assert.match(text, /Arena/);
+      assert.doesNotMatch(text, /A click in the arena/);
     }),
   );
 });

@@ -12,7 +12,7 @@
 /* Writes NAME.json, and returns the flag that names it. */
 static const char *machine(const char *name, struct cpu_costs costs)
 {
-    const struct extent probed = {{4, 1000, 1000, 1000, 100}};
+    const struct extent probed = {{4, 1000, 1000, 1000, 100, 1000}};
     json_auto_t *file =
         json_pack("{si ss ss s{ss ss} s{sf sf} s{so so} so}", "format", MACHINE_FORMAT, "kind", "machine",
                   "version", DVE_VERSION, "hardware", "cpu", "Made-up 9000", "network", "LAN", "error",
@@ -81,6 +81,25 @@ static void costs_rise_with_the_working_set(void **state)
     assert_contains(json_string_value(json_at(summary, "machine.outside.0")), "5,000 avatars on a server");
 }
 
+static void heavy_unheld_load_on_shared_sockets_is_outside_the_probes(void **state)
+{
+    (void)state;
+    const char *world = text_printf(
+        "dve sim --json %s " BRIEF "--servers 1 --avatars 200 --move-period 100ms", only(OP_MOVE, 1));
+    static const char *const OUTSIDE[] = {"--hold 0", "--hold auto"};
+    static const char *const INSIDE[] = {"--hold 10ms", "--move-period 200ms", "--bots-per-socket 1",
+                                         "--replication snapshot"};
+    for (size_t i = 0; i < G_N_ELEMENTS(OUTSIDE); i++)
+        assert_contains(
+            json_string_value(
+                json_at(shell_json("%s --bots-per-socket 50 %s", world, OUTSIDE[i]), "machine.outside.0")),
+            "2,000 moves a second on a server, over shared sockets with no fixed hold (probed: 1,000)");
+    for (size_t i = 0; i < G_N_ELEMENTS(INSIDE); i++)
+        assert_int_equal(json_array_size(json_at(shell_json("%s --bots-per-socket 50 %s", world, INSIDE[i]),
+                                                 "machine.outside")),
+                         0);
+}
+
 static void a_saturated_server_holds_and_sheds(void **state)
 {
     (void)state;
@@ -100,6 +119,8 @@ static void predictions_repeat_and_are_marked(void **state)
     assert_contains(shell("dve sim %s %s -o one/run", flag, world).out, mark);
     assert_int_equal(shell("dve sim %s %s -o two/run && diff -r one two", flag, world).status, 0);
     assert_contains(file_text(scratch_path("one/run/report.html")), mark);
+    assert_contains(shell("cat one/run/figures/cpu.*").out, "Predicted CPU");
+    assert_contains(shell("dve diff one/run two/run").out, mark);
     json_t *summary = shell_json("cat one/run/summary.json");
     assert_near(number_at(summary, "machine.error.worst"), 0.17, 1e-9);
     assert_int_equal(json_array_size(json_at(summary, "machine.outside")), 0);
@@ -140,6 +161,22 @@ static void more_servers_cannot_help_one_dense_crowd(void **state)
     assert_int_equal(outcome.status, 3);
     assert_contains(outcome.out, "More servers cannot help");
     assert_contains(outcome.out, "dense crowd");
+}
+
+static void more_servers_bring_more_cards_but_no_more_links(void **state)
+{
+    (void)state;
+    /* 4 cards carry a third of this world's traffic, and 16 nearly all. */
+    const char *search =
+        "dve capacity --sim --find servers --warmup 1s --duration 1s --avatars 400 --world 2 "
+        "--sync interest --move-period 200ms --require 'servers.avatars<1000'";
+    json_t *summary = shell_json("%s --json --server-bandwidth 1Mbit --precision 25%%", search);
+    assert_true(number_at(summary, "answer") > 16);
+    assert_string_equal(field_string(summary, "limit", ""), "server-bandwidth");
+
+    const struct outcome outcome = shell("%s --bandwidth 16kbit", search);
+    assert_contains(outcome.out, "More servers cannot help");
+    assert_contains(outcome.out, "give players more --bandwidth");
 }
 
 static void bad_machine_files_are_refused(void **state)
@@ -197,10 +234,12 @@ int main(void)
         cmocka_unit_test(an_input_interval_bounds_the_passes),
         cmocka_unit_test(full_datagrams_to_one_place_go_in_runs),
         cmocka_unit_test(costs_rise_with_the_working_set),
+        cmocka_unit_test(heavy_unheld_load_on_shared_sockets_is_outside_the_probes),
         cmocka_unit_test(a_saturated_server_holds_and_sheds),
         cmocka_unit_test(predictions_repeat_and_are_marked),
         cmocka_unit_test(a_cluster_is_sized),
         cmocka_unit_test(more_servers_cannot_help_one_dense_crowd),
+        cmocka_unit_test(more_servers_bring_more_cards_but_no_more_links),
         cmocka_unit_test(bad_machine_files_are_refused),
         cmocka_unit_test(steady_probes_make_a_model_and_noisy_ones_none),
     };

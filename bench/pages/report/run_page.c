@@ -46,7 +46,7 @@ static bool add_timeline(struct page *page, const json_t *summary, const struct 
             timeline_mark_death(reader.timeline, field_string(fault, "server", ""),
                                 field_number(fault, "time_s"));
     if (read)
-        timeline_draw(reader.timeline, scenario, page);
+        timeline_draw(reader.timeline, scenario, field_at(summary, "machine") != NULL, page);
     timeline_free(reader.timeline);
     return read;
 }

@@ -203,20 +203,25 @@ static struct drawing begin(const struct timeline *timeline, const struct scenar
     return drawing;
 }
 
-static void draw_load(const struct timeline *timeline, const struct scenario *scenario, struct page *page)
+static void draw_load(const struct timeline *timeline, const struct scenario *scenario, bool is_predicted,
+                      struct page *page)
 {
     page_section(page, "Load over time");
     const nanos all_move = nanos_max(SECOND, scenario_extremes(scenario).mean_period);
     struct drawing drawing;
     if (timeline->seen[ACTIVITY_CPU]) {
         drawing = begin(timeline, scenario, page,
-                        (struct figure){"cpu", "CPU of each server", .y = {"CPU", "% of one core"}}, 0);
+                        (struct figure){"cpu", "CPU of each server",
+                                        .y = {is_predicted ? "Predicted CPU" : "CPU", "% of one core"}},
+                        0);
         add_each_server(&drawing, ACTIVITY_CPU);
     }
     if (timeline->seen[ACTIVITY_BUSY]) {
         drawing =
             begin(timeline, scenario, page,
-                  (struct figure){"busy", "How busy each server was", .y = {"Busy", "% of the time"}}, 0);
+                  (struct figure){"busy", "How busy each server was",
+                                  .y = {"Busy", is_predicted ? "% of the time, predicted" : "% of the time"}},
+                  0);
         add_each_server(&drawing, ACTIVITY_BUSY);
     }
     drawing = begin(timeline, scenario, page,
@@ -263,11 +268,12 @@ static void draw_traffic(const struct timeline *timeline, const struct scenario 
         add_blend(&drawing, "ACKs", 4, ACTIVITY_ACK_BYTES, BLEND_SUM);
 }
 
-void timeline_draw(const struct timeline *timeline, const struct scenario *scenario, struct page *page)
+void timeline_draw(const struct timeline *timeline, const struct scenario *scenario, bool is_predicted,
+                   struct page *page)
 {
     if (!timeline->server_count)
         return;
-    draw_load(timeline, scenario, page);
+    draw_load(timeline, scenario, is_predicted, page);
     if (timeline->seen[ACTIVITY_RECORDS])
         draw_traffic(timeline, scenario, page);
 }

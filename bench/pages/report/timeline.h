@@ -36,5 +36,7 @@ void timeline_free(struct timeline *timeline);
 void timeline_add(struct timeline *timeline, const struct stretch *stretch);
 /* For a death that the scenario did not plan. */
 void timeline_mark_death(struct timeline *timeline, const char *server, double time);
-/* Of the scenario, the figures show the warm-up, the capacity and the actions. */
-void timeline_draw(const struct timeline *timeline, const struct scenario *scenario, struct page *page);
+/* Of the scenario, the figures show the warm-up, the capacity and the actions. `is_predicted`: CPU
+ * and busy time come from a machine file. */
+void timeline_draw(const struct timeline *timeline, const struct scenario *scenario, bool is_predicted,
+                   struct page *page);

@@ -1,1 +1,1 @@
-dve_module(web alloc interrupts launch log part replay report results sim verdict PkgConfig::microhttpd PkgConfig::sodium PkgConfig::uv)
+dve_module(web alloc costs interrupts launch log part replay report results sim verdict PkgConfig::microhttpd PkgConfig::sodium PkgConfig::uv)

@@ -1,5 +1,6 @@
 #include "bench/pages/web/health.h"
 
+#include "bench/run/costs/machine_file.h"
 #include "bench/run/verdict/verdict.h"
 
 enum {
@@ -108,6 +109,19 @@ static unsigned tell_each(struct page *page, const struct monitor *monitor, cons
     return count;
 }
 
+static void tell_prediction(struct page *page, const struct monitor *monitor)
+{
+    struct extent extent = {0};
+    for (guint i = 0; i < monitor->pairs->len; i++) {
+        const struct sample *latest = &monitor_pair(monitor, i)->latest;
+        if (latest->role == ROLE_SERVER)
+            extent_add_server(&extent, monitor->scenario, latest->measured, latest->gauges);
+    }
+    json_auto_t *mark = machine_mark(monitor->machine, monitor->scenario, &extent);
+    g_autofree char *text = machine_mark_text(mark);
+    page_remark(page, json_array_size(field_at(mark, "outside")) ? TONE_WARNING : TONE_PLAIN, "%s", text);
+}
+
 static char *progress_text(const struct monitor *monitor)
 {
     const struct window window = scenario_window(monitor->scenario);
@@ -144,6 +158,8 @@ void health_describe(struct page *page, const struct monitor *monitor)
         page_remark(page, TONE_PLAIN, "To even out the load, switch to the strategy balance.");
     for_each_item (note, field_at(monitor->verdict, "notes"))
         page_remark(page, TONE_PLAIN, "So far, %s.", json_string_value(note));
+    if (monitor->machine)
+        tell_prediction(page, monitor);
 
     if (!verdict.valid)
         page_verdict(page, TONE_BAD, "Invalid so far", "The cause: %s. %s", verdict.limit, progress);

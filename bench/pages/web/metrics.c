@@ -27,6 +27,8 @@ static void append_verdict(GString *text, const struct monitor *monitor)
     g_string_append_printf(text, "dve_valid %d\n", verdict.valid);
     append_heading(text, "dve_overloaded", "gauge", "1 if servers have dropped work in the measured window");
     g_string_append_printf(text, "dve_overloaded %d\n", verdict.overloaded);
+    append_heading(text, "dve_predicted", "gauge", "1 if busy time and round trips come from a machine file");
+    g_string_append_printf(text, "dve_predicted %d\n", monitor->machine != NULL);
 }
 
 static void append_round_trips(GString *text, const struct current_trips *trips, bool is_p99)

@@ -1,6 +1,7 @@
 #include "bench/pages/web/monitor.h"
 
 #include "bench/pages/report/arena.h"
+#include "bench/run/costs/machine_file.h"
 #include "common/part/status.h"
 
 #define SILENCE (5 * STATUS_INTERVAL / 2)
@@ -19,12 +20,16 @@ struct monitor *monitor_new(const struct scenario *scenario, bool simulated)
                                 .moments = g_array_new(FALSE, FALSE, sizeof(struct moment)),
                                 .id = g_random_int()};
     current_trips_update(&monitor->trips, 0);
+    /* The simulation itself refuses a bad file. */
+    if (simulated && scenario->machine)
+        monitor->machine = machine_file_read(scenario->machine, &(struct cpu_costs){0}, &(struct error){0});
     return monitor;
 }
 
 void monitor_free(struct monitor *monitor)
 {
     scenario_free(monitor->scenario);
+    json_decref(monitor->machine);
     scene_free(monitor->scene);
     g_array_unref(monitor->pairs);
     g_array_unref(monitor->stretches);

@@ -31,7 +31,8 @@ enum server_state {
 struct monitor {
     struct scenario *scenario; /* with the actions taken so far */
     bool simulated;
-    nanos time; /* negative until the start */
+    json_t *machine; /* the file from which CPU is predicted; else NULL */
+    nanos time;      /* negative until the start */
     struct scene *scene;
     GArray *pairs;     /* of struct sample_pair, by role and id */
     GArray *stretches; /* of struct stretch, as they came, back to HISTORY_SECONDS ago */

@@ -10,6 +10,7 @@ static const struct column {
     double scale;
 } COLUMNS[] = {
     {"Avatars", "now", ACTIVITY_AVATARS, 1},
+    {"Busy", "%", ACTIVITY_BUSY, 1},
     {"CPU", "%", ACTIVITY_CPU, 1},
     {"Moves", "per s", ACTIVITY_MOVES, 1},
     {"Shed", "per s", ACTIVITY_SHED, 1},
@@ -17,6 +18,16 @@ static const struct column {
     {"From other servers", "per s", ACTIVITY_CROSS_DELIVERIES, 1},
     {"Records sent", "kB per s", ACTIVITY_BYTES, 1e-3},
 };
+
+/* A simulated server uses no CPU, and is busy only with what it is charged. */
+static bool is_shown(const struct monitor *monitor, const struct column *column)
+{
+    if (!monitor->simulated)
+        return true;
+    if (column->measure == ACTIVITY_BUSY)
+        return monitor->machine || monitor->scenario->work || monitor->scenario->logic;
+    return column->measure != ACTIVITY_CPU;
+}
 
 static const char *round_trip_name(const struct monitor *monitor)
 {
@@ -78,7 +89,7 @@ static void add_servers(struct page *page, const struct monitor *monitor)
     table_column(table, round_trip_name(monitor), "mean, ms");
     table_column(table, round_trip_name(monitor), "p99, ms");
     for (const struct column *column = COLUMNS; column < COLUMNS + G_N_ELEMENTS(COLUMNS); column++)
-        if (!monitor->simulated || column->measure != ACTIVITY_CPU)
+        if (is_shown(monitor, column))
             table_column(table, column->title, column->unit);
     for (guint i = 0; i < monitor->pairs->len; i++) {
         const struct sample_pair *pair = monitor_pair(monitor, i);
@@ -96,7 +107,7 @@ static void add_servers(struct page *page, const struct monitor *monitor)
         row_number(row, known * trip.mean_ms);
         row_number(row, known * trip.p99_ms);
         for (const struct column *column = COLUMNS; column < COLUMNS + G_N_ELEMENTS(COLUMNS); column++)
-            if (!monitor->simulated || column->measure != ACTIVITY_CPU)
+            if (is_shown(monitor, column))
                 row_number(row, known * column->scale * stretch.values[column->measure]);
     }
     block_caption(
@@ -163,7 +174,7 @@ static void add_history(struct page *page, const struct monitor *monitor)
             timeline_mark_death(timeline, daemon_name(ROLE_SERVER, fault->server).text,
                                 nanos_to_seconds(fault->began));
     }
-    timeline_draw(timeline, monitor->scenario, page);
+    timeline_draw(timeline, monitor->scenario, monitor->machine != NULL, page);
     timeline_free(timeline);
 }
 
@@ -176,7 +187,11 @@ static void add_heading(struct page *page, const struct monitor *monitor)
     }
     if (monitor->servers[0] != SERVER_UNKNOWN)
         present.servers = monitor_servers_up(monitor);
-    run_heading(page, monitor->simulated ? "Simulated run, under way" : "Live run, under way", &present);
+    run_heading(page,
+                monitor->machine     ? "Simulated run, with CPU predicted, under way"
+                : monitor->simulated ? "Simulated run, under way"
+                                     : "Live run, under way",
+                &present);
 }
 
 void monitor_page(struct monitor *monitor, struct page *page)

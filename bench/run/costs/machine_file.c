@@ -91,6 +91,13 @@ json_t *machine_mark(const json_t *file, const struct scenario *scenario, const 
                      fmax(field_number(file, "error.worst"), 0), "outside", outside);
 }
 
+const json_t *machine_mark_furthest(const json_t *one, const json_t *other)
+{
+    const bool is_further =
+        json_array_size(field_at(other, "outside")) > json_array_size(field_at(one, "outside"));
+    return !one || is_further ? other : one;
+}
+
 char *machine_mark_text(const json_t *mark)
 {
     if (!json_is_object(mark))

@@ -21,5 +21,8 @@ json_t *machine_file_read(const char *path, struct cpu_costs *costs, struct erro
 /* The "machine" of a simulated run's summary: the hardware, the error, and what was not probed. */
 json_t *machine_mark(const json_t *file, const struct scenario *scenario, const struct extent *extent);
 
+/* Of two marks, the one that is outside the probes in more ways. Either may be NULL. */
+const json_t *machine_mark_furthest(const json_t *one, const json_t *other);
+
 /* What is predicted and how well, from such a mark, as sentences; NULL without one. Release with g_free(). */
 char *machine_mark_text(const json_t *mark);

@@ -193,9 +193,7 @@ static void describe_machines(const json_t *variants, json_t *sentences)
     for_each_numbered (index, variant, variants) {
         const json_t *mark = NULL;
         for_each_item (run, field_at(variant, "runs"))
-            if (!mark || json_array_size(field_at(run, "machine.outside")) >
-                             json_array_size(field_at(mark, "outside")))
-                mark = field_at(run, "machine");
+            mark = machine_mark_furthest(mark, field_at(run, "machine"));
         g_autofree char *text = machine_mark_text(mark);
         if (!index)
             first = g_strdup(text);

@@ -1,1 +1,1 @@
-dve_module(diff base compare output require scenario text trials verdict)
+dve_module(diff base compare costs output require scenario text trials verdict)

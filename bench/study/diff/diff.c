@@ -1,5 +1,6 @@
 #include "bench/study/diff/diff.h"
 
+#include "bench/run/costs/machine_file.h"
 #include <assert.h>
 
 #include "bench/study/diff/judge.h"
@@ -137,6 +138,22 @@ static void judge_all(struct diff *diff)
     }
 }
 
+/* Of each side's runs, the one that goes furthest outside the probes speaks for it. */
+static void note_predictions(struct diff *diff)
+{
+    for (size_t side = 0; side < 2; side++) {
+        const json_t *mark = NULL;
+        for (size_t i = 0; i < diff->pairings.count; i++) {
+            const GPtrArray *runs = diff->pairings.items[i].runs[side];
+            for (guint run = 0; run < runs->len; run++)
+                mark = machine_mark_furthest(mark, field_at(runs->pdata[run], "machine"));
+        }
+        g_autofree char *text = machine_mark_text(mark);
+        if (text)
+            json_array_append_new(diff->notes, json_sprintf("%s: %s", side ? "NEW" : "OLD", text));
+    }
+}
+
 static json_t *summarise(const struct diff *diff, struct error *error)
 {
     size_t judged = 0;
@@ -176,6 +193,7 @@ json_t *diff_run(const struct diff_request *request, struct error *error)
                      diff.old.kind, request->new, diff.new.kind)) &&
         pair_subjects(&diff, error) && choose_metrics(&diff, error)) {
         judge_all(&diff);
+        note_predictions(&diff);
         summary = summarise(&diff, error);
     }
     free(diff.pairings.items);
