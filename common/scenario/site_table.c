@@ -87,7 +87,7 @@ static bool take_row(struct reader *reader, const struct row *row, struct error 
         reader->header = copy_cells(row);
         return true;
     }
-    if (!figures && (has_more_words || row_width(row) == 1))
+    if ((!figures && (has_more_words || row_width(row) == 1)) || cell_names_total(row_cell(row, 0)))
         return true;
     if (reader->rows.count > SITE_LIMIT || row_width(row) > SITE_LIMIT + 2)
         return error_input(error, "%s has more than %d sites, which is the limit", reader->source,
@@ -160,6 +160,7 @@ struct layout {
     size_t first_column; /* 1 if the rows have names */
     char **columns;      /* their names; NULL if they have none */
     size_t width;
+    size_t totals; /* how many of the last columns only sum up the others */
 };
 
 static size_t filled_width(const struct table_row *row)
@@ -214,6 +215,9 @@ static struct layout find_layout(const struct reader *reader)
         layout.columns = (char **)header->pdata + has_corner;
         layout.width = header->len - has_corner;
     }
+    while (layout.columns && layout.totals < layout.width &&
+           cell_names_total(layout.columns[layout.width - 1 - layout.totals]))
+        layout.totals++;
     return layout;
 }
 
@@ -250,7 +254,7 @@ static bool name_sites(struct site_table *table, const struct reader *reader, st
         if (!enter_name(table, name, rows, error))
             return error_context(error, "%s:%u", reader->source, reader->rows.items[i].line);
     }
-    for (size_t i = 0; i < layout.width; i++)
+    for (size_t i = 0; i < layout.width - layout.totals; i++)
         if (!enter_name(table, layout.columns ? layout.columns[i] : table->names[i], columns, error))
             return error_context(error, "%s: the header", reader->source);
     return true;
@@ -263,7 +267,8 @@ static bool fill_row(struct site_table *table, const struct table_row *row, stru
         return error_input(error, "this row has %zu round trips, but the table has %zu %s",
                            filled_width(row) - layout.first_column, layout.width,
                            layout.columns ? "names in its header" : "rows, and must be square");
-    for (size_t i = layout.first_column; i < filled_width(row); i++) {
+    for (size_t i = layout.first_column; i < MIN(filled_width(row), layout.first_column + columns->len);
+         i++) {
         const double value = g_array_index(row->values, double, i);
         if (value > LONGEST_ROUND_TRIP_MS)
             return error_input(error, "a round trip of %g ms is over the limit of %d; is the table in µs?",

@@ -28,6 +28,13 @@ bool cell_is_missing(const char *cell)
     return !cell[strspn(cell, "-=")];
 }
 
+bool cell_names_total(const char *cell)
+{
+    static const char *const WORDS[] = {"total", "totals", "grandtotal", "sum", "average", "mean", NULL};
+    char word[CELL_WORD_SIZE];
+    return g_strv_contains(WORDS, cell_word(cell, word));
+}
+
 bool cell_is_number(const char *cell)
 {
     struct number_style style = {0};

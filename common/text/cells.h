@@ -31,6 +31,8 @@ struct number_style {
 /* Empty, or one of the usual ways to say "no value". */
 bool cell_is_missing(const char *cell);
 bool cell_is_number(const char *cell);
+/* Whether it heads a row or a column that sums up the others, as "Total" or "Average" does. */
+bool cell_names_total(const char *cell);
 
 /* The letters and digits in lower case, so that "Log in" and "LOG_IN" are one word. A micro sign is a "u". */
 const char *cell_word(const char *cell, char word[CELL_WORD_SIZE]);

@@ -3,8 +3,6 @@
 #include "bench/offline/import/table.h"
 #include "common/text/units.h"
 
-static const char *const TOTAL_WORDS[] = {"total", "totals", "grandtotal", "sum", "average", "mean", NULL};
-
 /* An id that differs in every row, as time goes by, may be the row's number. */
 static bool check_row_numbers(const struct table *table, struct error *error)
 {
@@ -32,9 +30,8 @@ static bool check_totals(const struct table *table, struct error *error)
          sample++)
         if (sample->client == last->client)
             return true;
-    char word[CELL_WORD_SIZE];
     const char *name = trace->ids.entries.items[last->client].name;
-    return !g_strv_contains(TOTAL_WORDS, cell_word(name, word)) ||
+    return !cell_names_total(name) ||
            error_input(error, "the last row, '%s', sums up the table and is no sample; remove it", name);
 }
 
