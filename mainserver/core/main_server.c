@@ -72,8 +72,12 @@ static bool has_drained(const struct main_server *main)
 {
     const struct worst_case worst = network_worst_case(main->scenario);
     const nanos since_end = main->run_time - main->run_end;
-    return since_end >= NOTICE_TIME + 2 * (worst.server + worst.server_queue) && !count_running_bots(main) &&
-           !planning_is_awaited(main) &&
+    /* The bots wait only for moves that are answered, which under snapshots an NPC's are not. */
+    const nanos unanswered = main->scenario->replication == REPLICATION_SNAPSHOT
+                                 ? worst.client + worst.client_queue + (worst.loss > 0 ? RETRANSMISSION : 0)
+                                 : 0;
+    return since_end >= NOTICE_TIME + unanswered + 2 * (worst.server + worst.server_queue) &&
+           !count_running_bots(main) && !planning_is_awaited(main) &&
            (since_end >= scenario_patience(main->scenario) || ownership_is_settled(main));
 }
 

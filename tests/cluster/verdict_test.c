@@ -147,6 +147,33 @@ static void a_valid_run_accounts_for_its_work(void **state)
     assert_true(valid >= 25 && invalid >= 5 && overloaded >= 3);
 }
 
+static void a_kill_during_a_ramp_explains_its_losses(void **state)
+{
+    (void)state;
+    static const char *const CASES[] = {"at=3s:kill:s0", "at=3s:kill:s0 replication=snapshot",
+                                        "at=3s:kill:s0 delay=30ms loss=2%",
+                                        "at=3s:kill:s0 at=4.5s:add-server"};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        const char *options = text_printf(STILL "servers=1 ramp=10s %s", CASES[i]);
+        json_auto_t *summary = simulate(options, (struct mishap){0});
+        expect(verdict_read(summary).valid && over_legs(summary, "unexplained") == 0);
+        expect(over_legs(summary, "kills") > 100 && !meets(summary, "servers.moves_per_s", 1e9));
+    }
+}
+
+/* Under snapshots nothing answers those moves, so no bot is waiting for them. */
+static void a_run_outlasts_the_last_moves_of_distant_npcs(void **state)
+{
+    (void)state;
+    static const char *const LINKS[] = {"", "transport=tcp loss=20%"};
+    for (size_t i = 0; i < COUNT_OF(LINKS); i++) {
+        const char *options = text_printf(
+            STILL "servers=2 replication=snapshot class=npc:share=50%%:sees=off:delay=1s %s", LINKS[i]);
+        json_auto_t *summary = simulate(options, (struct mishap){0});
+        expect(verdict_read(summary).valid && field_number(summary, "account.moves.arrived") == 90 * 20);
+    }
+}
+
 static void lost_work_turns_no_miss_into_a_pass(void **state)
 {
     (void)state;
@@ -297,6 +324,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_valid_run_accounts_for_its_work),
+        cmocka_unit_test(a_kill_during_a_ramp_explains_its_losses),
+        cmocka_unit_test(a_run_outlasts_the_last_moves_of_distant_npcs),
         cmocka_unit_test(lost_work_turns_no_miss_into_a_pass),
         cmocka_unit_test(loss_leaves_the_mean_round_trip_where_it_was),
         cmocka_unit_test(a_short_cut_is_unexplained_loss),

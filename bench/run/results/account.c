@@ -115,6 +115,8 @@ static void settle_legs(struct account *account, const struct collection *collec
     const uint64_t shed = minus(of_servers(collection, COUNT_MOVES_SHED), peers_shed);
     const bool is_behind = shed || peers_shed || overflows;
     const bool is_lossy = of_bots(collection, COUNT_EMULATED_DROPS) > 0;
+    /* Time alone would miss some, where more avatars are there during a kill than before, as in a ramp. */
+    const uint64_t in_kills = (uint64_t)(kills * (double)planned) + (kills > 0 ? unattached - at_leaves : 0);
     account->legs[LEG_MOVES] =
         settle(planned, of_servers(collection, COUNT_MOVES_IN),
                (const uint64_t[LOSS_KINDS]){
@@ -123,7 +125,7 @@ static void settle_legs(struct account *account, const struct collection *collec
                    [LOSS_OVERLOAD] = shed + overflows * (PACKET_LIMIT / MOVE_BODY_SIZE) +
                                      (is_behind ? unattached - at_leaves : 0),
                    [LOSS_LEAVES] = at_leaves,
-                   [LOSS_KILLS] = (uint64_t)(kills * (double)planned),
+                   [LOSS_KILLS] = in_kills,
                });
 
     const uint64_t held_back = of_servers(collection, COUNT_FORWARDS_SHED);
