@@ -8,6 +8,7 @@ struct pictured {
     struct move move;       /* without its payload */
     bool is_inherited;      /* from the snapshots of a server that the avatar has left */
     bool is_repeat;         /* the last update brought this same move again */
+    bool has_state;         /* snapshots have brought game state for it */
     nanos lifetime, lapses; /* under forwarding; the second is on the driver's clock */
 };
 

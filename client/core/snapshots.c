@@ -126,7 +126,15 @@ static void show(struct decoder *decoder, const struct entry *entry, const struc
         if (is_latest ? known || !(entry->flags & ENTRY_TENTATIVE) : known && brings_state) {
             struct move move = is_latest ? move_of(decoder, decoded, units) : known->move;
             move.payload = brings_state ? entry->state : (struct bytes){0};
-            listener->saw(listener, &move, picture_put(picture, &move));
+            /* Only a new avatar with the same id has no state where there was one. */
+            if (known && known->has_state && brings_state && !entry->state.size) {
+                picture_remove(picture, move.avatar);
+                listener->lost(listener, move.avatar);
+            }
+            const bool entered = picture_put(picture, &move);
+            if (move.payload.size)
+                picture_find(picture, move.avatar)->has_state = true;
+            listener->saw(listener, &move, entered);
         }
     }
     if (brings_state)

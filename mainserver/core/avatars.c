@@ -101,6 +101,7 @@ void avatar_join(struct main_server *main, struct connection *client, const stru
     const nanos *departed = g_hash_table_lookup(main->departures, GUINT_TO_POINTER(avatar->id));
     avatar->logged = departed ? nanos_max(time, *departed + 1) : time;
     avatar->since = time;
+    avatar->rejoined = departed ? time : 0;
     ownership_set_served(main, avatar, false);
     if (main->phase == PHASE_GATHERING)
         return;

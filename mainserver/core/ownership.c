@@ -82,7 +82,8 @@ static void offer(struct main_server *main, struct avatar *avatar, struct stay *
         server_send(main, server, &path);
     server_send(main, server,
                 &(struct message){RECORD_ADOPT, .avatar = avatar->id, .epoch = stay->epoch,
-                                  .time = avatar->since, .previous = predecessor(avatar, stay),
+                                  .time = avatar->since, .clock = avatar->rejoined,
+                                  .previous = predecessor(avatar, stay),
                                   .bytes = {avatar->token, TOKEN_SIZE}});
     log_assignment(main, avatar, server);
 }
@@ -260,6 +261,7 @@ void ownership_take(struct main_server *main, uint32_t id, const struct message 
                                           .bytes = {avatar->token, TOKEN_SIZE}});
     } else if (message->type == RECORD_SERVING && stay->state == STAY_OFFERED) {
         stay->state = STAY_SERVING;
+        avatar->rejoined = 0;
         server->has_served = true;
         ownership_set_served(main, avatar, true);
     } else if (message->type == RECORD_RELEASED) {

@@ -106,6 +106,7 @@ struct avatar {
     struct stay owner, successor;
     uint8_t token[TOKEN_SIZE]; /* of the latest offer */
     nanos since;               /* its join, or when it was last placed afresh: earlier moves are not for it */
+    nanos rejoined;            /* until it is first served: its join, if the id had just left; else 0 */
     nanos handoff_began;       /* NEVER outside a handoff */
     uint64_t faults;           /* bit i % 64: it has not been served since fault i */
 

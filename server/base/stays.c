@@ -102,6 +102,7 @@ void stays_adopt(struct stays *stays, const struct message *adopt)
         (struct dve_avatar){adopt->avatar, adopt->epoch, .delay = path.delay + path.jitter};
     stays->all.items[slot] = (struct stay){.state = STAY_EXPECTED,
                                            .since = adopt->time,
+                                           .rejoined = adopt->clock,
                                            .is_newcomer = adopt->time > 0,
                                            .previous = adopt->previous,
                                            .earlier = earlier,

@@ -20,6 +20,7 @@ struct stay {
     uint32_t moves_since_digest;
     struct downsampler log; /* of an outside client */
     nanos since;            /* moves planned before this are not for it */
+    nanos rejoined;         /* game state from before this is a former avatar's, which had the same id */
     bool is_newcomer;       /* moves from before its join may still come */
     uint32_t previous;      /* the server that it comes from, until the handoff is over */
     uint8_t token[TOKEN_SIZE];

@@ -135,7 +135,7 @@ void entity_set_state(struct entities *entities, uint32_t slot, struct bytes sta
     entity->state = state.size ? (uint8_t *)memory_text(state.data, state.size) : NULL;
     entity->state_size = (uint32_t)state.size;
     entities->last_state_version = entities->last_state_version % UINT32_MAX + 1;
-    entity->state_version = state.size ? entities->last_state_version : 0;
+    entity->state_version = entities->last_state_version;
     set_pose(entities, entity, entities->poses.items[entity->pose].pose);
 }
 

@@ -30,7 +30,7 @@ struct held_pose {
 struct entity {
     uint32_t avatar;
     pose_id pose;           /* the latest */
-    uint32_t state_version; /* 0 while it has no game state */
+    uint32_t state_version; /* 0 until it has had a game state */
     uint32_t state_size;
     nanos period;
     nanos moved; /* the time of its latest pose that was not at rest */

@@ -180,13 +180,18 @@ void sharing_pass_input(struct sharing *sharing, uint32_t slot, struct bytes inp
     send_with_payload(sharing, sharing->sources.items[slot].owner, slot, ENTITY_INPUT, input);
 }
 
+static bool has_made_up_state(const struct sharing *sharing, uint32_t avatar)
+{
+    return !sharing->logic_sets_state && scenario_has_bot(sharing->host->scenario, avatar);
+}
+
 /* Stands in for a game's logic. Only the size and the times of its changes matter. */
 static void make_up_state(struct sharing *sharing, uint32_t slot, nanos time)
 {
     const struct scenario *scenario = sharing->host->scenario;
     const struct source *source = &sharing->sources.items[slot];
     const uint32_t avatar = source->move.avatar, size = avatar_traits(scenario, avatar).state_bytes;
-    if (!size || sharing->logic_sets_state || !scenario_has_bot(scenario, avatar))
+    if (!size || !has_made_up_state(sharing, avatar))
         return;
     struct rng rng = rng_stream(scenario->seed ^ (uint64_t)time << 8, "game state",
                                 (uint64_t)source->epoch << 32 | avatar);
@@ -235,7 +240,8 @@ static void lose_owner(struct sharing *sharing, uint32_t slot, bool has_left)
     if (!has_left || source->has_stay)
         return;
     entity_hide(sharing->entities, slot);
-    set_state(sharing, slot, (struct bytes){0}, 0);
+    if (source->state_time)
+        set_state(sharing, slot, (struct bytes){0}, 0);
     source->payload_time = 0;
 }
 
@@ -259,7 +265,7 @@ static bool apply_move(struct sharing *sharing, uint32_t slot, const struct move
     return true;
 }
 
-uint32_t sharing_arrive(struct sharing *sharing, const struct dve_avatar *avatar)
+uint32_t sharing_arrive(struct sharing *sharing, const struct dve_avatar *avatar, nanos rejoined)
 {
     struct host *host = sharing->host;
     const uint32_t slot = find_or_add(sharing, avatar->avatar);
@@ -275,10 +281,16 @@ uint32_t sharing_arrive(struct sharing *sharing, const struct dve_avatar *avatar
         source->owner = host->core.measures.id;
         source->deadline = NEVER;
         make_up_state(sharing, slot, FIRST_STATE_TIME);
+        /* Word that the id had left may come after this, and goes only to watchers. */
+        const bool starts_afresh =
+            source->state_time < rejoined && !has_made_up_state(sharing, avatar->avatar);
+        if (starts_afresh)
+            set_state(sharing, slot, (struct bytes){0}, rejoined);
         sharing->entities->table.items[slot].awaits_owner = false;
         /* Before the start nobody has a picture to keep. */
         for (size_t i = 0; host->run_time >= 0 && i < host->sync_host.peers.count; i++)
-            send_entity(sharing, host->sync_host.peers.items[i], slot, ENTITY_ARRIVES);
+            send_entity(sharing, host->sync_host.peers.items[i], slot,
+                        ENTITY_ARRIVES | (starts_afresh ? ENTITY_HAS_STATE : 0));
     }
     follow_owner(sharing, slot, after_patience(sharing));
     return slot;

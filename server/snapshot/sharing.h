@@ -30,8 +30,9 @@ struct sharing {
 
 void sharing_clear(struct sharing *sharing);
 
-/* An avatar's stay here has begun. Returns its entity, which lasts at least until sharing_depart(). */
-uint32_t sharing_arrive(struct sharing *sharing, const struct dve_avatar *avatar);
+/* An avatar's stay here has begun. Returns its entity, which lasts at least until sharing_depart(). Game
+ * state from before `rejoined` is dropped on every server. */
+uint32_t sharing_arrive(struct sharing *sharing, const struct dve_avatar *avatar, nanos rejoined);
 /* Unless it has left the world, it stays in view for a while, for its next server to speak up. */
 void sharing_depart(struct sharing *sharing, uint32_t slot, bool has_left);
 /* A move from the client of a stay here, which may have ended. */

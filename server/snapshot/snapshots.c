@@ -104,7 +104,7 @@ static void stay_changed(struct replication *replication, uint32_t slot)
     struct local *local = snapshots->locals.items[slot];
     if (!local && avatar->present) {
         local = snapshots->locals.items[slot] = NEW(struct local);
-        *local = (struct local){slot, sharing_arrive(&snapshots->sharing, avatar),
+        *local = (struct local){slot, sharing_arrive(&snapshots->sharing, avatar, stay->rejoined),
                                 .arrived = snapshots->base->host.run_time,
                                 .by_handoff = stay->previous != NO_SERVER};
     }

@@ -337,6 +337,11 @@ static void keep_state(void *state, uint32_t avatar, const struct dve_move *move
         *(uint8_t *)state = *(const uint8_t *)move->payload;
 }
 
+static void send_state(struct dve_connection *library, uint8_t value)
+{
+    assert_true(dve_send_move(library, &(struct dve_move){1, 0.5, 0.5, 0, 0, &value, 1}, NULL));
+}
+
 /* The second watcher comes after the only server that was ever sent the state has died. */
 static void game_state_outlasts_lost_moves_and_a_failover(void **state)
 {
@@ -349,7 +354,7 @@ static void game_state_outlasts_lost_moves_and_a_failover(void **state)
         struct dve_connection *library = join_alone(world, 1, 0.5, 0.5);
         library->callbacks = (struct dve_callbacks){0};
         for (uint8_t value = 1; value <= 3; value++) {
-            assert_true(dve_send_move(library, &(struct dve_move){1, 0.5, 0.5, 0, 0, &value, 1}, NULL));
+            send_state(library, value);
             world_run_for(world, 10 * SECOND);
             assert_int_equal(heard[0], value);
         }
@@ -358,6 +363,85 @@ static void game_state_outlasts_lost_moves_and_a_failover(void **state)
         world_run_for(world, 15 * SECOND);
         assert_int_equal(heard[1], 3);
     }
+}
+
+/* The second A changes nothing if it overtakes B, but B must then not take its place. */
+static void the_latest_game_state_wins_in_any_order(void **state)
+{
+    (void)state;
+    for (int seed = 1; seed <= 20; seed++) {
+        g_autoptr(test_world) world =
+            stage(text_printf(SNAPSHOTS "servers=2 delay=30ms jitter=30ms seed=%d %s", seed, pinned("01")));
+        uint8_t heard = 0;
+        join_alone(world, 0, 0.5, 0.5)->callbacks = (struct dve_callbacks){&heard, .move = keep_state};
+        struct dve_connection *library = join_alone(world, 1, 0.5, 0.5);
+        library->callbacks = (struct dve_callbacks){0};
+        send_state(library, 'A');
+        world_run_for(world, 4 * PERIOD);
+        send_state(library, 'B');
+        world_run_for(world, MILLISECOND);
+        send_state(library, 'A');
+        world_run_for(world, 4 * PERIOD);
+        assert_int_equal(heard, 'A');
+    }
+}
+
+static void forget_state(void *state, uint32_t avatar, uint32_t neighbour)
+{
+    (void)avatar;
+    if (neighbour == 1)
+        *(uint8_t *)state = 0;
+}
+
+static void an_id_that_joins_again_starts_without_game_state(void **state)
+{
+    (void)state;
+    for (int seed = 1; seed <= 40; seed++) {
+        g_autoptr(test_world) world = stage(
+            text_printf(SNAPSHOTS "servers=3 alloc=random sync=interest seed=%d %s %s", seed,
+                        seed % 2 ? "server-delay=40ms" : "", seed % 4 < 2 ? "delay=10ms loss=20%" : ""));
+        uint8_t heard[2] = {0};
+        join_alone(world, 0, 0.5, 0.5)->callbacks =
+            (struct dve_callbacks){&heard[0], .move = keep_state, .leave = forget_state};
+        struct dve_connection *library = join_alone(world, 1, 0.5, 0.5);
+        library->callbacks = (struct dve_callbacks){0};
+        send_state(library, 'A');
+        world_run_for(world, 10 * SECOND);
+        assert_int_equal(heard[0], 'A');
+
+        /* It leaves and comes back, or another client takes its id. */
+        if (seed % 8 < 4) {
+            assert_true(dve_leave(library, 1, NULL));
+            join(library, 1, 0.5, 0.5);
+        } else {
+            library = join_alone(world, 1, 0.5, 0.5);
+            library->callbacks = (struct dve_callbacks){0};
+        }
+        join_alone(world, 2, 0.5, 0.5)->callbacks =
+            (struct dve_callbacks){&heard[1], .move = keep_state, .leave = forget_state};
+        world_run_for(world, 10 * SECOND);
+        if (heard[0] || heard[1])
+            fail_msg("seed %d: the watchers have %d and %d", seed, heard[0], heard[1]);
+        send_state(library, 'B');
+        world_run_for(world, 10 * SECOND);
+        assert_true(heard[0] == 'B' && heard[1] == 'B');
+    }
+}
+
+/* Half of 30 ms and half of 50 ms, for the move and again for its ACK. The last mile is crossed four times.
+ */
+static void an_outside_client_has_the_path_of_its_site(void **state)
+{
+    (void)state;
+    g_autoptr(test_world) world = stage(text_printf("servers=1 delay=5ms sites=%s server-sites=a site=b",
+                                                    scratch_file("trips.csv", ",a,b\na,,30\nb,50,\n")));
+    join_alone(world, 0, 0.5, 0.5)->callbacks.round_trip = NULL;
+    struct dve_connection *library = join_alone(world, 1, 0.5, 0.5);
+    world_run_for(world, 2 * PERIOD);
+    move_to(library, 1, 0.5, 0.5);
+    world_run_for(world, PERIOD / 2);
+    assert_true(seen.last_trip.complete && seen.last_trip.acks == 1);
+    assert_near((double)seen.last_trip.last, 100e6, 1e5);
 }
 
 int main(void)
@@ -378,6 +462,9 @@ int main(void)
         cmocka_unit_test(under_snapshots_neighbours_at_rest_outlast_handoffs_and_a_failover),
         cmocka_unit_test(under_snapshots_a_round_trip_is_the_response_and_a_leave_needs_no_timeout),
         cmocka_unit_test(game_state_outlasts_lost_moves_and_a_failover),
+        cmocka_unit_test(the_latest_game_state_wins_in_any_order),
+        cmocka_unit_test(an_id_that_joins_again_starts_without_game_state),
+        cmocka_unit_test(an_outside_client_has_the_path_of_its_site),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
