@@ -103,6 +103,9 @@ static void error_is_drawn_against_bytes_beside_forwarding(void **state)
     json_t *run = parse_json(file_text(
         scratch_path(text_printf("priorities/%s/summary.json", text_at(sweep, "variants.1.runs.0.folder")))));
     assert_string_equal(text_at(run, "replication"), "forward");
+    assert_string_equal(text_at(sweep, "metrics.5.path"), "per_client.down_bytes_per_s.mean");
+    assert_near(number_at(sweep, "variants.1.metrics.5.values.0"),
+                number_at(run, "per_client.down_bytes_per_s.mean"), 0);
     assert_contains(file_text(scratch_path("priorities/figures/plot-1.csv")),
                     "series,Bytes to clients a second,\"Position error, mean\",low,high,left,right\n");
     if (shell("command -v gnuplot").status)

@@ -64,6 +64,8 @@ static unsigned features_of(const variants *all)
     for (size_t variant = 0; variant < all->count; variant++) {
         const struct scenario *scenario = all->items[variant].scenario;
         features |= 1u << scenario->replication | (scenario->autoscale.most ? FEATURE_AUTOSCALE : 0);
+        if (scenario->replication == REPLICATION_SNAPSHOT && scenario->bots_per_socket == 1)
+            features |= FEATURE_SNAPSHOTS_PER_CLIENT;
     }
     return features;
 }

@@ -45,6 +45,7 @@ static const struct usual {
     {"response_ms.mean", "Response, mean (ms)", WORLD, SNAPSHOTS},
     {"response_ms.p99", "Response, p99 (ms)", WORLD, SNAPSHOTS},
     {"sum:servers.client_bytes_per_s", "Bytes to clients a second", WORLD, SNAPSHOTS},
+    {"per_client.down_bytes_per_s.mean", "Bytes to a player a second", WORLD, FEATURE_SNAPSHOTS_PER_CLIENT},
     {"load.imbalance", "Load imbalance", WORLD},
     {"load.servers_over_capacity", "Servers over capacity", WORLD},
     {"load.servers.mean", "Servers, mean", WORLD, FEATURE_AUTOSCALE},

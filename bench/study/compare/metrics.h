@@ -23,9 +23,10 @@ struct plot {
 typedef ARRAY(struct plot) plots;
 
 #define FEATURE_AUTOSCALE (1u << (REPLICATION_SNAPSHOT + 1))
+#define FEATURE_SNAPSHOTS_PER_CLIENT (FEATURE_AUTOSCALE << 1) /* with a socket for each avatar */
 
 /* Those asked for, or the mode's usual ones. `features` has a bit for each replication_mode among the
- * variants, and FEATURE_AUTOSCALE if one has that. Clear `all` whatever the result. */
+ * variants, and each FEATURE that one of them has. Clear `all` whatever the result. */
 bool metrics_choose(const struct compare_request *request, unsigned features, bool predicts_cpu, metrics *all,
                     struct error *error);
 /* The usual metric of a class of avatars. */
