@@ -2,10 +2,12 @@
 #include "bench/run/sim/sim.h"
 #include "bench/study/require/require.h"
 #include "bench/support/output/folder.h"
+#include "client/outside/outside.h"
 #include "common/base/rng.h"
 #include "common/movement/sampling.h"
 #include "tests/support/naive_view.h"
 #include "tests/support/scenarios.h"
+#include "tests/support/visitors.h"
 
 #define ROAM "movement=roam world=300 speed=20 aoi=100 sync=interest warmup=1s "
 
@@ -18,17 +20,21 @@ static void keep_sightings(struct sim_observer *observer)
     shell("rm -f sightings.bin; cat run/parts/bots*/sightings.bin >sightings.bin");
 }
 
-static json_t *simulate(const struct scenario *scenario)
+static json_t *simulate_observed(const struct scenario *scenario, struct sim_observer *observer)
 {
     struct run_outcome outcome;
     struct error error;
-    struct sim_observer observer = {.end = keep_sightings};
-    if (!sim_run(&(struct sim_request){scenario, scratch_path("run"), &observer, true}, &outcome, &error))
+    if (!sim_run(&(struct sim_request){scenario, scratch_path("run"), observer, true}, &outcome, &error))
         fail_msg("%s", error.message);
     json_t *summary = json_incref(outcome.summary);
     tree_remove(outcome.folder);
     run_outcome_clear(&outcome);
     return summary;
+}
+
+static json_t *simulate(const struct scenario *scenario)
+{
+    return simulate_observed(scenario, &(struct sim_observer){.end = keep_sightings});
 }
 
 __attribute__((format(printf, 1, 2))) static json_t *summary_of(const char *format, ...)
@@ -156,6 +162,84 @@ static void scores_equal_brute_force(void **state)
     }
 }
 
+static void each_class_is_scored_as_by_brute_force(void **state)
+{
+    (void)state;
+    for (size_t mode = 0; mode < G_N_ELEMENTS(MODES); mode++) {
+        struct scenario *scenario =
+            scenario_of(text_printf(ROAM "avatars=50 duration=4s move-period=100ms lifetime=10s ramp=2s %s "
+                                         "class=far:share=30%%:delay=150ms:loss=5%%:move-period=300ms "
+                                         "class=npc:share=20%%:sees=off",
+                                    MODES[mode]));
+        json_auto_t *summary = simulate(scenario);
+        assert_int_equal(json_array_size(json_at(summary, "classes")), 3);
+        naive_view_check(scenario, scratch_path("sightings.bin"), summary);
+        assert_true(number_at(summary, "classes.0.view.delay_ms.mean") >
+                    number_at(summary, "classes.2.view.delay_ms.mean") + 100);
+        scenario_free(scenario);
+    }
+}
+
+/* An outside client whose avatar stands beside the convoy from 2 s on. */
+struct bystander {
+    struct outside_client outside;
+    struct sim_observer observer;
+    struct node *node;
+    struct cluster *cluster;
+    bool has_joined;
+};
+
+static void ignore_message(struct client *client, const struct message *message, nanos now)
+{
+    (void)client, (void)message, (void)now;
+}
+
+static void note_cluster(struct sim_observer *observer, struct cluster *cluster, const char *folder)
+{
+    (void)folder;
+    CONTAINER_OF(observer, struct bystander, observer)->cluster = cluster;
+}
+
+static void stand_by(struct sim_observer *observer, nanos run_time)
+{
+    struct bystander *bystander = CONTAINER_OF(observer, struct bystander, observer);
+    if (!bystander->node && run_time >= 0) {
+        bystander->node = node_new(bystander->cluster->network, "bystander", NULL);
+        outside_init(&bystander->outside, (struct client_handlers){ignore_message},
+                     node_driver(bystander->node), "main", &NO_SECRET);
+        node_start(bystander->node, &bystander->outside.client.core);
+    } else if (!bystander->has_joined && run_time >= 2 * SECOND) {
+        bystander->has_joined = true;
+        outside_join(&bystander->outside, outside_free_id(&bystander->outside), (struct point){30, 20},
+                     node_now(bystander->node));
+        node_wake(bystander->node, 0);
+    }
+}
+
+static void send_away(struct sim_observer *observer)
+{
+    keep_sightings(observer);
+    outside_clear(&CONTAINER_OF(observer, struct bystander, observer)->outside);
+}
+
+static void an_outside_client_in_the_picture_changes_no_score(void **state)
+{
+    (void)state;
+    for (size_t mode = 0; mode < G_N_ELEMENTS(MODES); mode++) {
+        struct scenario *scenario = scenario_of(text_printf("%s %s", convoy(), MODES[mode]));
+        struct bystander bystander = {.observer = {note_cluster, stand_by, .end = send_away}};
+        json_auto_t *alone = simulate(scenario), *summary = simulate_observed(scenario, &bystander.observer);
+        assert_true(number_at(summary, "deliveries") > number_at(alone, "deliveries") ||
+                    number_at(summary, "snapshots.mean_neighbours") > 39.5);
+        static const char *const PATHS[] = {"view.known_share", "view.ghost_share", "view.mean_neighbours",
+                                            "view.enters", "view.discovery_ms.samples"};
+        for (size_t i = 0; i < G_N_ELEMENTS(PATHS); i++)
+            assert_near(number_at(summary, PATHS[i]), number_at(alone, PATHS[i]), 0);
+        assert_near(number_at(summary, "view.position_error.max"), 0, 0.05);
+        scenario_free(scenario);
+    }
+}
+
 static void jumps_and_returns_in_a_trace_are_scored(void **state)
 {
     (void)state;
@@ -258,6 +342,8 @@ int main(void)
         cmocka_unit_test(a_slow_class_keeps_its_place_in_the_picture),
         cmocka_unit_test(a_visit_is_discovered_and_lingers),
         cmocka_unit_test(scores_equal_brute_force),
+        cmocka_unit_test(each_class_is_scored_as_by_brute_force),
+        cmocka_unit_test(an_outside_client_in_the_picture_changes_no_score),
         cmocka_unit_test(jumps_and_returns_in_a_trace_are_scored),
         cmocka_unit_test(a_sample_of_observers_stands_for_all),
         cmocka_unit_test(a_crowd_has_its_share_of_the_observers),

@@ -84,6 +84,19 @@ static void plugins_are_carried_to_servers_and_bots(void **state)
     assert_hosts_are_clean();
 }
 
+static void a_table_of_sites_is_carried_to_the_main_server(void **state)
+{
+    (void)state;
+    scratch_file("apart", "h1 main\nh2 servers\nh3 bots\n");
+    scratch_file("trips.csv", ",near,far\nnear,,30\nfar,50,\n");
+    json_t *summary = sound_summary(
+        shell("dve run " STILL "--sites trips.csv --server-sites near --site far --hosts apart --out sited"));
+    /* A move and its ACK each go up and down. Real links only add to that. */
+    assert_true(number_at(summary, "asr_ms.min") >= 79);
+    assert_string_equal(json_string_value(json_at(summary, "servers.0.site")), "near");
+    assert_hosts_are_clean();
+}
+
 static void many_daemons_share_one_connection(void **state)
 {
     (void)state;
@@ -400,6 +413,7 @@ int main(int argc, char **argv)
         job_test(inputs_and_odd_paths_are_carried_over_ipv6),
         job_test(plugins_are_carried_to_servers_and_bots),
         job_test(drivers_and_their_target_run_on_the_hosts),
+        job_test(a_table_of_sites_is_carried_to_the_main_server),
         job_test(many_daemons_share_one_connection),
         job_test(unusable_hosts_are_named_before_the_start),
         job_test(by_hand_a_server_listens_where_others_reach_it),
