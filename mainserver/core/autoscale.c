@@ -25,18 +25,19 @@ enum {
 struct autoscale {
     nanos next_look, settled;
     bool knows_cpu;
-    double last_mean, rise; /* of the servers' load, from one look to the next; NaN after a change */
+    double last_mean; /* of the servers' load; NaN after a change */
+    double rise;      /* of that mean from one look to the next, smoothed */
     uint32_t strained_looks;
-    nanos calm,
-        calm_since; /* how long the rest must have been able to carry a server; NEVER if they cannot */
-    nanos drained;  /* when it last drained one; else NEVER */
+    nanos calm;       /* how long a server must have been spare before it is drained */
+    nanos calm_since; /* NEVER while none is spare */
+    nanos drained;    /* when it last drained one; else NEVER */
 };
 
 struct reading {
     uint32_t serving, starting, leaving;
-    uint32_t newest; /* of those that serve */
-    double busiest, mean;
-    double sizes;
+    uint32_t newest;      /* of those that serve */
+    double busiest, mean; /* shares of their time */
+    double sizes;         /* the sum of their capacities */
     bool has_empty;
 };
 

@@ -82,6 +82,17 @@ static void it_keeps_within_its_range(void **state)
     assert_string_equal(actions_of("killed"), "a");
 }
 
+static void the_headline_gives_the_range_and_no_head_count_is_held_against_it(void **state)
+{
+    (void)state;
+    const char *out =
+        shell("dve sim --avatars 40 --move-period 100ms --work 2ms --sync interest --autoscale 1..2 "
+              "--capacity 5 --warmup 0 --duration 5s")
+            .out;
+    assert_contains(out, "40 avatars on 1 to 2 servers");
+    assert_null(strstr(out, "over the capacity"));
+}
+
 static void a_live_run_adds_a_server(void **state)
 {
     (void)state;
@@ -109,6 +120,7 @@ int main(void)
         cmocka_unit_test(a_fivefold_load_sheds_nothing_and_leaves_the_first_server),
         cmocka_unit_test(without_cpu_it_goes_by_capacity_and_a_saved_run_repeats),
         cmocka_unit_test(it_keeps_within_its_range),
+        cmocka_unit_test(the_headline_gives_the_range_and_no_head_count_is_held_against_it),
         cmocka_unit_test(a_live_run_adds_a_server),
         cmocka_unit_test(what_cannot_scale_is_refused),
     };

@@ -76,7 +76,10 @@ static void add_over_capacity(json_t *remarks, const json_t *summary)
 {
     const double count = field_number(summary, "load.servers_over_capacity");
     const json_t *servers = field_at(summary, "servers"), *fullest = NULL;
-    if (!(count > 0))
+    /* Where autoscale can go by busy time, a head count is no limit. */
+    const bool goes_by_time = field_is_true(summary, "scenario.autoscale") &&
+                              json_is_number(field_at(json_array_get(servers, 0), "busy_percent"));
+    if (!(count > 0) || goes_by_time)
         return;
     for_each_item (server, servers)
         if (field_number(server, "peak_avatars") > fmax(field_number(fullest, "peak_avatars"), 0))

@@ -82,6 +82,8 @@ void provenance_add(json_t *summary, const struct collection *collection)
                                   json_text(scenario->partition ? "partition" : scenario->alloc), "transport",
                                   scenario->transport == TRANSPORT_TCP ? "tcp" : "udp", "bots_per_socket",
                                   (int)scenario->bots_per_socket));
+    if (scenario->autoscale.most)
+        json_object_set_new(json_object_get(summary, "scenario"), "autoscale", json_true());
     json_object_set_new(summary, "hosts", hosts_json(collection));
     if (collection->request->out)
         json_object_set_new(summary, "inputs", inputs_json(collection));

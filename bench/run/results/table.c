@@ -63,14 +63,20 @@ static void add_verdict(GString *out, const json_t *summary)
 
 static void add_headlines(GString *out, const json_t *summary)
 {
+    const double least = field_number(summary, "load.servers.least");
+    const double most = field_number(summary, "load.servers.most");
+    const bool is_scaled = field_is_true(summary, "scenario.autoscale") && most > 0;
+    const double count = is_scaled ? most : field_number(summary, "scenario.servers");
+    g_autofree char *servers = is_scaled && least < most
+                                   ? g_strdup_printf("%.0f to %.0f servers", least, most)
+                                   : g_strdup(readable_count(count, "server").text);
     if (field_at(summary, "engine"))
         add_line(out, "", "%s in another engine for %g s",
                  readable_count(field_number(summary, "scenario.avatars"), "avatar").text,
                  round(field_number(summary, "window.seconds") * 1000) / 1000);
     else
         add_line(out, "", "%s on %s for %g s, %s: %s, sync %s, alloc %s, %s",
-                 readable_count(field_number(summary, "scenario.avatars"), "avatar").text,
-                 readable_count(field_number(summary, "scenario.servers"), "server").text,
+                 readable_count(field_number(summary, "scenario.avatars"), "avatar").text, servers,
                  round(field_number(summary, "window.seconds") * 1000) / 1000,
                  field_at(summary, "machine")          ? "simulated, with CPU predicted"
                  : field_is_true(summary, "simulated") ? "simulated"

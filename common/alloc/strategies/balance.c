@@ -35,14 +35,13 @@ enum {
  */
 #define STIFFNESS 8
 #define FIRST_STIFFNESS 60 /* in the first plan with these servers, before any debt can act */
-#define COPY_PRICE \
-    4 /* of one more server among a client's neighbours, beside one neighbour on another server */
+/* Of one more server among a client's neighbours, beside one neighbour on another server. */
+#define COPY_PRICE 4
 #define BRISK_TRAVEL 0.7 /* radii within the horizon; for faster clients the toll falls in proportion */
 #define USUAL_TRIP 0.1   /* seconds; the round trip that `latency` is the price of */
 #define LONGEST_TRIP 2.0 /* stands for a longer or unknown one */
-#define JOINER_SLACK \
-    0.1 /* beyond the tolerance, since a plan moves the border for less than a stray costs \
-         */
+/* Beyond the tolerance, since a plan moves the border for less than a stray costs. */
+#define JOINER_SLACK 0.1
 #define TREND_GAIN 0.4
 #define DEBT_GAIN 0.3
 #define MOST_DEBT 0.1
