@@ -12,6 +12,7 @@
 #define STRAY \
     "(setsid sh -c \"trap \\\"\\\" TERM; echo \\$\\$ >>strays; exec sleep 600\" </dev/null >/dev/null 2>&1 " \
     "&); "
+#define TICKING "while sleep 0.1; do :; done" /* a target that uses a little CPU */
 #define AWAIT_STRAY "until [ -s strays ]; do sleep 0.01; done; "
 
 static void assert_no_strays(void)
@@ -177,8 +178,8 @@ static void a_late_driver_makes_the_run_invalid(void **state)
 static void nothing_outlives_ctrl_c_or_a_kill(void **state)
 {
     (void)state;
-    static const char *const RUN = "dve run " SMALL "--duration 10min --json --target '" STRAY
-                                   "sleep 600' --driver '" STRAY LAGGING " 0 0' --out";
+    static const char *const RUN = "dve run " SMALL "--duration 10min --json --target '" STRAY TICKING
+                                   "' --driver '" STRAY LAGGING " 0 0' --out";
     const pid_t dve = job_start("stopped", "%s stopped", RUN);
     await_run_time("stopped", 1);
     assert_true(json_is_true(json_at(sound_summary(job_interrupt("stopped", dve)), "interrupted")));
@@ -225,12 +226,20 @@ static void studies_and_thresholds_work(void **state)
     assert_null(strstr(dumped(json_at(comparison, "metrics")), "asr_ms"));
 
     /* An engine that tells nobody anything costs little, and meets no limit by that. */
-    const struct outcome outcome =
-        shell("dve run " SMALL "--duration 1s --json --target 'sleep 600' --driver '" LAGGING
-              " 0 1' --require 'servers.cpu_percent<50'");
+    const struct outcome outcome = shell("dve run " SMALL "--duration 1s --json --target '" TICKING
+                                         "' --driver '" LAGGING " 0 1' --require 'servers.cpu_percent<50'");
     json_t *summary = parse_json(outcome.out);
     assert_near(number_at(summary, "view.known_share"), 0, 0);
     assert_int_equal(outcome.status, json_is_true(json_at(summary, "valid")) ? 3 : 1);
+}
+
+static void a_cost_counts_only_if_the_work_was_seen_done(void **state)
+{
+    (void)state;
+    const struct outcome idle =
+        shell("dve run " SMALL "--duration 1s --json --target 'sleep 600' --driver '" LAGGING " 0 0'");
+    assert_int_equal(idle.status, 1);
+    assert_contains(summary_problems(parse_json(idle.out)), "so it did not serve them");
 }
 
 static void colyseus_runs_for_real(void **state)
@@ -274,6 +283,7 @@ int main(int argc, char **argv)
         job_test(nothing_outlives_ctrl_c_or_a_kill),
         job_test(what_cannot_take_effect_is_refused),
         job_test(studies_and_thresholds_work),
+        job_test(a_cost_counts_only_if_the_work_was_seen_done),
         job_test(colyseus_runs_for_real),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

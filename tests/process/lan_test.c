@@ -384,7 +384,8 @@ static void drivers_and_their_target_run_on_the_hosts(void **state)
     json_t *summary = sound_summary(
         shell("dve run " PATIENT
               "--avatars 10 --aoi 2 --move-period 100ms --warmup 500ms --duration 1s --hosts hosts --json "
-              "--target 'sleep 600' --driver 'test -n \"$DVE_TARGET_HOST\" && node " DVE_SOURCE_DIR
+              "--target 'while sleep 0.1; do :; done' "
+              "--driver 'test -n \"$DVE_TARGET_HOST\" && node " DVE_SOURCE_DIR
               "/tests/node/lagging_driver.js 0 0'"));
     assert_string_equal(json_string_value(json_at(summary, "servers.0.host")), "h1");
     assert_true(number_at(summary, "servers.0.rss_bytes") > 0);

@@ -24,7 +24,7 @@ static void nonsense_is_explained(void **state)
     static const char *const CASES[][2] = {
         {"[1]", "not a JSON object"},
         {"{'op':'ready'} {'op':'ready'}", "not a JSON object"},
-        {"{'op':'see','avatar':1,'other':2,'x':NaN,'y':0}", "not a JSON object"},
+        {"{'op':'see','avatar':1,'other':2,'x':NaN,'y':0}", "no number is NaN"},
         {"{'op':7}", "\"op\""},
         {"{'op':'joined','avatar':'7'}", "needs a number as \"avatar\""},
         {"{'op':'joined','avatar':7.5}", "not a whole number"},

@@ -85,7 +85,9 @@ bool engine_line_read(const char *text, size_t length, struct engine_line *line,
                                       [LINE_LOSE] = "lose",   [LINE_BYTES] = "bytes",   [LINE_PONG] = "pong"};
     json_auto_t *object = json_loadb(text, length, JSON_DECODE_INT_AS_REAL, NULL);
     if (!json_is_object(object))
-        return error_failed(error, "it is not a JSON object; logs belong on standard error");
+        return error_failed(error, "it is not a JSON object; %s",
+                            length && *text == '{' ? "check its quotes, and that no number is NaN or infinite"
+                                                   : "logs belong on standard error");
     const char *name = json_string_value(json_object_get(object, "op"));
     size_t op = 0;
     while (op < COUNT_OF(OPS) && g_strcmp0(name, OPS[op]))

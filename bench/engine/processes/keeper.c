@@ -35,15 +35,18 @@ static bool reap(struct keeper *keeper)
     return child == 0;
 }
 
-/* Until we reap a child, neither its id nor that of its group can pass to a stranger. */
-static void signal_children(const struct keeper *keeper, int number)
+/* Until we reap a child, neither its id nor that of its group can pass to a stranger. Returns whether any
+ * took the signal: one that has become another user, as under sudo, does not. */
+static bool signal_children(const struct keeper *keeper, int number)
 {
     g_autoptr(GArray) children = process_children(getpid());
+    bool reached = false;
     for (guint i = 0; i < children->len; i++) {
         const pid_t child = g_array_index(children, pid_t, i);
-        if (child != keeper->shell || kill(-child, number))
-            kill(child, number);
+        const bool reached_group = child == keeper->shell && !kill(-child, number);
+        reached |= reached_group || !kill(child, number);
     }
+    return reached;
 }
 
 static void sweep(struct keeper *keeper)
@@ -51,8 +54,8 @@ static void sweep(struct keeper *keeper)
     const nanos deadline = monotonic_now() + GRACE_TIME;
     signal_children(keeper, SIGTERM);
     for (; reap(keeper); g_usleep(SWEEP_INTERVAL / MICROSECOND))
-        if (monotonic_now() >= deadline)
-            signal_children(keeper, SIGKILL);
+        if (monotonic_now() >= deadline && !signal_children(keeper, SIGKILL))
+            return;
 }
 
 static _Noreturn void become_shell(const char *command)

@@ -9,6 +9,8 @@
 #define MEAN_LATENESS_LIMIT (10 * MILLISECOND)
 #define P99_LATENESS_LIMIT (50 * MILLISECOND)
 #define SATURATED_PERCENT 90
+/* Seconds. Far below any real server's, so a target under it is a bystander, such as `docker run`. */
+#define LEAST_CPU_PER_MOVE 50e-9
 
 /* Every other figure becomes null, so that one which is added for dve's servers is never a false 0 here. */
 static const char *const OF_RUN[] = {"format",
@@ -69,6 +71,14 @@ void engine_judge(struct collection *collection, const struct activity *activiti
                                    "%s spent %.0f%% of a core on its driver's lines; use a lower --score or "
                                    "more --bots-processes",
                                    part_name(collection->parts.items[i]).text, activities[i].cpu_percent);
+    for (size_t i = 0; !json_array_size(collection->problems) && i < collection->parts.count; i++)
+        if (collection->parts.items[i]->final.role == ROLE_SERVER &&
+            activities[i].cpu_seconds < LEAST_CPU_PER_MOVE * (double)sent)
+            collection_add_problem(collection, PROBLEM_RECORDS,
+                                   "the target used %.2g ms of CPU for %" PRIu64
+                                   " moves, so it did not serve "
+                                   "them; if another process did, as in a container, give its --target-pid",
+                                   1000 * activities[i].cpu_seconds, sent);
     const bool has_target = json_is_string(field_at(collection->engine, "target")) ||
                             json_is_integer(field_at(collection->engine, "target_pid"));
     if (has_target && !collection_count(collection, ROLE_SERVER))

@@ -110,12 +110,16 @@ static void add_players(json_t *lines, const json_t *summary)
                  readable(1000 * field_number(view, "weighted_error")).text,
                  readable(100 * field_number(view, "ghost_share")).text,
                  readable_count(field_number(view, "observers"), "observer").text);
-    if (field_number(traffic, "down_bytes_per_s.mean") >= 0)
+    if (field_number(traffic, "down_packets_per_s.mean") >= 0)
         add_line(lines, "Per client", "down %s/s in %s packets; up %s/s in %s packets",
                  readable_bytes(field_number(traffic, "down_bytes_per_s.mean")).text,
                  SHOWN(traffic, "down_packets_per_s.mean"),
                  readable_bytes(field_number(traffic, "up_bytes_per_s.mean")).text,
                  SHOWN(traffic, "up_packets_per_s.mean"));
+    else if (field_number(traffic, "down_bytes_per_s.mean") >= 0)
+        add_line(lines, "Per client", "down %s/s; up %s/s",
+                 readable_bytes(field_number(traffic, "down_bytes_per_s.mean")).text,
+                 readable_bytes(field_number(traffic, "up_bytes_per_s.mean")).text);
 }
 
 static void add_servers(json_t *lines, const json_t *summary)
