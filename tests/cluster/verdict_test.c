@@ -174,6 +174,19 @@ static void a_run_outlasts_the_last_moves_of_distant_npcs(void **state)
     }
 }
 
+static void snapshots_lost_just_before_the_window_are_explained(void **state)
+{
+    (void)state;
+    for (int seed = 1; seed <= 8; seed++) {
+        const char *options =
+            text_printf(STILL "avatars=8 servers=1 replication=snapshot snapshot-period=500ms "
+                              "warmup=2s delay=300ms loss=20%% seed=%d",
+                        seed);
+        json_auto_t *summary = simulate(options, (struct mishap){0});
+        expect(field_number(summary, "account.snapshots.unexplained") == 0);
+    }
+}
+
 static void lost_work_turns_no_miss_into_a_pass(void **state)
 {
     (void)state;
@@ -326,6 +339,7 @@ int main(void)
         cmocka_unit_test(a_valid_run_accounts_for_its_work),
         cmocka_unit_test(a_kill_during_a_ramp_explains_its_losses),
         cmocka_unit_test(a_run_outlasts_the_last_moves_of_distant_npcs),
+        cmocka_unit_test(snapshots_lost_just_before_the_window_are_explained),
         cmocka_unit_test(lost_work_turns_no_miss_into_a_pass),
         cmocka_unit_test(loss_leaves_the_mean_round_trip_where_it_was),
         cmocka_unit_test(a_short_cut_is_unexplained_loss),

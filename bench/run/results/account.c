@@ -94,6 +94,20 @@ static struct leg_account settle(uint64_t offered, uint64_t arrived, const uint6
     return leg;
 }
 
+/* A bot misses a snapshot record only when a later one comes, so the window also gets some of the losses from
+ * just before it. */
+static uint64_t snapshots_dropped_at_the_edge(const struct collection *collection)
+{
+    const struct scenario *scenario = collection->scenario;
+    uint64_t outside = 0;
+    for (size_t i = 0; i < collection->parts.count; i++) {
+        const struct sample *final = &collection->parts.items[i]->final;
+        outside += final->total[COUNT_EMULATED_SNAPSHOTS] - final->measured[COUNT_EMULATED_SNAPSHOTS];
+    }
+    const uint64_t each = 1 + (uint64_t)(longest_round_trip(scenario) / scenario->snapshot_period);
+    return MIN(outside, scenario->avatars * each);
+}
+
 static void settle_legs(struct account *account, const struct collection *collection, uint64_t overflows)
 {
     const struct scenario *scenario = collection->scenario;
@@ -144,7 +158,8 @@ static void settle_legs(struct account *account, const struct collection *collec
         account->legs[LEG_SNAPSHOTS] =
             settle(records, of_bots(collection, COUNT_SNAPSHOT_RECORDS),
                    (const uint64_t[LOSS_KINDS]){
-                       [LOSS_EMULATED] = of_servers(collection, COUNT_EMULATED_SNAPSHOTS),
+                       [LOSS_EMULATED] = of_servers(collection, COUNT_EMULATED_SNAPSHOTS) +
+                                         snapshots_dropped_at_the_edge(collection),
                        [LOSS_OVERLOAD] = skipped,
                        [LOSS_KILLS] = (uint64_t)(kills * (double)records),
                    });
