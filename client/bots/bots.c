@@ -15,6 +15,7 @@
 enum {
     /* Bots that have fallen behind catch up in batches, and read their sockets in between. */
     MOST_STEPS_IN_A_PASS = 4096,
+    BUSY_AVATARS = 3000, /* in one process */
     SPARE_DESCRIPTORS = 32,
 };
 
@@ -100,6 +101,16 @@ static bool check_sockets(const struct bots *bots, uint32_t shares, struct error
                (uintmax_t)needed, (uintmax_t)limit);
 }
 
+/* Waking for each packet is most of what busy bots cost, and it costs the server too. A snapshot waits half
+ * its period on average, so looking every 128th of that period adds under a hundredth to a response. */
+static nanos input_interval_of(const struct scenario *scenario, uint32_t processes)
+{
+    if (scenario->replication == REPLICATION_FORWARD)
+        return input_interval_for(scenario->hold);
+    const bool is_busy = scenario->avatars / processes >= BUSY_AVATARS;
+    return is_busy ? input_interval_for(scenario->snapshot_period / 2) : 0;
+}
+
 static bool set_up(struct bots *bots, const struct message *welcome, struct error *error)
 {
     struct scenario *scenario = bots->scenario = share_scenario(&bots->settings, welcome, error);
@@ -112,7 +123,7 @@ static bool set_up(struct bots *bots, const struct message *welcome, struct erro
     observers_init(&bots->observers, scenario, bots->schedule.population, bots->settings.journal,
                    &bots->tally.stalls);
     ARRAY_COVER(bots->logs, bots->schedule.bots.count);
-    bots->client.core.input_interval = input_interval_for(scenario->hold);
+    bots->client.core.input_interval = input_interval_of(scenario, welcome->count);
     bots->client.avatars_per_link = scenario->bots_per_socket;
     if (scenario->bots_per_socket == 1)
         meters_init(&bots->meters, bots->schedule.bots.count);
