@@ -80,6 +80,14 @@ static inline bool entity_is_shown(const struct entities *entities, uint32_t slo
     return isfinite(entities->positions.items[slot].x);
 }
 
+/* Starts loading its latest pose. */
+static inline void entity_prefetch(const struct entities *entities, uint32_t slot)
+{
+    const pose_id latest = entities->table.items[slot].pose;
+    memory_prefetch(&entities->poses.items[latest], sizeof(struct held_pose));
+    __builtin_prefetch(&entities->holders.items[latest]);
+}
+
 /* A pose with no holder is freed at its entity's next move. NO_POSE may be held and released too. */
 static inline pose_id pose_hold(struct entities *entities, pose_id id)
 {

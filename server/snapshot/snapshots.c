@@ -1,6 +1,7 @@
 #include "server/snapshot/snapshots.h"
 
 #include "common/scenario/classes.h"
+#include "common/scenario/network.h"
 #include "common/scenario/snapshot_rules.h"
 #include "common/stats/work.h"
 #include "server/snapshot/game.h"
@@ -10,6 +11,7 @@
 
 /* Clients take turns, spread over the period. All in one turn share a wake-up and a system call. */
 #define TURN_LENGTH MILLISECOND
+#define LONGEST_SLEEP (4 * MILLISECOND)
 
 enum {
     MOST_TURNS = 1000,
@@ -42,6 +44,7 @@ struct snapshots {
     uint32_t turn_count;
     uint64_t next_turn; /* counted from run time 0 */
     size_t viewers;
+    bool has_delays;  /* on emulated client links */
     nanos last_fault; /* run time at which a peer went */
 };
 
@@ -129,12 +132,17 @@ static void take_move(struct snapshots *snapshots, const struct link *link, stru
     struct move move;
     cursor_u32(cursor); /* the ticket, which only ACKs need */
     host_read_move(&snapshots->base->host, cursor, &move);
-    const uint32_t slot =
-        cursor->failed ? NO_SLOT : stays_admit(stays, stays_find(stays, move.avatar), link, &move);
+    if (cursor->failed)
+        return;
+    /* The stay and the entity are both cold, so one loads while the other is worked on. */
+    const uint32_t latest = stays_find(stays, move.avatar);
+    const uint32_t entity = slots_find(&snapshots->views.entities.slots, move.avatar);
+    if (entity != NO_SLOT)
+        entity_prefetch(&snapshots->views.entities, entity);
+    const uint32_t slot = stays_admit(stays, latest, link, &move);
     if (slot == NO_SLOT)
         return;
     stay_place(stays, slot, &move);
-    const uint32_t entity = slots_find(&snapshots->views.entities.slots, move.avatar);
     if (entity != NO_SLOT)
         sharing_take_move(&snapshots->sharing, entity, &move);
     if (snapshots->game)
@@ -227,14 +235,18 @@ static size_t send_snapshot(struct snapshots *snapshots, const struct local *loc
 static void prefetch_ahead(const struct snapshots *snapshots, struct local *const *locals, size_t count)
 {
     const struct stay *stays = snapshots->base->stays.all.items;
+    const struct entities *entities = &snapshots->views.entities;
     if (count > 3)
         __builtin_prefetch(locals[3]);
     if (count > 2) {
         memory_prefetch(locals[2]->view, offsetof(struct view, missing));
         __builtin_prefetch(&stays[locals[2]->stay]);
+        __builtin_prefetch(&entities->table.items[locals[2]->entity]);
+        __builtin_prefetch(&entities->positions.items[locals[2]->entity]);
     }
     if (count > 1) {
         view_prefetch(locals[1]->view);
+        entity_prefetch(entities, locals[1]->entity);
         memory_prefetch(stays[locals[1]->stay].link, offsetof(struct link, duplicates));
     }
 }
@@ -278,13 +290,22 @@ static nanos take_turns(struct snapshots *snapshots)
     return turn_time(snapshots, next);
 }
 
+/* Nothing is answered before the next turn, so input may as well wait for it. A server that has no peer to
+ * tell and no delay to emulate owes nothing on time but turns, and takes several at each wake-up. */
+static nanos input_interval_of(const struct snapshots *snapshots)
+{
+    const nanos period = snapshots->views.period;
+    const bool must_be_prompt = snapshots->has_delays || snapshots->base->host.sync_host.peers.count;
+    return nanos_min(must_be_prompt ? TURN_LENGTH : LONGEST_SLEEP,
+                     nanos_max(period / 12, nanos_min(TURN_LENGTH, period)));
+}
+
 static nanos advance(struct replication *replication)
 {
     struct snapshots *snapshots = snapshots_of(replication);
     struct host *host = &snapshots->base->host;
     const struct measures *measures = &host->core.measures;
-    /* Nothing is answered before the next turn, so input may as well wait for it. */
-    host->core.input_interval = nanos_min(TURN_LENGTH, snapshots->views.period);
+    host->core.input_interval = input_interval_of(snapshots);
     if (!measures->started || !host_holds_lease(host, host->now))
         return NEVER;
     if (host->run_time < 0)
@@ -343,6 +364,8 @@ struct replication *snapshots_new(struct server_base *base, struct error *error)
     snapshots->turn_count =
         (uint32_t)nanos_min(nanos_max(scenario->snapshot_period / TURN_LENGTH, 1), MOST_TURNS);
     snapshots->turns = memory_new(snapshots->turn_count, sizeof *snapshots->turns);
+    const struct worst_case network = network_worst_case(scenario);
+    snapshots->has_delays = network.client || network.client_queue || network.server_queue;
     snapshots->last_fault = -NEVER;
     return &snapshots->replication;
 }
