@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(dve VERSION 0.2.0 DESCRIPTION "A testbed for multi-server virtual worlds" LANGUAGES C)
+project(dve VERSION 0.3.0 DESCRIPTION "A testbed for multi-server virtual worlds" LANGUAGES C)
 
 option(DVE_WERROR "Treat compiler warnings as errors" OFF)
 option(DVE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

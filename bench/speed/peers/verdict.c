@@ -1,6 +1,7 @@
 #include "bench/speed/peers/verdict.h"
 
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "bench/run/results/figures.h"
 #include "bench/speed/peers/workload.h"
@@ -118,8 +119,9 @@ static json_t *hardware_json(const struct sitting *sitting)
     struct utsname system = {0};
     uname(&system);
     json_t *origin = origin_of_this_process(false);
-    json_t *hardware = json_pack("{sO sO so si si}", "cpu", json_object_get(origin, "cpu"), "cores",
-                                 json_object_get(origin, "cores"), "kernel", json_text(system.release),
+    /* The origin counts the cores that this process may use, and by now it is pinned to one. */
+    json_t *hardware = json_pack("{sO si so si si}", "cpu", json_object_get(origin, "cpu"), "cores",
+                                 (int)sysconf(_SC_NPROCESSORS_ONLN), "kernel", json_text(system.release),
                                  "relay_cpu", (int)sitting->cpus[0], "load_cpu", (int)sitting->cpus[1]);
     json_decref(origin);
     return hardware;
