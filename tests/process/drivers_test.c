@@ -240,6 +240,10 @@ static void a_cost_counts_only_if_the_work_was_seen_done(void **state)
         shell("dve run " SMALL "--duration 1s --json --target 'sleep 600' --driver '" LAGGING " 0 0'");
     assert_int_equal(idle.status, 1);
     assert_contains(summary_problems(parse_json(idle.out)), "so it did not serve them");
+
+    const struct outcome unscored = shell("dve run " SMALL "--duration 1s --json --score 0 --target '" TICKING
+                                          "' --driver '" LAGGING " 0 1' --require 'servers.cpu_percent<50'");
+    assert_int_equal(unscored.status, json_is_true(json_at(parse_json(unscored.out), "valid")) ? 3 : 1);
 }
 
 static void colyseus_runs_for_real(void **state)

@@ -122,6 +122,8 @@ const char *verdict_objection(const json_t *summary, const char *path)
     /* What another engine dropped shows only in the pictures. */
     if (field_at(summary, "engine") && field_number(summary, "view.known_share") < KNOWN_SHARE_LIMIT)
         return "the pictures lacked over a tenth of the neighbours";
+    if (field_at(summary, "engine") && isnan(field_number(summary, "view.known_share")))
+        return "no neighbour was scored, so nothing shows that the engine did its work";
     if (kind == FIGURE_PICTURE)
         return NULL;
     if (is_lowered_by_unserved(summary, path))
