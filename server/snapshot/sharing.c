@@ -98,7 +98,7 @@ static void send_with_payload(struct sharing *sharing, uint32_t id, uint32_t slo
     struct peer *peer = mesh_peer_if_up(sharing->mesh, id);
     const struct source *source = &sharing->sources.items[slot];
     const nanos planned = flags ? host->run_time : source->move.time;
-    if (!peer)
+    if (!peer || server_set_has(&sharing->mesh->emptied, id))
         return;
     /* The next move makes up for a plain one; the others change state for good. */
     if (peer->congested && !flags) {

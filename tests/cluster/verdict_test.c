@@ -187,6 +187,19 @@ static void snapshots_lost_just_before_the_window_are_explained(void **state)
     }
 }
 
+static void no_move_is_sent_to_a_drained_server(void **state)
+{
+    (void)state;
+    static const char *const MODES[] = {"", "replication=snapshot"};
+    for (size_t i = 0; i < COUNT_OF(MODES); i++) {
+        const char *options = text_printf(
+            STILL "servers=3 duration=10s sync=interest server-delay=500ms at=3s:drain:s1 %s", MODES[i]);
+        json_auto_t *summary = simulate(options, (struct mishap){0});
+        expect(verdict_read(summary).valid && field_number(summary, "account.forwards.offered") > 0);
+        expect(over_legs(summary, "unexplained") == 0);
+    }
+}
+
 static void lost_work_turns_no_miss_into_a_pass(void **state)
 {
     (void)state;
@@ -340,6 +353,7 @@ int main(void)
         cmocka_unit_test(a_kill_during_a_ramp_explains_its_losses),
         cmocka_unit_test(a_run_outlasts_the_last_moves_of_distant_npcs),
         cmocka_unit_test(snapshots_lost_just_before_the_window_are_explained),
+        cmocka_unit_test(no_move_is_sent_to_a_drained_server),
         cmocka_unit_test(lost_work_turns_no_miss_into_a_pass),
         cmocka_unit_test(loss_leaves_the_mean_round_trip_where_it_was),
         cmocka_unit_test(a_short_cut_is_unexplained_loss),
