@@ -180,13 +180,14 @@ static void each_class_is_scored_as_by_brute_force(void **state)
     }
 }
 
-/* An outside client whose avatar stands beside the convoy from 2 s on. */
+/* An outside client whose avatar stands beside the convoy from 2 s until the run's last ticks. */
 struct bystander {
     struct outside_client outside;
     struct sim_observer observer;
     struct node *node;
     struct cluster *cluster;
-    bool has_joined;
+    nanos goes_at; /* while there is still a network to close its links on */
+    bool has_joined, has_gone;
 };
 
 static void ignore_message(struct client *client, const struct message *message, nanos now)
@@ -213,13 +214,11 @@ static void stand_by(struct sim_observer *observer, nanos run_time)
         outside_join(&bystander->outside, outside_free_id(&bystander->outside), (struct point){30, 20},
                      node_now(bystander->node));
         node_wake(bystander->node, 0);
+    } else if (!bystander->has_gone && run_time >= bystander->goes_at) {
+        bystander->has_gone = true;
+        outside_clear(&bystander->outside);
+        node_end(bystander->node);
     }
-}
-
-static void send_away(struct sim_observer *observer)
-{
-    keep_sightings(observer);
-    outside_clear(&CONTAINER_OF(observer, struct bystander, observer)->outside);
 }
 
 static void an_outside_client_in_the_picture_changes_no_score(void **state)
@@ -227,8 +226,10 @@ static void an_outside_client_in_the_picture_changes_no_score(void **state)
     (void)state;
     for (size_t mode = 0; mode < G_N_ELEMENTS(MODES); mode++) {
         struct scenario *scenario = scenario_of(text_printf("%s %s", convoy(), MODES[mode]));
-        struct bystander bystander = {.observer = {note_cluster, stand_by, .end = send_away}};
+        struct bystander bystander = {.observer = {note_cluster, stand_by, .end = keep_sightings},
+                                      .goes_at = scenario_window(scenario).end - 200 * MILLISECOND};
         json_auto_t *alone = simulate(scenario), *summary = simulate_observed(scenario, &bystander.observer);
+        assert_true(bystander.has_gone);
         assert_true(number_at(summary, "deliveries") > number_at(alone, "deliveries") ||
                     number_at(summary, "snapshots.mean_neighbours") > 39.5);
         static const char *const PATHS[] = {"view.known_share", "view.ghost_share", "view.mean_neighbours",
