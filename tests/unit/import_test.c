@@ -405,6 +405,7 @@ static const struct example REFUSED[] = {
     {.text = "t,id,lat,lon\n0,a,0,0\n1,a,52,13\n", .expected = "too large for one plane"},
     {.text = "t,id,lat,lon\n0,a,52,13\n", .options = {.origin = "13,52"}, .expected = "from --origin"},
     {.text = "t,id,lat,lon\n0,a,120,13\n", .expected = "line 2 has latitude 120"},
+    {.text = "t,id,latitudeE7,longitudeE7\n0,a,525201000,134012000\n", .expected = "divide them first"},
     {.text = "t,id,lat,x\n0,a,52,13\n", .expected = "only one of"},
     {.text = "t,lat,lon\n0,52,13\n\ft,x,y\n0,1,2\n", .expected = "others are not"},
     {.text = "t,who,x,y\n0,a,1,2\n1,b,1,2\n", .expected = "--columns id=COLUMN, or id=file"},

@@ -118,7 +118,8 @@ bool degrees_to_metres(struct recording *trace, const char *given_origin, struct
         if (sample->placed && !is_on_earth(place_of(sample)))
             return error_input(error,
                                "%s has latitude %.8g and longitude %.8g, which is no place on Earth; if they "
-                               "are a game's own units, pass --coordinates plane",
+                               "are scaled, as latitudeE7 is, divide them first; if they are a game's own "
+                               "units, pass --coordinates plane",
                                recording_source(trace, sample).text, sample->position.y, sample->position.x);
     }
     struct point given = {0};

@@ -11,7 +11,7 @@
     "actor|unit|bot)"
 #define PLACE "(pos|position|loc|location|coord|coords|coordinate|world|center|centre|p)"
 #define AXIS(letter) "(" WHO "?" PLACE "{0,2}" letter PLACE "?)"
-#define DEGREES(name) "(gps|" PLACE ")?(" name ")(deg|degrees|dd)?"
+#define DEGREES(name) "(gps|" PLACE ")?(" name ")(deg|degrees|dd|e[5-7])?"
 #define LABEL "(id|name|no|index)?"
 
 enum {
