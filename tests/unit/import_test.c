@@ -400,6 +400,8 @@ static const struct example REFUSED[] = {
      .expected = "--coordinates degrees"},
     {.text = HEADER "0,a,-0.186964,1.603717\n1,a,-0.186984,1.603747\n", .expected = "--coordinates degrees"},
     {.text = HEADER "5230010,a,0,0\n5230020,a,1,0\n", .expected = "--time-unit 1ms"},
+    {.text = HEADER "120058,a,0,0\n120059,a,1,0\n120100,a,2,0\n120101,a,3,0\n", .expected = "with colons"},
+    {.text = HEADER "95958,a,0,0\n95959,a,1,0\n100000,a,2,0\n100001,a,3,0\n", .expected = "with colons"},
     {.text = HEADER "20240501120059,a,0,0\n", .expected = "if its digits are a date"},
     {.text = "date,t,id,x,y\n2024-05-01,86399,a,0,0\n2024-05-02,0,a,1,0\n", .expected = "--where 1=DATE"},
     {.text = "t,id,lat,lon\n0,a,0,0\n1,a,52,13\n", .expected = "too large for one plane"},

@@ -311,11 +311,40 @@ bool times_finish(const struct times *times, const char *date_order, struct erro
     return true;
 }
 
+/* 120059 as 12:00:59; NEVER if the digits are no time of day. */
+static nanos digits_as_time_of_day(nanos time)
+{
+    const nanos hours = time / (10000 * SECOND), minutes = time / (100 * SECOND) % 100,
+                seconds = time % (100 * SECOND);
+    if (time < 0 || hours >= 24 || minutes >= 60 || seconds >= 60 * SECOND)
+        return NEVER;
+    return hours * HOUR + minutes * 60 * SECOND + seconds;
+}
+
+/* Such times leap from 59 to 100, where a clock takes one usual step. */
+static bool are_digits_of_a_clock(const struct recording *trace, nanos step)
+{
+    bool leaps = false;
+    for (size_t i = 1; i < trace->samples.count; i++) {
+        const nanos before = trace->samples.items[i - 1].time, after = trace->samples.items[i].time;
+        const nanos from = digits_as_time_of_day(before), to = digits_as_time_of_day(after);
+        if (from == NEVER || to == NEVER)
+            return false;
+        leaps |= to - from < after - before && to - from <= step;
+    }
+    return leaps;
+}
+
 bool times_check_seconds(const struct recording *trace, struct error *error)
 {
     const nanos step = trace->seconds_assumed ? recording_usual_step(trace) : 0;
     const nanos start = trace->samples.items[0].time,
                 end = trace->samples.items[trace->samples.count - 1].time;
+    if (step && are_digits_of_a_clock(trace, step))
+        return error_input(error,
+                           "times such as %s may be hours, minutes and seconds; write them with colons if "
+                           "they are, or pass --time-unit 1s",
+                           seconds_text(end).text);
     if (step >= (end > DAY ? FAST_STEP : LONG_STEP))
         return error_input(
             error,
