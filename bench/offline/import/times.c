@@ -340,10 +340,10 @@ bool times_check_seconds(const struct recording *trace, struct error *error)
     const nanos step = trace->seconds_assumed ? recording_usual_step(trace) : 0;
     const nanos start = trace->samples.items[0].time,
                 end = trace->samples.items[trace->samples.count - 1].time;
-    if (step && are_digits_of_a_clock(trace, step))
+    if (step && step < LONG_STEP && are_digits_of_a_clock(trace, step))
         return error_input(error,
                            "times such as %s may be hours, minutes and seconds; write them with colons if "
-                           "they are, or pass --time-unit 1s",
+                           "they are, or pass their --time-unit",
                            seconds_text(end).text);
     if (step >= (end > DAY ? FAST_STEP : LONG_STEP))
         return error_input(
