@@ -117,12 +117,11 @@ const char *verdict_objection(const json_t *summary, const char *path)
     const enum figure_kind kind = figure_kind(path);
     if (refusal || kind == FIGURE_HONEST)
         return refusal;
-    if (verdict_known_share(summary, path) < KNOWN_SHARE_LIMIT)
-        return "the pictures lacked over a tenth of the neighbours";
     /* What another engine dropped shows only in the pictures. */
-    if (field_at(summary, "engine") && field_number(summary, "view.known_share") < KNOWN_SHARE_LIMIT)
+    const double engine_known = field_at(summary, "engine") ? field_number(summary, "view.known_share") : 1;
+    if (verdict_known_share(summary, path) < KNOWN_SHARE_LIMIT || engine_known < KNOWN_SHARE_LIMIT)
         return "the pictures lacked over a tenth of the neighbours";
-    if (field_at(summary, "engine") && isnan(field_number(summary, "view.known_share")))
+    if (isnan(engine_known))
         return "no neighbour was scored, so nothing shows that the engine did its work";
     if (kind == FIGURE_PICTURE)
         return NULL;
