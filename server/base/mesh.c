@@ -20,7 +20,7 @@ void mesh_send_sync(struct mesh *mesh, uint32_t id, uint32_t kind, const void *r
     if (kind >= technique->hooks->kind_count)
         plugin_fail(&technique->plugin, "it sent a record of kind %u, which it does not declare", kind);
     assert(peer);
-    const enum dve_purpose purpose = mesh->host->technique.hooks->kinds[kind].purpose;
+    const enum dve_purpose purpose = technique->hooks->kinds[kind].purpose;
     /* Updates and requests come again next period; anything else changes state for good. */
     if (peer->congested && purpose != DVE_IS_OTHER) {
         host_count(mesh->host, COUNT_SEND_DROPS, planned, 1);
@@ -30,11 +30,8 @@ void mesh_send_sync(struct mesh *mesh, uint32_t id, uint32_t kind, const void *r
     /* A burst has a record for each avatar and peer, which need not all be in memory at once. */
     if (outlet->full_chunks >= CHUNKS_OF_A_BURST)
         outlet_flush(&mesh->outbox, outlet, mesh->host->now);
-    uint8_t *start = outlet_reserve(&mesh->outbox, outlet, SYNC_RECORD_LIMIT);
-    outlet->at = sync_record_put(start, mesh->host->technique.hooks, kind, record);
-    outlet_post(&mesh->outbox, outlet, URGENCY_NOW, mesh->host->now);
-    host_count(mesh->host, COUNT_MESH_RECORDS, planned, 1);
-    host_count(mesh->host, COUNT_MESH_BYTES, planned, (size_t)(outlet->at - start));
+    uint8_t *at = mesh_reserve(mesh, peer, SYNC_RECORD_LIMIT);
+    mesh_post(mesh, peer, sync_record_put(at, technique->hooks, kind, record), planned);
     if (purpose != DVE_IS_OTHER)
         counters_add_periodic(&mesh->host->core.measures.counters,
                               purpose == DVE_IS_UPDATE ? COUNT_SYNC_UPDATES : COUNT_SYNC_REQUESTS,
@@ -84,11 +81,6 @@ static bool id_is_new(const struct mesh *mesh, uint32_t id)
            !server_set_has(&mesh->gone, id);
 }
 
-struct peer *mesh_peer_if_up(const struct mesh *mesh, uint32_t id)
-{
-    return id < SERVER_LIMIT && mesh->peers[id] && mesh->peers[id]->up ? mesh->peers[id] : NULL;
-}
-
 size_t mesh_send(struct mesh *mesh, uint32_t id, const struct message *message)
 {
     struct peer *peer = mesh_peer_if_up(mesh, id);
@@ -123,12 +115,12 @@ static void remove_peer(struct mesh *mesh, uint32_t id)
         return;
     }
     peer->up = false;
+    struct dve_sync_host *sync_host = &mesh->host->sync_host;
     size_t at = 0;
-    while (mesh->host->sync_host.peers.items[at] != id)
+    while (sync_host->peers.items[at] != id)
         at++;
-    assert(at < mesh->host->sync_host.peers.count);
-    mesh->host->sync_host.peers.items[at] =
-        mesh->host->sync_host.peers.items[--mesh->host->sync_host.peers.count];
+    assert(at < sync_host->peers.count);
+    sync_host->peers.items[at] = sync_host->peers.items[--sync_host->peers.count];
     SYNC_NOTIFY(mesh->host, peer_down, id);
     mesh->peer_down(mesh, id);
 }
@@ -191,17 +183,18 @@ bool mesh_shake_hands(struct mesh *mesh, const struct packet *packet)
 
 void mesh_take_sync(struct mesh *mesh, const struct peer *peer, struct cursor *cursor, struct record opened)
 {
+    const struct technique *technique = &mesh->host->technique;
     struct sync_record record;
-    if (!sync_record_read(cursor, opened, mesh->host->technique.hooks, &record))
+    if (!sync_record_read(cursor, opened, technique->hooks, &record))
         return;
-    if (mesh->host->technique.hooks->kinds[record.kind].purpose == DVE_IS_UPDATE) {
+    if (technique->hooks->kinds[record.kind].purpose == DVE_IS_UPDATE) {
         if (overload_sheds_all(&mesh->host->overload, mesh->host->now)) {
             host_count(mesh->host, COUNT_SYNC_SHED, mesh->host->run_time, 1);
             return;
         }
         host_work(mesh->host);
     }
-    mesh->host->technique.hooks->receive(mesh->host->technique.sync, peer->id, record.kind, record.members);
+    technique->hooks->receive(technique->sync, peer->id, record.kind, record.members);
 }
 
 static void give_up_calls(struct mesh *mesh)
@@ -244,7 +237,7 @@ void mesh_take_order(struct mesh *mesh, const struct message *message)
     else if (message->type == RECORD_SERVER_DOWN)
         remove_peer(mesh, message->server);
     else if (message->type == RECORD_SERVER_EMPTY && message->server < SERVER_LIMIT)
-        server_set_add(&mesh->emptied, message->server);
+        server_set_add(&mesh->drained, message->server);
     else if (message->type == RECORD_ALIVE)
         take_alive(mesh, message);
 }

@@ -29,7 +29,7 @@ struct mesh {
     ARRAY(nanos) delays;       /* by id, where the main server has told of one */
     struct list all_peers;     /* those still shaking hands too */
     struct server_set gone;    /* ids that have been and will not be again */
-    struct server_set emptied; /* drained, and about to go: a move sent there might never be answered */
+    struct server_set drained; /* about to go: a move sent there might never be answered */
     uint32_t calls_pending;
     nanos calls_deadline;
     bool knows_peers;
@@ -66,9 +66,48 @@ void mesh_send_sync(struct mesh *mesh, uint32_t id, uint32_t kind, const void *r
 /* Reads the SYNC record that record_next() opened. */
 void mesh_take_sync(struct mesh *mesh, const struct peer *peer, struct cursor *cursor, struct record opened);
 
-struct peer *mesh_peer_if_up(const struct mesh *mesh, uint32_t id);
 /* Returns the message's size, or 0 if that peer is not up. */
 size_t mesh_send(struct mesh *mesh, uint32_t id, const struct message *message);
+
+static inline struct peer *mesh_peer_if_up(const struct mesh *mesh, uint32_t id)
+{
+    return id < SERVER_LIMIT && mesh->peers[id] && mesh->peers[id]->up ? mesh->peers[id] : NULL;
+}
+
+/* NULL unless it is up and has not been drained. Only such a peer gets news of avatars. */
+static inline struct peer *mesh_peer_if_serving(const struct mesh *mesh, uint32_t id)
+{
+    struct peer *peer = mesh_peer_if_up(mesh, id);
+    return peer && !server_set_has(&mesh->drained, id) ? peer : NULL;
+}
+
+/* Counts a move for that peer as forwarded, or else as shed, and returns whether to send it. */
+static inline bool mesh_admit_move(struct mesh *mesh, const struct peer *peer, nanos planned)
+{
+    if (peer->congested) {
+        host_count(mesh->host, COUNT_SEND_DROPS, planned, 1);
+        host_count(mesh->host, COUNT_FORWARDS_SHED, planned, 1);
+        return false;
+    }
+    host_count(mesh->host, COUNT_FORWARDED_MOVES, planned, 1);
+    return true;
+}
+
+/* Room for a record of at most `size` bytes. Write it, and give its end to mesh_post(). */
+static inline uint8_t *mesh_reserve(struct mesh *mesh, struct peer *peer, size_t size)
+{
+    return outlet_reserve(&mesh->outbox, &peer->session.outlet, size);
+}
+
+/* Counts the record, which leaves at the end of this pass. */
+static inline void mesh_post(struct mesh *mesh, struct peer *peer, uint8_t *end, nanos planned)
+{
+    struct outlet *outlet = &peer->session.outlet;
+    host_count(mesh->host, COUNT_MESH_RECORDS, planned, 1);
+    host_count(mesh->host, COUNT_MESH_BYTES, planned, (size_t)(end - outlet->at));
+    outlet->at = end;
+    outlet_post(&mesh->outbox, outlet, URGENCY_NOW, mesh->host->now);
+}
 
 /* The peers that the sync technique names for a move. Take them all before the next call. */
 static inline struct dve_route *mesh_route(struct mesh *mesh, const struct move *move)
@@ -79,7 +118,7 @@ static inline struct dve_route *mesh_route(struct mesh *mesh, const struct move 
     technique->hooks->route(technique->sync, &update, &mesh->route);
     for (uint32_t i = 0; i < mesh->route.count; i++) {
         const uint32_t id = mesh->route.peers[i];
-        if (id >= SERVER_LIMIT || !mesh->peers[id] || !mesh->peers[id]->up)
+        if (!mesh_peer_if_up(mesh, id))
             plugin_fail(&technique->plugin, "it routed a move to s%u, which is not one of its peers", id);
     }
     return &mesh->route;

@@ -58,26 +58,17 @@ static uint16_t forward(struct forwarding *forwarding, const struct incoming *in
 {
     struct mesh *mesh = &forwarding->base->mesh;
     struct dve_route *route = mesh_route(mesh, &in->move);
-    const nanos planned = in->move.time;
-    const size_t size = RECORD_HEAD_SIZE + in->body.size;
     uint16_t count = 0;
     while (route->count) {
-        struct peer *peer = mesh->peers[route_take(route)];
-        if (server_set_has(&mesh->emptied, peer->id))
+        struct peer *peer = mesh_peer_if_serving(mesh, route_take(route));
+        if (!peer)
             continue;
         count++;
-        if (peer->congested) {
-            host_count(forwarding->host, COUNT_SEND_DROPS, planned, 1);
-            host_count(forwarding->host, COUNT_FORWARDS_SHED, planned, 1);
+        if (!mesh_admit_move(mesh, peer, in->move.time))
             continue;
-        }
-        struct outlet *outlet = &peer->session.outlet;
-        uint8_t *at = outlet_reserve(&forwarding->base->mesh.outbox, outlet, size);
-        outlet->at = put_raw(put_u32(put_record(at, RECORD_MOVE, MOVE_FIELDS), in->ticket), in->body);
-        outlet_post(&forwarding->base->mesh.outbox, outlet, URGENCY_NOW, forwarding->host->now);
-        host_count(forwarding->host, COUNT_FORWARDED_MOVES, planned, 1);
-        host_count(forwarding->host, COUNT_MESH_RECORDS, planned, 1);
-        host_count(forwarding->host, COUNT_MESH_BYTES, planned, size);
+        uint8_t *at = mesh_reserve(mesh, peer, RECORD_HEAD_SIZE + in->body.size);
+        at = put_u32(put_record(at, RECORD_MOVE, MOVE_FIELDS), in->ticket);
+        mesh_post(mesh, peer, put_raw(at, in->body), in->move.time);
     }
     return count;
 }

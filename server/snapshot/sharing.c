@@ -94,32 +94,20 @@ static void send_about(struct sharing *sharing, uint32_t id, enum record_type ty
 static void send_with_payload(struct sharing *sharing, uint32_t id, uint32_t slot, uint32_t flags,
                               struct bytes payload)
 {
-    struct host *host = sharing->host;
-    struct peer *peer = mesh_peer_if_up(sharing->mesh, id);
+    struct mesh *mesh = sharing->mesh;
+    struct peer *peer = mesh_peer_if_serving(mesh, id);
     const struct source *source = &sharing->sources.items[slot];
-    const nanos planned = flags ? host->run_time : source->move.time;
-    if (!peer || server_set_has(&sharing->mesh->emptied, id))
+    /* Only a plain move may be shed, since the next makes up for it. */
+    if (!peer || (!flags && !mesh_admit_move(mesh, peer, source->move.time)))
         return;
-    /* The next move makes up for a plain one; the others change state for good. */
-    if (peer->congested && !flags) {
-        host_count(host, COUNT_SEND_DROPS, planned, 1);
-        host_count(host, COUNT_FORWARDS_SHED, planned, 1);
-        return;
-    }
-    host_count(host, COUNT_FORWARDED_MOVES, planned, !flags);
     struct move move = source->move;
     move.payload = payload;
-    struct outlet *outlet = &peer->session.outlet;
-    uint8_t *start = outlet_reserve(&sharing->mesh->outbox, outlet,
-                                    RECORD_HEAD_SIZE + 1 + U64_SIZE + MOVE_BODY_SIZE + move.payload.size);
-    uint8_t *at = put_short_uint(put_record(start, RECORD_ENTITY, ENTITY_FIELDS),
-                                 flags | (source->is_placed ? ENTITY_PLACED : 0));
+    uint8_t *at = mesh_reserve(mesh, peer, RECORD_HEAD_SIZE + 1 + U64_SIZE + MOVE_BODY_SIZE + payload.size);
+    at = put_record(at, RECORD_ENTITY, ENTITY_FIELDS);
+    at = put_short_uint(at, flags | (source->is_placed ? ENTITY_PLACED : 0));
     at = put_short_uint(at, source->stay_epoch);
     at = source->state_time ? put_u64(at, (uint64_t)source->state_time) : put_short_uint(at, 0);
-    outlet->at = move_body_put(at, &move);
-    outlet_post(&sharing->mesh->outbox, outlet, URGENCY_NOW, host->now);
-    host_count(host, COUNT_MESH_RECORDS, planned, 1);
-    host_count(host, COUNT_MESH_BYTES, planned, (size_t)(outlet->at - start));
+    mesh_post(mesh, peer, move_body_put(at, &move), flags ? sharing->host->run_time : move.time);
 }
 
 static void send_entity(struct sharing *sharing, uint32_t id, uint32_t slot, uint32_t flags)
