@@ -43,8 +43,7 @@ static double milliseconds_in(const char *cell, struct number_style *style, uint
         cell = g_strchomp(bare);
     }
     double value;
-    const char *end = number_scan(cell_plain_number(style, cell, 0, line, plain), &value);
-    return end && !*end ? value : NAN;
+    return number_parse(cell_plain_number(style, cell, 0, line, plain), &value) ? value : NAN;
 }
 
 static bool is_figure(const char *cell)
@@ -54,7 +53,7 @@ static bool is_figure(const char *cell)
 
 static bool is_gap(const char *cell)
 {
-    return cell_is_missing(cell) || !cell[strspn(cell, "-")] || !strcmp(cell, "—") || !strcmp(cell, "–");
+    return cell_is_missing(cell) || !strcmp(cell, "—") || !strcmp(cell, "–");
 }
 
 static bool is_word(const char *cell)
@@ -72,11 +71,25 @@ static GPtrArray *copy_cells(const struct row *row)
     return cells;
 }
 
+/* In a title, a comment or the header's corner: "RTT (s)", "rtt_us", "Round trips in microseconds". */
+static bool names_another_unit(const struct row *row)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < row_width(row); i++)
+        g_string_append_printf(text, "%s ", row_cell(row, i));
+    return g_regex_match_simple("([(\\[]|(?i:\\bin |(rtt|latency|ping)_))"
+                                "(s|secs?|(n|u|µ|μ)s|(micro|nano)?seconds)[]) ,.]",
+                                text->str, G_REGEX_RAW, 0);
+}
+
 static bool take_row(struct reader *reader, const struct row *row, struct error *error)
 {
     const size_t words = row_count_if(row, is_word), figures = row_count_if(row, is_figure);
     const bool has_more_words = words > is_word(row_cell(row, 0));
     const bool is_under_header = reader->header && reader->header->len > 1 && row_width(row) > 1;
+    if (!reader->rows.count && names_another_unit(row))
+        return error_input(error, "%s:%u: this line names another unit; round trips must be in milliseconds",
+                           reader->source, (uint32_t)row->line);
     if (row->is_comment || (!words && !figures))
         return true;
     /* Titles and the header, and notes under the table. A name with nothing after it is a row of gaps. */
@@ -131,10 +144,11 @@ static bool read_file(struct reader *reader, struct error *error)
     while (status == READ_OK && (status = rows_next(rows, &row, error)) == READ_OK)
         status = take_row(reader, row, error) ? READ_OK : READ_FAILED;
     const bool sound =
-        status == READ_END && number_style_check(&reader->style, rows_separator(rows), reader->source, error);
+        status == READ_END &&
+        number_style_check(&reader->style, rows_separator(rows), reader->source,
+                           "leave out thousands separators, and write decimals to one or two places", error);
     rows_close(rows);
-    if (lines)
-        lines_close(lines);
+    lines_close(lines);
     return sound;
 }
 

@@ -29,6 +29,11 @@ static bool read_list(const struct site_table *table, const char *text, site_lis
             ARRAY_PUSH(*list) = site;
         return true;
     }
+    /* A class takes the quotes off a value, and so off a lone name that has a comma. */
+    if (site_table_find(table, text, &site, error)) {
+        ARRAY_PUSH(*list) = site;
+        return true;
+    }
     struct row names = split_names(text);
     bool sound = row_width(&names) || error_input(error, "no site is named");
     for (size_t i = 0; sound && i < row_width(&names); i++) {

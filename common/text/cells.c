@@ -194,13 +194,11 @@ static bool is_ambiguous(const struct number_style *style, char mark, char separ
 }
 
 bool number_style_check(const struct number_style *style, char separator, const char *path,
-                        struct error *error)
+                        const char *remedy, struct error *error)
 {
     const struct mark_use *use = is_ambiguous(style, ',', separator)   ? &style->comma
                                  : is_ambiguous(style, '.', separator) ? &style->point
                                                                        : NULL;
-    return !use || error_input(error,
-                               "%s:%u: '%s' may have a decimal mark or a thousands separator; pass --decimal "
-                               "point or --decimal comma",
-                               path, use->example_line, use->example);
+    return !use || error_input(error, "%s:%u: '%s' may have a decimal mark or a thousands separator; %s",
+                               path, use->example_line, use->example, remedy);
 }

@@ -49,4 +49,4 @@ const char *cell_plain_number(struct number_style *style, const char *cell, unsi
 
 /* After the last row: fails if what was taken for a decimal mark may have separated thousands. */
 bool number_style_check(const struct number_style *style, char separator, const char *path,
-                        struct error *error);
+                        const char *remedy, struct error *error);

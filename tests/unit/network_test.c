@@ -179,6 +179,9 @@ static void bad_tables_are_refused_with_the_cause(void **state)
         {",a,b\na,0,1\nA,1,0\n", "twice"},
         {"0 1 2\n1 0 3\n", "must be square"},
         {"0 1 2\n1 3\n2 3 0\n", "has 2 of 3"},
+        {"RTT (us),a,b\na,0,850\nb,870,0\n", ":1: this line names another unit"},
+        {"# Round trips in seconds\n0 0.085\n0.087 0\n", "another unit"},
+        {",a,b\na,0,\"1,234\"\nb,987,0\n", "leave out thousands separators"},
         {"0 85000\n85000 0\n", "over the limit"},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {

@@ -257,7 +257,8 @@ static bool read_file(struct table *table, char decimal, struct error *error)
     const bool read =
         (table_set_up(table, rows_separator(rows), error) || refuse_head(table->input, error)) &&
         take_rows(table, rows, error) &&
-        number_style_check(&table->style, rows_separator(rows), path, error) &&
+        number_style_check(&table->style, rows_separator(rows), path,
+                           "pass --decimal point or --decimal comma", error) &&
         (table_review_file(table, error) || error_context(error, "%s", path));
     table_clear_file(&table->file);
     rows_close(rows);
