@@ -120,6 +120,7 @@ static const struct example SAME_WALK[] = {
     {.text = HEADER "0,a,1.5,-2\n0.5,a,1234.25,4", .warning = "trace:3: the last line has no line end"},
     {.text = HEADER "0,a,1.5,-2\n#0.2,a,0,0\n0.5,a,1234.25,4\n", .warning = "trace:3: this line"},
     {.text = "area,0,0,9,9\n" HEADER "0,a,1.5,-2\n0.5,a,1234.25,4\n", .warning = "taken for a title"},
+    {.text = "time (millisecond),id,x,y\n0,a,1.5,-2\n500,a,1234.25,4\n"},
     {.text = "time (beats),id,x,y\n0,a,1.5,-2\n0.5,a,1234.25,4\n", .warning = "unit of 'time (beats)'"},
 };
 
@@ -178,6 +179,21 @@ static void clients_join_and_leave_and_never_glide(void **state)
     const struct result result = run(two_games, (struct import_options){.where = LIST("map=m")});
     assert_contains(result.warnings, "two maps at once");
     assert_string_equal(strstr(result.text, "destroy"), "destroy\n");
+}
+
+static void rounds_that_restart_the_clock_are_not_shuffled_together(void **state)
+{
+    (void)state;
+    const char *rounds = "round,t,id,x,y\n", *by_event = "round,t,id,x,y\n";
+    for (int row = 0; row < 40; row++) {
+        const int round = row / 20;
+        const double time = row % 20 + round / 2.0;
+        rounds = text_printf("%s%d,%g,a,%g,%d\n", rounds, round, time, time, 200 * round);
+        by_event = text_printf("%s%d,%g,a,%g,0\n", by_event, round, time, time);
+    }
+    assert_contains(run(rounds, (struct import_options){0}).text, "the times start again");
+    assert_true(run(rounds, (struct import_options){.where = LIST("round=1")}).done);
+    assert_contains(run(by_event, (struct import_options){0}).text, "0.5 c0 update 0.5 0\n1 c0 update 1 0\n");
 }
 
 static const char PAIR[] = "0 c0 create client 1 2 # 1\n0 c1 create client 3 4 # 2\n0 c1 destroy\n"
@@ -402,6 +418,15 @@ static const struct example REFUSED[] = {
     {.text = HEADER "5230010,a,0,0\n5230020,a,1,0\n", .expected = "--time-unit 1ms"},
     {.text = HEADER "120058,a,0,0\n120059,a,1,0\n120100,a,2,0\n120101,a,3,0\n", .expected = "with colons"},
     {.text = HEADER "95958,a,0,0\n95959,a,1,0\n100000,a,2,0\n100001,a,3,0\n", .expected = "with colons"},
+    {.text = HEADER "120050,a,0,0\n120051,a,1,0\n120125,a,2,0\n120126,a,3,0\n", .expected = "with colons"},
+    {.text = HEADER "57,a,0,0\n58,a,1,0\n102,a,2,0\n103,a,3,0\n", .expected = "with colons"},
+    {.text = HEADER "235958,a,0,0\n235959,a,1,0\n000000,a,2,0\n000001,a,3,0\n", .expected = "with colons"},
+    {.text = HEADER "120030,a,0,0\n120100,a,1,0\n120130,a,2,0\n", .expected = "with colons"},
+    {.text = HEADER "120059800,a,0,0\n120059900,a,1,0\n120100000,a,2,0\n", .expected = "with colons"},
+    {.text = HEADER "0,a,0,0\n50,a,1,0\n100,a,2,0\n", .expected = "usually 50 apart"},
+    {.text = HEADER "992,a,0,0\n1000,a,1,0\n1008,a,2,0\n", .expected = "usually 8 apart"},
+    {.text = HEADER "1500000000,a,0,0\n1500050000,a,9,0\n", .expected = "as Unix time"},
+    {.text = HEADER "1500000000000,a,0,0\n1500050000000,a,9,0\n", .expected = "as Unix time"},
     {.text = HEADER "20240501120059,a,0,0\n", .expected = "if its digits are a date"},
     {.text = "date,t,id,x,y\n2024-05-01,86399,a,0,0\n2024-05-02,0,a,1,0\n", .expected = "--where 1=DATE"},
     {.text = "t,id,lat,lon\n0,a,0,0\n1,a,52,13\n", .expected = "too large for one plane"},
@@ -532,6 +557,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_table_reads_the_same_however_it_was_saved),
         cmocka_unit_test(clients_join_and_leave_and_never_glide),
+        cmocka_unit_test(rounds_that_restart_the_clock_are_not_shuffled_together),
         cmocka_unit_test(every_shape_feeds_the_same_samples),
         cmocka_unit_test(files_tracks_and_degrees_become_clients_on_a_plane),
         cmocka_unit_test(dates_in_any_style_give_the_same_times),

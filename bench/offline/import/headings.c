@@ -53,12 +53,12 @@ static const struct {
     const char *names;
     nanos length;
 } TIME_UNITS[] = {
-    {" ns nanos nanoseconds ", 1},
-    {" us usec micros microseconds ", MICROSECOND},
-    {" ms msec millis milliseconds ", MILLISECOND},
+    {" ns nanos nanosecond nanoseconds ", 1},
+    {" us usec micros microsecond microseconds ", MICROSECOND},
+    {" ms msec msecs millis millisecond milliseconds ", MILLISECOND},
     {" s sec secs second seconds ", SECOND},
-    {" min mins minutes ", 60 * SECOND},
-    {" h hours ", 3600 * SECOND},
+    {" min mins minute minutes ", 60 * SECOND},
+    {" h hour hours ", 3600 * SECOND},
     {" days ", 86400 * SECOND},
 };
 

@@ -108,11 +108,29 @@ static bool settle_coordinates(struct recording *trace, enum trace_shape shape,
     return options->coordinates || shape == SHAPE_PATHS || degrees_rule_out(trace, error);
 }
 
+/* If the clock starts again with each round of a game, sorting shuffles the rounds into one zigzag. Rows that
+ * were merely out of order make a shorter way once they are sorted. */
+static bool sort_by_time(struct recording *trace, struct error *error)
+{
+    const struct travel as_saved = recording_travel(trace);
+    if (!recording_sort(trace, BY_TIME, error))
+        return false;
+    if (!as_saved.reversals || 10 * as_saved.reversals > as_saved.steps)
+        return true;
+    const struct travel sorted = recording_travel(trace);
+    if (10 * sorted.reversals < sorted.steps || sorted.distance <= 3 * as_saved.distance)
+        return true;
+    return error_input(error,
+                       "the times start again part of the way through, so clients would jump to and fro "
+                       "between two paths; keep one run, round or period with --where, or import one file");
+}
+
 static bool write_logfile(struct recording *trace, enum trace_shape shape,
                           const struct import_options *options, struct error *error)
 {
-    if (!recording_sort(trace, shape == SHAPE_PATHS ? BY_CLIENT : BY_TIME, error) ||
-        !times_check_seconds(trace, error) || !settle_coordinates(trace, shape, options, error))
+    const bool sorted =
+        shape == SHAPE_PATHS ? recording_sort(trace, BY_CLIENT, error) : sort_by_time(trace, error);
+    if (!sorted || !times_check_guess(trace, error) || !settle_coordinates(trace, shape, options, error))
         return recording_blame(trace, error);
     const char *first, *second;
     if (ids_find_lookalikes(&trace->ids, &first, &second))

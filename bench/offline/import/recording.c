@@ -1,5 +1,7 @@
 #include "bench/offline/import/recording.h"
 
+#include <math.h>
+
 #include "common/text/format.h"
 #include "common/text/numbers.h"
 
@@ -186,6 +188,24 @@ nanos recording_usual_step(const struct recording *trace)
     free(latest);
     free(steps);
     return step;
+}
+
+struct travel recording_travel(const struct recording *trace)
+{
+    struct travel travel = {0};
+    g_autofree const struct sample **latest = g_new0(const struct sample *, trace->ids.entries.count);
+    for (size_t i = 0; i < trace->samples.count; i++) {
+        const struct sample *sample = &trace->samples.items[i], *before = latest[sample->client];
+        if (!sample->placed)
+            continue;
+        latest[sample->client] = sample;
+        if (!before)
+            continue;
+        travel.steps++;
+        travel.reversals += sample->time < before->time || sample->line < before->line;
+        travel.distance += sqrt(point_distance_squared(before->position, sample->position));
+    }
+    return travel;
 }
 
 static bool parse_coordinate(const char *axis, const char *text, double *value, struct error *error)

@@ -8,6 +8,7 @@ enum {
     SAMPLE_LIMIT = 100000000,
     CLIENT_BITS = 27, /* enough for a client a sample */
     CLIENT_MASK = (1 << CLIENT_BITS) - 1,
+    STEPS_IN_GAP = 10, /* by default, a client that is silent for longer has left */
 };
 
 /* In the order that they take within one client's instant. */
@@ -33,15 +34,22 @@ struct source_file {
     uint32_t lines_before;
 };
 
+/* What bare numbers were taken for, if nothing gave their unit. */
+enum time_guess {
+    NOT_GUESSED,
+    GUESSED_SECONDS,
+    GUESSED_UNIX_TIME,
+};
+
 struct recording {
     ARRAY(struct sample) samples;
     struct ids ids;
     struct import_summary *summary;
     ARRAY(struct source_file) files;
-    uint32_t line;        /* being read */
-    bool in_degrees;      /* x is the longitude and y the latitude */
-    bool seconds_assumed; /* the times are bare numbers, and nothing gave their unit */
-    bool ids_implied;     /* a table has no id column: its files or its pairs of columns are the clients */
+    enum time_guess time_guess;
+    uint32_t line;    /* being read */
+    bool in_degrees;  /* x is the longitude and y the latitude */
+    bool ids_implied; /* a table has no id column: its files or its pairs of columns are the clients */
 };
 
 enum recording_order {
@@ -71,6 +79,15 @@ bool recording_sort(struct recording *trace, enum recording_order order, struct 
 
 /* The median time between a client's samples, in a trace that is sorted BY_TIME; 0 if none has two times. */
 nanos recording_usual_step(const struct recording *trace);
+
+/* From each client's positions to its next, in the order in which the samples now are. */
+struct travel {
+    uint64_t steps;
+    uint64_t reversals; /* steps that go back in time, or up the file */
+    double distance;
+};
+
+struct travel recording_travel(const struct recording *trace);
 
 /* A position from two plain numbers. */
 bool recording_parse_position(const char *x, const char *y, struct point *position, struct error *error);

@@ -12,8 +12,9 @@
 #define SERIAL_DATE_TO (54789 * SECOND)
 /* Milliseconds at 64 Hz or less, taken for seconds, are this far apart or more. */
 #define LONG_STEP (15 * SECOND)
-/* At up to 500 Hz they are this far apart, and reach a day within 90 s. */
+/* At up to 500 Hz they are this far apart, and pass 1,000 within the first second. */
 #define FAST_STEP (2 * SECOND)
+#define SECOND_OF_MILLISECONDS (1000 * SECOND)
 /* A spreadsheet's days, taken for seconds, are less far apart than this if the samples are 14 minutes apart
  * or less. */
 #define SHORT_STEP (10 * MILLISECOND)
@@ -298,10 +299,10 @@ bool times_finish(const struct times *times, const char *date_order, struct erro
         return false;
     if (times->form == TIME_COUNT && times->unit != SECOND)
         summary_explain(trace->summary, "time unit", "%s", units_time_text(times->unit).text);
-    if (times->form == TIME_COUNT && start < UNIX_TIME_FROM) {
-        trace->seconds_assumed = times->unit_assumed;
+    if (times->form == TIME_COUNT && times->unit_assumed)
+        trace->time_guess = start < UNIX_TIME_FROM ? GUESSED_SECONDS : GUESSED_UNIX_TIME;
+    if (times->form == TIME_COUNT && start < UNIX_TIME_FROM)
         return true;
-    }
     if (end - start > TIME_LIMIT)
         return error_input(error, "the trace is longer than the limit of %s s",
                            seconds_text(TIME_LIMIT).text);
@@ -321,31 +322,38 @@ static nanos digits_as_time_of_day(nanos time)
     return hours * HOUR + minutes * 60 * SECOND + seconds;
 }
 
-/* Such times leap from 59 to 100, where a clock takes one usual step. */
-static bool are_digits_of_a_clock(const struct recording *trace, nanos step)
+/* Whether the times, over `divisor`, are all times of day and pass a full minute, where they leap from 59 to
+ * 100. A count that starts near 0 may do so by chance, but only with long steps or over a long silence. */
+static bool are_digits_of_a_clock(const struct recording *trace, nanos divisor, nanos step)
 {
+    const struct sample *first = trace->samples.items, *last = first + trace->samples.count - 1;
+    const bool is_late = digits_as_time_of_day(first->time / divisor) >= HOUR / 6 ||
+                         digits_as_time_of_day(last->time / divisor) >= DAY - HOUR;
+    const nanos longest_silence = step < LONG_STEP ? STEPS_IN_GAP * step / divisor : 0;
     bool leaps = false;
-    for (size_t i = 1; i < trace->samples.count; i++) {
-        const nanos before = trace->samples.items[i - 1].time, after = trace->samples.items[i].time;
+    for (const struct sample *sample = first; sample < last; sample++) {
+        const nanos before = sample[0].time / divisor, after = sample[1].time / divisor;
         const nanos from = digits_as_time_of_day(before), to = digits_as_time_of_day(after);
         if (from == NEVER || to == NEVER)
             return false;
-        leaps |= to - from < after - before && to - from <= step;
+        leaps |= to - from < after - before && (is_late || to - from <= longest_silence);
     }
     return leaps;
 }
 
-bool times_check_seconds(const struct recording *trace, struct error *error)
+static bool check_seconds(const struct recording *trace, nanos step, struct error *error)
 {
-    const nanos step = trace->seconds_assumed ? recording_usual_step(trace) : 0;
     const nanos start = trace->samples.items[0].time,
                 end = trace->samples.items[trace->samples.count - 1].time;
-    if (step && step < LONG_STEP && are_digits_of_a_clock(trace, step))
+    /* The digits may go on with milliseconds, as in 120059500. */
+    const bool may_be_clock =
+        are_digits_of_a_clock(trace, 1, step) || are_digits_of_a_clock(trace, 1000, step);
+    if (step && may_be_clock)
         return error_input(error,
                            "times such as %s may be hours, minutes and seconds; write them with colons if "
-                           "they are, or pass their --time-unit",
+                           "they are, or pass their unit, such as --time-unit 1ms or --time-unit 1s",
                            seconds_text(end).text);
-    if (step >= (end > DAY ? FAST_STEP : LONG_STEP))
+    if (step >= (end >= SECOND_OF_MILLISECONDS ? FAST_STEP : LONG_STEP))
         return error_input(
             error,
             "a client's times are usually %s apart, so they may not be seconds; pass their unit, "
@@ -356,8 +364,21 @@ bool times_check_seconds(const struct recording *trace, struct error *error)
                            "times such as %s may be a spreadsheet's days; pass --time-unit 24h if they "
                            "are, or --time-unit 1s",
                            seconds_text(start).text);
-    if (trace->seconds_assumed)
-        summary_explain(trace->summary, "time unit",
-                        "1s, since neither the header nor --time-unit gives one");
+    summary_explain(trace->summary, "time unit", "1s, since neither the header nor --time-unit gives one");
     return true;
+}
+
+bool times_check_guess(const struct recording *trace, struct error *error)
+{
+    if (trace->time_guess == NOT_GUESSED)
+        return true;
+    const nanos step = recording_usual_step(trace);
+    if (trace->time_guess == GUESSED_SECONDS)
+        return check_seconds(trace, step, error);
+    /* A game's clock in microseconds or nanoseconds reaches the size of Unix time after 16 minutes. */
+    return step <= HOUR ||
+           error_input(error,
+                       "as Unix time, a client's times are usually %s apart, so they may count something "
+                       "finer; pass their unit, such as --time-unit 1us or --time-unit 1s",
+                       units_time_text(step).text);
 }

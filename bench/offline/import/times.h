@@ -49,5 +49,5 @@ bool times_parse_count(struct times *times, const char *number, nanos *time, str
  * `date_order` is the user's, or NULL. */
 bool times_finish(const struct times *times, const char *date_order, struct error *error);
 
-/* Once the trace is sorted: asks for the unit if seconds were assumed, and the steps speak against them. */
-bool times_check_seconds(const struct recording *trace, struct error *error);
+/* Once the trace is sorted: asks for the unit if it was guessed, and the steps speak against it. */
+bool times_check_guess(const struct recording *trace, struct error *error);

@@ -5,7 +5,6 @@
 #include "common/text/units.h"
 
 enum {
-    STEPS_IN_GAP = 10,
     /* A clock that rounds puts a client in two places now and then. More than this is a misread file. */
     CLASHES_TOLERATED = 10,
     SAMPLES_PER_CLASH = 4,
