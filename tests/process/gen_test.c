@@ -91,6 +91,16 @@ static void events_reach_the_architecture_log(void **state)
         "0 s0 create server 7\n0 s1 create server 7\n1.5 s2 create server 7\n3 s2 destroy\n5 s0 destroy\n");
 }
 
+static void every_client_has_a_site_and_the_scenario_repeats(void **state)
+{
+    (void)state;
+    scratch_file("late.log", "0 c0 create client 0 0\n1 c0 update 1 1\n1 c1 create client 1 1\n");
+    scratch_file("sites.csv", ",\"Washington, DC\",Lima\n\"Washington, DC\",0,90\nLima,90,0\n");
+    output_of("dve gen --trace late.log --aoi 5 --move-period 1s --sites sites.csv "
+              "--class 'dc share=50% site=\"Washington, DC\"' --out late && dve eval late --alloc random && "
+              "dve gen late/scenario.ini --out again && cmp late/architecture.log again/architecture.log");
+}
+
 static void expect_failure(const char *command, int status, const char *message)
 {
     const struct outcome outcome = shell("%s", command);
@@ -161,6 +171,7 @@ int main(void)
         cmocka_unit_test(a_recording_replays_to_the_same_file),
         cmocka_unit_test(a_real_trace_plays_sample_for_sample),
         cmocka_unit_test(events_reach_the_architecture_log),
+        cmocka_unit_test(every_client_has_a_site_and_the_scenario_repeats),
         cmocka_unit_test(nothing_is_overwritten_or_half_written),
         cmocka_unit_test(cells_never_become_formulas),
         cmocka_unit_test(an_overtaken_update_is_only_counted),

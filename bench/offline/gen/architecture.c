@@ -7,7 +7,7 @@
 static bool generate_sites(const struct scenario *scenario, event_sink *sink, void *context,
                            struct error *error)
 {
-    struct population *population = population_new(scenario, error);
+    struct population *population = generate_population(scenario, error);
     if (!population)
         return false;
     g_autoptr(GArray) events = site_events_of_servers(scenario);

@@ -7,6 +7,9 @@
 /* Returns false, having set `error`, to stop. */
 typedef bool event_sink(void *context, const struct event *event, struct error *error);
 
+/* The avatars that the events are about. Unlike a run's, they include those who join at the last instant. */
+struct population *generate_population(const struct scenario *scenario, struct error *error);
+
 /* Both emit in time order, from time 0 to `duration` inclusive; `warmup` plays no part. */
 
 /* Every avatar moves at whole multiples of the move period. Updates are thinned to the log resolution. */

@@ -140,12 +140,17 @@ static void play(struct generator *generator)
     }
 }
 
-bool generate_state(const struct scenario *scenario, event_sink *sink, void *context, struct error *error)
+struct population *generate_population(const struct scenario *scenario, struct error *error)
 {
     struct scenario with_last_instant = *scenario;
     with_last_instant.warmup = 0;
     with_last_instant.duration++;
-    struct population *population = population_new(&with_last_instant, error);
+    return population_new(&with_last_instant, error);
+}
+
+bool generate_state(const struct scenario *scenario, event_sink *sink, void *context, struct error *error)
+{
+    struct population *population = generate_population(scenario, error);
     if (!population)
         return false;
     struct generator generator = {.journal.event = emit,
