@@ -181,7 +181,7 @@ static void gnuplot_prints_every_figure_from_any_folder(void **state)
 static void any_name_stays_text(void **state)
 {
     (void)state;
-    static const char NAME[] = "=`touch ran`'\"; system('touch ran') #%s\n</script>@x\xff\\";
+    static const char NAME[] = "=`touch ran`'''\"; system('touch ran') #%s\n</script>@x\xff\\";
     struct page page;
     struct error error;
     page_open(&page);
@@ -189,6 +189,7 @@ static void any_name_stays_text(void **state)
     page_section(&page, NAME);
     json_t *figure = page_figure(&page, &(struct figure){"odd", NAME, LAYOUT_ROWS, {NAME, NAME}});
     json_t *series = figure_series(figure, NAME, palette_colour(0), STROKE_BARS);
+    figure_mark(figure, 2, "'s-Hertogenbosch");
     figure_series(figure, "empty", palette_colour(1), STROKE_DOTS);
     figure_mark(figure, 1, NAME);
     for (int i = 0; i < 2; i++) {
@@ -208,6 +209,16 @@ static void any_name_stays_text(void **state)
         skip();
     assert_string_equal(must(shell("cd odd/figures && gnuplot odd.gp 2>&1 && ls")),
                         "odd.csv\nodd.gp\nodd.pdf\n");
+}
+
+/* Each allocation uses other servers of the hundred, so no one row of headings fits both. */
+static void loads_are_tabled_only_for_few_servers(void **state)
+{
+    (void)state;
+    must(shell("dve gen --avatars 6 --servers 100 --duration 4s --out sparse && "
+               "dve eval sparse --alloc bisect,random --out many && dve eval run --alloc random --out few"));
+    assert_null(strstr(text_of("many/report.html"), "Clients on each server"));
+    assert_contains(text_of("few/report.html"), "Clients on each server");
 }
 
 static void a_missed_requirement_leads_the_page(void **state)
@@ -362,6 +373,7 @@ int main(void)
         cmocka_unit_test(a_long_series_keeps_even_rows_and_its_last),
         cmocka_unit_test(gnuplot_prints_every_figure_from_any_folder),
         cmocka_unit_test(any_name_stays_text),
+        cmocka_unit_test(loads_are_tabled_only_for_few_servers),
         cmocka_unit_test(a_missed_requirement_leads_the_page),
         cmocka_unit_test(a_report_does_without_logs_avatars_or_a_second_reading),
         cmocka_unit_test(the_kept_pictures_agree_with_the_scores),

@@ -112,13 +112,13 @@ static void add_table(struct page *page, const json_t *allocations)
     block_caption(table, "Avoidable cost is the total less what no allocation can change.");
 }
 
-/* The servers of the first allocation, in the replay's opening frame. */
+/* In the replay's opening frame. With few servers, each allocation lists them all. */
 static void add_servers(struct page *page, const json_t *replay)
 {
     const json_t *frame =
         json_array_get(field_at(replay, "frames"), (size_t)field_integer(replay, "opening"));
     const json_t *views = field_at(frame, "views"), *servers = field_at(json_array_get(views, 0), "servers");
-    if (!json_array_size(servers) || json_array_size(servers) > PALETTE_DISTINCT)
+    if (!json_array_size(servers))
         return;
     g_autofree char *title =
         g_strdup_printf("Clients on each server at %.14g s", field_number(frame, "time"));
@@ -136,7 +136,7 @@ static void add_servers(struct page *page, const json_t *replay)
     }
 }
 
-static bool add_replay(struct page *page, size_t allocations, const char *folder, struct error *error)
+static bool add_replay(struct page *page, const json_t *allocations, const char *folder, struct error *error)
 {
     g_autofree char *path = g_build_filename(folder, EVAL_REPLAY, NULL);
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
@@ -145,12 +145,13 @@ static bool add_replay(struct page *page, size_t allocations, const char *folder
     if (!replay)
         return false;
     const size_t shown = json_array_size(field_at(replay, "views"));
-    if (shown < allocations)
+    if (shown < json_array_size(allocations))
         page_remark(
             page, TONE_PLAIN,
             "The arena, and the clients on each server, are shown for the first %zu of %zu allocations.",
-            shown, allocations);
-    add_servers(page, replay);
+            shown, json_array_size(allocations));
+    if (field_number(json_array_get(allocations, 0), "servers") <= PALETTE_DISTINCT)
+        add_servers(page, replay);
     page_section(page, "Arena");
     page_replay(page, replay);
     page_replay_stills(page, replay);
@@ -233,6 +234,5 @@ bool eval_page(struct page *page, const json_t *summary, const char *folder, str
     add_heading(page, json_array_get(allocations, 0));
     add_verdict(page, allocations);
     add_table(page, allocations);
-    return add_replay(page, json_array_size(allocations), folder, error) &&
-           add_curves(page, allocations, folder, error);
+    return add_replay(page, allocations, folder, error) && add_curves(page, allocations, folder, error);
 }

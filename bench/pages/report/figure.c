@@ -92,6 +92,14 @@ void series_point(json_t *series, double x, double y)
     series_interval(series, x, y, NAN, NAN);
 }
 
+bool series_has(const json_t *series, size_t place)
+{
+    for_each_item (point, field_at(series, "points"))
+        if (json_array_size(point) > place)
+            return true;
+    return false;
+}
+
 void figure_category(json_t *figure, const char *name)
 {
     json_array_append_new(field_at(figure, "categories"), page_text("%s", name));

@@ -35,6 +35,16 @@ enum stroke {
     STROKE_CURVE, /* dots, joined by a line */
 };
 
+/* Where each number is in a point of a series. */
+enum {
+    POINT_X,
+    POINT_VALUE,
+    POINT_LOW,
+    POINT_HIGH,
+    POINT_LEFT,
+    POINT_RIGHT,
+};
+
 /* The figure and its series are borrowed from the page. */
 json_t *page_figure(struct page *page, const struct figure *figure);
 json_t *figure_series(json_t *figure, const char *name, struct colour colour, enum stroke stroke);
@@ -44,6 +54,9 @@ void series_point(json_t *series, double x, double y);
 void series_interval(json_t *series, double x, double y, double low, double high);
 /* Gives the latest point a whisker along x too, if it has one along y. */
 void series_widen(json_t *series, double left, double right);
+
+/* Whether some point has a number in that place. */
+bool series_has(const json_t *series, size_t place);
 
 /* In rows, each series has one value for each category, in order, with a whisker from `low` to `high`. */
 void figure_category(json_t *figure, const char *name);

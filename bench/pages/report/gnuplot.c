@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "bench/pages/report/print.h"
-#include "bench/support/output/fields.h"
+#include "bench/pages/report/figure.h"
+#include "bench/pages/report/gnuplot.h"
 
 enum {
     LEGEND_LIMIT = 16,
@@ -9,11 +9,12 @@ enum {
 
 #define LIST(figure, key) json_array_size(field_at(figure, key))
 
-/* Between single quotes gnuplot runs no command and expands nothing. */
+/* Between single quotes gnuplot runs no command and expands nothing. It misreads a doubled quote at the start
+ * of a string or after another, so each quote is a string of its own. */
 static void append_quoted(GString *script, const char *before, const char *text)
 {
     g_autoptr(GString) quoted = g_string_new(text);
-    g_string_replace(quoted, "'", "''", 0);
+    g_string_replace(quoted, "'", "'.\"'\".'", 0);
     g_string_append_printf(script, "%s'%s'", before, quoted->str);
 }
 
@@ -145,7 +146,7 @@ static void append_annotations(GString *script, const json_t *figure)
 static void append_gaps(GString *script, const json_t *series)
 {
     for_each_numbered (index, point, field_at(series, "points"))
-        if (field_is(series, "stroke", "bars") && json_is_null(json_array_get(point, 1)))
+        if (field_is(series, "stroke", "bars") && json_is_null(json_array_get(point, POINT_VALUE)))
             g_string_append_printf(script, "set label 'not measured' at graph 0.01, first %g font ',7'\n",
                                    (double)index + field_number(series, "offset"));
 }

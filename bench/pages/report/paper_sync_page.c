@@ -2,9 +2,9 @@
 #include "bench/pages/report/findings.h"
 #include "bench/pages/report/kinds.h"
 
-/* The rows hold each case under each technique in turn. */
 #define DEVIATION_NOTE "\u00b1 is one standard deviation over the runs."
 
+/* The rows hold each case under each technique in turn. */
 static size_t technique_count(const json_t *rows)
 {
     const json_t *first = field_at(json_array_get(rows, 0), "sync");

@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <glib.h>
 
-#include "bench/support/output/fields.h"
+#include "bench/pages/report/figure.h"
+#include "bench/pages/report/gnuplot.h"
 #include "bench/support/output/folder.h"
 #include "common/text/numbers.h"
 #include "common/text/save.h"
@@ -13,14 +14,6 @@ static void append_number(GString *text, const json_t *number)
     g_string_append_c(text, ',');
     if (json_is_number(number))
         g_string_append(text, number_text(json_number_value(number)).text);
-}
-
-bool series_has(const json_t *series, size_t place)
-{
-    for_each_item (point, field_at(series, "points"))
-        if (json_array_size(point) > place)
-            return true;
-    return false;
 }
 
 static void append_series(GString *text, const json_t *series, const json_t *categories, size_t last)
@@ -33,7 +26,7 @@ static void append_series(GString *text, const json_t *series, const json_t *cat
             csv_append_cell(g_string_append_c(text, ','),
                             json_string_value(json_array_get(categories, index)));
         else
-            append_number(text, json_array_get(point, 0));
+            append_number(text, json_array_get(point, POINT_X));
         for (size_t i = POINT_VALUE; i <= last; i++)
             append_number(text, json_array_get(point, i));
         g_string_append_c(text, '\n');

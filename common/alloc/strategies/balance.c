@@ -281,7 +281,8 @@ static void improve_batch(struct balance *balance, const struct dve_world *world
     struct graph graph;
     const struct foresight foresight = foresee_graph(balance, world, batch, &graph);
     const double seconds = foresight.seconds;
-    /* What an average client's links weigh. The 1 keeps a price on moves when nobody has neighbours. */
+    /* What an average client's links weigh. It is given one more, so that a move has a price even when
+     * nobody has neighbours. */
     const double links = 2 * graph_total_weight(&graph) / count + seconds;
 
     g_autofree double *work = memory_new(count, sizeof *work);
