@@ -167,6 +167,16 @@ void allocator_free(struct allocator *allocator)
     free(allocator);
 }
 
+bool allocator_check_sites(const struct allocator *allocator, bool has_sites, struct error *error)
+{
+    for (size_t i = 0; i < allocator->parts.count; i++)
+        if (!allocator_check_sites(allocator->parts.items[i], has_sites, error))
+            return false;
+    return has_sites || allocator->entry.strategy != &STRATEGY_NEAREST ||
+           error_input(error, "the strategy nearest chooses by where players and servers are on the network, "
+                              "so it needs --sites, or logfiles that have sites");
+}
+
 bool allocator_takes_param(const struct allocator *allocator, const char *name)
 {
     for (size_t i = 0; i < allocator->parts.count; i++)
@@ -240,6 +250,10 @@ bool allocator_decide(struct allocator *allocator, nanos time, struct decision *
     nanos next = NEVER;
     world->time = time;
     if (world->server_count && !allocator->plugin.failed) {
+        /* Logfiles tell of their sites only as they are read. */
+        if (!allocator_check_sites(allocator, world_server_site(world, world->server_order[0]) != DVE_NONE,
+                                   error))
+            return false;
         roster_settle_waiting(roster);
         next = allocator->entry.strategy->decide(allocator->state, world, roster->waiting.items,
                                                  roster->waiting.count);

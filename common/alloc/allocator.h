@@ -41,6 +41,8 @@ struct allocator *allocator_new(const struct allocator_settings *settings, struc
 void allocator_free(struct allocator *allocator);
 
 bool allocator_takes_param(const struct allocator *allocator, const char *name);
+/* Fails for a strategy that can choose only by sites, in a world that has none. */
+bool allocator_check_sites(const struct allocator *allocator, bool has_sites, struct error *error);
 /* False if the strategy never looks at updates, so that nobody need send them. */
 bool allocator_follows_updates(const struct allocator *allocator);
 /* False if it never looks at measurements, so that nobody need make them. */

@@ -148,6 +148,19 @@ static void nearest_keeps_to_capacity_and_uses_a_new_site(void **state)
     assert_string_equal(seats("grown"), "A s2 10 B s1 10 C s0 10\n");
 }
 
+static void nearest_is_refused_without_sites(void **state)
+{
+    (void)state;
+    static const char *const COMMANDS[] = {
+        "dve sim --alloc nearest", "dve run --alloc multi:grid+nearest", "dve sim --at 1s:alloc:nearest",
+        "dve gen --avatars 9 --duration 4s -o unsited && dve eval unsited --alloc grid,nearest"};
+    for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++) {
+        const struct outcome outcome = shell("%s", COMMANDS[i]);
+        assert_contains(outcome.err, "needs --sites");
+        assert_int_equal(outcome.status, 2);
+    }
+}
+
 static void capacities_that_could_be_one_number_are_refused(void **state)
 {
     (void)state;
@@ -167,6 +180,7 @@ int main(void)
         cmocka_unit_test(balance_evens_the_work_of_snapshots),
         cmocka_unit_test(strategies_see_sites_live_simulated_and_offline),
         cmocka_unit_test(nearest_keeps_to_capacity_and_uses_a_new_site),
+        cmocka_unit_test(nearest_is_refused_without_sites),
         cmocka_unit_test(capacities_that_could_be_one_number_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -12,7 +12,7 @@
 /* Writes NAME.json, and returns the flag that names it. */
 static const char *machine(const char *name, struct cpu_costs costs)
 {
-    const struct extent probed = {{4, 1000, 1000, 1000, 100, 1000}};
+    const struct extent probed = {{4, 1000, 1000, 1000, 100}};
     json_auto_t *file =
         json_pack("{si ss ss s{ss ss} s{sf sf} s{so so} so}", "format", MACHINE_FORMAT, "kind", "machine",
                   "version", DVE_VERSION, "hardware", "cpu", "Made-up 9000", "network", "LAN", "error",
@@ -81,23 +81,21 @@ static void costs_rise_with_the_working_set(void **state)
     assert_contains(json_string_value(json_at(summary, "machine.outside.0")), "5,000 avatars on a server");
 }
 
-static void heavy_unheld_load_on_shared_sockets_is_outside_the_probes(void **state)
+static void load_that_follows_the_speed_of_the_bots_is_not_predicted(void **state)
 {
     (void)state;
     const char *world = text_printf(
-        "dve sim --json %s " BRIEF "--servers 1 --avatars 200 --move-period 100ms", only(OP_MOVE, 1));
-    static const char *const OUTSIDE[] = {"--hold 0", "--hold auto"};
-    static const char *const INSIDE[] = {"--hold 10ms", "--move-period 200ms", "--bots-per-socket 1",
-                                         "--replication snapshot"};
-    for (size_t i = 0; i < G_N_ELEMENTS(OUTSIDE); i++)
-        assert_contains(
-            json_string_value(
-                json_at(shell_json("%s --bots-per-socket 50 %s", world, OUTSIDE[i]), "machine.outside.0")),
-            "2,000 moves a second on a server, over shared sockets with no fixed hold (probed: 1,000)");
-    for (size_t i = 0; i < G_N_ELEMENTS(INSIDE); i++)
-        assert_int_equal(json_array_size(json_at(shell_json("%s --bots-per-socket 50 %s", world, INSIDE[i]),
-                                                 "machine.outside")),
-                         0);
+        "dve sim %s " BRIEF "--avatars 400 --move-period 100ms --bots-per-socket 50", only(OP_MOVE, 1));
+    static const char *const REFUSED[] = {"--hold 0", "--hold auto", "--hold 1ms"};
+    static const char *const PREDICTED[] = {"--hold 10ms", "--move-period 200ms", "--bots-per-socket 1",
+                                            "--replication snapshot"};
+    for (size_t i = 0; i < G_N_ELEMENTS(REFUSED); i++) {
+        const struct outcome outcome = shell("%s %s", world, REFUSED[i]);
+        assert_int_equal(outcome.status, 2);
+        assert_contains(outcome.err, "give a --hold of 10ms or more");
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(PREDICTED); i++)
+        assert_non_null(json_at(shell_json("%s %s --json", world, PREDICTED[i]), "machine"));
 }
 
 static void a_saturated_server_holds_and_sheds(void **state)
@@ -234,7 +232,7 @@ int main(void)
         cmocka_unit_test(an_input_interval_bounds_the_passes),
         cmocka_unit_test(full_datagrams_to_one_place_go_in_runs),
         cmocka_unit_test(costs_rise_with_the_working_set),
-        cmocka_unit_test(heavy_unheld_load_on_shared_sockets_is_outside_the_probes),
+        cmocka_unit_test(load_that_follows_the_speed_of_the_bots_is_not_predicted),
         cmocka_unit_test(a_saturated_server_holds_and_sheds),
         cmocka_unit_test(predictions_repeat_and_are_marked),
         cmocka_unit_test(a_cluster_is_sized),

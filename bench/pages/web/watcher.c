@@ -54,10 +54,9 @@ static bool check_strategy(const struct scenario *scenario, const char *name, st
     struct allocator *trial = allocator_new(
         &(struct allocator_settings){.strategy = name, .params = scenario->params, .radius = scenario->aoi},
         error);
-    if (!trial)
-        return false;
+    const bool is_sound = trial && allocator_check_sites(trial, scenario->sites, error);
     allocator_free(trial);
-    return true;
+    return is_sound;
 }
 
 /* An action must not spoil one that the scenario has yet to take. Of the present the main server is the

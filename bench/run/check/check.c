@@ -8,9 +8,14 @@
 #include "common/movement/patterns.h"
 #include "common/scenario/network.h"
 #include "common/scenario/paths.h"
+#include "common/text/units.h"
 #include "server/base/logic.h"
 #include "server/snapshot/priorities.h"
 #include "server/sync/technique.h"
+
+/* As far as the probes of a calibration go. */
+#define PACING_HOLD (10 * MILLISECOND)
+#define FEW_MOVES_PER_S 3000
 
 static bool open_strategy(GPtrArray *allocators, const struct scenario *scenario, const char *strategy,
                           struct bounds bounds, struct error *error)
@@ -23,7 +28,7 @@ static bool open_strategy(GPtrArray *allocators, const struct scenario *scenario
     struct allocator *allocator = allocator_new(&settings, error);
     if (allocator)
         g_ptr_array_add(allocators, allocator);
-    return allocator != NULL;
+    return allocator && allocator_check_sites(allocator, scenario->sites, error);
 }
 
 static bool open_strategies(GPtrArray *allocators, const struct scenario *scenario, struct bounds bounds,
@@ -145,12 +150,28 @@ static bool check_server_plugins(const struct scenario *scenario, struct error *
     return is_sound;
 }
 
+/* Under forwarding, how many moves share a datagram follows the speed of the bots, which no calibration
+ * measures. That matters little if moves are few, or if a hold sets the pace. */
+static bool check_batching(const struct scenario *scenario, struct error *error)
+{
+    const double moves_per_s = scenario->avatars / nanos_to_seconds(scenario_extremes(scenario).mean_period);
+    return scenario->replication != REPLICATION_FORWARD || scenario->bots_per_socket == 1 ||
+           scenario->hold >= PACING_HOLD || moves_per_s <= FEW_MOVES_PER_S ||
+           error_input(error,
+                       "--machine cannot predict CPU for over %d moves a second on shared sockets, since it "
+                       "then follows the speed of the bots; give a --hold of %s or more, leave out "
+                       "--bots-per-socket, or measure it with `dve run`",
+                       FEW_MOVES_PER_S, units_time_text(PACING_HOLD).text);
+}
+
 bool scenario_check_prediction(const struct scenario *scenario, struct error *error)
 {
     const bool ranks = scenario->replication == REPLICATION_SNAPSHOT && path_names_plugin(scenario->priority);
     if (ranks || path_names_plugin(scenario->sync))
         return error_input(error, "--machine cannot predict the CPU time of %s; measure it with `dve run`",
                            ranks ? scenario->priority : scenario->sync);
+    if (!check_batching(scenario, error))
+        return false;
     if (!scenario->logic)
         return true;
     const struct dve_logic *logic = plugin_load(PLUGIN_LOGIC, DVE_LOGIC_VERSION, scenario->logic, error);

@@ -7,7 +7,7 @@
  * parameters. */
 bool scenario_check(const struct scenario *scenario, struct error *error);
 
-/* For a simulation with a machine file: refuses a plug-in whose CPU time the prediction would leave out. */
+/* For a simulation with a machine file: refuses a world whose CPU time the model cannot predict. */
 bool scenario_check_prediction(const struct scenario *scenario, struct error *error);
 
 /* Whether its sync technique, or one of its strategies or plug-ins, has a param of this name. */

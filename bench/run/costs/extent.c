@@ -18,8 +18,6 @@ static const struct {
     [DIMENSION_UDP_SOCKETS] = {"udp_sockets", "UDP clients on a server"},
     [DIMENSION_TCP_SOCKETS] = {"tcp_sockets", "TCP clients on a server"},
     [DIMENSION_NEIGHBOURS] = {"neighbours", "neighbours for each avatar"},
-    [DIMENSION_UNHELD_MOVES] = {"unheld_moves",
-                                "moves a second on a server, over shared sockets with no fixed hold"},
 };
 
 double server_sockets(const struct scenario *scenario, double avatars)
@@ -41,9 +39,6 @@ void extent_add_server(struct extent *extent, const struct scenario *scenario, c
     }};
     own.most[scenario->transport == TRANSPORT_TCP ? DIMENSION_TCP_SOCKETS : DIMENSION_UDP_SOCKETS] =
         server_sockets(scenario, avatars);
-    if (!has_snapshots && scenario->bots_per_socket > 1 && scenario->hold <= 0)
-        own.most[DIMENSION_UNHELD_MOVES] =
-            round(avatars / nanos_to_seconds(scenario_extremes(scenario).mean_period));
     for (int i = 0; i < DIMENSION_KINDS; i++)
         extent->most[i] = fmax(extent->most[i], own.most[i]);
 }

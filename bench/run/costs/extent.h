@@ -13,9 +13,6 @@ enum dimension {
     DIMENSION_UDP_SOCKETS,
     DIMENSION_TCP_SOCKETS,
     DIMENSION_NEIGHBOURS,
-    /* Forwarded moves a second, where avatars share sockets and no fixed hold gathers them. How many then
-     * share a datagram follows the speed of the bots, which is not measured. */
-    DIMENSION_UNHELD_MOVES,
     DIMENSION_KINDS,
 };
 

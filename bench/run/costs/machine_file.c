@@ -78,8 +78,6 @@ json_t *machine_mark(const json_t *file, const struct scenario *scenario, const 
 {
     json_t *outside =
         extent_beyond(extent, field_at(field_at(file, "probed"), machine_mode_key(scenario->replication)));
-    if (strchr(scenario->sync, '/') || strchr(scenario->priority, '/'))
-        json_array_append_new(outside, json_string("a plug-in, whose own time is not counted"));
     if (scenario->log_packets)
         json_array_append_new(outside, json_string("--log-packets, whose time is not counted"));
     if (!field_is(file, "version", DVE_VERSION))

@@ -45,7 +45,7 @@ draw_scenario() {
     shared)
         world 8000 60000 5 50 200ms 400ms
         one_of 1000 2000 4000; add --bots-per-socket
-        one_of 5ms 15ms 30ms; add --hold
+        one_of 10ms 15ms 30ms; add --hold
         ;;
     servers)
         world 300 800 6 15 200ms 400ms
