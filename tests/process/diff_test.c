@@ -110,15 +110,50 @@ static void losing_work_or_a_figure_does_not_pass(void **state)
         verdict(diff(3, "base overloaded --metric interserver.total_bytes"), "interserver.total_bytes"),
         "lost work");
     diff(0, "overloaded overloaded");
-    make("lossy-again", "sim " SMALL "--loss 10% --seed 2");
-    diff(0, "lossy lossy-again --metric asr_ms.mean");
-    diff(0, "lossy-again lossy --metric asr_ms.mean");
+}
+
+static void chance_between_single_runs_is_no_regression(void **state)
+{
+    (void)state;
+    /* A slight delay is enough to make the losses fall elsewhere. */
+    int unclear = 0;
+    for (int i = 0; i < 4; i++) {
+        make(text_printf("shifted%d", i),
+             text_printf("sim " SMALL "--loss 5%% --jitter 5ms --server-delay %dms", i));
+        unclear +=
+            !strcmp(verdict(diff(0, text_printf("shifted0 shifted%d --metric awareness.missed_share", i)),
+                            "awareness.missed_share"),
+                    "within noise");
+    }
+    assert_true(unclear > 0);
+    make("lossier", "sim " SMALL "--loss 15% --jitter 5ms");
+    assert_string_equal(verdict(diff(3, "shifted0 lossier"), "awareness.missed_share"), "worse");
+
+    static const struct {
+        const char *group, *key;
+        double old, noisy, worse;
+    } LIVE[] = {{"asr_ms", "mean", 0.15, 0.4, 1.5},
+                {"asr_ms", "mean", 40, 50, 70},
+                {"last_ack_ms", "p99", 0.3, 6, 12},
+                {"servers.0", "cpu_percent", 4.5, 6.5, 9}};
+    copy("base", "monday");
+    rewrite("monday", NULL, "simulated", json_false());
+    copy("monday", "friday");
+    for (size_t i = 0; i < G_N_ELEMENTS(LIVE); i++) {
+        const char *arguments = text_printf("monday friday --metric %s.%s", LIVE[i].group, LIVE[i].key);
+        rewrite("monday", LIVE[i].group, LIVE[i].key, json_real(LIVE[i].old));
+        rewrite("friday", LIVE[i].group, LIVE[i].key, json_real(LIVE[i].noisy));
+        diff(0, arguments);
+        rewrite("friday", LIVE[i].group, LIVE[i].key, json_real(LIVE[i].worse));
+        diff(3, arguments);
+    }
 }
 
 static void what_cannot_be_judged_is_refused(void **state)
 {
     (void)state;
     make("costs", "eval base");
+    make("reseeded", "sim " SMALL "--seed 2");
     copy("base", "invalid");
     rewrite("invalid", NULL, "valid", json_false());
     rewrite("invalid", NULL, "problems", json_pack("[s]", "s1 died"));
@@ -133,6 +168,7 @@ static void what_cannot_be_judged_is_refused(void **state)
         {"base absent", "no folder absent"},
         {"base invalid", "s1 died"},
         {"invalid base", "s1 died"},
+        {"base reseeded", "the seeds differ"},
         {"base cut", "interrupted"},
         {"base costs", "costs is an evaluation"},
         {"base live", "live is a live run"},
@@ -224,6 +260,7 @@ int main(void)
         cmocka_unit_test(a_slower_run_fails_and_the_setting_is_named),
         cmocka_unit_test(each_figure_has_its_better_way),
         cmocka_unit_test(losing_work_or_a_figure_does_not_pass),
+        cmocka_unit_test(chance_between_single_runs_is_no_regression),
         cmocka_unit_test(what_cannot_be_judged_is_refused),
         cmocka_unit_test(evaluations_are_matched_by_strategy),
         cmocka_unit_test(repeats_tell_noise_from_a_change),

@@ -51,13 +51,19 @@ static bool pair_subjects(struct diff *diff, struct error *error)
         g_hash_table_add(taken, new);
         settings_add_differences(diff->settings, old->settings, new->settings);
         const guint pairs = MIN(old->runs->len, new->runs->len);
+        const char *seed = field_string(old->settings, "seed", "");
+        const bool shares_seeds = !strcmp(seed, field_string(new->settings, "seed", seed));
+        if (pairs == 1 && !shares_seeds)
+            return error_input(
+                error, "the seeds differ, so one run of each cannot tell a change from chance; give both "
+                       "the same --seed, or diff two folders of `dve compare`, which have repeats");
         if (old->runs->len != new->runs->len && !diff->pairings.count)
             json_array_append_new(
                 diff->notes, json_sprintf("Repeats after number %u have no pair, and are left out.", pairs));
         g_ptr_array_set_size(old->runs, (gint)pairs);
         g_ptr_array_set_size(new->runs, (gint)pairs);
         ARRAY_PUSH(diff->pairings) =
-            (struct pairing){new->name, {old->runs, new->runs}, releases_align(old, new)};
+            (struct pairing){new->name, {old->runs, new->runs}, releases_align(old, new), shares_seeds};
     }
     for (size_t i = 0; i < diff->new.subjects.count; i++)
         if (!g_hash_table_contains(taken, &diff->new.subjects.items[i]))

@@ -11,6 +11,9 @@
 #define ROUNDING 1e-9 /* of a figure, which is saved in decimal */
 #define FAR_SHARE 0.5 /* of the old figure */
 #define FAR_EVENTS 10
+/* What an idle machine's pauses add to a live time, in ms, or to a live CPU figure, in points. */
+#define MEAN_NOISE 1
+#define TAIL_NOISE 10
 
 enum {
     OLD,
@@ -119,8 +122,28 @@ static bool lie_far_apart(const struct samples *samples, double sign)
     return first_new - last_old > fmax(FAR_SHARE * fabs(mean_of(samples, OLD)), FAR_EVENTS * samples->step);
 }
 
-static enum outcome weigh(const struct gate *gate, const struct metric *metric, const struct samples *samples,
-                          enum better better)
+/* How far chance alone may move a figure between two runs of one seed, which have no interval to show it. */
+static double single_pair_noise(const struct gate *gate, const struct pairing *pairing, const char *path,
+                                const struct samples *samples)
+{
+    const json_t *run = pairing->runs[OLD]->pdata[0];
+    const double old = mean_of(samples, OLD), new = mean_of(samples, NEW);
+    if (gate->is_live && g_regex_match_simple("_ms($|\\.)|cpu_|busy_", path, 0, 0))
+        return fmax(FAR_SHARE * fmin(old, new),
+                    g_regex_match_simple("\\.(p\\d+|max)$|peak|longest", path, 0, 0) ? TAIL_NOISE
+                                                                                     : MEAN_NOISE);
+    /* Emulated loss falls on other packets as soon as anything shifts their order. */
+    if (g_str_has_prefix(path, "load.") || !(gate->is_live || field_number(run, "drops.emulated") > 0))
+        return 0;
+    /* Three deviations of a difference between counts. A lost move takes all its deliveries with it. */
+    const double together =
+        field_number(run, "awareness.expected") / field_number(run, "awareness.scored_moves");
+    return 3 *
+           sqrt(samples->step * (g_str_has_prefix(path, "awareness.") ? fmax(together, 1) : 1) * (old + new));
+}
+
+static enum outcome weigh(const struct gate *gate, const struct pairing *pairing, const struct metric *metric,
+                          const struct samples *samples, enum better better)
 {
     const struct contrast contrast = contrast_of(samples, NEW, OLD, gate->confidence);
     const double change = contrast.difference.mean;
@@ -130,7 +153,12 @@ static enum outcome weigh(const struct gate *gate, const struct metric *metric, 
     if (fabs(change) <=
         fmax((gate->tolerance + ROUNDING) * fabs(contrast.reference), may_stray ? LOST_SHARE_LIMIT : 0))
         return OUTCOME_SAME;
-    if (contrast.finding == FINDING_NONE && !lie_far_apart(samples, copysign(1, change)))
+    bool is_clear = contrast.finding == FINDING_LOWER || contrast.finding == FINDING_HIGHER;
+    if (contrast.finding == FINDING_UNKNOWN)
+        is_clear = fabs(change) > single_pair_noise(gate, pairing, metric->path, samples);
+    else if (pairing->shares_seeds)
+        is_clear |= contrast.finding == FINDING_UNPROVEN || lie_far_apart(samples, copysign(1, change));
+    if (!is_clear)
         return OUTCOME_UNCLEAR;
     return (change < 0) == (better == BETTER_LOWER) ? OUTCOME_BETTER : OUTCOME_WORSE;
 }
@@ -155,7 +183,7 @@ json_t *judge_figure(const struct gate *gate, const struct pairing *pairing, con
         outcome = OUTCOME_REDEFINED;
         reason = redefinition;
     } else {
-        outcome = weigh(gate, metric, samples, better);
+        outcome = weigh(gate, pairing, metric, samples, better);
         if (outcome != OUTCOME_WORSE && better == BETTER_LOWER)
             reason = flattery(gate, pairing, metric->path, outcome);
         outcome = reason ? OUTCOME_LOST_WORK : outcome;

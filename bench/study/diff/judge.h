@@ -9,6 +9,7 @@ struct pairing {
     const char *name;
     GPtrArray *runs[2];          /* old and new */
     const struct subject *early; /* from releases_align() */
+    bool shares_seeds;
     struct samples done;
 };
 

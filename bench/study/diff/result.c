@@ -16,15 +16,10 @@ static bool check_sound(const json_t *summary, const char *folder, struct error 
            error_input(error, "%s was interrupted, so it is not a finished result", folder);
 }
 
-static void release_summary(void *summary)
-{
-    json_decref(summary);
-}
-
 static struct subject *add_subject(struct result *result, const char *name)
 {
     struct subject *subject = &ARRAY_PUSH(result->subjects);
-    *subject = (struct subject){name, .runs = g_ptr_array_new_with_free_func(release_summary)};
+    *subject = (struct subject){name, .runs = g_ptr_array_new_with_free_func((GDestroyNotify)json_decref)};
     return subject;
 }
 

@@ -97,8 +97,9 @@ char *diff_table(const json_t *summary)
                                readable_count(judged, "figure").text);
     if (unclear > 0)
         g_string_append_printf(
-            text, "  %s moved by more than the tolerance, but within noise. More repeats would tell.\n",
-            readable_count(unclear, "figure").text);
+            text, "  %s moved by more than the tolerance, but within noise. %s would tell.\n",
+            readable_count(unclear, "figure").text,
+            field_number(summary, "pairs") > 1 ? "More repeats" : "The repeats of `dve compare`");
     if (redefined > 0)
         g_string_append_printf(
             text, "  %s cannot be judged across these releases. Repeat the older run to judge all.\n",
