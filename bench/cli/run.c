@@ -85,7 +85,7 @@ static bool run_and_judge(const struct scenario *scenario, struct run_flags *fla
 {
     if (!flags->required.count)
         return run_world(scenario, flags, outcome, error);
-    json_auto_t *outline = results_outline(scenario);
+    json_auto_t *outline = results_outline(scenario, flags->launch.driver);
     if (!requirements_check(&flags->required, outline, error) || !run_world(scenario, flags, outcome, error))
         return false;
     requirements_record(&flags->required, outcome->summary, outcome->summary);

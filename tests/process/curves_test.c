@@ -131,6 +131,40 @@ static void knowing_fewer_neighbours_wins_no_comparison(void **state)
     assert_string_equal(text_at(compared, "variants.1.metrics.0.difference.objection"),
                         "its pictures knew fewer neighbours");
     assert_string_equal(text_at(compared, "winner"), "null");
+
+    json_t *thrifty = shell_json(BRIEF "--servers 1 --avatars 60 --aoi 0.5 --replication snapshot --vary "
+                                       "view-limit=none,5 --metric servers.client_bytes_per_s --json");
+    assert_string_equal(text_at(thrifty, "variants.1.metrics.0.difference.verdict"), "lower");
+    assert_string_equal(text_at(thrifty, "winner"), "null");
+}
+
+static void a_metric_may_suit_only_some_variants(void **state)
+{
+    (void)state;
+    json_t *compared =
+        shell_json(BRIEF "--avatars 10 --replication snapshot --vary bots-per-socket=1,5 --repeat 1 --json");
+    assert_contains(text_at(compared, "metrics.3.path"), "per_client");
+    assert_true(number_at(compared, "variants.0.metrics.3.mean") > 0);
+    assert_true(json_is_null(json_at(compared, "variants.1.metrics.3.mean")));
+}
+
+static void a_win_shows_its_difference_from_every_rival(void **state)
+{
+    (void)state;
+    const char *command =
+        BRIEF "--avatars 60 --metric interserver.records --vary sync=t2,t1,interest --out three";
+    json_t *three = shell_json("%s --json", command);
+    json_t *two =
+        shell_json(BRIEF "--avatars 60 --metric interserver.records --vary sync=t1,interest --json");
+    assert_int_equal(json_array_size(json_at(three, "wins")), 2);
+    assert_string_equal(text_at(three, "wins.1.winner"), "sync=interest");
+    assert_string_equal(text_at(three, "wins.1.rival"), "sync=t1");
+    assert_near(number_at(three, "wins.1.difference.mean"),
+                number_at(two, "variants.1.metrics.0.difference.mean"), 0);
+    assert_true(number_at(three, "wins.1.difference.high") < 0);
+    assert_contains(shell("%s", command).out, "sync=interest  sync=t1  Inter-server records");
+    assert_contains(file_text(scratch_path("three/compare.md")), "decide the win");
+    assert_contains(file_text(scratch_path("three/report.html")), "What decides the win");
 }
 
 static void a_comparison_of_0_2_0_still_gives_a_report(void **state)
@@ -150,6 +184,8 @@ int main(void)
         cmocka_unit_test(mistakes_are_refused_before_anything_runs),
         cmocka_unit_test(error_is_drawn_against_bytes_beside_forwarding),
         cmocka_unit_test(knowing_fewer_neighbours_wins_no_comparison),
+        cmocka_unit_test(a_metric_may_suit_only_some_variants),
+        cmocka_unit_test(a_win_shows_its_difference_from_every_rival),
         cmocka_unit_test(a_comparison_of_0_2_0_still_gives_a_report),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -79,6 +79,28 @@ static void explain_table(json_t *table, const json_t *summary, const char *base
                   100 * field_number(summary, "confidence"));
 }
 
+static void add_wins(struct page *page, const json_t *summary)
+{
+    if (!json_array_size(field_at(summary, "wins")))
+        return;
+    page_section(page, "What decides the win");
+    json_t *table = page_table(page, "");
+    table_column(table, "Metric", NULL);
+    table_column(table, "Winner", "");
+    table_column(table, "Against", "");
+    table_column(table, "Difference", "");
+    for_each_item (win, field_at(summary, "wins")) {
+        json_t *row = table_row(table, false);
+        const double mean = field_number(win, "difference.mean");
+        row_text(row, "%s", field_string(win, "title", ""));
+        row_text(row, "%s", field_string(win, "winner", ""));
+        row_text(row, "%s", field_string(win, "rival", ""));
+        json_object_set_new(row_spread(row, mean, field_number(win, "difference.high") - mean), "detail",
+                            page_text("%s%% lower", readable(-field_number(win, "difference.percent")).text));
+    }
+    block_caption(table, WINS_CAPTION);
+}
+
 /* A row for each metric and point, and a column for each series. */
 static void add_curves_table(struct page *page, const json_t *summary)
 {
@@ -211,9 +233,11 @@ bool compare_page(struct page *page, const json_t *summary, const char *folder, 
             add_curves_table(page, summary);
         else
             add_table(page, summary);
+        add_wins(page, summary);
         return true;
     }
     add_table(page, summary);
+    add_wins(page, summary);
     draw_plots(page, summary);
     if (variants > 1 && variants <= CHANGES_LIMIT)
         draw_changes(page, summary);

@@ -5,12 +5,13 @@
 #include "bench/run/results/scoring.h"
 #include "bench/run/results/summary.h"
 
-json_t *results_outline(const struct scenario *scenario)
+json_t *results_outline(const struct scenario *scenario, bool has_driver)
 {
     struct saved_part *main = NEW(struct saved_part);
     struct collection collection = {.request = &(struct results_request){0},
                                     .main = main,
                                     .scenario = scenario_copy(scenario),
+                                    .engine = has_driver ? json_object() : NULL,
                                     .merged = NEW(struct measures),
                                     .problems = json_array(),
                                     .causes = json_array(),

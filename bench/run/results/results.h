@@ -29,7 +29,7 @@ json_t *results_write(const struct results_request *request, struct error *error
 struct scenario *results_check_parts(const char *const *parts, struct error *error);
 
 /* A document with the keys that this scenario's summary will have, against which to check paths. */
-json_t *results_outline(const struct scenario *scenario);
+json_t *results_outline(const struct scenario *scenario, bool has_driver);
 
 bool results_have_snapshots(const json_t *summary);
 /* False for a figure of the run, a server or a class that only the other mode of replication has. */

@@ -123,7 +123,7 @@ static bool check_first_step(const struct hunt *hunt, uint32_t size, struct erro
         return error_input(error,
                            "dve cannot add servers to another engine; with --driver, search for avatars");
     struct scenario *scenario = steps_scenario(hunt->request, hunt->given, size, error);
-    json_auto_t *outline = scenario ? results_outline(scenario) : NULL;
+    json_auto_t *outline = scenario ? results_outline(scenario, hunt->request->launch.driver) : NULL;
     const bool sound = scenario && requirements_check(&hunt->request->required, outline, error) &&
                        trial_check(scenario, launch_of(hunt->request), error);
     scenario_free(scenario);

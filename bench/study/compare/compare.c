@@ -12,16 +12,20 @@
 const char *const COMPARE_MODE_NAMES[] = {
     [COMPARE_LIVE] = "live", [COMPARE_SIM] = "sim", [COMPARE_EVAL] = "eval"};
 
+/* A requirement must suit every variant, and a metric at least one. */
 static bool check_paths(const struct compare_request *request, const variants *all, const metrics *chosen,
                         struct error *error)
 {
+    g_autofree bool *is_known = g_new0(bool, chosen->count);
     for (size_t variant = 0; variant < all->count; variant++) {
         json_auto_t *outline = variant_outline(request, &all->items[variant]);
         if (!requirements_check(&request->required, outline, error))
             return false;
-        for (size_t i = 0; i < chosen->count; i++)
-            if (!path_check(chosen->items[i].path, outline, error))
+        for (size_t i = 0; i < chosen->count; i++) {
+            is_known[i] = is_known[i] || path_check(chosen->items[i].path, outline, error);
+            if (!is_known[i] && variant + 1 == all->count)
                 return error_context(error, "--metric %s", chosen->items[i].name);
+        }
     }
     return true;
 }

@@ -14,12 +14,17 @@ static void add_interval(sheet *cells, const json_t *interval, bool is_signed)
     sheet_cell(cells, "%s%s", isnan(margin) ? "" : "+/- ", isnan(margin) ? "" : readable(margin).text);
 }
 
-static void add_difference(sheet *cells, const json_t *difference)
+static void add_change(sheet *cells, const json_t *difference)
 {
     const double percent = field_number(difference, "percent");
     add_interval(cells, difference, true);
     sheet_cell(cells, "%s%s%s", percent > 0 ? "+" : "", isnan(percent) ? "" : readable(percent).text,
                isnan(percent) ? "" : "%");
+}
+
+static void add_difference(sheet *cells, const json_t *difference)
+{
+    add_change(cells, difference);
     sheet_cell(cells, "%s%s",
                isnan(field_number(difference, "mean")) ? "-" : field_string(difference, "verdict", ""),
                field_string(difference, "objection", NULL) ? ", but lost work" : "");
@@ -68,6 +73,22 @@ static sheet *readable_sheet(const json_t *summary)
     return cells;
 }
 
+/* NULL if nothing won. */
+static sheet *wins_sheet(const json_t *summary)
+{
+    if (!json_array_size(field_at(summary, "wins")))
+        return NULL;
+    sheet *cells = sheet_new(3);
+    sheet_cells(cells, (const char *[]){"Winner", "Against", "Metric", "Difference", "", "Change", NULL});
+    for_each_item (win, field_at(summary, "wins")) {
+        sheet_row(cells);
+        sheet_cells(cells, (const char *[]){field_string(win, "winner", ""), field_string(win, "rival", ""),
+                                            field_string(win, "title", ""), NULL});
+        add_change(cells, field_at(win, "difference"));
+    }
+    return cells;
+}
+
 static char *caption(const json_t *summary)
 {
     return g_strdup_printf(
@@ -81,10 +102,12 @@ static char *caption(const json_t *summary)
 
 char *compare_table(const json_t *summary)
 {
-    g_autoptr(sheet) cells = readable_sheet(summary);
+    g_autoptr(sheet) cells = readable_sheet(summary), wins = wins_sheet(summary);
     g_autofree char *heading = caption(summary);
     GString *text = g_string_append_c(g_string_new(heading), '\n');
     sheet_append_text(cells, text);
+    if (wins)
+        sheet_append_text(wins, g_string_append(text, "\n" WINS_CAPTION "\n\n"));
     for_each_numbered (index, line, field_at(summary, "verdict"))
         g_string_append_printf(text, "%s%s\n", index ? "  " : "\n", json_string_value(line));
     for_each_numbered (index, line, field_at(summary, "problems"))
@@ -94,11 +117,13 @@ char *compare_table(const json_t *summary)
 
 char *compare_markdown(const json_t *summary)
 {
-    g_autoptr(sheet) cells = readable_sheet(summary);
+    g_autoptr(sheet) cells = readable_sheet(summary), wins = wins_sheet(summary);
     g_autofree char *heading = caption(summary);
     GString *text = g_string_new(NULL);
     sheet_append_markdown(cells, text);
     g_string_append_printf(text, "\n%s", heading);
+    if (wins)
+        sheet_append_markdown(wins, g_string_append(text, "\n" WINS_CAPTION "\n\n"));
     for_each_numbered (index, line, field_at(summary, "verdict")) {
         g_string_append(text, index ? "- " : "\n- ");
         markdown_append_text(text, json_string_value(line));

@@ -46,6 +46,8 @@ static const struct usual {
     {"response_ms.p99", "Response, p99 (ms)", WORLD, SNAPSHOTS},
     {"sum:servers.client_bytes_per_s", "Bytes to clients a second", WORLD, SNAPSHOTS},
     {"per_client.down_bytes_per_s.mean", "Bytes to a player a second", WORLD, FEATURE_SNAPSHOTS_PER_CLIENT},
+    {"per_client.down_bytes_per_s.mean", "Bytes to a player a second", DRIVEN},
+    {"per_client.up_bytes_per_s.mean", "Bytes from a player a second", DRIVEN},
     {"load.imbalance", "Load imbalance", WORLD},
     {"load.servers_over_capacity", "Servers over capacity", WORLD},
     {"load.servers.mean", "Servers, mean", WORLD, FEATURE_AUTOSCALE},
@@ -127,7 +129,7 @@ bool metrics_choose(const struct compare_request *request, unsigned features, bo
     g_autofree char *list = request->metrics ? g_strjoinv(",", request->metrics) : g_strdup("");
     g_auto(GStrv) names = g_strsplit(list, ",", -1);
     for (char **name = names; *name; name++)
-        if (!add_metric(all, *name, error))
+        if (!metrics_add(all, g_strstrip(*name), error))
             return false;
     for (struct metric *metric = all->items; predicts_cpu && metric < all->items + all->count; metric++) {
         g_autofree char *title = g_strconcat(metric->title, ", predicted", NULL);
@@ -152,7 +154,8 @@ bool metrics_plot(const struct compare_request *request, unsigned features, metr
                   struct error *error)
 {
     static char *const ERROR_FOR_BYTES[] = {"view.position_error.mean,sum:servers.client_bytes_per_s", NULL};
-    const bool is_usual = !request->metrics && request->mode != COMPARE_EVAL && features & SNAPSHOTS;
+    const bool is_usual =
+        !request->metrics && request->mode != COMPARE_EVAL && !request->launch.driver && features & SNAPSHOTS;
     for (char *const *text = request->plots ?: is_usual ? ERROR_FOR_BYTES : NULL; text && *text; text++) {
         g_autofree char *valid = g_utf8_make_valid(*text, -1);
         g_auto(GStrv) names = g_strsplit(valid, ",", -1);

@@ -3,6 +3,12 @@
 
 #include "bench/support/output/fields.h"
 
+/* What the summary's "wins" are, wherever they are shown. */
+#define WINS_CAPTION \
+    "These differences decide the win. Each is taken within pairs of runs, which share their seed, so it " \
+    "can be\n" \
+    "sure even where the means' own intervals overlap."
+
 /* Whether it has several series, which were compared at each point of its axis. */
 static inline bool summary_meets_at_points(const json_t *summary)
 {

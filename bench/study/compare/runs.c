@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "bench/run/results/results.h"
+#include "bench/run/verdict/figure_kind.h"
 #include "bench/run/verdict/verdict.h"
 #include "bench/support/output/fields.h"
 
@@ -70,7 +72,8 @@ static double mean_known_share(const GPtrArray *runs, const char *path)
 {
     double sum = 0, count = 0;
     for (guint i = 0; i < runs->len; i++) {
-        const double known = verdict_known_share(runs->pdata[i], path);
+        const double own = verdict_known_share(runs->pdata[i], path);
+        const double known = isnan(own) ? field_number(runs->pdata[i], "view.known_share") : own;
         sum += fmax(known, 0);
         count += !isnan(known);
     }
@@ -79,6 +82,12 @@ static double mean_known_share(const GPtrArray *runs, const char *path)
 
 const char *runs_knew_less(const GPtrArray *runs, const GPtrArray *rivals, const char *path)
 {
+    /* Under forwarding a neighbour that is left out shows as missed deliveries. Elsewhere it shows only here,
+     * and saves bytes and time. */
+    const json_t *run = runs->pdata[0];
+    const bool saves_work = results_have_snapshots(run) || field_at(run, "engine");
+    if (isnan(verdict_known_share(run, path)) && (!saves_work || figure_kind(path) == FIGURE_HONEST))
+        return NULL;
     const double gap = mean_known_share(rivals, path) - mean_known_share(runs, path);
     return gap > KNOWN_SHARE_GAP ? "its pictures knew fewer neighbours" : NULL;
 }

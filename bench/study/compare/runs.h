@@ -16,8 +16,7 @@ struct samples runs_samples(GPtrArray *const *runs, const struct samples *done, 
 
 /* Why the verdict of one of these runs rules the figure out; NULL if none does. */
 const char *runs_objection(const GPtrArray *runs, const char *path);
-/* An objection if the figure is taken over the neighbours in pictures, and these knew fewer than their
- * rivals. */
+/* An objection if these pictures knew fewer neighbours than their rivals, and that can lower the figure. */
 const char *runs_knew_less(const GPtrArray *runs, const GPtrArray *rivals, const char *path);
 /* An objection if `variant` did less of the work than `other`, by more than chance explains and than
  * `allowed`. */

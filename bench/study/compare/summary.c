@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "bench/run/verdict/verdict.h"
 #include "bench/study/compare/curves.h"
 #include "bench/study/compare/runs.h"
 #include "bench/study/compare/sweep.h"
@@ -23,6 +24,7 @@ struct analysis {
     struct samples *samples; /* by metric */
     struct samples done;     /* the share of the offered work that each run did */
     double confidence;       /* of each difference */
+    json_t *wins;            /* the differences that decide each win */
 };
 
 /* Variants are compared only with those that have their baseline. */
@@ -48,17 +50,16 @@ static json_t *interval_json(struct estimate estimate, double margin)
                      json_number_or_null(estimate.mean + margin));
 }
 
-static json_t *difference_json(const struct analysis *analysis, size_t metric, size_t variant)
+static json_t *difference_json(const struct analysis *analysis, size_t metric, size_t variant, size_t other)
 {
-    const size_t baseline = analysis->all->items[variant].baseline;
     const struct contrast contrast =
-        contrast_of(&analysis->samples[metric], variant, baseline, analysis->confidence);
+        contrast_of(&analysis->samples[metric], variant, other, analysis->confidence);
     json_t *difference = interval_json(contrast.difference, contrast.margin);
     json_object_set_new(difference, "percent",
                         json_number_or_null(100 * contrast.difference.mean / fabs(contrast.reference)));
     json_object_set_new(difference, "verdict", json_string(FINDING_NAMES[contrast.finding]));
     const bool seems_better = analysis->chosen->items[metric].is_cost && contrast.finding == FINDING_LOWER;
-    const char *doubt = seems_better ? objection(analysis, metric, variant, baseline) : NULL;
+    const char *doubt = seems_better ? objection(analysis, metric, variant, other) : NULL;
     json_object_set_new(difference, "objection", doubt ? json_string(doubt) : json_null());
     return difference;
 }
@@ -79,7 +80,8 @@ static json_t *measure_json(const struct analysis *analysis, size_t metric, size
     const char *doubt = runs_objection(own->runs, analysis->chosen->items[metric].path);
     json_object_set_new(measure, "objection", doubt ? json_string(doubt) : json_null());
     json_object_set_new(measure, "difference",
-                        variant != own->baseline ? difference_json(analysis, metric, variant) : json_null());
+                        variant != own->baseline ? difference_json(analysis, metric, variant, own->baseline)
+                                                 : json_null());
     return measure;
 }
 
@@ -92,7 +94,7 @@ static json_t *run_json(const struct analysis *analysis, size_t index, unsigned 
     const uint64_t seed = own_seed < 0x1p53 ? (uint64_t)own_seed : variant->scenario->seed + repeat;
     return json_pack("{si so ss sb sO* sO* sO*}", "repeat", (int)repeat + 1, "seed",
                      seed <= INT64_MAX ? json_integer((json_int_t)seed) : json_real((double)seed), "folder",
-                     folder, "valid", run_is_valid(run), "problems", field_at(run, "problems"), "notes",
+                     folder, "valid", verdict_read(run).valid, "problems", field_at(run, "problems"), "notes",
                      field_at(run, "notes"), "machine", field_at(run, "machine"));
 }
 
@@ -124,7 +126,7 @@ static json_t *variant_json(const struct analysis *analysis, size_t index)
         json_t *run = variant->runs->pdata[repeat];
         if (run)
             json_array_append_new(runs, run_json(analysis, index, repeat));
-        if (run_is_valid(run))
+        if (verdict_read(run).valid)
             json_array_append(valid, run);
     }
     for (size_t metric = 0; metric < analysis->chosen->count; metric++)
@@ -186,7 +188,23 @@ static bool beats(const struct analysis *analysis, size_t variant, size_t other)
     return better;
 }
 
-/* Of the variants that have this baseline; NULL if none wins. */
+static void record_win(const struct analysis *analysis, size_t winner)
+{
+    const struct variant *all = analysis->all->items;
+    for (size_t other = 0; other < analysis->all->count; other++)
+        for (size_t i = 0; are_rivals(analysis, winner, other) && i < analysis->chosen->count; i++) {
+            const struct metric *metric = &analysis->chosen->items[i];
+            json_auto_t *difference = difference_json(analysis, i, winner, other);
+            if (metric->is_cost && field_is(difference, "verdict", FINDING_NAMES[FINDING_LOWER]) &&
+                !field_string(difference, "objection", NULL))
+                json_array_append_new(analysis->wins,
+                                      json_pack("{ss ss ss ss sO}", "winner", all[winner].name, "rival",
+                                                all[other].name, "path", metric->name, "title", metric->title,
+                                                "difference", difference));
+        }
+}
+
+/* Of the variants that have this baseline; NULL if none wins. Adds to `wins`. */
 static const struct variant *find_winner(const struct analysis *analysis, const json_t *documents,
                                          size_t baseline)
 {
@@ -196,8 +214,10 @@ static const struct variant *find_winner(const struct analysis *analysis, const 
                     !json_is_false(field_at(json_array_get(documents, variant), "passed"));
         for (size_t other = baseline; wins && other < count; other++)
             wins = !are_rivals(analysis, variant, other) || beats(analysis, variant, other);
-        if (wins)
-            return &analysis->all->items[variant];
+        if (!wins)
+            continue;
+        record_win(analysis, variant);
+        return &analysis->all->items[variant];
     }
     return NULL;
 }
@@ -259,22 +279,24 @@ static json_t *assemble(const struct analysis *analysis)
     json_t *problems = problems_json(analysis->all, &finished);
     const struct variant *winner =
         variants_meet_at_points(analysis->all) ? NULL : find_winner(analysis, documents, 0);
-    return json_pack("{si ss ss ss si sI sb sb so so* sf sf ss ss? s[] so so so so}", "format",
+    return json_pack("{si ss ss ss si sI sb sb so so* sf sf ss ss? s[] sO so so so so}", "format",
                      SUMMARY_FORMAT, "kind", "compare", "version", DVE_VERSION, "mode",
                      COMPARE_MODE_NAMES[request->mode], "repeat", (int)request->repeat, "finished_runs",
                      (json_int_t)finished, "interrupted", finished < analysis->all->count * request->repeat,
                      "valid", !json_array_size(problems), "problems", problems, "passed",
                      request->required.count ? json_boolean(passed) : NULL, "confidence", request->confidence,
                      "mean_confidence", MEAN_CONFIDENCE, "baseline", analysis->all->items[0].name, "winner",
-                     winner ? winner->name : NULL, "verdict", "axis", axis_json(analysis, documents), "plots",
-                     plots_json(analysis), "metrics", measured, "variants", documents);
+                     winner ? winner->name : NULL, "verdict", "wins", analysis->wins, "axis",
+                     axis_json(analysis, documents), "plots", plots_json(analysis), "metrics", measured,
+                     "variants", documents);
 }
 
 json_t *compare_summary(const struct compare_request *request, const variants *all, const metrics *chosen,
                         const plots *drawn)
 {
     g_autofree struct samples *samples = g_new(struct samples, chosen->count);
-    struct analysis analysis = {request, all, chosen, drawn, samples};
+    json_auto_t *wins = json_array();
+    struct analysis analysis = {request, all, chosen, drawn, samples, .wins = wins};
     g_autofree GPtrArray **runs = g_new(GPtrArray *, all->count);
     g_autofree size_t *baselines = g_new(size_t, all->count);
     for (size_t i = 0; i < all->count; i++) {

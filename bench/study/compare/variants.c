@@ -176,11 +176,6 @@ static bool check(const struct compare_request *request, struct variant *variant
     return trial_check(variant->scenario, request->mode == COMPARE_LIVE ? &request->launch : NULL, error);
 }
 
-static void release_summary(void *summary)
-{
-    json_decref(summary);
-}
-
 /* The default scale follows the radius, but variants that differ in radius must have the same movement. */
 static bool shares_scale(const axes *grid)
 {
@@ -204,7 +199,7 @@ static bool combine(const struct compare_request *request, const axes *grid, siz
                                     .draft = draft_copy(request->draft),
                                     .eval = {.neighbours = g_strdup(request->eval.neighbours),
                                              .estimator = g_strdup(request->eval.estimator)},
-                                    .runs = g_ptr_array_new_with_free_func(release_summary)};
+                                    .runs = g_ptr_array_new_with_free_func((GDestroyNotify)json_decref)};
         g_ptr_array_set_size(variant->runs, (gint)request->repeat);
         if (i && shares_scale(grid))
             draft_set_default(variant->draft, "scale", number_text(all->items[0].scenario->scale).text);
@@ -255,7 +250,7 @@ void variants_clear(variants *all)
 json_t *variant_outline(const struct compare_request *request, const struct variant *variant)
 {
     if (request->mode != COMPARE_EVAL)
-        return results_outline(variant->scenario);
+        return results_outline(variant->scenario, request->launch.driver);
     const struct eval_settings settings = eval_settings_default((struct neighbourhood){0});
     return eval_outline(&settings);
 }

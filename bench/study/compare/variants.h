@@ -1,7 +1,6 @@
 /* Every combination of the varied values, each resolved and checked. */
 #pragma once
 
-#include "bench/run/verdict/verdict.h"
 #include "bench/study/compare/compare.h"
 
 /* Where a variant lies among curves. Without an axis, `axis` is NULL and all are at point 0. */
@@ -39,8 +38,3 @@ static inline bool variants_meet_at_points(const variants *all)
 
 /* A document with the keys that its runs' summaries will have. */
 json_t *variant_outline(const struct compare_request *request, const struct variant *variant);
-
-static inline bool run_is_valid(const json_t *summary)
-{
-    return verdict_read(summary).valid;
-}
