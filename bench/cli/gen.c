@@ -35,10 +35,12 @@ static void print_counts(const struct generated *counts, const struct scenario *
 static void name_unused_flags(const scenario_draft *draft)
 {
     static const char *const FOR_RUNS[] = {
-        "warmup",           "move-bytes",     "work",   "sync",  "sync-period", "tick",
-        "maxtick",          "pacing",         "alloc",  "logic", "transport",   "hold",
-        "bots-per-socket",  "receive-buffer", "jitter", "loss",  "loss-burst",  "bandwidth",
-        "server-bandwidth", "autoscale",      "score",  "pin"};
+        "warmup",           "move-bytes",     "work",      "sync",        "sync-period", "tick",
+        "maxtick",          "pacing",         "alloc",     "logic",       "transport",   "hold",
+        "bots-per-socket",  "receive-buffer", "jitter",    "loss",        "loss-burst",  "bandwidth",
+        "server-bandwidth", "autoscale",      "score",     "pin",         "replication", "snapshot-period",
+        "budget",           "priority",       "precision", "view-margin", "view-limit",  "state-bytes",
+        "state-period",     "extrapolate",    "machine"};
     for (size_t i = 0; i < G_N_ELEMENTS(FOR_RUNS); i++) {
         const struct setting *setting = draft_setting(draft, FOR_RUNS[i]);
         if (setting && setting->layer == LAYER_FLAG)

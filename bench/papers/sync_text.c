@@ -114,9 +114,10 @@ static void append_case(GString *text, const json_t *rows)
     sheet_append_text(cells, text);
     for_each_item (row, rows)
         if (field_number(row, "complete_share") < 1)
-            g_string_append_printf(text, "Under %s, ASR leaves out the %s%% of moves that never completed.\n",
-                                   field_string(row, "sync", ""),
-                                   readable(100 - 100 * field_number(row, "complete_share")).text);
+            g_string_append_printf(
+                text, "Under %s, %s%% of moves never completed, and ASR lacks their lost ACKs.\n",
+                field_string(row, "sync", ""),
+                readable(100 - 100 * field_number(row, "complete_share")).text);
 }
 
 static bool agree(const json_t *a, const json_t *b, const char *key)

@@ -7,7 +7,7 @@
 #include "client/bots/schedule.h"
 #include "client/bots/share.h"
 #include "client/bots/tally.h"
-#include "common/log/downsample.h"
+#include "common/movement/downsample.h"
 #include "common/scenario/network.h"
 
 #define DRAIN_TIME (2 * SECOND)
@@ -83,8 +83,7 @@ static void take_step(struct bots *bots, struct step step, nanos run_time)
                                velocity_within_limits(motion.velocity),
                                {PAYLOAD, bot->move_bytes}});
     /* Logged here, so that the state log has the move whatever the network and the servers make of it. */
-    downsample_update(log, bots->settings.journal, bots->scenario->log_resolution, bot->avatar, step.time,
-                      motion.position);
+    downsample_update(log, bots->settings.journal, bots->scenario, bot->avatar, step.time, motion.position);
 }
 
 static bool check_sockets(const struct bots *bots, uint32_t shares, struct error *error)

@@ -207,14 +207,6 @@ static bool check_actions(const struct scenario *scenario, const scenario_draft 
     return true;
 }
 
-static bool choose_sampling(struct scenario *scenario, const scenario_draft *draft, double mean_avatars,
-                            struct error *error)
-{
-    if (!draft_setting(draft, "log-resolution"))
-        sampling_choose_log_resolution(scenario, mean_avatars);
-    return draft_setting(draft, "score") || sampling_choose_score(scenario, mean_avatars, error);
-}
-
 /* What `autoscale` did in a saved run, it decides afresh in a repeat. Without it, they are events like
  * others. */
 static void settle_automatic_actions(struct scenario *scenario)
@@ -236,7 +228,7 @@ struct scenario *scenario_resolve(const scenario_draft *draft, struct error *err
         (scenario->trace ? survey_trace : survey_patterns)(scenario, draft, &survey, error) &&
         scenario_complete(scenario, draft, error) && sites_load(scenario, error) &&
         check_actions(scenario, draft, survey.bounds, error) && movements_audit(scenario, error) &&
-        choose_sampling(scenario, draft, survey.mean_avatars, error))
+        (draft_setting(draft, "score") || sampling_choose_score(scenario, survey.mean_avatars, error)))
         return scenario;
     scenario_free(scenario);
     return NULL;

@@ -7,7 +7,6 @@
 #include "common/scenario/network.h"
 
 enum {
-    LOGGED_UPDATES = 1000000,
     SCORED_MOVES = 25000,
     SCORED_DELIVERIES = 2500000,
     LEAST_OBSERVERS = 32,
@@ -24,23 +23,6 @@ enum {
 
 /* Following an avatar costs time for each leg of its way, so an endless run is judged by its beginning. */
 #define SURVEY_HORIZON (3600 * SECOND)
-
-nanos sampling_fresh_time(const struct scenario *scenario)
-{
-    const double tenth = scenario->aoi / 10;
-    double speed = scenario_extremes(scenario).top_speed;
-    for (size_t i = 0; i < scenario->action_count; i++)
-        if (scenario->actions[i].action == ACTION_CROWD)
-            speed = fmax(speed, scenario->actions[i].crowd.speed);
-    return speed > tenth ? (nanos)(1000 * tenth / speed) * MILLISECOND : SECOND;
-}
-
-void sampling_choose_log_resolution(struct scenario *scenario, double mean_avatars)
-{
-    const double affordable_ms = mean_avatars * nanos_to_ms(scenario_window(scenario).end) / LOGGED_UPDATES;
-    scenario->log_resolution =
-        nanos_max(sampling_fresh_time(scenario), (nanos)fmin(affordable_ms, 1000) * MILLISECOND);
-}
 
 /* The deliveries of one move by each avatar at `time`, from an even sample of those present. */
 static double deliveries_at(const struct population *population, double radius, nanos time, size_t *present)

@@ -3,12 +3,7 @@
 
 #include "common/movement/population.h"
 
-/* The time in which an avatar may cover a tenth of the radius, but at most a second. Logged positions that
- * are older than that make the evaluator count neighbours on the wrong servers. */
-nanos sampling_fresh_time(const struct scenario *scenario);
-
-/* Each sets one option of an otherwise resolved scenario. */
-void sampling_choose_log_resolution(struct scenario *scenario, double mean_avatars);
+/* Sets `score` in an otherwise resolved scenario. */
 bool sampling_choose_score(struct scenario *scenario, double mean_avatars, struct error *error);
 
 /* Whether the avatar's picture is scored. An even share of each class is: `score`, unless that would

@@ -218,13 +218,13 @@ FORMATTER(format_server_range)
         g_ptr_array_add(texts, g_strdup_printf("%u..%u", range.least, range.most));
 }
 
-PARSER(parse_hold)
+PARSER(parse_auto_time)
 {
     FIELD(nanos) = HOLD_AUTO;
     return !g_ascii_strcasecmp(text, "auto") || parse_time(option, text, scenario, error);
 }
 
-FORMATTER(format_hold)
+FORMATTER(format_auto_time)
 {
     add_text(texts, FIELD(nanos) == HOLD_AUTO ? "auto" : units_time_text(FIELD(nanos)).text);
 }
@@ -431,7 +431,7 @@ const struct option_type SHARE_OPTION = {.parse = parse_share, .format = format_
 const struct option_type TIME_OPTION = {.parse = parse_time, .format = format_time};
 const struct option_type TIME_RANGE_OPTION = {.parse = parse_time_range, .format = format_time_range};
 const struct option_type BYTES_RANGE_OPTION = {.parse = parse_bytes_range, .format = format_bytes_range};
-const struct option_type HOLD_OPTION = {.parse = parse_hold, .format = format_hold};
+const struct option_type AUTO_TIME_OPTION = {.parse = parse_auto_time, .format = format_auto_time};
 const struct option_type TICK_OPTION = {.parse = parse_time, .format = format_tick};
 const struct option_type TRACE_START_OPTION = {.parse = parse_trace_start, .format = format_time};
 const struct option_type SWITCH_OPTION = {parse_switch, format_switch, .is_switch = true};

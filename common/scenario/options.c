@@ -107,7 +107,7 @@ const struct scenario_option SCENARIO_OPTIONS[] = {
 
     {"transport", "NAME", &CHOICE_OPTION, FIELD(transport), "Client links: udp or tcp",
      .fallback = "udp", .choices = CHOICES("udp", "tcp")},
-    {"hold", "TIME", &HOLD_OPTION, FIELD(hold), "How long servers hold records to fill datagrams; auto: only if saturated",
+    {"hold", "TIME", &AUTO_TIME_OPTION, FIELD(hold), "How long servers hold records to fill datagrams; auto: only if saturated",
      .fallback = "auto", .max = SECOND},
     {"bots-per-socket", "N", &COUNT_OPTION, FIELD(bots_per_socket), "Avatars that share one socket",
      .fallback = "1", .min = 1, .max = AVATAR_LIMIT},
@@ -134,8 +134,8 @@ const struct scenario_option SCENARIO_OPTIONS[] = {
     {"server-delay", "TIME", &TIME_OPTION, FIELD(server_delay), "Emulated delay between servers, each way",
      .fallback = "0", .max = 10 * SECOND},
 
-    {"log-resolution", "TIME", &TIME_OPTION, FIELD(log_resolution), "Least time between a client's logged updates; 0 logs all",
-     .fallback = "1s", .automatic = "1s, or less if avatars are fast", .max = LONGEST_RUN},
+    {"log-resolution", "TIME", &AUTO_TIME_OPTION, FIELD(log_resolution), "Least time between a client's logged updates; 0 logs all; auto: 1s, or less while it moves fast",
+     .fallback = "auto", .max = LONGEST_RUN},
     {"log-packets", "on|off", &SWITCH_OPTION, FIELD(log_packets), "Log each packet's whole life cycle",
      .fallback = "off"},
     {"score", "SHARE", &SHARE_OPTION, FIELD(score), "Share of the moves that are scored for awareness",

@@ -24,6 +24,7 @@ enum replication_mode {
 };
 
 #define HOLD_AUTO ((nanos)-1)
+#define RESOLUTION_AUTO HOLD_AUTO /* one type of option reads both */
 
 enum action {
     ACTION_KILL, /* server */
@@ -120,7 +121,7 @@ struct scenario {
     struct site_reach site_reach;
     struct site_plan *site_plan; /* see sites.h */
 
-    nanos log_resolution;
+    nanos log_resolution; /* or RESOLUTION_AUTO */
     bool log_packets;
     double score; /* the share of moves whose deliveries are recorded and scored, 0 to 1 */
 

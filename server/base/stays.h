@@ -2,7 +2,7 @@
  * A stay that has ended still takes the moves that are on their way, even if its id has joined again. */
 #pragma once
 
-#include "common/log/downsample.h"
+#include "common/movement/downsample.h"
 #include "server/base/links.h"
 
 enum stay_state {
@@ -128,7 +128,7 @@ static inline uint32_t stays_admit(struct stays *stays, uint32_t latest, const s
     struct stay *stay = &stays->all.items[slot];
     /* Bots log their own moves. An outside client's are logged here, even if they are then shed. */
     if (!scenario_has_bot(host->scenario, move->avatar))
-        downsample_update(&stay->log, host->journal, host->scenario->log_resolution, move->avatar, move->time,
+        downsample_update(&stay->log, host->journal, host->scenario, move->avatar, move->time,
                           move->position);
     if (overload_sheds(&host->overload, SOURCE_CLIENT, host->run_time - move->time, host->now)) {
         host_count(host, COUNT_MOVES_SHED, move->time, 1);

@@ -2,7 +2,7 @@
 
 #include "bench/support/output/folder.h"
 #include "common/base/memory.h"
-#include "common/log/downsample.h"
+#include "common/movement/downsample.h"
 #include "tests/support/testing.h"
 
 static const char *output_of(const char *command)
@@ -154,9 +154,10 @@ static void an_overtaken_update_is_only_counted(void **state)
 {
     (void)state;
     struct journal journal = {.event = remember};
+    static const struct scenario scenario = {.aoi = 1, .log_resolution = 10};
     struct downsampler sampler = downsample_start(0);
-    downsample_update(&sampler, &journal, 10, 1, 6, (struct point){6, 6});
-    downsample_update(&sampler, &journal, 10, 1, 3, (struct point){3, 3});
+    downsample_update(&sampler, &journal, &scenario, 1, 6, (struct point){6, 6});
+    downsample_update(&sampler, &journal, &scenario, 1, 3, (struct point){3, 3});
     assert_int_equal(last_event.client, 0);
     downsample_flush(&sampler, &journal, 1);
     assert_true(last_event.time == 6 && last_event.position.x == 6 && last_event.missing == 1);

@@ -130,6 +130,20 @@ static void the_logs_of_fast_avatars_predict_deliveries_between_servers(void **s
     }
 }
 
+/* At one line a second, these logs give a sixth too many. */
+static void default_logs_follow_whoever_is_fast(void **state)
+{
+    (void)state;
+    json_t *summary = shell_json(
+        "dve sim --avatars 300 --bots-per-socket 300 --sync interest --move-period 50ms --movement hpa "
+        "--speed 0.1 --alloc cellular --warmup 1s --duration 6s --score 0 --json");
+    assert_near(number_at(summary, "prediction.interserver_deliveries.ratio"), 1, 0.03);
+    /* The slow get a line a second, and the one fast avatar a line for each move. */
+    json_t *counts = shell_json("dve gen --avatars 10 --duration 100s --move-period 100ms --speed "
+                                "0.001 --class 'fast share=10%% speed=0.5' --json");
+    assert_near(number_at(counts, "logged_updates"), 9 * 100 + 1000, 50);
+}
+
 /* Straight lines between samples would cut these avatars' corners, and add a fifth to the deliveries. */
 static void coarse_logs_cost_what_the_moves_do_and_name_their_error(void **state)
 {
@@ -145,6 +159,8 @@ static void coarse_logs_cost_what_the_moves_do_and_name_their_error(void **state
     assert_near(number_at(rough, "cost.total") / number_at(exact, "cost.total"), 1, 0.03);
     assert_null(json_object_get(exact, "source_run"));
     assert_contains(json_string_value(json_at(rough, "source_run.warning")), "too many deliveries between");
+    assert_int_equal(shell("dve eval fine --require 'cost.total<1e12'").status, 0);
+    assert_contains(shell("dve eval rough --require 'cost.total<1e12'").out, "but the logs are too coarse");
 }
 
 /* As 0.2.0 wrote it: without `input` lines, and with that file's hash in the summary. */
@@ -265,6 +281,7 @@ int main(void)
         cmocka_unit_test(a_trace_gives_the_steady_rate_of_t2),
         cmocka_unit_test(options_without_effect_are_named),
         cmocka_unit_test(the_logs_of_fast_avatars_predict_deliveries_between_servers),
+        cmocka_unit_test(default_logs_follow_whoever_is_fast),
         cmocka_unit_test(coarse_logs_cost_what_the_moves_do_and_name_their_error),
         cmocka_unit_test(a_moved_folder_reruns_by_the_hashes_in_its_summary),
         cmocka_unit_test(a_step_that_never_ends_fails_the_process),

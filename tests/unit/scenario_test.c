@@ -107,10 +107,7 @@ static void defaults_follow_other_options(void **state)
     assert_near(command("--avatars 10000 --world 5")->score, 0.25, 0);
     assert_near(command("--avatars 3000 --aoi 2")->score, 2.5e6 / (30000 * 2999.0), 1e-4);
     assert_true(command("--avatars 3000 --world 3 --speed 1 --at 0:crowd:1,1")->score < 0.5);
-    assert_int_equal(command("")->log_resolution, SECOND);
-    assert_in_range(command("--speed 0.1")->log_resolution, 109 * MILLISECOND, 110 * MILLISECOND);
-    assert_int_equal(command("--speed 0.1 --avatars 20000")->log_resolution, 500 * MILLISECOND);
-    assert_int_equal(command("--speed 0.1 --avatars 100000")->log_resolution, SECOND);
+    assert_true(command("")->log_resolution == RESOLUTION_AUTO);
     assert_near(command("--movement still")->speed, 0, 0);
     s = command("--stations Wells10");
     assert_true(!strcmp(s->movement, "stations") && !strcmp(s->stations, "wells10") && s->speed == 0.025);

@@ -2,7 +2,7 @@
 
 #include "bench/engine/bots/totals.h"
 #include "client/bots/share.h"
-#include "common/log/downsample.h"
+#include "common/movement/downsample.h"
 #include "common/scenario/classes.h"
 #include "common/scenario/network.h"
 #include "common/text/numbers.h"
@@ -128,8 +128,7 @@ void engine_avatars_step(struct engine_avatars *avatars, struct step step, nanos
                                class_name(scenario, traits.class_index), traits.sees ? "true" : "false");
     } else {
         tally_count(&avatars->tally, step.bot, COUNT_MOVES_PLANNED, step.time, 1);
-        downsample_update(&avatar->log, avatars->journal, scenario->log_resolution, bot->avatar, step.time,
-                          motion.position);
+        downsample_update(&avatar->log, avatars->journal, scenario, bot->avatar, step.time, motion.position);
     }
     g_string_append(lines, "}\n");
 }

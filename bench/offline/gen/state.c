@@ -2,7 +2,7 @@
 
 #include "common/base/memory.h"
 #include "common/base/order.h"
-#include "common/log/downsample.h"
+#include "common/movement/downsample.h"
 #include "common/movement/population.h"
 
 struct walker {
@@ -110,8 +110,7 @@ static void move_all(struct generator *generator, struct lane *lane, nanos time)
         struct walker *walker = &lane->walkers.items[i];
         const struct visit *visit = walker->visit;
         const struct point position = population_locate(generator->population, &walker->path, time).position;
-        downsample_update(&walker->sampler, &generator->journal, scenario->log_resolution, visit->avatar,
-                          time, position);
+        downsample_update(&walker->sampler, &generator->journal, scenario, visit->avatar, time, position);
         if (time + lane->period > nanos_min(visit->leave, scenario->duration))
             downsample_flush(&walker->sampler, &generator->journal, visit->avatar);
         else if (kept++ != i)

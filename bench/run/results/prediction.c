@@ -2,6 +2,7 @@
 
 #include "bench/offline/eval/eval.h"
 #include "bench/run/results/figures.h"
+#include "common/movement/downsample.h"
 #include "common/scenario/classes.h"
 
 /* The run's logs, where an update stands only for those of its left-out moves that were in the window. The
@@ -88,8 +89,9 @@ json_t *prediction_json(struct collection *collection)
         remark(collection->notes, "there is no prediction from the logs: %s", error.message);
         return json_null();
     }
+    const nanos resolution = collection->scenario->log_resolution;
     return pack(
-        collection->scenario->log_resolution,
+        resolution == RESOLUTION_AUTO ? AUTO_LOG_TIME : resolution,
         compare_counts(result.deliveries, collection_sum(collection, ROLE_SERVER, COUNT_SERVER_DELIVERIES)),
         compare_counts(result.interserver_deliveries,
                        collection_sum(collection, ROLE_SERVER, COUNT_CROSS_DELIVERIES)));

@@ -27,12 +27,6 @@ static struct journal *begin(struct cluster_hooks *hooks, struct process *proces
     return &((struct taker *)hooks)->journal;
 }
 
-static void turn(struct cluster_hooks *hooks, struct process *process)
-{
-    (void)hooks;
-    (void)process;
-}
-
 static void end(struct cluster_hooks *hooks, struct process *process)
 {
     struct taker *taker = (struct taker *)hooks;
@@ -56,7 +50,7 @@ bool census_take(const struct scenario *scenario, const char *spill_folder, stru
         return false;
     const nanos race_time = awareness_race_time(scenario, scenario->hold);
     struct taker taker = {
-        {begin, turn, end},
+        {begin, NULL, end},
         {ignore_event, score_delivery},
         awareness_new(scenario, population, scenario_window(scenario), race_time, spill_folder),
         census,

@@ -128,7 +128,7 @@ bool cluster_step(struct cluster *cluster)
     struct process *process = node ? node_context(node) : NULL;
     if (process && process->core->state != CORE_RUNNING)
         process_end(cluster, process);
-    else if (process && process != &cluster->planner)
+    else if (process && process != &cluster->planner && cluster->settings.hooks->turn)
         cluster->settings.hooks->turn(cluster->settings.hooks, process);
     return true;
 }

@@ -16,7 +16,7 @@ struct process {
 
 struct cluster_hooks {
     struct journal *(*begin)(struct cluster_hooks *hooks, struct process *process);
-    /* After each of its turns. */
+    /* After each of its turns; may be NULL. */
     void (*turn)(struct cluster_hooks *hooks, struct process *process);
     /* Just before its core is destroyed; that has finished, unless its state is CORE_KILLED. */
     void (*end)(struct cluster_hooks *hooks, struct process *process);

@@ -32,12 +32,13 @@ static json_t *coarseness(const json_t *summary)
         verdict_read(summary).done_share < 1 - LOST_SHARE_LIMIT ||
         field_number(summary, "awareness.missed_share") > LOST_SHARE_LIMIT)
         return NULL;
-    g_autofree char *warning =
-        g_strdup_printf("These logs have a position only every %g s, which is too coarse for this run: they "
-                        "give %.0f%% too %s "
-                        "deliveries between servers. Repeat the run with --log-resolution 0 for exact costs.",
-                        resolution, 100 * fabs(excess), excess > 0 ? "many" : "few");
-    return json_pack("{sb sb ss}", "valid", true, "logs_whole", true, "warning", warning);
+    g_autofree char *warning = g_strdup_printf(
+        "These logs have a position only every %g s, which is too coarse for this run: they "
+        "give %.0f%% too %s "
+        "deliveries between servers. Repeat the run with --log-resolution auto, or 0 for exact costs.",
+        resolution, 100 * fabs(excess), excess > 0 ? "many" : "few");
+    return json_pack("{sb sb sb ss}", "valid", true, "logs_whole", true, "too_coarse", true, "warning",
+                     warning);
 }
 
 json_t *source_run_faults(const char *const *paths)

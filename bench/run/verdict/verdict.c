@@ -86,11 +86,13 @@ static double busy_share(const json_t *summary)
     return percent / 100;
 }
 
-/* An evaluation charges nothing for a client that has no server. */
-static bool is_lowered_by_unserved(const json_t *summary, const char *path)
+static const char *evaluation_objection(const json_t *summary, const char *path)
 {
-    return field_number(summary, "unserved") > LOST_SHARE_LIMIT * field_number(summary, "updates") &&
-           (strstr(path, "cost.") || strstr(path, "final.") || g_str_has_suffix(path, "deliveries"));
+    if (!strstr(path, "cost.") && !strstr(path, "final.") && !g_str_has_suffix(path, "deliveries"))
+        return NULL;
+    if (field_number(summary, "unserved") > LOST_SHARE_LIMIT * field_number(summary, "updates"))
+        return "clients that had no server cost nothing";
+    return field_is_true(summary, "source_run.too_coarse") ? "the logs are too coarse for it" : NULL;
 }
 
 double verdict_known_share(const json_t *summary, const char *path)
@@ -125,8 +127,9 @@ const char *verdict_objection(const json_t *summary, const char *path)
         return "no neighbour was scored, so nothing shows that the engine did its work";
     if (kind == FIGURE_PICTURE)
         return NULL;
-    if (is_lowered_by_unserved(summary, path))
-        return "clients that had no server cost nothing";
+    const char *objection = evaluation_objection(summary, path);
+    if (objection)
+        return objection;
     const struct run_verdict verdict = verdict_read(summary);
     if (verdict.overloaded)
         return "overloaded servers dropped work";
