@@ -53,6 +53,8 @@ static void introduce(struct main_server *main, uint32_t id, const struct messag
             server_send(main, id,
                         &(struct message){RECORD_SERVER_UP, .server = other,
                                           .text = text_bytes(main->servers[other].address)});
+            if (main->servers[other].state == SERVER_DRAINED)
+                server_send(main, id, &(struct message){RECORD_SERVER_EMPTY, .server = other});
         }
     if (main->digests.time)
         server_send(main, id, &main->digests);

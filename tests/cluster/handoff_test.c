@@ -100,6 +100,17 @@ static void a_drained_server_is_sent_no_move_as_it_stops(void **state)
     assert_all_arrived(world);
 }
 
+static void nor_by_a_server_that_comes_after_the_drain(void **state)
+{
+    (void)state;
+    g_autoptr(test_world) world = world_new(
+        "movement=still avatars=40 aoi=0.25 servers=2 warmup=0 duration=3s move-period=100ms score=1 "
+        "alloc=random sync=interest server-delay=20ms at=1s:drain:s1 at=1.3s:add-server at=1.4s:alloc:random",
+        1, 0);
+    world_run_until(world, NEVER);
+    assert_all_arrived(world);
+}
+
 static void a_stay_shorter_than_the_delay_is_heard(void **state)
 {
     (void)state;
@@ -257,6 +268,7 @@ int main(void)
         cmocka_unit_test(a_partition_that_rehouses_a_lost_server_adds_no_migration),
         cmocka_unit_test(servers_come_and_go_without_loss),
         cmocka_unit_test(a_drained_server_is_sent_no_move_as_it_stops),
+        cmocka_unit_test(nor_by_a_server_that_comes_after_the_drain),
         cmocka_unit_test(a_stay_shorter_than_the_delay_is_heard),
         cmocka_unit_test(an_id_that_rejoins_within_the_delay_misses_nothing),
         cmocka_unit_test(a_swap_raises_the_owned_peak_and_not_the_assigned),
