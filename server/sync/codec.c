@@ -33,6 +33,15 @@ uint8_t *sync_record_put(uint8_t *at, const struct dve_technique *technique, uin
     return at;
 }
 
+/* A technique may well send an empty box as infinities, which cursor_real() would refuse. */
+static double read_coordinate(struct cursor *cursor)
+{
+    if (cursor_left(cursor) < U64_SIZE || *cursor->at != TAG_FLOAT64)
+        return cursor_fail(cursor);
+    cursor->at += U64_SIZE;
+    return load_f64(cursor->at - sizeof(double));
+}
+
 bool sync_record_read(struct cursor *cursor, struct record opened, const struct dve_technique *technique,
                       struct sync_record *record)
 {
@@ -47,10 +56,10 @@ bool sync_record_read(struct cursor *cursor, struct record opened, const struct 
         if (fields[i].type == DVE_FIELD_U32) {
             memcpy(member, &(uint32_t){cursor_u32(cursor)}, sizeof(uint32_t));
         } else if (fields[i].type == DVE_FIELD_POINT) {
-            const double x = cursor_real(cursor), y = cursor_real(cursor);
+            const double x = read_coordinate(cursor), y = read_coordinate(cursor);
             memcpy(member, &(struct point){x, y}, sizeof(struct point));
         } else {
-            const uint64_t most = fields[i].type == DVE_FIELD_TIME ? WIRE_TIME_LIMIT : UINT64_MAX;
+            const uint64_t most = fields[i].type == DVE_FIELD_TIME ? DVE_NEVER : UINT64_MAX;
             memcpy(member, &(uint64_t){cursor_uint(cursor, most)}, sizeof(uint64_t));
         }
     }

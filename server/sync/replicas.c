@@ -98,6 +98,8 @@ void replicas_receive(struct dve_sync *sync, uint32_t peer, uint32_t kind, const
 {
     const struct replica_record *record = members;
     struct replicas *replicas = (struct replicas *)sync;
+    if (!point_is_valid(record->position))
+        return;
     if (kind == REPLICA_JOIN) {
         learn(replicas, peer, record);
     } else if (kind == REPLICA_LEAVE) {

@@ -2,6 +2,7 @@
 #include "tests/support/tracks.h"
 
 #include "bench/run/sim/census.h"
+#include "server/sync/codec.h"
 #include "server/sync/pacer.h"
 
 static uint64_t updates_so_far(const struct world *world)
@@ -249,6 +250,27 @@ static void bad_params_are_refused(void **state)
     }
 }
 
+/* A record that was refused would take the moves and marks behind it in its frame with it. */
+static void a_record_may_hold_infinities_and_never(void **state)
+{
+    (void)state;
+    struct lease {
+        dve_point corner;
+        int64_t until;
+    } sent = {{-INFINITY, NAN}, DVE_NEVER}, arrived;
+    const struct dve_record_kind kind = {{DVE_FIELD(struct lease, corner), DVE_FIELD(struct lease, until)}};
+    const struct dve_technique technique = {.kinds = &kind, .kind_count = 1};
+    uint8_t bytes[SYNC_RECORD_LIMIT];
+    const uint8_t *end = sync_record_put(bytes, &technique, 0, &sent);
+
+    struct cursor cursor = cursor_over((struct bytes){bytes, (size_t)(end - bytes)});
+    struct record opened;
+    struct sync_record record;
+    assert_true(record_next(&cursor, &opened) && sync_record_read(&cursor, opened, &technique, &record));
+    memcpy(&arrived, record.members, sizeof arrived);
+    assert_true(arrived.corner.x == -INFINITY && isnan(arrived.corner.y) && arrived.until == DVE_NEVER);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -259,6 +281,7 @@ int main(void)
         cmocka_unit_test(a_starved_sync_misses_what_brute_force_says),
         cmocka_unit_test(the_example_sends_its_boxes_as_often_as_told),
         cmocka_unit_test(bad_params_are_refused),
+        cmocka_unit_test(a_record_may_hold_infinities_and_never),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
