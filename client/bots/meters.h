@@ -9,6 +9,8 @@ struct meters {
     struct presence {
         nanos since; /* NEVER while it is away */
         nanos in_window;
+        /* What its link carried in that time. Packets that were on their way at a leave come on top. */
+        uint64_t amounts[TRAFFIC_FIGURES];
     } * presence;
 };
 

@@ -97,6 +97,17 @@ static void a_full_card_is_neither_a_cut_nor_overload(void **state)
     assert_contains(search.out, "server-bandwidth");
 }
 
+/* c1 leaves 2 s into the window, with another second's snapshots on their way to it. */
+static void a_players_rate_is_that_of_its_time_in_the_world(void **state)
+{
+    (void)state;
+    scratch_file("leaver.log",
+                 "0 c0 create client 0 0\n0 c1 create client 1 1\n6 c1 destroy\n9 c0 update 0 0\n");
+    json_t *summary = simulate("--trace leaver.log --aoi 2 --servers 1 --replication snapshot --delay 1s "
+                               "--move-period 50ms --warmup 4s --duration 5s");
+    assert_near(number_at(summary, "per_client.down_packets_per_s.max"), 20, 0.5);
+}
+
 static void bad_networks_are_refused_before_the_start(void **state)
 {
     (void)state;
@@ -135,6 +146,7 @@ int main(void)
         cmocka_unit_test(each_class_keeps_its_delay_on_shared_sockets_and_through_handoffs),
         cmocka_unit_test(a_full_link_carries_its_rate_and_is_the_limit),
         cmocka_unit_test(a_full_card_is_neither_a_cut_nor_overload),
+        cmocka_unit_test(a_players_rate_is_that_of_its_time_in_the_world),
         cmocka_unit_test(bad_networks_are_refused_before_the_start),
         job_test(live_round_trips_follow_the_table),
     };

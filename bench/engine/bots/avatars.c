@@ -53,12 +53,14 @@ static nanos run_time_at(const struct engine_avatars *avatars, nanos now)
     return nanos_max(core_run_time(avatars->core, now), 0);
 }
 
+/* Of its latest visit. A report may follow the leave, so this waits for the next join or the end. */
 static void settle_traffic(struct engine_avatars *avatars, uint32_t bot)
 {
+    const struct window window = avatars->core->measures.counters.window;
     struct engine_avatar *avatar = &avatars->all[bot];
     struct link_traffic *traffic = &avatars->meters.traffic[bot];
-    avatar->has_traffic |=
-        totals_add_to(&avatar->totals, avatars->core->measures.counters.window, &traffic->down, &traffic->up);
+    avatar->has_traffic |= totals_add_to(&avatar->totals, window, &traffic->down, &traffic->up);
+    meters_leave(&avatars->meters, bot, avatar->totals.visit.end, window);
 }
 
 static void join(struct engine_avatars *avatars, struct step step, struct point position, nanos now)
@@ -94,7 +96,6 @@ static void leave(struct engine_avatars *avatars, struct step step, nanos now)
     avatars->journal->event(avatars->journal, &(struct event){step.time, EVENT_CLIENT_DESTROY, .client = id});
     tally_count(&avatars->tally, step.bot, COUNT_LEAVES, step.time, 1);
     tally_drop_join(&avatars->tally, step.bot, now, LEAST_PATIENCE);
-    meters_leave(&avatars->meters, step.bot, step.time, avatars->core->measures.counters.window);
     observers_leave(&avatars->observers, id, run_time_at(avatars, now));
     picture_clear(&avatar->picture);
     avatars->present--;
