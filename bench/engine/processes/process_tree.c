@@ -22,6 +22,12 @@ enum {
     FIELD_RESIDENT_PAGES = 24,
 };
 
+/* A process never gains an ancestor, so a stranger need not be read for ever. The second look is for one
+ * whose parent ended during the first. */
+enum {
+    LOOKS_AT_A_NEWCOMER = 2,
+};
+
 struct process {
     pid_t id, parent;
     int64_t start; /* tells it from a later process with the same id */
@@ -34,6 +40,7 @@ struct process {
 
 struct process_tree {
     ARRAY(struct process) members; /* each after its parent */
+    struct idmap listings;         /* for new_processes() */
     pid_t root;
     bool counts_root_memory;
     nanos departed; /* of those that had no parent among the members */
@@ -70,21 +77,32 @@ static bool process_read(pid_t id, struct process *process)
     return true;
 }
 
-static GArray *all_processes(void)
+/* Those that fewer than LOOKS_AT_A_NEWCOMER calls have listed before. `listings` counts the calls, by id. */
+static GArray *new_processes(struct idmap *listings)
 {
-    GArray *all = g_array_new(FALSE, FALSE, sizeof(struct process));
+    struct idmap before = *listings;
+    *listings = (struct idmap){0};
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(struct process));
     g_autoptr(GDir) entries = g_dir_open("/proc", 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        const uint64_t id = g_ascii_strtoull(name, NULL, 10);
+        if (!id)
+            continue;
+        const uint32_t known = idmap_get(&before, id), earlier = known == NO_SLOT ? 0 : known;
+        idmap_put(listings, id, earlier + 1);
         struct process process;
-        if (g_ascii_isdigit(*name) && process_read((pid_t)g_ascii_strtoll(name, NULL, 10), &process))
-            g_array_append_val(all, process);
+        if (earlier < LOOKS_AT_A_NEWCOMER && process_read((pid_t)id, &process))
+            g_array_append_val(found, process);
     }
-    return all;
+    idmap_clear(&before);
+    return found;
 }
 
 GArray *process_children(pid_t parent)
 {
-    g_autoptr(GArray) all = all_processes();
+    struct idmap listings = {0};
+    g_autoptr(GArray) all = new_processes(&listings);
+    idmap_clear(&listings);
     GArray *children = g_array_new(FALSE, FALSE, sizeof(pid_t));
     for (guint i = 0; i < all->len; i++)
         if (g_array_index(all, struct process, i).parent == parent)
@@ -106,6 +124,7 @@ struct process_tree *process_tree_new(pid_t root, bool counts_root_memory)
 void process_tree_free(struct process_tree *tree)
 {
     free(tree->members.items);
+    idmap_clear(&tree->listings);
     free(tree);
 }
 
@@ -117,12 +136,12 @@ static nanos cpu_of(const struct process *process)
 
 static void admit_descendants(struct process_tree *tree, struct idmap *index_of)
 {
-    g_autoptr(GArray) all = all_processes();
+    g_autoptr(GArray) newcomers = new_processes(&tree->listings);
     for (size_t known = 0; known < tree->members.count;) {
         for (; known < tree->members.count; known++)
             idmap_put(index_of, (uint64_t)tree->members.items[known].id, (uint32_t)known);
-        for (guint i = 0; i < all->len; i++) {
-            const struct process *process = &g_array_index(all, struct process, i);
+        for (guint i = 0; i < newcomers->len; i++) {
+            const struct process *process = &g_array_index(newcomers, struct process, i);
             if (idmap_get(index_of, (uint64_t)process->id) == NO_SLOT &&
                 idmap_get(index_of, (uint64_t)process->parent) != NO_SLOT)
                 ARRAY_PUSH(tree->members) = *process;
