@@ -193,6 +193,23 @@ static void nothing_outlives_ctrl_c_or_a_kill(void **state)
     assert_no_strays();
 }
 
+/* Root without CAP_KILL stands for a user whose target runs under sudo. */
+static void a_target_of_another_user_is_left_and_the_rest_is_ended(void **state)
+{
+    (void)state;
+    if (shell("setpriv --bounding-set -kill setpriv --reuid 65534 true").status)
+        skip();
+    const struct outcome outcome =
+        shell("timeout -s KILL 60 setpriv --bounding-set -kill dve run " SMALL
+              "--duration 1s --json --target '%s" TICKING
+              " & echo $$ >foreign; exec setpriv --reuid 65534 sleep 100' --driver '" LAGGING " 0 0'",
+              STRAY AWAIT_STRAY);
+    assert_int_equal(shell("kill $(cat foreign)").status, 0);
+    sound_summary(outcome);
+    await_no_processes();
+    assert_no_strays();
+}
+
 static void what_cannot_take_effect_is_refused(void **state)
 {
     (void)state;
@@ -285,6 +302,7 @@ int main(int argc, char **argv)
         job_test(a_bad_driver_is_named_and_swept_away),
         job_test(a_late_driver_makes_the_run_invalid),
         job_test(nothing_outlives_ctrl_c_or_a_kill),
+        job_test(a_target_of_another_user_is_left_and_the_rest_is_ended),
         job_test(what_cannot_take_effect_is_refused),
         job_test(studies_and_thresholds_work),
         job_test(a_cost_counts_only_if_the_work_was_seen_done),
