@@ -1,7 +1,7 @@
 # The distribution's libraries, each as an imported target. The versions are the first with every call that we use.
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(uv REQUIRED IMPORTED_TARGET libuv)
+pkg_check_modules(uv REQUIRED IMPORTED_TARGET libuv>=1.44)
 pkg_search_module(msgpack REQUIRED IMPORTED_TARGET msgpack-c msgpack)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(glib REQUIRED IMPORTED_TARGET glib-2.0>=2.74)
