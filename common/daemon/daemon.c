@@ -149,7 +149,8 @@ bool daemon_run(struct daemon *daemon, struct core *core, struct error *error)
         raise(SIGKILL);
     }
     io_count_kernel_drops(daemon->io);
-    core->calls.finish(core, now);
+    if (core->calls.finish)
+        core->calls.finish(core, now);
     note_early_end(daemon);
     bool done = part_close(daemon->part, &core->measures, error);
     if (core->state == CORE_FAILED) {

@@ -50,14 +50,6 @@ void uplink_fail(struct uplink *uplink, const struct error *error)
     core->error.status = error->status;
 }
 
-void measures_end_window(struct measures *measures, nanos end)
-{
-    if (end >= measures->counters.window.end)
-        return;
-    counters_cut_window(&measures->counters, end);
-    measures->stopped_early = true;
-}
-
 static void set_run_clock(struct uplink *uplink)
 {
     struct measures *measures = &uplink->outbox.core->measures;

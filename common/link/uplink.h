@@ -45,6 +45,3 @@ void uplink_send(struct uplink *uplink, const struct message *message);
 void uplink_set_window(struct uplink *uplink, struct window window);
 /* Fails the core, with the error's status. */
 void uplink_fail(struct uplink *uplink, const struct error *error);
-
-/* Cuts the measured window short, if `end` is before its end. */
-void measures_end_window(struct measures *measures, nanos end);

@@ -32,6 +32,14 @@ void measures_clear(struct measures *measures)
     memset(&measures->faults, 0, sizeof measures->faults);
 }
 
+void measures_end_window(struct measures *measures, nanos end)
+{
+    if (end >= measures->counters.window.end)
+        return;
+    counters_cut_window(&measures->counters, end);
+    measures->stopped_early = true;
+}
+
 void measures_add_problem(struct measures *measures, enum problem_cause cause, const char *format, ...)
 {
     enum {
@@ -45,9 +53,8 @@ void measures_add_problem(struct measures *measures, enum problem_cause cause, c
     for (size_t i = 0; i < measures->problems.count; i++)
         if (!strcmp(measures->problems.items[i].text, text))
             return;
-    const size_t size = strlen(text) + 1;
     if (measures->problems.count < MOST_PROBLEMS)
-        ARRAY_PUSH(measures->problems) = (struct problem){cause, memcpy(memory_new(size, 1), text, size)};
+        ARRAY_PUSH(measures->problems) = (struct problem){cause, memory_text(text, strlen(text))};
 }
 
 struct round_trips *measures_round_trips(struct measures *measures, uint32_t server)

@@ -115,6 +115,8 @@ struct measures {
 
 /* Releases what the arrays hold. */
 void measures_clear(struct measures *measures);
+/* Cuts the measured window short, if `end` is before its end. */
+void measures_end_window(struct measures *measures, nanos end);
 /* Keeps each text once, and the first hundred. */
 void measures_add_problem(struct measures *measures, enum problem_cause cause, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -1,5 +1,6 @@
 #include "mainserver/core/main_server.h"
 
+#include "common/scenario/site_events.h"
 #include "mainserver/core/actions.h"
 #include "mainserver/core/autoscale.h"
 #include "mainserver/core/avatars.h"
@@ -49,6 +50,9 @@ static uint32_t count_running_bots(const struct main_server *main)
 static void begin_placing(struct main_server *main)
 {
     main_enter_phase(main, PHASE_PLACING);
+    g_autoptr(GArray) sites = main->scenario->sites ? site_events_of_servers(main->scenario) : NULL;
+    for (guint i = 0; sites && i < sites->len; i++)
+        main_log(main, &g_array_index(sites, struct event, i));
     for (uint32_t id = 0; id < main->servers_end; id++)
         if (server_is_active(main, id))
             server_announce(main, id);

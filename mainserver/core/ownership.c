@@ -249,11 +249,8 @@ void ownership_take(struct main_server *main, uint32_t id, const struct message 
         return;
     if (message->type == RECORD_ADOPTED && stay->state == STAY_OFFERED) {
         struct message path;
-        if (describe_path(main, avatar, id, true, &path)) {
+        if (describe_path(main, avatar, id, true, &path))
             connection_send(main, avatar->client, &path);
-            /* A client that does not know the record may skip the rest of its frame. */
-            outlet_flush(&main->outbox, &avatar->client->session.outlet, main->now);
-        }
         connection_send(main, avatar->client,
                         &(struct message){RECORD_ASSIGN, .avatar = avatar->id, .epoch = stay->epoch,
                                           .server = id, .previous = predecessor(avatar, stay),

@@ -62,24 +62,14 @@ static void introduce(struct main_server *main, uint32_t id, const struct messag
     main->servers[id].address = message_text(registration);
 }
 
-/* Once, with the first server. Any later one that the scenario did not plan has its site logged too. */
-static void log_sites(struct main_server *main, uint32_t id)
-{
-    const struct scenario *scenario = main->scenario;
-    if (id >= scenario_servers_planned(scenario)) {
-        const struct event site = site_event_of_server(scenario, main->servers[id].logged, id);
-        main_log(main, &site);
-    }
-    g_autoptr(GArray) events = id ? NULL : site_events_of_servers(scenario);
-    for (guint i = 0; events && i < events->len; i++)
-        main_log(main, &g_array_index(events, struct event, i));
-}
-
 void server_announce(struct main_server *main, uint32_t id)
 {
     main->servers[id].created = main->servers[id].logged = nanos_max(main->run_time, 0);
-    if (main->scenario->sites)
-        log_sites(main, id);
+    /* The sites of the planned servers were logged before the start. */
+    if (main->scenario->sites && id >= scenario_servers_planned(main->scenario)) {
+        const struct event site = site_event_of_server(main->scenario, main->servers[id].logged, id);
+        main_log(main, &site);
+    }
     main_log(main, &(struct event){main->servers[id].logged, EVENT_SERVER_CREATE, .server = id,
                                    .capacity = capacity_of(&main->scenario->capacity, id)});
 }

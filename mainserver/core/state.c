@@ -1,5 +1,8 @@
 #include "mainserver/core/state.h"
 
+#include "common/base/order.h"
+#include "common/text/format.h"
+
 void connection_send(struct main_server *main, struct connection *connection, const struct message *message)
 {
     struct outlet *outlet = &connection->session.outlet;
@@ -49,7 +52,7 @@ struct avatar *avatar_find(const struct main_server *main, uint32_t id)
 static int by_id(const void *a, const void *b)
 {
     const uint32_t left = (*(struct avatar *const *)a)->id, right = (*(struct avatar *const *)b)->id;
-    return (left > right) - (left < right);
+    return ORDER(left, right);
 }
 
 struct avatar **avatars_in_order(const struct main_server *main, size_t *count)
@@ -93,10 +96,7 @@ void main_abandon(struct main_server *main, enum problem_cause cause, const char
 {
     if (main->phase == PHASE_STOPPING)
         return;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *reason = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    FORMAT_ARGUMENTS(format, reason);
     measures_add_problem(&main->core.measures, cause, "%s", reason);
     if (!main->core.error.status)
         error_set(&main->core.error, STATUS_FAILED, "%s", reason);

@@ -52,12 +52,10 @@ static void tell_costs(struct planner *planner)
     struct costs costs = DEFAULT_COSTS;
     memcpy(costs.coefficients[COST_ASSIGN][COST_DATA], (double[COST_TERMS]){0, 0, 0, MESSAGES_PER_SERVER},
            sizeof(double[COST_TERMS]));
-    for (enum cost_kind kind = 0; kind < COST_KINDS; kind++)
-        for (enum cost_unit unit = 0; unit < COST_UNITS; unit++) {
-            struct event event = {.type = EVENT_COST_SET, .cost = {kind, unit}};
-            memcpy(event.cost.coefficients, costs.coefficients[kind][unit], sizeof event.cost.coefficients);
-            ARRAY_PUSH(planner->instant) = event;
-        }
+    struct event events[COST_KINDS * COST_UNITS];
+    const size_t count = costs_to_events(&costs, 0, events);
+    for (size_t i = 0; i < count; i++)
+        ARRAY_PUSH(planner->instant) = events[i];
 }
 
 static uint32_t site_of_client(const void *context, uint64_t client)

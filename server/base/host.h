@@ -44,13 +44,6 @@ static inline struct dve_update update_of(const struct move *move)
     return (struct dve_update){move->avatar, move->time, move->position, move->velocity};
 }
 
-/* Tells the technique of a move from another server. */
-static inline void host_heard(struct host *host, uint32_t peer, const struct move *move)
-{
-    const struct dve_update update = update_of(move);
-    SYNC_NOTIFY(host, heard, peer, &update);
-}
-
 static inline void host_set_time(struct host *host, nanos now)
 {
     host->now = now;
@@ -80,6 +73,23 @@ static inline void host_work(struct host *host)
 {
     if (host->scenario->work)
         host_spend(host, host->driver->work(host->driver, host->scenario->work));
+}
+
+/* Counts a move from another server, and spends its `work`. False if it is shed. The technique hears of it
+ * either way. */
+static inline bool host_admit_peer_move(struct host *host, uint32_t peer, const struct move *move)
+{
+    const bool is_shed = overload_sheds(&host->overload, SOURCE_PEER, host->run_time - move->time, host->now);
+    if (is_shed) {
+        host_count(host, COUNT_MOVES_SHED, move->time, 1);
+        host_count(host, COUNT_PEER_MOVES_SHED, move->time, 1);
+    } else {
+        host_count(host, COUNT_PEER_MOVES_IN, move->time, 1);
+        host_work(host);
+    }
+    const struct dve_update update = update_of(move);
+    SYNC_NOTIFY(host, heard, peer, &update);
+    return !is_shed;
 }
 
 /* As move_body_read(), but it refuses a time far ahead, which would outrank all the avatar's later moves. */

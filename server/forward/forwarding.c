@@ -204,11 +204,7 @@ static void take_peer_move(struct forwarding *forwarding, struct peer *peer, str
     if (!read_move(forwarding, cursor, &in))
         return;
     const struct move *move = &in.move;
-    const bool shed = overload_sheds(&forwarding->host->overload, SOURCE_PEER,
-                                     forwarding->host->run_time - move->time, forwarding->host->now);
-    if (!shed)
-        host_work(forwarding->host);
-    host_heard(forwarding->host, peer->id, move);
+    const bool shed = !host_admit_peer_move(forwarding->host, peer->id, move);
     if (forwarding->game && !shed)
         forward_game_take_peer_move(forwarding->game, move);
 
@@ -220,11 +216,8 @@ static void take_peer_move(struct forwarding *forwarding, struct peer *peer, str
     pending->recipients = in.recipients.count;
     pending->ticket.open = pending->recipients && !shed;
     if (shed) {
-        host_count(forwarding->host, COUNT_MOVES_SHED, move->time, 1);
-        host_count(forwarding->host, COUNT_PEER_MOVES_SHED, move->time, 1);
         host_count(forwarding->host, COUNT_DELIVERIES_SHED, move->time, pending->recipients);
     } else {
-        host_count(forwarding->host, COUNT_PEER_MOVES_IN, move->time, 1);
         deliveries_send(&forwarding->deliveries, &in.recipients, in.ticket, in.body);
         host_count(forwarding->host, COUNT_SERVER_DELIVERIES, move->time, pending->recipients);
         host_count(forwarding->host, COUNT_CROSS_DELIVERIES, move->time, pending->recipients);

@@ -338,7 +338,6 @@ static void answer_arrival(struct sharing *sharing, uint32_t peer, uint32_t slot
 
 static void take_entity(struct sharing *sharing, const struct peer *peer, struct cursor *cursor)
 {
-    struct host *host = sharing->host;
     const uint32_t flags = cursor_u32(cursor), epoch = cursor_u32(cursor);
     const nanos state_time = (nanos)cursor_uint(cursor, WIRE_TIME_LIMIT);
     struct move move;
@@ -352,17 +351,9 @@ static void take_entity(struct sharing *sharing, const struct peer *peer, struct
             sharing->take_input(sharing->game, move.avatar, move.payload);
         return;
     }
-    if (!(flags & ~(uint32_t)ENTITY_PLACED)) {
-        const bool is_shed =
-            overload_sheds(&host->overload, SOURCE_PEER, host->run_time - move.time, host->now);
-        host_count(host, COUNT_MOVES_SHED, move.time, is_shed);
-        host_count(host, is_shed ? COUNT_PEER_MOVES_SHED : COUNT_PEER_MOVES_IN, move.time, 1);
-        if (!is_shed)
-            host_work(host);
-        host_heard(host, peer->id, &move);
-        if (is_shed)
-            return;
-    }
+    const bool is_plain_move = !(flags & ~(uint32_t)ENTITY_PLACED);
+    if (is_plain_move && !host_admit_peer_move(sharing->host, peer->id, &move))
+        return;
 
     /* Streams from different servers overtake each other, so only the epoch tells who the owner is. */
     const uint32_t slot = find_or_add(sharing, move.avatar);

@@ -78,11 +78,6 @@ static nanos advance(struct core *core, nanos now, struct load load)
     return uplink_advance(&meter_of(core)->uplink, now);
 }
 
-static void finish(struct core *core, nanos now)
-{
-    (void)core, (void)now;
-}
-
 static void destroy(struct core *core)
 {
     struct meter *meter = meter_of(core);
@@ -107,7 +102,7 @@ bool engine_measure(struct engine_daemon *engine, const char *target, pid_t proc
         return false;
     }
     struct meter *meter = NEW(struct meter);
-    core_init(&meter->core, ROLE_CLIENT, (struct core_calls){receive, closed, advance, finish, destroy});
+    core_init(&meter->core, ROLE_CLIENT, (struct core_calls){receive, closed, advance, .destroy = destroy});
     uplink_init(&meter->uplink, &meter->core, io_driver(daemon->io), daemon->flags.main_address,
                 &daemon->flags.secret, told);
     meter->engine = engine;
