@@ -36,15 +36,17 @@ static bool reap(struct keeper *keeper)
 }
 
 /* Until we reap a child, neither its id nor that of its group can pass to a stranger. Returns whether any
- * took the signal: one that has become another user, as under sudo, does not. */
+ * child took the signal: one that has become another user, as under sudo, does not. Its group is no guide,
+ * since a zombie there takes signals for ever. */
 static bool signal_children(const struct keeper *keeper, int number)
 {
     g_autoptr(GArray) children = process_children(getpid());
     bool reached = false;
     for (guint i = 0; i < children->len; i++) {
         const pid_t child = g_array_index(children, pid_t, i);
-        const bool reached_group = child == keeper->shell && !kill(-child, number);
-        reached |= reached_group || !kill(child, number);
+        reached |= !kill(child, 0);
+        if (child != keeper->shell || kill(-child, number))
+            kill(child, number);
     }
     return reached;
 }
