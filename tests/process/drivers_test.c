@@ -240,6 +240,7 @@ static void studies_and_thresholds_work(void **state)
               "--duration 1s --vary move-period=50ms,400ms --repeat 1 --json --driver '" LAGGING " 0 0'")
             .out);
     assert_contains(dumped(comparison), "view.position_error.mean");
+    assert_contains(dumped(json_at(comparison, "metrics")), "per_client.down_bytes_per_s.mean");
     assert_null(strstr(dumped(json_at(comparison, "metrics")), "asr_ms"));
 
     /* An engine that tells nobody anything costs little, and meets no limit by that. */

@@ -429,6 +429,18 @@ static void avatars_move_alike_in_every_step(void **state)
                         "3 speed = 2.5\n");
 }
 
+static void a_crowd_keeps_its_place_in_a_smaller_world(void **state)
+{
+    (void)state;
+    json_t *search =
+        shell_json("dve capacity --sim --avatars 200 --duration 4s --warmup 0 --sync interest --at "
+                   "0s:crowd:1,0.5:share=10%% --at 1s:alloc:grid --min 50 --max 50 --max-deliveries 1000 "
+                   "--out shrunk --json");
+    assert_near(number_at(search, "answer"), 50, 0);
+    assert_string_equal(shell("grep -h '^at' shrunk/steps/*/scenario.ini | xargs").out,
+                        "at = 0:crowd:0.5,0.25:share=10% at = 1s:alloc:grid\n");
+}
+
 static void simulated_work_is_a_limit(void **state)
 {
     (void)state;
@@ -466,6 +478,7 @@ int main(void)
         cmocka_unit_test(capacity_allows_for_the_loss_that_was_asked_for),
         cmocka_unit_test(shared_sockets_change_no_simulated_answer),
         cmocka_unit_test(avatars_move_alike_in_every_step),
+        cmocka_unit_test(a_crowd_keeps_its_place_in_a_smaller_world),
         cmocka_unit_test(simulated_work_is_a_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

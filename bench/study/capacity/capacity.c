@@ -133,6 +133,9 @@ static bool check_first_step(const struct hunt *hunt, uint32_t size, struct erro
 json_t *capacity_run(const struct capacity_request *request, char **folder, struct error *error)
 {
     struct scenario *given = scenario_resolve(request->draft, error);
+    /* How another engine's players use sockets is the driver's affair. */
+    if (given && request->launch.driver)
+        given->bots_per_socket = 1;
     struct hunt hunt = {request, given, .record.given = given};
     const struct search *search = &hunt.record.search;
     json_t *summary = NULL;

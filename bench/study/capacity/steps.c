@@ -104,6 +104,23 @@ static bool forget_saved(scenario_draft *draft, const char *name, struct error *
            draft_set(draft, name, "auto", error);
 }
 
+/* Each crowd gathers at the same place relative to the world's sides, and so stays inside a smaller one. */
+static bool resize_world(scenario_draft *draft, const struct scenario *given, double side,
+                         struct error *error)
+{
+    bool is_set =
+        draft_set(draft, "world", number_text(side).text, error) && draft_set(draft, "at", "none", error);
+    for (size_t i = 0; is_set && i < given->action_count; i++) {
+        struct timed_action action = given->actions[i];
+        action.crowd.centre = (struct point){action.crowd.centre.x / given->world * side,
+                                             action.crowd.centre.y / given->world * side};
+        g_autofree char *text = timed_action_to_text(&action);
+        /* A saved scenario may have events beyond its end, which a flag may not. */
+        is_set = action.time > scenario_window(given).end || draft_set(draft, "at", text, error);
+    }
+    return is_set;
+}
+
 struct scenario *steps_scenario(const struct capacity_request *request, const struct scenario *given,
                                 uint32_t size, struct error *error)
 {
@@ -114,7 +131,7 @@ struct scenario *steps_scenario(const struct capacity_request *request, const st
     const bool keeps_sockets = steps_bots_per_socket(request, given) == given->bots_per_socket;
     const bool is_set = draft_set(draft, request->finds_servers ? "servers" : "avatars", count, error) &&
                         (keeps_sockets || draft_set(draft, "bots-per-socket", "1", error)) &&
-                        (keeps_world || draft_set(draft, "world", number_text(side).text, error)) &&
+                        (keeps_world || resize_world(draft, given, side, error)) &&
                         forget_saved(draft, "capacity", error) && forget_saved(draft, "score", error);
     struct scenario *scenario = is_set ? scenario_resolve(draft, error) : NULL;
     if (!scenario || scenario->scale == given->scale)
