@@ -50,7 +50,7 @@ void entry_from_pose(struct entry *entry, const struct pose *pose, const struct 
     const struct pose from = baseline ? *baseline : origin_of(head);
     const int32_t moves = (int32_t)(pose->sequence - from.sequence);
     if (baseline && (__int128)moves * period == pose->time - from.time) {
-        entry->time = moves - periods_to_head(baseline, period, head);
+        entry->time = moves - periods_to_head(baseline->time, period, head);
     } else {
         entry->flags |= baseline ? ENTRY_TIMED : ENTRY_TIMED | ENTRY_WHOLE;
         entry->period = period == units->move_period ? 0 : period;
@@ -64,8 +64,8 @@ void entry_from_pose(struct entry *entry, const struct pose *pose, const struct 
     }
 }
 
-struct packed difference_pack(const struct pose *pose, const struct pose *baseline, nanos period,
-                              const struct pose_units *units)
+struct difference difference_pack(const struct pose *pose, const struct pose *baseline, nanos period,
+                                  const struct pose_units *units)
 {
     struct entry entry = {0};
     entry_from_pose(&entry, pose, baseline, period, &(struct snapshot_head){.time = baseline->time}, units);
@@ -73,11 +73,12 @@ struct packed difference_pack(const struct pose *pose, const struct pose *baseli
     struct bits bits = {bytes};
     bits_vector(&bits, BITS_WRITE, entry.position);
     bits_vector(&bits, BITS_WRITE, entry.velocity);
-    const bool fits = !entry.flags && bits.at <= BITS_AT_ONCE;
-    const size_t size = bits.at;
+    if (entry.flags || bits.at > BITS_AT_ONCE)
+        return (struct difference){.vectors.size = UINT8_MAX};
+    const uint8_t size = (uint8_t)bits.at;
     bits.at = 0;
-    return (struct packed){bits_peek(&bits) & (((uint64_t)1 << BITS_AT_ONCE) - 1),
-                           fits ? (uint8_t)size : UINT8_MAX};
+    return (struct difference){{bits_peek(&bits) & (((uint64_t)1 << BITS_AT_ONCE) - 1), size},
+                               (int32_t)entry.time};
 }
 
 bool entry_to_pose(const struct entry *entry, const struct pose *baseline, nanos period,
@@ -87,7 +88,7 @@ bool entry_to_pose(const struct entry *entry, const struct pose *baseline, nanos
     __int128 time = (__int128)head->time + entry->time;
     pose->sequence = entry->sequence;
     if (!(entry->flags & ENTRY_TIMED)) {
-        const __int128 moves = (__int128)entry->time + periods_to_head(&from, period, head);
+        const __int128 moves = (__int128)entry->time + periods_to_head(from.time, period, head);
         time = from.time + moves * period;
         pose->sequence = from.sequence + (uint32_t)moves;
     }

@@ -67,32 +67,37 @@ bool entry_to_pose(const struct entry *entry, const struct pose *baseline, nanos
 
 /* The part of a plain entry that is the same for every client with that baseline. If the entry cannot be
  * plain, or is long, the size is one that entry_from_difference() refuses. */
-struct packed difference_pack(const struct pose *pose, const struct pose *baseline, nanos period,
-                              const struct pose_units *units);
+struct difference {
+    struct packed vectors;
+    int32_t moves; /* since the baseline */
+} __attribute__((packed, aligned(4)));
+
+struct difference difference_pack(const struct pose *pose, const struct pose *baseline, nanos period,
+                                  const struct pose_units *units);
 
 /* A plain entry's time, in move periods from the head's. The division rounds toward zero. */
-static inline int64_t periods_to_head(const struct pose *baseline, nanos period,
-                                      const struct snapshot_head *head)
+static inline int64_t periods_to_head(nanos baseline_time, nanos period, const struct snapshot_head *head)
 {
-    return (head->time - baseline->time) / period;
+    return (head->time - baseline_time) / period;
 }
 
 /* The quick way to a plain entry. False if it takes entry_from_pose(). */
-static inline bool entry_from_difference(struct entry *entry, uint32_t index, struct packed difference,
-                                         const struct pose *pose, const struct pose *baseline, nanos period,
+static inline bool entry_from_difference(struct entry *entry, uint32_t index, struct difference difference,
+                                         const struct pose *pose, nanos period,
                                          const struct snapshot_head *head)
 {
+    const struct packed vectors = difference.vectors;
+    const nanos baseline_time = pose->time - difference.moves * period;
     /* A zero for no flags, and then bits_small() of the time: zeros, a one, and the bits after its first. */
-    const uint64_t time =
-        zigzag((int32_t)(pose->sequence - baseline->sequence) - periods_to_head(baseline, period, head));
+    const uint64_t time = zigzag(difference.moves - periods_to_head(baseline_time, period, head));
     const unsigned length = bit_length(time), rest = length - (length > 0), lead = 2 + length + rest;
-    if (lead + difference.size > BITS_AT_ONCE)
+    if (lead + vectors.size > BITS_AT_ONCE)
         return false;
-    const uint64_t bits = ((uint64_t)difference.bits << rest | low_bits(time, rest)) << 1 | 1;
+    const uint64_t bits = ((uint64_t)vectors.bits << rest | low_bits(time, rest)) << 1 | 1;
     entry->index = index;
     entry->flags = 0;
     entry->packed = (struct packed){bits << (length + 1) & (((uint64_t)1 << BITS_AT_ONCE) - 1),
-                                    (uint8_t)(lead + difference.size)};
+                                    (uint8_t)(lead + vectors.size)};
     return true;
 }
 

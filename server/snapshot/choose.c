@@ -11,22 +11,19 @@ struct nearby {
 static void set_status(struct view *view, uint32_t index, enum neighbour_status status, nanos now)
 {
     struct neighbour *neighbour = &view->neighbours.items[index];
-    neighbour->status = (uint8_t)status;
-    neighbour->is_owed = true;
+    neighbour->status = status;
+    neighbour->needs_look = neighbour->is_owed = true;
     /* A client keeps no game state for a neighbour that is not in its picture. */
-    neighbour->state_version = 0;
+    neighbour->lacks_state = true;
     neighbour->sent_at = milliseconds_of(now);
-    view->keys.items[index].pose = NO_POSE;
 }
 
 static uint32_t add_neighbour(struct entities *entities, struct view *view, uint32_t slot)
 {
     const uint32_t index = view->spare_indexes.count ? view->spare_indexes.items[--view->spare_indexes.count]
-                                                     : (uint32_t)view->keys.count;
-    ARRAY_COVER(view->keys, index);
+                                                     : (uint32_t)view->neighbours.count;
     ARRAY_COVER(view->neighbours, index);
-    view->keys.items[index].entity = slot;
-    view->neighbours.items[index] = (struct neighbour){.last_record = view->acknowledged};
+    view->neighbours.items[index] = (struct neighbour){.entity = slot};
     if (!entities->table.items[slot].views++)
         entities->viewed(entities, slot);
     return index;
@@ -34,10 +31,9 @@ static uint32_t add_neighbour(struct entities *entities, struct view *view, uint
 
 static void remove_neighbour(struct entities *entities, struct view *view, uint32_t index)
 {
-    const uint32_t slot = view->keys.items[index].entity;
+    const uint32_t slot = view->neighbours.items[index].entity;
     assert(view->neighbours.items[index].baseline == NO_POSE);
-    view->keys.items[index] = (struct neighbour_key){view->entity, NOTHING_OWED};
-    view->neighbours.items[index] = (struct neighbour){0};
+    view->neighbours.items[index] = (struct neighbour){.entity = view->entity, .sent = NOTHING_OWED};
     ARRAY_PUSH(view->spare_indexes) = index;
     if (!--entities->table.items[slot].views)
         entities->viewed(entities, slot);
@@ -51,8 +47,9 @@ static void note_places(struct views *views, const struct view *view)
         memset(views->places.items, 0, views->places.count * sizeof *views->places.items);
         views->stamp = 1;
     }
-    for (uint32_t index = 0; index < view->keys.count; index++)
-        views->places.items[view->keys.items[index].entity] = (struct place_in_view){views->stamp, index};
+    for (uint32_t index = 0; index < view->neighbours.count; index++)
+        views->places.items[view->neighbours.items[index].entity] =
+            (struct place_in_view){views->stamp, index};
 }
 
 static uint32_t index_of(const struct views *views, uint32_t slot)
@@ -121,18 +118,21 @@ static size_t scan(struct views *views, const struct view *view)
 {
     const struct point *positions = views->entities.positions.items, centre = positions[view->entity];
     const float *urgencies = views->entities.urgencies.items;
-    const struct neighbour_key *keys = view->keys.items;
+    const struct neighbour *neighbours = view->neighbours.items;
+    const uintptr_t next = (uintptr_t)(views->next ? views->next : view)->neighbours.items;
     const double radius_squared = views->radius * views->radius, reach_squared = views->reach * views->reach;
     const double near_squared = radius_squared / 100, cutoff = view->cutoff;
     uint32_t *due = views->due.items;
     size_t within = 0;
-    for (uint32_t index = 0, count = (uint32_t)view->keys.count; index < count; index++) {
-        const double squared = point_distance_squared(centre, positions[keys[index].entity]);
+    for (uint32_t index = 0, count = (uint32_t)view->neighbours.count; index < count; index++) {
+        __builtin_prefetch((const void *)(next + index * sizeof *neighbours));
+        const struct neighbour *neighbour = &neighbours[index];
+        const double squared = point_distance_squared(centre, positions[neighbour->entity]);
         const double bar = cutoff * (squared > near_squared ? squared : near_squared);
         within += squared <= radius_squared;
         /* Which neighbours are due is too random to branch on. */
         *due = index;
-        due += (urgencies[keys[index].pose] > bar) | (squared > reach_squared);
+        due += (urgencies[neighbour->sent] > bar) | (squared > reach_squared) | neighbour->needs_look;
     }
     views->due.count = (size_t)(due - views->due.items);
     return within - view->spare_indexes.count;
@@ -147,13 +147,12 @@ static size_t review(struct views *views, struct view *view, nanos now)
     size_t kept = 0, by_error = 0;
     for (size_t i = 0; i < views->due.count; i++) {
         const uint32_t index = views->due.items[kept] = views->due.items[i];
-        const struct neighbour_key key = view->keys.items[index];
-        const struct point position = entities->positions.items[key.entity];
         const struct neighbour *neighbour = &view->neighbours.items[index];
+        const struct point position = entities->positions.items[neighbour->entity];
         const bool is_within_reach = point_within(centre, position, views->reach);
-        if (is_within_reach && key.pose != NO_POSE) {
-            __builtin_prefetch(neighbour);
-            __builtin_prefetch(&entities->table.items[key.entity]);
+        if (is_within_reach && !neighbour->needs_look) {
+            __builtin_prefetch(&entities->lags.items[neighbour->baseline]);
+            __builtin_prefetch(&entities->table.items[neighbour->entity]);
             by_error++;
             kept++;
             continue;
@@ -166,10 +165,10 @@ static size_t review(struct views *views, struct view *view, nanos now)
 
         if (neighbour->status == NEIGHBOUR_OUT && neighbour->sent == NO_POSE) {
             /* Its index is free once nothing about it can still reach the client. */
-            if ((int32_t)(neighbour->last_record - view->acknowledged) <= 0)
+            if (!neighbour->entries_in_flight)
                 remove_neighbour(entities, view, index);
         } else if (neighbour->sent == NO_POSE) {
-            kept += !entities->table.items[key.entity].awaits_owner;
+            kept += !entities->table.items[neighbour->entity].awaits_owner;
         } else {
             kept += neighbour->is_owed || entities->urgencies.items[neighbour->sent] > 0;
         }
@@ -223,7 +222,7 @@ void view_choose(struct views *views, struct view *view, nanos now)
         views->limit ? keep_nearest(views, view, entry_radius, now)
                      : grid_search(views->entities.grid, views->entities.positions.items[view->entity],
                                    entry_radius, view->entity);
-    ARRAY_RESERVE(views->due, view->keys.count + found.count + 1);
+    ARRAY_RESERVE(views->due, view->neighbours.count + found.count + 1);
     if (views->limit || is_inheriting) {
         enter(views, view, found, now);
         scan(views, view);

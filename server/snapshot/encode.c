@@ -23,9 +23,7 @@ static bool is_complete(const struct view *view)
 
 static void prefetch_poses(const struct entities *entities, const struct view *view, uint32_t index)
 {
-    const struct entity *entity = &entities->table.items[view->keys.items[index].entity];
-    memory_prefetch(&entities->poses.items[view->neighbours.items[index].baseline], sizeof(struct held_pose));
-    __builtin_prefetch(&entities->poses.items[entity->pose].pose.time);
+    memory_prefetch(&entities->poses.items[view->neighbours.items[index].baseline], sizeof(struct pose));
 }
 
 /* Returns its size in bits. */
@@ -33,16 +31,16 @@ static size_t make_entry(struct entities *entities, const struct view *view, uin
                          const struct snapshot_head *head, struct entry *entry)
 {
     const struct neighbour *neighbour = &view->neighbours.items[index];
-    const struct entity *entity = &entities->table.items[view->keys.items[index].entity];
-    const struct pose *pose = &entities->poses.items[entity->pose].pose;
-    struct held_pose *baseline =
-        neighbour->baseline == NO_POSE ? NULL : &entities->poses.items[neighbour->baseline];
-    const bool has_new_state = neighbour->state_version != entity->state_version;
+    const struct entity *entity = &entities->table.items[neighbour->entity];
+    const struct pose *pose = &entity->latest;
+    const struct pose *baseline =
+        neighbour->baseline == NO_POSE ? NULL : &entities->poses.items[neighbour->baseline].pose;
+    const bool has_new_state = neighbour_needs_state(entities, neighbour);
     if (baseline && neighbour->status == NEIGHBOUR_IN && !has_new_state) {
-        if (!baseline->difference.size)
-            baseline->difference = difference_pack(pose, &baseline->pose, entity->period, &entities->units);
-        if (entry_from_difference(entry, index, baseline->difference, pose, &baseline->pose, entity->period,
-                                  head))
+        struct difference *difference = &entities->lags.items[neighbour->baseline].difference;
+        if (!difference->vectors.size)
+            *difference = difference_pack(pose, baseline, entity->period, &entities->units);
+        if (entry_from_difference(entry, index, *difference, pose, entity->period, head))
             return entry->packed.size;
     }
 
@@ -57,25 +55,23 @@ static size_t make_entry(struct entities *entities, const struct view *view, uin
         entry->flags |= ENTRY_HAS_STATE;
         entry->state = (struct bytes){entity->state, entity->state_size};
     }
-    entry_from_pose(entry, pose, baseline ? &baseline->pose : NULL, entity->period, head, &entities->units);
+    entry_from_pose(entry, pose, baseline, entity->period, head, &entities->units);
     return entry_bits(entry);
 }
 
 static void note_sent(struct entities *entities, struct view *view, const struct entry *entry,
                       uint32_t now_ms)
 {
-    struct neighbour_key *key = &view->keys.items[entry->index];
     struct neighbour *neighbour = &view->neighbours.items[entry->index];
-    const struct entity *entity = &entities->table.items[key->entity];
+    const struct entity *entity = &entities->table.items[neighbour->entity];
     const pose_id pose = pose_hold(entities, entry->flags & ENTRY_LEAVES ? NO_POSE : entity->pose);
     view->in_flight.items[view->in_flight.count++] = (struct unacknowledged){
         (uint16_t)view->last_record, entry->flags & ENTRY_HAS_STATE, entry->index, pose};
     neighbour->sent = pose;
-    neighbour->state_version = entity->state_version;
-    neighbour->last_record = view->last_record;
+    neighbour->entries_in_flight++;
     neighbour->sent_at = now_ms;
-    neighbour->is_owed = false;
-    key->pose = neighbour->status == NEIGHBOUR_IN ? pose : NO_POSE;
+    neighbour->is_owed = neighbour->lacks_state = false;
+    neighbour->needs_look = neighbour->status != NEIGHBOUR_IN;
 }
 
 /* Makes entries of the ranked neighbours from `first` on, for as long as they fit in `room` bytes. Sets the
@@ -140,12 +136,12 @@ void view_encode(struct views *views, struct view *view, struct snapshot_sink *s
     const struct snapshot_head plain = {
         .epoch = (uint16_t)view->epoch,
         .complete = is_complete(view),
-        .time = entities->poses.items[entities->table.items[view->entity].pose].pose.time,
+        .time = entities->table.items[view->entity].latest.time,
         .origin = {steps_of(centre.x, entities->units.precision),
                    steps_of(centre.y, entities->units.precision)},
     };
-    ARRAY_COVER(views->picked, view->keys.count / 64);
-    ARRAY_COVER(views->entry_of, view->keys.count);
+    ARRAY_COVER(views->picked, view->neighbours.count / 64);
+    ARRAY_COVER(views->entry_of, view->neighbours.count);
 
     const size_t overhead = views->packet_overhead + LINK_HEAD_SIZE;
     const size_t framing = snapshot_framing(entities->table.items[view->entity].avatar);

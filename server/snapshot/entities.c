@@ -3,20 +3,41 @@
 /* Steps. Rounding alone can put a prediction this far off. */
 #define TOLERANCE 1.5F
 
+enum {
+    LOOKAHEAD = 3, /* entities */
+};
+
 static const struct point NOWHERE = {INFINITY, INFINITY};
 
-static void cover_pose(struct entities *entities, pose_id id)
+/* Returns a block that nobody holds a pose in, and that has none after it. */
+static uint32_t take_block(struct entities *entities)
 {
-    ARRAY_COVER(entities->poses, id);
-    ARRAY_COVER(entities->urgencies, id);
-    ARRAY_COVER(entities->errors, id);
-    ARRAY_COVER(entities->holders, id);
+    const uint32_t block = entities->spare_blocks.count
+                               ? entities->spare_blocks.items[--entities->spare_blocks.count]
+                               : (uint32_t)entities->next_block.count;
+    const pose_id last = (block + 1) * POSES_IN_A_BLOCK - 1;
+    ARRAY_COVER(entities->next_block, block);
+    ARRAY_COVER(entities->poses, last);
+    ARRAY_COVER(entities->urgencies, last);
+    ARRAY_COVER(entities->lags, last);
+    ARRAY_COVER(entities->holders, last);
+    entities->next_block.items[block] = 0;
+    return block;
+}
+
+/* A bit for each of its poses that has a holder. */
+static unsigned held_in(const struct entities *entities, uint32_t block)
+{
+    unsigned held = 0;
+    for (unsigned i = 0; i < POSES_IN_A_BLOCK; i++)
+        held |= (unsigned)(entities->holders.items[block * POSES_IN_A_BLOCK + i] != 0) << i;
+    return held;
 }
 
 void entities_init(struct entities *entities, double radius)
 {
     entities->grid = grid_new(radius);
-    cover_pose(entities, NOTHING_OWED);
+    take_block(entities);
     entities->urgencies.items[NO_POSE] = INFINITY;
 }
 
@@ -30,9 +51,11 @@ void entities_clear(struct entities *entities)
     free(entities->positions.items);
     free(entities->poses.items);
     free(entities->urgencies.items);
-    free(entities->errors.items);
+    free(entities->lags.items);
     free(entities->holders.items);
-    free(entities->spare_poses.items);
+    free(entities->next_block.items);
+    free(entities->spare_blocks.items);
+    free(entities->unsettled.items);
 }
 
 uint32_t entity_add(struct entities *entities, uint32_t avatar, nanos period)
@@ -50,9 +73,10 @@ void entity_remove(struct entities *entities, uint32_t slot)
     struct entity *entity = &entities->table.items[slot];
     assert(!entity->views);
     entity_hide(entities, slot);
-    for (pose_id id = entity->pose; id != NO_POSE; id = entities->poses.items[id].older) {
-        assert(!entities->holders.items[id]);
-        ARRAY_PUSH(entities->spare_poses) = id;
+    entities_settle(entities);
+    for (uint32_t block = entity->first_block; block; block = entities->next_block.items[block]) {
+        assert(!held_in(entities, block));
+        ARRAY_PUSH(entities->spare_blocks) = block;
     }
     slots_release(&entities->slots, entity->avatar);
     free(entity->state);
@@ -60,11 +84,10 @@ void entity_remove(struct entities *entities, uint32_t slot)
 }
 
 /* Sets the error and the urgency of a past pose. */
-static void judge(struct entities *entities, const struct entity *entity, pose_id id,
-                  const struct pose *latest)
+static void judge(struct entities *entities, const struct entity *entity, pose_id id)
 {
     const struct held_pose *held = &entities->poses.items[id];
-    const struct pose *past = &held->pose;
+    const struct pose *past = &held->pose, *latest = &entity->latest;
     const float per_nanosecond = 1 / (float)entities->units.velocity_time;
     float squared = 0;
     bool is_same = true;
@@ -81,7 +104,8 @@ static void judge(struct entities *entities, const struct entity *entity, pose_i
     float steps = sqrtf(squared);
     if (rests && !is_same)
         steps += (FAR_TOLERANCE + 2) * (1 + (float)(latest->time - entity->moved) * 1e-9F);
-    const float error = entities->errors.items[id] = steps * (float)entities->units.precision;
+    const float error = steps * (float)entities->units.precision;
+    entities->lags.items[id] = (struct lag){.error = error};
     const bool has_moved = !is_same || (!rests && latest->time != past->time);
     if (held->state_version != entity->state_version || (has_moved && !entities->goes_by_error))
         entities->urgencies.items[id] = INFINITY;
@@ -89,27 +113,64 @@ static void judge(struct entities *entities, const struct entity *entity, pose_i
         entities->urgencies.items[id] = has_moved && steps > TOLERANCE ? error * error : 0;
 }
 
-static void set_pose(struct entities *entities, struct entity *entity, struct pose pose)
+/* Judges the poses that are held, frees the blocks that have none, and gives the latest pose an id. */
+static void settle(struct entities *entities, struct entity *entity)
 {
-    for (pose_id *link = &entity->pose; *link != NO_POSE;) {
-        struct held_pose *held = &entities->poses.items[*link];
-        if (entities->holders.items[*link]) {
-            judge(entities, entity, *link, &pose);
-            held->difference.size = 0;
-            link = &held->older;
-        } else {
-            ARRAY_PUSH(entities->spare_poses) = *link;
-            *link = held->older;
+    pose_id id = NO_POSE;
+    for (uint32_t *link = &entity->first_block; *link;) {
+        const uint32_t block = *link;
+        const unsigned held = held_in(entities, block), first_free = (unsigned)__builtin_ctz(~held);
+        for (unsigned left = held; left; left &= left - 1)
+            judge(entities, entity, block * POSES_IN_A_BLOCK + (unsigned)__builtin_ctz(left));
+        if (!held && id != NO_POSE) {
+            ARRAY_PUSH(entities->spare_blocks) = block;
+            *link = entities->next_block.items[block];
+            continue;
         }
+        if (id == NO_POSE && first_free < POSES_IN_A_BLOCK)
+            id = block * POSES_IN_A_BLOCK + first_free;
+        link = &entities->next_block.items[block];
     }
-    const pose_id id = entities->spare_poses.count
-                           ? entities->spare_poses.items[--entities->spare_poses.count]
-                           : (pose_id)entities->poses.count;
-    cover_pose(entities, id);
-    entities->poses.items[id] =
-        (struct held_pose){pose, .older = entity->pose, .state_version = entity->state_version};
-    entities->urgencies.items[id] = entities->errors.items[id] = 0;
+    if (id == NO_POSE) {
+        const uint32_t block = take_block(entities);
+        entities->next_block.items[block] = entity->first_block;
+        entity->first_block = block;
+        id = block * POSES_IN_A_BLOCK;
+    }
+    entities->poses.items[id] = (struct held_pose){entity->latest, entity->state_version};
+    entities->urgencies.items[id] = 0;
+    entities->lags.items[id] = (struct lag){0};
     entity->pose = id;
+    entity->is_unsettled = false;
+}
+
+static void prefetch_blocks(const struct entities *entities, const struct entity *entity)
+{
+    for (uint32_t block = entity->first_block; block; block = entities->next_block.items[block]) {
+        const pose_id first = block * POSES_IN_A_BLOCK;
+        memory_prefetch(&entities->holders.items[first], POSES_IN_A_BLOCK * sizeof(uint32_t));
+        memory_prefetch(&entities->poses.items[first], POSES_IN_A_BLOCK * sizeof(struct held_pose));
+        memory_prefetch(&entities->urgencies.items[first], POSES_IN_A_BLOCK * sizeof(float));
+        memory_prefetch(&entities->lags.items[first], POSES_IN_A_BLOCK * sizeof(struct lag));
+    }
+}
+
+void entities_settle(struct entities *entities)
+{
+    const uint32_t *slots = entities->unsettled.items;
+    for (size_t i = 0; i < entities->unsettled.count; i++) {
+        if (i + LOOKAHEAD < entities->unsettled.count)
+            prefetch_blocks(entities, &entities->table.items[slots[i + LOOKAHEAD]]);
+        settle(entities, &entities->table.items[slots[i]]);
+    }
+    entities->unsettled.count = 0;
+}
+
+static void unsettle(struct entities *entities, uint32_t slot)
+{
+    if (!entities->table.items[slot].is_unsettled)
+        ARRAY_PUSH(entities->unsettled) = slot;
+    entities->table.items[slot].is_unsettled = true;
 }
 
 void entity_move(struct entities *entities, uint32_t slot, const struct move *move)
@@ -118,11 +179,12 @@ void entity_move(struct entities *entities, uint32_t slot, const struct move *mo
     const struct pose pose =
         pose_of(move->position, entities->extrapolates ? move->velocity : (struct point){0}, move->time,
                 move->sequence, &entities->units);
-    const struct pose *last = &entities->poses.items[entity->pose].pose;
+    const struct pose *last = &entity->latest;
     if (!pose_is_at_rest(&pose) || memcmp(pose.position, last->position, sizeof pose.position) != 0 ||
         pose.time < entity->moved)
         entity->moved = pose.time;
-    set_pose(entities, entity, pose);
+    entity->latest = pose;
+    unsettle(entities, slot);
     entities->positions.items[slot] = move->position;
     grid_put(entities->grid, slot, move->position);
 }
@@ -130,13 +192,13 @@ void entity_move(struct entities *entities, uint32_t slot, const struct move *mo
 void entity_set_state(struct entities *entities, uint32_t slot, struct bytes state)
 {
     struct entity *entity = &entities->table.items[slot];
-    assert(state.size <= MOVE_PAYLOAD_LIMIT && entity->pose != NO_POSE);
+    assert(state.size <= MOVE_PAYLOAD_LIMIT && (entity->is_unsettled || entity->pose != NO_POSE));
     free(entity->state);
     entity->state = state.size ? (uint8_t *)memory_text(state.data, state.size) : NULL;
     entity->state_size = (uint32_t)state.size;
     entities->last_state_version = entities->last_state_version % UINT32_MAX + 1;
     entity->state_version = entities->last_state_version;
-    set_pose(entities, entity, entities->poses.items[entity->pose].pose);
+    unsettle(entities, slot);
 }
 
 void entity_hide(struct entities *entities, uint32_t slot)

@@ -16,26 +16,38 @@ enum {
     NOTHING_OWED, /* stands in where no pose is wanted; its urgency is 0 */
 };
 
+/* An entity's poses lie together in blocks, which load all at once. The first block has the two above. */
+enum {
+    POSES_IN_A_BLOCK = 8,
+};
+
 /* Steps. At the edge of a view, a moving neighbour that is predicted this well is not worth an update, unless
  * a budget has room for it. With the default precision that is about a pixel on a screen. */
 #define FAR_TOLERANCE 7
 
 struct held_pose {
     struct pose pose;
-    pose_id older; /* the entity's next, or NO_POSE */
     uint32_t state_version;
-    struct packed difference; /* to the entity's latest pose; of size 0 until it is first needed */
+};
+
+/* How a held pose compares with its entity's latest. */
+struct lag {
+    struct difference difference; /* of size 0 until it is first needed */
+    float error;                  /* as in struct dve_candidate */
 };
 
 struct entity {
     uint32_t avatar;
-    pose_id pose;           /* the latest */
+    pose_id pose;           /* by which views hold `latest`, once it is settled */
     uint32_t state_version; /* 0 until it has had a game state */
     uint32_t state_size;
     nanos period;
+    struct pose latest;
     nanos moved; /* the time of its latest pose that was not at rest */
     uint8_t *state;
-    uint32_t views;    /* it keeps its slot while any has it */
+    uint32_t first_block;
+    uint32_t views; /* it keeps its slot while any has it */
+    bool is_unsettled;
     bool awaits_owner; /* for newer game state or a fresh position; until then it enters no picture */
 };
 
@@ -50,14 +62,16 @@ struct entities {
     ARRAY(struct point) positions; /* by slot; infinite while it is hidden */
     struct grid *grid;             /* of those that are not hidden */
     uint32_t last_state_version;
+    ARRAY(uint32_t) unsettled; /* slots */
 
     ARRAY(struct held_pose) poses;
     /* By pose: 0 if a client that has it needs no update. Else its squared error, or infinity if it is due
      * whatever the error. These three are apart from the poses, so that a crowd's stay in the cache. */
     ARRAY(float) urgencies;
-    ARRAY(float) errors; /* as in struct dve_candidate */
+    ARRAY(struct lag) lags;
     ARRAY(uint32_t) holders;
-    ARRAY(pose_id) spare_poses;
+    ARRAY(uint32_t) next_block; /* of the same entity, or 0 */
+    ARRAY(uint32_t) spare_blocks;
 };
 
 /* Set the fields down to `viewed` first. */
@@ -72,6 +86,9 @@ void entity_remove(struct entities *entities, uint32_t slot);
 /* Gives it the move's pose, and shows it. */
 void entity_move(struct entities *entities, uint32_t slot, const struct move *move);
 void entity_set_state(struct entities *entities, uint32_t slot, struct bytes state);
+/* Compares the poses that clients hold with what the two above have brought. Many entities at once take less
+ * time than one by one, since each can load while another is worked on. */
+void entities_settle(struct entities *entities);
 /* It leaves every view, until its next move. */
 void entity_hide(struct entities *entities, uint32_t slot);
 
@@ -80,15 +97,13 @@ static inline bool entity_is_shown(const struct entities *entities, uint32_t slo
     return isfinite(entities->positions.items[slot].x);
 }
 
-/* Starts loading its latest pose. */
 static inline void entity_prefetch(const struct entities *entities, uint32_t slot)
 {
-    const pose_id latest = entities->table.items[slot].pose;
-    memory_prefetch(&entities->poses.items[latest], sizeof(struct held_pose));
-    __builtin_prefetch(&entities->holders.items[latest]);
+    memory_prefetch(&entities->table.items[slot], sizeof(struct entity));
+    __builtin_prefetch(&entities->positions.items[slot]);
 }
 
-/* A pose with no holder is freed at its entity's next move. NO_POSE may be held and released too. */
+/* A pose with no holder is free from its entity's next move. NO_POSE may be held and released too. */
 static inline pose_id pose_hold(struct entities *entities, pose_id id)
 {
     entities->holders.items[id]++;

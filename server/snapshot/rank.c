@@ -14,16 +14,16 @@ enum {
 static struct dve_candidate describe(const struct entities *entities, const struct view *view, uint32_t index,
                                      uint32_t now_ms)
 {
-    const uint32_t slot = view->keys.items[index].entity;
     const struct neighbour *neighbour = &view->neighbours.items[index];
-    const struct entity *entity = &entities->table.items[slot];
-    const bool has_new_state = neighbour->state_version != entity->state_version;
+    const struct entity *entity = &entities->table.items[neighbour->entity];
+    const bool has_new_state = neighbour_needs_state(entities, neighbour);
     const struct point *positions = entities->positions.items;
     return (struct dve_candidate){
         .avatar = entity->avatar,
-        .distance = sqrtf((float)point_distance_squared(positions[view->entity], positions[slot])),
+        .distance =
+            sqrtf((float)point_distance_squared(positions[view->entity], positions[neighbour->entity])),
         .unsent = (float)(now_ms - neighbour->sent_at) * 1e-3F,
-        .error = entities->errors.items[neighbour->sent],
+        .error = entities->lags.items[neighbour->sent].error,
         .bits = (float)((neighbour->baseline == NO_POSE ? WHOLE_BITS : DIFFERENCE_BITS) +
                         (has_new_state ? 8 * entity->state_size : 0)),
         .is_new = neighbour->sent == NO_POSE,

@@ -241,12 +241,10 @@ static void prefetch_ahead(const struct snapshots *snapshots, struct local *cons
     if (count > 2) {
         memory_prefetch(locals[2]->view, offsetof(struct view, missing));
         __builtin_prefetch(&stays[locals[2]->stay]);
-        __builtin_prefetch(&entities->table.items[locals[2]->entity]);
-        __builtin_prefetch(&entities->positions.items[locals[2]->entity]);
+        entity_prefetch(entities, locals[2]->entity);
     }
     if (count > 1) {
         view_prefetch(locals[1]->view);
-        entity_prefetch(entities, locals[1]->entity);
         memory_prefetch(stays[locals[1]->stay].link, offsetof(struct link, duplicates));
     }
 }
@@ -280,6 +278,7 @@ static nanos take_turns(struct snapshots *snapshots)
         const turn_list *turn = &snapshots->turns[snapshots->next_turn++ % snapshots->turn_count];
         for (size_t i = 0; i < turn->count; i++) {
             prefetch_ahead(snapshots, turn->items + i, turn->count - i);
+            snapshots->views.next = i + 1 < turn->count ? turn->items[i + 1]->view : NULL;
             work += send_snapshot(snapshots, turn->items[i], planned);
         }
     }

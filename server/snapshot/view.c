@@ -2,10 +2,6 @@
 
 #include <sys/param.h>
 
-enum {
-    LOOKAHEAD = 24, /* entries */
-};
-
 void views_clear(struct views *views)
 {
     entities_clear(&views->entities);
@@ -33,13 +29,12 @@ void view_free(struct views *views, struct view *view)
     struct entities *entities = &views->entities;
     for (size_t i = 0; i < view->in_flight.count; i++)
         pose_release(entities, view->in_flight.items[i].pose);
-    for (size_t index = 0; index < view->keys.count; index++) {
-        const uint32_t slot = view->keys.items[index].entity;
-        pose_release(entities, view->neighbours.items[index].baseline);
-        if (view->neighbours.items[index].status != NEIGHBOUR_NONE && !--entities->table.items[slot].views)
-            entities->viewed(entities, slot);
+    for (size_t index = 0; index < view->neighbours.count; index++) {
+        const struct neighbour *neighbour = &view->neighbours.items[index];
+        pose_release(entities, neighbour->baseline);
+        if (neighbour->status != NEIGHBOUR_NONE && !--entities->table.items[neighbour->entity].views)
+            entities->viewed(entities, neighbour->entity);
     }
-    free(view->keys.items);
     free(view->neighbours.items);
     free(view->spare_indexes.items);
     free(view->in_flight.items);
@@ -60,19 +55,16 @@ void view_take_receipt(struct view *view, const struct receipt *receipt, nanos n
     view->heard = now;
 }
 
-static void take_loss(struct view *view, const struct unacknowledged *lost)
+static void take_loss(struct neighbour *neighbour, const struct unacknowledged *lost)
 {
-    struct neighbour *neighbour = &view->neighbours.items[lost->index];
     /* A later entry replaces the pose, but carries game state only if that has changed again. */
-    const bool was_last = (uint16_t)neighbour->last_record == lost->record;
+    const bool was_last = !neighbour->entries_in_flight;
     if (was_last)
         neighbour->sent = neighbour->baseline;
     if (lost->has_state)
-        neighbour->state_version = 0;
-    if (was_last || lost->has_state) {
-        neighbour->is_owed = true;
-        view->keys.items[lost->index].pose = NO_POSE;
-    }
+        neighbour->lacks_state = true;
+    if (was_last || lost->has_state)
+        neighbour->needs_look = neighbour->is_owed = true;
 }
 
 static void apply_receipt(struct entities *entities, struct view *view)
@@ -84,15 +76,14 @@ static void apply_receipt(struct entities *entities, struct view *view)
         const uint16_t back = (uint16_t)(view->acknowledged - sent->record);
         if (back >= view->receipt_news)
             break;
-        if (done + LOOKAHEAD < view->in_flight.count)
-            __builtin_prefetch(&view->neighbours.items[sent[LOOKAHEAD].index]);
+        struct neighbour *neighbour = &view->neighbours.items[sent->index];
+        neighbour->entries_in_flight--;
         if (back / 8U < view->missing_size && view->missing[back / 8] >> back % 8 & 1) {
-            take_loss(view, sent);
+            take_loss(neighbour, sent);
             pose_release(entities, sent->pose);
         } else {
-            pose_id *baseline = &view->neighbours.items[sent->index].baseline;
-            pose_release(entities, *baseline);
-            *baseline = sent->pose;
+            pose_release(entities, neighbour->baseline);
+            neighbour->baseline = sent->pose;
         }
     }
     view->receipt_news = 0;
@@ -104,27 +95,26 @@ static void apply_receipt(struct entities *entities, struct view *view)
 
 void view_prefetch(const struct view *view)
 {
-    /* The processor follows a longer view by itself. */
+    /* The rest of a longer view loads during scan(). */
     enum {
         MOST = 96
     };
-    const size_t count = MIN(view->keys.count, MOST);
+    const size_t count = MIN(view->neighbours.count, MOST);
     if (!count)
         return;
-    memory_prefetch(view->keys.items, count * sizeof *view->keys.items);
     memory_prefetch(view->neighbours.items, count * sizeof *view->neighbours.items);
-    memory_prefetch(view->in_flight.items,
-                    (MIN(view->in_flight.count, MOST) + 1) * sizeof *view->in_flight.items);
+    memory_prefetch(view->in_flight.items, (view->in_flight.count + 1) * sizeof *view->in_flight.items);
 }
 
 struct snapshot_counts view_send(struct views *views, struct view *view, struct snapshot_sink *sink,
                                  nanos now)
 {
     assert(entity_is_shown(&views->entities, view->entity));
+    entities_settle(&views->entities);
     apply_receipt(&views->entities, view);
     view_choose(views, view, now);
     view_rank(views, view, now);
-    struct snapshot_counts counts = {.neighbours = view->keys.count - view->spare_indexes.count,
+    struct snapshot_counts counts = {.neighbours = view->neighbours.count - view->spare_indexes.count,
                                      .candidates = views->ranked.count};
     view_encode(views, view, sink, now, &counts);
     return counts;

@@ -20,21 +20,19 @@ enum neighbour_status {
     NEIGHBOUR_OUT,       /* it keeps its index until the client has acknowledged its leave */
 };
 
-/* All that a snapshot reads of most neighbours. A free index has the viewer's own slot, and NOTHING_OWED. */
-struct neighbour_key {
-    uint32_t entity; /* its slot */
-    pose_id pose;    /* the one last sent; NO_POSE if anything else about it needs a look */
-};
-
+/* A crowd has one for each pair, so its size sets the speed. A free index has the viewer's own entity, and
+ * NOTHING_OWED as sent. */
 struct neighbour {
-    pose_id baseline;       /* NO_POSE if the client is not known to have it */
-    pose_id sent;           /* the baseline, or one that is in flight; either of those holds it */
-    uint32_t state_version; /* the one last sent */
-    uint32_t last_record;   /* with an entry for it */
-    uint32_t sent_at;       /* in milliseconds, which wrap */
-    uint8_t status;
-    bool is_owed;      /* it must be sent, whatever the client would predict */
-    bool is_inherited; /* the view is not complete until the client has it */
+    uint32_t entity;  /* its slot */
+    pose_id baseline; /* NO_POSE if the client is not known to have it */
+    pose_id sent;     /* the baseline, or one that is in flight; either of those holds it */
+    uint32_t sent_at; /* in milliseconds, which wrap */
+    uint16_t entries_in_flight;
+    bool needs_look; /* it is owed, or not NEIGHBOUR_IN; otherwise only distance and error matter */
+    uint8_t status : 2;
+    bool is_owed : 1;      /* it must be sent, whatever the client would predict */
+    bool lacks_state : 1;  /* the client may not have the game state that went with `sent` */
+    bool is_inherited : 1; /* the view is not complete until the client has it */
 };
 
 /* An entry that no receipt has covered yet. */
@@ -51,8 +49,7 @@ struct view {
     size_t saved;           /* bytes left over for an entry that no one snapshot can hold */
     float cutoff;           /* the squared error over distance below which a neighbour would not fit anyway */
 
-    ARRAY(struct neighbour_key) keys; /* by index, and so is the next */
-    ARRAY(struct neighbour) neighbours;
+    ARRAY(struct neighbour) neighbours; /* by index */
     ARRAY(uint32_t) spare_indexes;
 
     uint32_t last_record, acknowledged;
@@ -84,8 +81,9 @@ struct views {
     nanos period;
     nanos patience; /* after this long with no receipt, a client gets no entries, and so costs no memory */
 
-    ARRAY(uint32_t) due;                /* indexes, from choosing */
-    ARRAY(uint32_t) ranked;             /* indexes, from ranking */
+    const struct view *next; /* whose turn comes after the one in hand, or NULL; it loads meanwhile */
+    ARRAY(uint32_t) due;     /* indexes, from choosing */
+    ARRAY(uint32_t) ranked;  /* indexes, from ranking */
     ARRAY(struct place_in_view) places; /* by entity */
     uint32_t stamp;
     ARRAY(struct nearby) nearby;
@@ -124,6 +122,14 @@ void view_choose(struct views *views, struct view *view, nanos now);
 void view_rank(struct views *views, const struct view *view, nanos now);
 void view_encode(struct views *views, struct view *view, struct snapshot_sink *sink, nanos now,
                  struct snapshot_counts *counts);
+
+/* Whether an entry for this neighbour must carry its game state. */
+static inline bool neighbour_needs_state(const struct entities *entities, const struct neighbour *neighbour)
+{
+    const uint32_t version = entities->table.items[neighbour->entity].state_version;
+    return version &&
+           (neighbour->lacks_state || entities->poses.items[neighbour->sent].state_version != version);
+}
 
 static inline uint32_t milliseconds_of(nanos time)
 {

@@ -121,7 +121,7 @@ static void bench_free(struct bench *bench)
     view_free(&bench->views, bench->view);
     for (uint32_t avatar = 0; avatar < bench->avatars; avatar++)
         entity_remove(entities, avatar);
-    assert_int_equal(entities->spare_poses.count, entities->poses.count - 2);
+    assert_int_equal(entities->spare_blocks.count, entities->next_block.count - 1);
     views_clear(&bench->views);
     snapshot_stream_clear(&bench->stream);
     picture_clear(&bench->picture);
@@ -270,8 +270,8 @@ static void a_silent_client_takes_bounded_memory_and_recovers(void **state)
     const size_t in_flight = bench->view->in_flight.capacity, poses = bench->views.entities.poses.count;
     run_until(bench, 650, false);
     assert_int_equal(bench->view->in_flight.capacity, in_flight);
-    assert_true(bench->views.entities.poses.count <= poses + 1);
-    assert_true(bench->view->keys.count < bench->avatars);
+    assert_true(bench->views.entities.poses.count <= poses + POSES_IN_A_BLOCK);
+    assert_true(bench->view->neighbours.count < bench->avatars);
     bench->loss = 0;
     run_until(bench, MOST_STEPS, true);
     assert_picture_is_exact(bench);
