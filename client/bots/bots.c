@@ -15,7 +15,7 @@
 enum {
     /* Bots that have fallen behind catch up in batches, and read their sockets in between. */
     MOST_STEPS_IN_A_PASS = 4096,
-    BUSY_AVATARS = 3000, /* in one process */
+    BUSY_AVATARS = 1000, /* in one process */
     SPARE_DESCRIPTORS = 32,
 };
 
