@@ -25,9 +25,10 @@ struct bits {
     uint64_t partial; /* writing: the byte that `at` is in */
 };
 
+/* With no branch, since 0 comes as often as not. */
 static inline unsigned bit_length(uint64_t value)
 {
-    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
+    return 64 - (unsigned)__builtin_clzll(value | 1) - !value;
 }
 
 static inline uint64_t low_bits(uint64_t value, unsigned count)
@@ -116,7 +117,12 @@ static ALWAYS_INLINE uint64_t bits_large(struct bits *bits, enum bits_mode mode,
 static ALWAYS_INLINE uint64_t bits_rice(struct bits *bits, enum bits_mode mode, uint64_t value,
                                         unsigned shift)
 {
-    const uint64_t high = bits_unary(bits, mode, value >> shift);
+    const uint64_t zeros = value >> shift;
+    if (mode == BITS_WRITE && zeros + 1 + shift <= BITS_AT_ONCE) {
+        bits_fixed(bits, mode, (value << 1 | 1) << zeros, (unsigned)zeros + 1 + shift);
+        return value;
+    }
+    const uint64_t high = bits_unary(bits, mode, zeros);
     return high << shift | low_bits(bits_fixed(bits, mode, value, shift), shift);
 }
 

@@ -74,10 +74,10 @@ struct difference difference_pack(const struct pose *pose, const struct pose *ba
     bits_vector(&bits, BITS_WRITE, entry.position);
     bits_vector(&bits, BITS_WRITE, entry.velocity);
     if (entry.flags || bits.at > BITS_AT_ONCE)
-        return (struct difference){.vectors.size = UINT8_MAX};
+        return (struct difference){.size = UINT8_MAX};
     const uint8_t size = (uint8_t)bits.at;
     bits.at = 0;
-    return (struct difference){{bits_peek(&bits) & (((uint64_t)1 << BITS_AT_ONCE) - 1), size},
+    return (struct difference){bits_peek(&bits) & (((uint64_t)1 << BITS_AT_ONCE) - 1), size,
                                (int32_t)entry.time};
 }
 
@@ -102,12 +102,12 @@ bool entry_to_pose(const struct entry *entry, const struct pose *baseline, nanos
     return true;
 }
 
-size_t entry_bits(const struct entry *entry)
+struct coded_entry entry_code(const struct entry *entry)
 {
     struct bits bits = {0};
     struct entry copy = *entry;
     code_entry(&bits, BITS_COUNT, &copy);
-    return bits.at + 8 * entry->state.size;
+    return (struct coded_entry){entry->index, (uint32_t)(bits.at + 8 * entry->state.size), .entry = entry};
 }
 
 size_t snapshot_head_bits(const struct snapshot_head *head)
@@ -119,7 +119,7 @@ size_t snapshot_head_bits(const struct snapshot_head *head)
 }
 
 uint8_t *snapshot_put(uint8_t *at, uint32_t avatar, const struct snapshot_head *head,
-                      const struct entry *const *entries)
+                      const struct coded_entry *const *entries)
 {
     uint8_t *bin = put_short_uint(put_record(at, RECORD_SNAPSHOT, SNAPSHOT_FIELDS), avatar);
     struct bits bits = {bin + ARRAY_HEAD_SIZE};
@@ -131,18 +131,18 @@ uint8_t *snapshot_put(uint8_t *at, uint32_t avatar, const struct snapshot_head *
     uint32_t flags = 0;
     for (uint32_t i = 0, next = 0; i < head->count; next = entries[i++]->index + 1) {
         bits_rice(&bits, BITS_WRITE, entries[i]->index - next, shift);
-        if (entries[i]->packed.size) {
-            bits_fixed(&bits, BITS_WRITE, entries[i]->packed.bits, entries[i]->packed.size);
+        if (!entries[i]->entry) {
+            bits_fixed(&bits, BITS_WRITE, entries[i]->bits, entries[i]->size);
             continue;
         }
-        struct entry entry = *entries[i];
+        struct entry entry = *entries[i]->entry;
         code_entry(&bits, BITS_WRITE, &entry);
         flags |= entry.flags;
     }
     at = bits.bytes + (bits.at + 7) / 8;
     for (uint32_t i = 0; flags & ENTRY_HAS_STATE && i < head->count; i++)
-        if (entries[i]->flags & ENTRY_HAS_STATE)
-            at = put_raw(at, entries[i]->state);
+        if (entries[i]->entry && entries[i]->entry->flags & ENTRY_HAS_STATE)
+            at = put_raw(at, entries[i]->entry->state);
     put_tagged16(bin, TAG_BIN16, (size_t)(at - bits.bytes));
     return at;
 }

@@ -8,6 +8,8 @@
  * to have. So a lost record is never sent again; a later entry makes up for it. */
 #pragma once
 
+#include <sys/param.h>
+
 #include "common/snapshot/bits.h"
 #include "common/snapshot/pose.h"
 #include "common/wire/records.h"
@@ -41,19 +43,12 @@ enum entry_flags {
     ENTRY_HAS_STATE = 1 << 4,
 };
 
-/* Bits that are ready to be written. */
-struct packed {
-    uint64_t bits : BITS_AT_ONCE;
-    uint64_t size : 8;
-};
-
 struct entry {
     uint32_t index, flags;
-    struct packed packed; /* if its size is not 0, it is the whole entry, and what follows is not set */
-    uint32_t avatar;      /* whole */
-    nanos period;         /* whole: the neighbour's move period, or 0 for the usual one */
-    uint32_t sequence;    /* timed */
-    int64_t time;         /* from the head's: in nanoseconds if timed, else in move periods */
+    uint32_t avatar;   /* whole */
+    nanos period;      /* whole: the neighbour's move period, or 0 for the usual one */
+    uint32_t sequence; /* timed */
+    int64_t time;      /* from the head's: in nanoseconds if timed, else in move periods */
     int32_t position[2], velocity[2];
     struct bytes state;
 };
@@ -66,14 +61,26 @@ bool entry_to_pose(const struct entry *entry, const struct pose *baseline, nanos
                    const struct snapshot_head *head, const struct pose_units *units, struct pose *pose);
 
 /* The part of a plain entry that is the same for every client with that baseline. If the entry cannot be
- * plain, or is long, the size is one that entry_from_difference() refuses. */
+ * plain, or is long, the size is one that entry_code_plain() refuses. */
 struct difference {
-    struct packed vectors;
+    uint64_t bits : BITS_AT_ONCE;
+    uint64_t size : 8;
     int32_t moves; /* since the baseline */
 } __attribute__((packed, aligned(4)));
 
 struct difference difference_pack(const struct pose *pose, const struct pose *baseline, nanos period,
                                   const struct pose_units *units);
+
+/* An entry that is ready to be written. */
+struct coded_entry {
+    uint32_t index;
+    uint32_t size; /* in bits: without its index, and with its game state */
+    uint64_t bits;
+    const struct entry *entry; /* NULL if `bits` are all of it */
+};
+
+/* The result points to `entry`. */
+struct coded_entry entry_code(const struct entry *entry);
 
 /* A plain entry's time, in move periods from the head's. The division rounds toward zero. */
 static inline int64_t periods_to_head(nanos baseline_time, nanos period, const struct snapshot_head *head)
@@ -82,34 +89,32 @@ static inline int64_t periods_to_head(nanos baseline_time, nanos period, const s
 }
 
 /* The quick way to a plain entry. False if it takes entry_from_pose(). */
-static inline bool entry_from_difference(struct entry *entry, uint32_t index, struct difference difference,
-                                         const struct pose *pose, nanos period,
-                                         const struct snapshot_head *head)
+static inline bool entry_code_plain(struct coded_entry *coded, uint32_t index, struct difference difference,
+                                    const struct pose *pose, nanos period, const struct snapshot_head *head)
 {
-    const struct packed vectors = difference.vectors;
-    const nanos baseline_time = pose->time - difference.moves * period;
+    /* Mostly the two moves are within a period of each other, and that needs no division. */
+    const nanos ahead = pose->time - head->time;
+    const bool is_near = -period < ahead && ahead <= period && difference.moves > 0;
+    const uint64_t time = zigzag(
+        is_near ? ahead > 0
+                : difference.moves - periods_to_head(pose->time - difference.moves * period, period, head));
     /* A zero for no flags, and then bits_small() of the time: zeros, a one, and the bits after its first. */
-    const uint64_t time = zigzag(difference.moves - periods_to_head(baseline_time, period, head));
-    const unsigned length = bit_length(time), rest = length - (length > 0), lead = 2 + length + rest;
-    if (lead + vectors.size > BITS_AT_ONCE)
+    const unsigned length = bit_length(time), rest = length - (length > 0);
+    const unsigned size = 2 + length + rest + (unsigned)difference.size;
+    if (size > BITS_AT_ONCE)
         return false;
-    const uint64_t bits = ((uint64_t)vectors.bits << rest | low_bits(time, rest)) << 1 | 1;
-    entry->index = index;
-    entry->flags = 0;
-    entry->packed = (struct packed){bits << (length + 1) & (((uint64_t)1 << BITS_AT_ONCE) - 1),
-                                    (uint8_t)(lead + vectors.size)};
+    const uint64_t bits = ((uint64_t)difference.bits << rest | low_bits(time, rest)) << 1 | 1;
+    *coded = (struct coded_entry){index, size, bits << (length + 1)};
     return true;
 }
 
-/* Without its index, and with its game state. */
-size_t entry_bits(const struct entry *entry);
 size_t snapshot_head_bits(const struct snapshot_head *head);
 
 /* Indexes go as the gaps between them, so the best shift is about the length of the mean gap. */
 static inline unsigned index_shift(uint32_t count, uint32_t last)
 {
-    const unsigned span = bit_length(last + 1 - count), entries = bit_length(count);
-    return span <= entries ? 0 : span - entries < LONGEST_SHIFT ? span - entries : LONGEST_SHIFT;
+    const int shift = (int)bit_length(last + 1 - count) - (int)bit_length(count);
+    return (unsigned)MIN(MAX(shift, 0), LONGEST_SHIFT);
 }
 
 /* At most what the indexes of `count` entries take, if the highest is `last`. */
@@ -128,7 +133,7 @@ static inline size_t snapshot_framing(uint32_t avatar)
 
 /* `entries` go by index. It may scribble on BITS_SLACK bytes past what it writes. */
 uint8_t *snapshot_put(uint8_t *at, uint32_t avatar, const struct snapshot_head *head,
-                      const struct entry *const *entries);
+                      const struct coded_entry *const *entries);
 /* Reads a record's bin. `entries` has room for MOST_ENTRIES, or is NULL to read just the head. Their game
  * states point into `bin`. */
 bool snapshot_read(struct bytes bin, struct snapshot_head *head, struct entry *entries);

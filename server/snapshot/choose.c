@@ -124,6 +124,7 @@ static size_t scan(struct views *views, const struct view *view)
     const double near_squared = radius_squared / 100, cutoff = view->cutoff;
     uint32_t *due = views->due.items;
     size_t within = 0;
+#pragma GCC unroll 4
     for (uint32_t index = 0, count = (uint32_t)view->neighbours.count; index < count; index++) {
         __builtin_prefetch((const void *)(next + index * sizeof *neighbours));
         const struct neighbour *neighbour = &neighbours[index];
@@ -186,7 +187,9 @@ static void adjust_cutoff(const struct views *views, struct view *view, size_t l
         view->cutoff = FAR_TOLERANCE * FAR_TOLERANCE * step_at_edge;
         return;
     }
-    const float wanted = (float)view->budget * 8 / DIFFERENCE_BITS * 1.25F + 16;
+    /* Entries may be smaller than is typical, and then the last snapshot shows that more of them fit. */
+    const float wanted =
+        1.1F * fmaxf((float)view->budget * 8 / DIFFERENCE_BITS, (float)view->last_entries) + 16;
     const float factor = fminf(fmaxf((float)listed / wanted, 0.25F), 4);
     view->cutoff = fminf(fmaxf(view->cutoff * factor, step_at_edge), 1e6F);
 }

@@ -14,6 +14,7 @@ void views_clear(struct views *views)
     free(views->nearest.items);
     free(views->picked.items);
     free(views->entry_of.items);
+    free(views->coded.items);
     free(views->entries.items);
 }
 
@@ -117,5 +118,6 @@ struct snapshot_counts view_send(struct views *views, struct view *view, struct 
     struct snapshot_counts counts = {.neighbours = view->neighbours.count - view->spare_indexes.count,
                                      .candidates = views->ranked.count};
     view_encode(views, view, sink, now, &counts);
+    view->last_entries = (uint32_t)counts.entries;
     return counts;
 }

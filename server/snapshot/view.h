@@ -48,6 +48,7 @@ struct view {
     size_t budget;          /* bytes in one snapshot, headers included; SIZE_MAX for no limit */
     size_t saved;           /* bytes left over for an entry that no one snapshot can hold */
     float cutoff;           /* the squared error over distance below which a neighbour would not fit anyway */
+    uint32_t last_entries;  /* in the last snapshot */
 
     ARRAY(struct neighbour) neighbours; /* by index */
     ARRAY(uint32_t) spare_indexes;
@@ -92,6 +93,7 @@ struct views {
     ARRAY(float) priorities;
     ARRAY(uint64_t) picked; /* a bit for each index */
     ARRAY(uint16_t) entry_of;
+    ARRAY(struct coded_entry) coded; /* in the order of `ranked`, and so is the next */
     ARRAY(struct entry) entries;
 };
 

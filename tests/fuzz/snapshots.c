@@ -70,10 +70,12 @@ static struct bytes put_plausible(uint8_t *packet, const struct snapshot_stream 
         .origin = {input_number(input)},
     };
     struct entry entries[FEW_ENTRIES];
-    const struct entry *by_index[FEW_ENTRIES];
+    struct coded_entry coded[FEW_ENTRIES];
+    const struct coded_entry *by_index[FEW_ENTRIES];
     for (uint32_t i = 0; i < head.count; i++) {
         entries[i] = input_entry(input, i + choice / 64);
-        by_index[i] = &entries[i];
+        coded[i] = entry_code(&entries[i]);
+        by_index[i] = &coded[i];
     }
     struct cursor cursor =
         cursor_over((struct bytes){packet, (size_t)(snapshot_put(packet, 0, &head, by_index) - packet)});
