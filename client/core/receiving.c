@@ -48,13 +48,14 @@ struct client_avatar *receiving_take_snapshot(struct client *client, struct clie
                                               struct cursor *cursor, nanos now, nanos *confirmed)
 {
     const uint32_t slot = client_slot(client, cursor_u32(cursor));
+    struct client_avatar *avatar = slot == NO_SLOT ? NULL : &client->avatars.items[slot];
+    memory_prefetch(avatar, sizeof *avatar);
     const struct bytes bin = cursor_bin(cursor);
     struct snapshot_head head;
     if (!client_takes_snapshots(client) || !snapshot_read(bin, &head, NULL)) {
         cursor_fail(cursor);
         return NULL;
     }
-    struct client_avatar *avatar = slot == NO_SLOT ? NULL : &client->avatars.items[slot];
     const uint32_t epoch = avatar ? epoch_of(avatar, link, &head) : 0;
     if (!epoch)
         return NULL;

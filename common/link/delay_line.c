@@ -31,6 +31,7 @@ static struct delayed *take_spare(struct delay_line *line, size_t size)
     struct delayed *delayed = line->spare[size_class];
     if (delayed) {
         line->spare[size_class] = delayed->next;
+        __builtin_prefetch(delayed->next);
         return delayed;
     }
     delayed = memory_new(1, (size_t)1 << size_class);

@@ -41,6 +41,8 @@ struct found grid_search(struct grid *grid, struct point centre, double radius, 
 size_t grid_search_labels(struct grid *grid, struct point centre, double radius, uint32_t except,
                           uint64_t *labels);
 
+/* Starts loading what moving that point, or a search that leaves it out, reads first. */
+void grid_prefetch_slot(const struct grid *grid, uint32_t slot);
 /* A search there at the usual radius reads an index, and then the points. Each of these starts loading one,
  * for a labelled grid. Call the second a while after the first, with the slot that is about to move. */
 void grid_prefetch_index(const struct grid *grid, struct point centre, struct grid_hint *hint);

@@ -159,6 +159,12 @@ size_t grid_search_labels(struct grid *grid, struct point centre, double radius,
     return count;
 }
 
+void grid_prefetch_slot(const struct grid *grid, uint32_t slot)
+{
+    if (slot < grid->places.count)
+        memory_prefetch(&grid->places.items[slot], sizeof(struct place));
+}
+
 void grid_prefetch_index(const struct grid *grid, struct point centre, struct grid_hint *hint)
 {
     const struct point offset = grid_offset(grid, centre);
@@ -171,8 +177,7 @@ void grid_prefetch_index(const struct grid *grid, struct point centre, struct gr
 
 void grid_prefetch_points(const struct grid *grid, const struct grid_hint *hint, uint32_t slot)
 {
-    if (slot < grid->places.count)
-        memory_prefetch(&grid->places.items[slot], sizeof(struct place));
+    grid_prefetch_slot(grid, slot);
     for (int i = 0; i < 4; i++) {
         struct bucket rest = grid->buckets[hint->buckets[i]];
         do {

@@ -53,6 +53,7 @@ static bool code_plain(struct entities *entities, const struct view *view, uint3
         neighbour_needs_state(entities, neighbour))
         return false;
     const struct entity *entity = &entities->table.items[neighbour->entity];
+    __builtin_prefetch(&entities->holders.items[entity->pose]);
     struct difference *difference = &entities->lags.items[neighbour->baseline].difference;
     if (!difference->size)
         *difference = difference_pack(&entity->latest, &entities->poses.items[neighbour->baseline].pose,

@@ -101,6 +101,7 @@ static inline void entity_prefetch(const struct entities *entities, uint32_t slo
 {
     memory_prefetch(&entities->table.items[slot], sizeof(struct entity));
     __builtin_prefetch(&entities->positions.items[slot]);
+    grid_prefetch_slot(entities->grid, slot);
 }
 
 /* A pose with no holder is free from its entity's next move. NO_POSE may be held and released too. */

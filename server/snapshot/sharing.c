@@ -302,6 +302,12 @@ void sharing_depart(struct sharing *sharing, uint32_t slot, bool has_left)
     source->watchers.count = 0;
 }
 
+void sharing_prefetch(const struct sharing *sharing, uint32_t slot)
+{
+    memory_prefetch(&sharing->sources.items[slot], sizeof(struct source));
+    entity_prefetch(sharing->entities, slot);
+}
+
 void sharing_take_move(struct sharing *sharing, uint32_t slot, const struct move *move)
 {
     struct source *source = &sharing->sources.items[slot];

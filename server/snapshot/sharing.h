@@ -37,6 +37,8 @@ uint32_t sharing_arrive(struct sharing *sharing, const struct dve_avatar *avatar
 void sharing_depart(struct sharing *sharing, uint32_t slot, bool has_left);
 /* A move from the client of a stay here, which may have ended. */
 void sharing_take_move(struct sharing *sharing, uint32_t slot, const struct move *move);
+/* Starts loading what that reads. */
+void sharing_prefetch(const struct sharing *sharing, uint32_t slot);
 /* False unless the record is one of sharing's. */
 bool sharing_take_from_peer(struct sharing *sharing, struct peer *peer, struct cursor *cursor,
                             struct record record);

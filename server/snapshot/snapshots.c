@@ -135,10 +135,11 @@ static void take_move(struct snapshots *snapshots, const struct link *link, stru
     if (cursor->failed)
         return;
     /* The stay and the entity are both cold, so one loads while the other is worked on. */
+    idmap_prefetch(&snapshots->views.entities.slots.by_id, move.avatar);
     const uint32_t latest = stays_find(stays, move.avatar);
     const uint32_t entity = slots_find(&snapshots->views.entities.slots, move.avatar);
     if (entity != NO_SLOT)
-        entity_prefetch(&snapshots->views.entities, entity);
+        sharing_prefetch(&snapshots->sharing, entity);
     const uint32_t slot = stays_admit(stays, latest, link, &move);
     if (slot == NO_SLOT)
         return;
@@ -241,6 +242,7 @@ static void prefetch_ahead(const struct snapshots *snapshots, struct local *cons
     if (count > 2) {
         memory_prefetch(locals[2]->view, offsetof(struct view, missing));
         __builtin_prefetch(&stays[locals[2]->stay]);
+        __builtin_prefetch(&snapshots->base->stays.meters.items[locals[2]->stay]);
         entity_prefetch(entities, locals[2]->entity);
     }
     if (count > 1) {
