@@ -13,5 +13,5 @@
 static inline double work_in_deliveries(uint64_t deliveries, uint64_t records, uint64_t candidates,
                                         uint64_t neighbours)
 {
-    return (double)deliveries + 150 * (double)records + 0.7 * (double)candidates + 0.01 * (double)neighbours;
+    return (double)deliveries + 650 * (double)records + 1.3 * (double)candidates + 0.3 * (double)neighbours;
 }
