@@ -31,33 +31,36 @@ static struct dve_candidate describe(const struct entities *entities, const stru
     };
 }
 
-static uint32_t rank_of(float priority)
+/* It rises with the priority. One that is negative or not a number counts as 0. */
+static int16_t rank_of(float priority)
 {
-    uint32_t bits;
-    priority = priority > 0 ? priority : 0;
+    int32_t bits;
     memcpy(&bits, &priority, sizeof bits);
-    return bits >> RANK_SHIFT;
+    return (int16_t)((bits & -(priority > 0)) >> RANK_SHIFT);
 }
 
 /* A counting sort, as a crowd has too many candidates for a comparing one. Equal ranks go in turn from
  * `first`, so that no index is always the last. */
-static void sort_by_priority(const uint32_t *indexes, const float *priorities, size_t count, size_t first,
-                             uint32_t *sorted)
+static void sort_by_priority(struct views *views, size_t count, size_t first, uint32_t *sorted)
 {
-    uint32_t top = 0, bottom = UINT32_MAX;
+    int16_t *ranks = views->ranks.items, top = 0, bottom = INT16_MAX;
     for (size_t i = 0; i < count; i++) {
-        top = MAX(top, rank_of(priorities[i]));
-        bottom = MIN(bottom, rank_of(priorities[i]));
+        ranks[i] = rank_of(views->priorities.items[i]);
+        top = (int16_t)MAX(top, ranks[i]);
+        bottom = (int16_t)MIN(bottom, ranks[i]);
     }
-    const uint32_t last = MIN(top - bottom, RANKS - 1);
-    uint32_t starts[RANKS + 1];
-    memset(starts, 0, (last + 2) * sizeof *starts);
+    assert(top >= bottom);
+    const int16_t last = (int16_t)MIN(top - bottom, RANKS - 1);
     for (size_t i = 0; i < count; i++)
-        starts[MIN(top - rank_of(priorities[i]), last) + 1]++;
-    for (size_t rank = 1; rank <= last; rank++)
+        ranks[i] = (int16_t)MIN((int16_t)(top - ranks[i]), last);
+    uint32_t starts[RANKS + 1];
+    memset(starts, 0, ((size_t)last + 2) * sizeof *starts);
+    for (size_t i = 0; i < count; i++)
+        starts[ranks[i] + 1]++;
+    for (int rank = 1; rank <= last; rank++)
         starts[rank] += starts[rank - 1];
     for (size_t done = 0, i = first; done < count; done++, i = i + 1 < count ? i + 1 : 0)
-        sorted[starts[MIN(top - rank_of(priorities[i]), last)]++] = indexes[i];
+        sorted[starts[ranks[i]]++] = views->due.items[i];
 }
 
 void view_rank(struct views *views, const struct view *view, nanos now)
@@ -71,6 +74,7 @@ void view_rank(struct views *views, const struct view *view, nanos now)
     }
     ARRAY_RESERVE(views->candidates, views->due.count);
     ARRAY_RESERVE(views->priorities, views->due.count);
+    ARRAY_RESERVE(views->ranks, views->due.count);
 
     /* A leave takes a byte or two and removes a ghost, so it goes before anything else. */
     size_t leaves = 0, count = 0;
@@ -88,6 +92,5 @@ void view_rank(struct views *views, const struct view *view, nanos now)
                                       (float)views->entities.units.precision,
                                       (float)nanos_to_seconds(views->period), views->priority_state};
     views->priority->rank(&viewer, views->candidates.items, count, views->priorities.items);
-    sort_by_priority(due, views->priorities.items, count, rng_mix(view->last_record) % count,
-                     views->ranked.items + leaves);
+    sort_by_priority(views, count, rng_mix(view->last_record) % count, views->ranked.items + leaves);
 }

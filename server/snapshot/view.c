@@ -10,6 +10,7 @@ void views_clear(struct views *views)
     free(views->ranked.items);
     free(views->candidates.items);
     free(views->priorities.items);
+    free(views->ranks.items);
     free(views->nearby.items);
     free(views->nearest.items);
     free(views->picked.items);

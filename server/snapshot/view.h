@@ -91,6 +91,7 @@ struct views {
     ARRAY(uint32_t) nearest;
     ARRAY(struct dve_candidate) candidates;
     ARRAY(float) priorities;
+    ARRAY(int16_t) ranks;
     ARRAY(uint64_t) picked; /* a bit for each index */
     ARRAY(uint16_t) entry_of;
     ARRAY(struct coded_entry) coded; /* in the order of `ranked`, and so is the next */
