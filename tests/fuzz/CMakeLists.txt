@@ -1,4 +1,5 @@
-add_library(fuzz_targets STATIC files.c outsiders.c snapshots.c tampering.c targets.c)
+add_library(fuzz_targets STATIC
+  documents.c extensions.c files.c gzip.c outsiders.c snapshots.c tampering.c targets.c texts.c)
 target_link_libraries(fuzz_targets PUBLIC test_support)
 target_link_libraries(fuzz.mutation PRIVATE fuzz_targets)
 

@@ -1,5 +1,4 @@
 /* The parsers of files. Each refuses with a message, or gives something that is sound. */
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "bench/offline/eval/eval.h"
@@ -12,25 +11,6 @@
 #include "common/scenario/scenario.h"
 #include "common/scenario/site_table.h"
 #include "tests/fuzz/targets.h"
-
-static const char *file_of(struct bytes contents)
-{
-    static const char *path;
-    path = path ? path : scratch_path("input");
-    unlink(path);
-    const int file = open(path, O_WRONLY | O_CREAT, 0600);
-    assert_int_equal(write(file, contents.data, contents.size), contents.size);
-    close(file);
-    return path;
-}
-
-/* Passes `accepted` on. */
-static bool judged(bool accepted, const struct error *error)
-{
-    if (!accepted && (error->status != STATUS_BAD_INPUT || !*error->message))
-        fail_msg("refused with status %d: %s", error->status, error->message);
-    return accepted;
-}
 
 static bool plays(const char *path, struct error *error)
 {

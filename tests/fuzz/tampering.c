@@ -5,19 +5,31 @@
 #include "tests/fuzz/targets.h"
 #include "tests/support/world.h"
 
-#define WORLD \
-    "servers=3 avatars=6 aoi=0.5 speed=0.3 lifetime=1s move-period=200ms sync-period=300ms warmup=0 " \
-    "duration=800ms " \
-    "alloc=capped at=200ms:add-server at=300ms:drain:s1 at=600ms:kill:s2 "
+struct recipe {
+    const char *options;
+    const char *events[3]; /* the input picks one */
+    unsigned packets;      /* about as many as a role takes in */
+};
 
-#define FORWARDING "replication=forward"
-#define SNAPSHOTS "replication=snapshot snapshot-period=100ms state-bytes=8 state-period=300ms"
+static const struct recipe FORWARDING = {
+    "servers=3 avatars=6 aoi=0.5 speed=0.3 lifetime=1s move-period=200ms duration=800ms",
+    {"at=200ms:add-server at=300ms:drain:s1 at=600ms:kill:s2"},
+    256,
+};
 
-static const char *const WORLDS[] = {
-    WORLD "sync=t1 bots-per-socket=3",
-    WORLD "sync=t2 transport=tcp",
-    WORLD "sync=interest param=interest-sweep=200ms hold=5ms",
-    WORLD "sync=t2 delay=5ms jitter=5ms server-delay=10ms",
+/* Snapshots take more steps, so their world is smaller, and has one kind of event at a time. */
+static const struct recipe SNAPSHOTS = {
+    "servers=2 avatars=4 aoi=0.7 speed=0.6 lifetime=600ms move-period=100ms duration=300ms "
+    "replication=snapshot snapshot-period=75ms state-bytes=8 state-period=150ms",
+    {"at=100ms:drain:s1", "at=150ms:kill:s1", "at=50ms:add-server at=150ms:drain:s0"},
+    96,
+};
+
+static const char *const VARIANTS[] = {
+    "sync=t1 bots-per-socket=3",
+    "sync=t2 transport=tcp",
+    "sync=interest param=interest-sweep=200ms hold=5ms",
+    "sync=t2 delay=5ms jitter=5ms server-delay=10ms",
 };
 
 enum {
@@ -136,14 +148,17 @@ static void step_between(struct cluster_hooks *hooks, struct process *process)
     core->calls.receive = receive_edited;
 }
 
-static bool tamper_with(enum role role, const char *replication, struct bytes input)
+static bool tamper_with(enum role role, const struct recipe *recipe, struct bytes input)
 {
+    const uint8_t choice = input_byte(&input);
+    const char *events = recipe->events[choice / COUNT_OF(VARIANTS) % COUNT_OF(recipe->events)];
     g_autofree char *options =
-        g_strjoin(" ", WORLDS[input_byte(&input) % COUNT_OF(WORLDS)], replication, NULL);
+        g_strjoin(" ", "sync-period=300ms warmup=0 alloc=capped", recipe->options,
+                  events ? events : *recipe->events, VARIANTS[choice % COUNT_OF(VARIANTS)], NULL);
     g_autoptr(test_world) world = world_new(options, 1, 0);
     world->hooks.turn = step_between;
     tampering.role = role;
-    tampering.to_pass = input_byte(&input);
+    tampering.to_pass = input_byte(&input) % recipe->packets;
     tampering.script = input;
     tampering.edits = 0;
     for (int steps = 0; steps < MOST_STEPS && cluster_step(world->cluster); steps++) {
@@ -153,25 +168,25 @@ static bool tamper_with(enum role role, const char *replication, struct bytes in
 
 bool fuzz_server(struct bytes input)
 {
-    return tamper_with(ROLE_SERVER, FORWARDING, input);
+    return tamper_with(ROLE_SERVER, &FORWARDING, input);
 }
 
 bool fuzz_main_server(struct bytes input)
 {
-    return tamper_with(ROLE_MAIN, FORWARDING, input);
+    return tamper_with(ROLE_MAIN, &FORWARDING, input);
 }
 
 bool fuzz_client(struct bytes input)
 {
-    return tamper_with(ROLE_BOTS, FORWARDING, input);
+    return tamper_with(ROLE_BOTS, &FORWARDING, input);
 }
 
 bool fuzz_snapshot_server(struct bytes input)
 {
-    return tamper_with(ROLE_SERVER, SNAPSHOTS, input);
+    return tamper_with(ROLE_SERVER, &SNAPSHOTS, input);
 }
 
 bool fuzz_snapshot_client(struct bytes input)
 {
-    return tamper_with(ROLE_BOTS, SNAPSHOTS, input);
+    return tamper_with(ROLE_BOTS, &SNAPSHOTS, input);
 }

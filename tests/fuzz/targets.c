@@ -1,5 +1,31 @@
 #include "tests/fuzz/targets.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
+void write_input(const char *path, struct bytes contents)
+{
+    unlink(path);
+    const int file = open(path, O_WRONLY | O_CREAT, 0600);
+    assert_int_equal(write(file, contents.data, contents.size), contents.size);
+    close(file);
+}
+
+const char *file_of(struct bytes contents)
+{
+    static const char *path;
+    path = path ? path : scratch_path("input");
+    write_input(path, contents);
+    return path;
+}
+
+bool judged(bool accepted, const struct error *error)
+{
+    if (!accepted && (error->status != STATUS_BAD_INPUT || !*error->message))
+        fail_msg("refused with status %d: %s", error->status, error->message);
+    return accepted;
+}
+
 // clang-format off
 const struct fuzz_target FUZZ_TARGETS[] = {
     {"server", fuzz_server, 60},
@@ -10,6 +36,21 @@ const struct fuzz_target FUZZ_TARGETS[] = {
     {"snapshots", fuzz_snapshots, 2000},
     {"stranger", fuzz_stranger, 30},
     {"dis", fuzz_dis, 40},
+    {"driver", fuzz_driver, 300,
+     {"{\"op\":\"ready\"}\n{\"op\":\"joined\",\"avatar\":0}\n{\"op\":\"pong\",\"id\":0}\n"
+      "{\"op\":\"see\",\"avatar\":0,\"other\":1,\"x\":0.5,\"y\":-1e3,\"vx\":1,\"vy\":0,\"time\":0.1}\n"
+      "{\"op\":\"see\",\"avatar\":0,\"other\":2,\"x\":0,\"y\":0,\"time\":null}\n\n{\"op\":\"lose\",\"avatar\":0,\"other\":1}\n",
+      "{\"op\":\"joined\",\"avatar\":1}\n{\"op\":\"bytes\",\"avatar\":1,\"down\":10,\"up\":5}\n\n\n"
+      "{\"op\":\"bytes\",\"avatar\":1,\"down\":9e15,\"up\":7,\"down_packets\":3,\"up_packets\":1}\n"}},
+    {"sync-records", fuzz_sync_records, 2000},
+    {"documents", fuzz_documents, 100},
+    {"gzip", fuzz_gzip, 500},
+    {"texts", fuzz_texts, 400,
+     {"v delay=1ms, 2s,none\nv param.box-period=1s,2s\nv at=5s:crowd:0.5,0.5,1s:kill:s0\nv priority=error,replication=forward\n",
+      "m max:servers.cpu_percent\nm classes.a.asr_ms.p99\np view.position_error.mean,sum:servers.client_bytes_per_s\n"
+      "s East US,west europe, 3\n",
+      "g 0::/a/b\ng 4:cpu,cpuacct:/\nq 150000 100000\nq max 100000\n",
+      "r 0.5,1,2,1,0,0,3,4,,\nr 0.5,1,2,7,1,0,3.5,4,3.4,4\nr 0.5,1,2,8,0,1,,,9,9\n"}},
     {"logfile", fuzz_logfile, 600,
      {"0 s0 create server 1\n0 s1 create server 2\n0 update set data 1 1 0\n0 overfull set time 30\n"
       "0 c0 create client 0 0\n0 c1 create client 0.5 -1e-3\n0 c0 assign s0\n0 c1 assign s1\n"
@@ -50,7 +91,12 @@ const struct fuzz_target FUZZ_TARGETS[] = {
      {"[world]\nservers = 3\navatars: 10 ; few\naoi=0.2\nloss = 1%\nduration = 1.5min\nhold = auto\n"
       "move-bytes = 1KiB\nat = 10s:kill:s2\nat = 5s:crowd:0.5,0.5\nparam = a=b\npin = on\n",
       "alloc = \"multi:grid+regions:/a b\"\nat = 1s:alloc:refine\nsync = t1\npacing = spread\n"
-      "dis-listen = [::1]:3000\ndis-origin = 56.1,-8.4\nseed = 18446744073709551615\n"}},
+      "dis-listen = [::1]:3000\ndis-origin = 56.1,-8.4\nseed = 18446744073709551615\n",
+      "class = mobile share=30% delay=25ms..60ms loss=1% loss-burst=3 bandwidth=1Mbit\n"
+      "class = npc, share = 0.1; sees=off movement='still'\ncapacity = 10/20/30\nautoscale = 2..8\n",
+      "replication = snapshot\nbudget = 256kbit\npriority = distance\nview-margin = 10%\nprecision = 0.01\n"
+      "server-bandwidth = 1Gbit\nscore = auto\ndelay = 5ms..20ms\n"
+      "input = 0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef /a/b.log\n"}},
     {"sites", fuzz_sites, 500,
      {"Round trips\nSource;East US;b;c\nEast US;;10,5;20\nb;11;0;n/a\nc;20 ms;30;\n", "0 1 2.5\n1 0 3\n2 3 0\n",
       ",0,1,2\n0,0,5,6\n1,5,0,7\n2,6,7,0\n", "a b c\na 0\nb 4 0\nc 5 6 0\n"}},

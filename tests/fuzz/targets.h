@@ -2,6 +2,7 @@
  * searches for such bytes; mutation_test.c tries a fixed sample. */
 #pragma once
 
+#include "common/base/error.h"
 #include "common/wire/cursor.h"
 #include "tests/support/testing.h"
 
@@ -30,6 +31,12 @@ static inline uint8_t input_byte(struct bytes *input)
     return input->size ? *input_take(input, 1).data : 0;
 }
 
+void write_input(const char *path, struct bytes contents);
+/* The path is the same each time. */
+const char *file_of(struct bytes contents);
+/* Passes `accepted` on. A refusal must blame the input, with a message. */
+bool judged(bool accepted, const struct error *error);
+
 /* tampering.c */
 bool fuzz_server(struct bytes input);
 bool fuzz_main_server(struct bytes input);
@@ -43,6 +50,19 @@ bool fuzz_snapshots(struct bytes input);
 /* outsiders.c */
 bool fuzz_stranger(struct bytes input);
 bool fuzz_dis(struct bytes input);
+
+/* extensions.c */
+bool fuzz_driver(struct bytes input);
+bool fuzz_sync_records(struct bytes input);
+
+/* documents.c */
+bool fuzz_documents(struct bytes input);
+
+/* gzip.c */
+bool fuzz_gzip(struct bytes input);
+
+/* texts.c */
+bool fuzz_texts(struct bytes input);
 
 /* files.c */
 bool fuzz_logfile(struct bytes input);
