@@ -42,8 +42,10 @@ static int32_t day_by_pattern(const char *text, const char *pattern)
 bool date_parse(const char *text, struct date *date)
 {
     g_autofree char *spaced = g_strstrip(g_strdelimit(g_strdup(text), "-/.,", ' '));
-    /* strptime() would cut a bare number such as 130524 or 45425 into a date. */
-    if (!strchr(spaced, ' ') && !spaced[strspn(spaced, "0123456789")] && strlen(spaced) != strlen("20240513"))
+    /* strptime() would cut a number such as 130524 or 45425 into a date, and read ISO 8601's 2024-123, the
+     * year's 123rd day, as 3 December. */
+    if (!spaced[strspn(spaced, "0123456789 ")] &&
+        !g_regex_match_simple("^(\\d{8}|\\d+ +\\d+ +\\d+)$", spaced, 0, 0))
         return false;
     *date = (struct date){{NO_DAY, NO_DAY, NO_DAY}};
     bool found = false;

@@ -36,8 +36,10 @@ static bool start_element(struct xml_reader *xml, const char *name, const char *
     if (!reader->tracks)
         return error_input(error, "the <trkpt> is in no <trk>");
     reader->has_time = false;
-    return recording_parse_position(xml_attribute(attributes, "lon"), xml_attribute(attributes, "lat"),
-                                    &reader->point.position, error);
+    /* The schema's decimals may have space around them. */
+    g_autofree char *longitude = g_strstrip(g_strdup(xml_attribute(attributes, "lon")));
+    g_autofree char *latitude = g_strstrip(g_strdup(xml_attribute(attributes, "lat")));
+    return recording_parse_position(longitude, latitude, &reader->point.position, error);
 }
 
 static bool end_element(struct xml_reader *xml, const char *name, const char *parent, const char *text,

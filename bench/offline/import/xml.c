@@ -95,6 +95,18 @@ static void on_doctype(void *context, G_GNUC_UNUSED const char *name, G_GNUC_UNU
     stop(xml);
 }
 
+/* Beside Unicode, expat knows only Latin-1. This adds the others of one byte a letter, such as windows-1252.
+ */
+static int on_encoding(G_GNUC_UNUSED void *context, const char *name, XML_Encoding *encoding)
+{
+    *encoding = (XML_Encoding){0};
+    for (int byte = 1; byte <= UCHAR_MAX; byte++) {
+        g_autofree char *letter = g_convert(&(char){(char)byte}, 1, "UTF-8", name, NULL, NULL, NULL);
+        encoding->map[byte] = letter && *letter ? (int)g_utf8_get_char(letter) : -1;
+    }
+    return encoding->map['<'] == '<' ? XML_STATUS_OK : XML_STATUS_ERROR;
+}
+
 /* The error has no file or line yet. */
 static bool parse(struct xml *xml, struct line bytes, bool is_last)
 {
@@ -121,6 +133,7 @@ bool xml_read(struct input *input, struct xml_reader *reader, struct error *erro
     XML_SetCharacterDataHandler(xml.parser, on_text);
     XML_SetCommentHandler(xml.parser, on_comment);
     XML_SetStartDoctypeDeclHandler(xml.parser, on_doctype);
+    XML_SetUnknownEncodingHandler(xml.parser, on_encoding, NULL);
     enum read_status status = READ_OK;
     while (status == READ_OK) {
         struct line bytes = {0};
