@@ -1,6 +1,7 @@
 #include "bench/run/sim/watchdog.h"
 
 #include <glib.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -43,7 +44,13 @@ struct watchdog *watchdog_start(const char *plugin, nanos limit)
 {
     struct watchdog *watchdog = g_new(struct watchdog, 1);
     *watchdog = (struct watchdog){g_strdup(plugin), limit, .stop = g_async_queue_new()};
+    /* The thread inherits this mask. It must take no signal: METIS sets a handler that only its caller can
+     * run. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
     watchdog->thread = g_thread_new("watchdog", watch, watchdog);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return watchdog;
 }
 
