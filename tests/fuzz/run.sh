@@ -14,6 +14,10 @@ targets=("${@:2}")
 for target in "${targets[@]}"; do
     corpus=$build/corpus/$target
     mkdir -p "$corpus"
-    $fuzzer --target="$target" "$corpus" -artifact_prefix="$corpus-" -max_total_time="${1:-600}" -max_len=1024 \
+    # A whole world touches so much code and memory that the fuzzer's own bookkeeping would slow it by a third.
+    entropic=1 quarantine=256
+    [[ $target != snapshot-* ]] || entropic=0 quarantine=16
+    ASAN_OPTIONS=quarantine_size_mb=$quarantine:${ASAN_OPTIONS:-} $fuzzer --target="$target" "$corpus" \
+        -entropic=$entropic -artifact_prefix="$corpus-" -max_total_time="${1:-600}" -max_len=1024 \
         -timeout=20 -malloc_limit_mb=256 -verbosity=0 -print_final_stats=1
 done
