@@ -109,7 +109,8 @@ static bool parse_operand(const char *text, struct timed_action *action, struct 
 bool timed_action_parse(const char *text, struct timed_action *action, struct error *error)
 {
     *action = (struct timed_action){0};
-    action->is_automatic = g_regex_match_simple(":(add-server|drain:[^:]*)" AUTOMATIC "$", text, 0, 0);
+    action->is_automatic =
+        g_regex_match_simple(":(add-server|drain:[^:]*)" AUTOMATIC "$", text, G_REGEX_RAW, 0);
     g_autofree char *event = g_strndup(text, strlen(text) - (action->is_automatic ? strlen(AUTOMATIC) : 0));
     g_auto(GStrv) fields = g_strsplit(event, ":", 3);
     if (g_strv_length(fields) < 2)

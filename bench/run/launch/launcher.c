@@ -113,11 +113,11 @@ static void slurm_command(GStrvBuilder *command, const struct launch_options *op
                           const struct host *host)
 {
     /* srun takes these as options. Each would redirect the agent's streams, or overrule or clash with
-     * --whole. */
+     * --whole or --cpu-bind. */
     static const char *const INHERITED[] = {
         "SLURM_LABELIO",      "SLURM_UNBUFFEREDIO",  "SLURM_STDINMODE",    "SLURM_STDOUTMODE",
         "SLURM_STDERRMODE",   "SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK", "SLURM_TRES_PER_TASK",
-        "SLURM_CPUS_PER_GPU", "SLURM_EXACT",         "SLURM_EXCLUSIVE"};
+        "SLURM_CPUS_PER_GPU", "SLURM_EXACT",         "SLURM_EXCLUSIVE",    "SLURM_HINT"};
     g_strv_builder_add(command, "env");
     for (size_t i = 0; i < G_N_ELEMENTS(INHERITED); i++)
         g_strv_builder_add_many(command, "-u", INHERITED[i], NULL);
