@@ -160,3 +160,19 @@ struct dve_motion crowds_locate(const struct crowds *crowds, const struct way *o
     pass_changes(crowds, own, path, 0, time);
     return follow(crowds, own, path, time);
 }
+
+double crowds_top_speed_between(const struct crowds *crowds, const struct way *own, struct path path,
+                                nanos from, nanos to)
+{
+    double top = 0;
+    /* A leg begins only where another ends, or at a change. */
+    for (nanos time = from; time <= to && crowds_may_divert(crowds, &path, to);) {
+        crowds_locate(crowds, own, &path, time);
+        time = path.changes < crowds->changes.count ? crowds->changes.items[path.changes].time : NEVER;
+        if (path.is_diverted) {
+            top = fmax(top, hypot(path.detour.leg.velocity.x, path.detour.leg.velocity.y));
+            time = nanos_min(time, path.detour.leg.arrival);
+        }
+    }
+    return top;
+}

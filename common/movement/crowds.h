@@ -28,6 +28,11 @@ void crowds_start(const struct crowds *crowds, const struct way *own, struct pat
 struct dve_motion crowds_locate(const struct crowds *crowds, const struct way *own, struct path *path,
                                 nanos time);
 
+/* Of the legs to, in and from crowds that the path takes from `from` up to and at `to`; 0 if it takes none.
+ */
+double crowds_top_speed_between(const struct crowds *crowds, const struct way *own, struct path path,
+                                nanos from, nanos to);
+
 /* If not, the path is on its own way at that time. */
 static inline bool crowds_may_divert(const struct crowds *crowds, const struct path *path, nanos time)
 {

@@ -6,6 +6,8 @@
 #include "common/movement/crowds.h"
 #include "common/movement/trace.h"
 
+#define ALLOWANCE_FOR_ROUNDING (1 + 1e-9)
+
 struct population {
     struct scenario *scenario;
     struct way *ways; /* by class */
@@ -161,16 +163,29 @@ struct bounds population_bounds(const struct population *population)
     return (struct bounds){population->ways[0].terrain.min, population->ways[0].terrain.max};
 }
 
-double population_top_speed(const struct population *population)
+static double own_top_speed(const struct population *population, const struct way *way)
 {
     const struct trace *trace = population->trace;
-    double top = !trace ? 0 : trace->has_jumps ? INFINITY : trace->top_speed;
+    return fmax(way->terrain.speed, !trace ? 0 : trace->has_jumps ? INFINITY : trace->top_speed);
+}
+
+double population_top_speed(const struct population *population)
+{
+    double top = 0;
     for (uint32_t i = 0; i <= population->scenario->class_count; i++) {
-        const struct dve_terrain *terrain = &population->ways[i].terrain;
-        top = fmax(top, fmax(terrain->speed, crowds_top_speed(&population->crowds, terrain)));
+        const struct way *way = &population->ways[i];
+        top = fmax(
+            top, fmax(own_top_speed(population, way), crowds_top_speed(&population->crowds, &way->terrain)));
     }
-    const double allowance_for_rounding = 1 + 1e-9;
-    return top * allowance_for_rounding;
+    return top * ALLOWANCE_FOR_ROUNDING;
+}
+
+double population_top_speed_between(const struct population *population, const struct path *path, nanos from,
+                                    nanos to)
+{
+    const struct way *way = &population->ways[path->class_index];
+    const double diverted = crowds_top_speed_between(&population->crowds, way, *path, from, to);
+    return fmax(own_top_speed(population, way), diverted) * ALLOWANCE_FOR_ROUNDING;
 }
 
 nanos population_phase(const struct population *population, uint32_t avatar)

@@ -85,6 +85,9 @@ const struct visit *population_visits(const struct population *population, size_
 struct bounds population_bounds(const struct population *population);
 /* No visit covers more than this in a second, crowd actions included; INFINITY if a trace has jumps. */
 double population_top_speed(const struct population *population);
+/* The same for one path, which must not have passed `from`. */
+double population_top_speed_between(const struct population *population, const struct path *path, nanos from,
+                                    nanos to);
 
 /* In [0, its move period). An avatar's move number n is planned at phase + n * period, if within a visit. */
 nanos population_phase(const struct population *population, uint32_t avatar);

@@ -162,6 +162,23 @@ static void scores_equal_brute_force(void **state)
     }
 }
 
+static void rushes_between_calm_times_are_scored_as_by_brute_force(void **state)
+{
+    (void)state;
+    const char *const rushes[] = {
+        "at=100ms:crowd:100,100:share=50%:speed=900",
+        "at=4900ms:crowd:20,20:share=50%:speed=900:for=3s",
+        "at=100ms:crowd:20,180:speed=900 lifetime=40s",
+    };
+    for (size_t i = 0; i < COUNT_OF(rushes); i++) {
+        struct scenario *scenario =
+            scenario_of(text_printf(ROAM "avatars=30 duration=10s move-period=50ms %s", rushes[i]));
+        json_auto_t *summary = simulate(scenario);
+        naive_view_check(scenario, scratch_path("sightings.bin"), summary);
+        scenario_free(scenario);
+    }
+}
+
 static void each_class_is_scored_as_by_brute_force(void **state)
 {
     (void)state;
@@ -343,6 +360,7 @@ int main(void)
         cmocka_unit_test(a_slow_class_keeps_its_place_in_the_picture),
         cmocka_unit_test(a_visit_is_discovered_and_lingers),
         cmocka_unit_test(scores_equal_brute_force),
+        cmocka_unit_test(rushes_between_calm_times_are_scored_as_by_brute_force),
         cmocka_unit_test(each_class_is_scored_as_by_brute_force),
         cmocka_unit_test(an_outside_client_in_the_picture_changes_no_score),
         cmocka_unit_test(jumps_and_returns_in_a_trace_are_scored),

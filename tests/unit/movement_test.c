@@ -143,13 +143,14 @@ static void check_way(const struct population *population, size_t index, const s
     struct dve_motion before = population_locate(population, &path, visit->join);
     for (nanos time = visit->join; time < nanos_min(visit->leave, 100 * SECOND);) {
         const nanos step = 1 + (nanos)rng_below(&rng, (8 * SECOND) >> rng_below(&rng, 8));
+        const double top_speed = population_top_speed_between(population, &path, time, time + step);
         const struct dve_motion now = population_locate(population, &path, time += step);
         const struct dve_motion direct = motion_at(population, index, time);
         assert_memory_equal(&now, &direct, sizeof now);
         assert_true(now.position.x >= 0 && now.position.x <= world.max.x && now.position.y >= 0 &&
                     now.position.y <= world.max.y);
         assert_true(distance(before.position, now.position) <=
-                    population_top_speed(population) * nanos_to_seconds(step) + 1e-12);
+                    fmin(top_speed, population_top_speed(population)) * nanos_to_seconds(step) + 1e-12);
         before = now;
     }
 }

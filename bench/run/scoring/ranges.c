@@ -15,6 +15,7 @@ enum {
 };
 
 #define CROSSING_PRECISION (10 * MICROSECOND)
+#define PACE_LENGTH (2 * SECOND) /* at least the longest slice */
 
 /* A visit that is present in this slice, from `first` up to and at `last`. */
 struct walker {
@@ -32,6 +33,7 @@ struct ranges {
     const struct visit *visits;
     size_t visit_count, visits_begun;
     struct window window, slice;
+    nanos pace_ends; /* the next three hold up to and at this time */
     nanos slice_length;
     double speed;   /* that nobody exceeds, unless */
     bool has_jumps; /* this is set */
@@ -46,15 +48,9 @@ struct ranges *ranges_new(const struct scenario *scenario, const struct populati
                           struct window window)
 {
     struct ranges *ranges = NEW(struct ranges);
-    *ranges = (struct ranges){scenario, population, .window = window, .slice.end = window.start};
+    *ranges = (struct ranges){scenario, population, .window = window, .slice.end = window.start,
+                              .pace_ends = window.start};
     ranges->visits = population_visits(population, &ranges->visit_count);
-    /* Slices much shorter than a move period would cost more than the run did. */
-    const double top_speed = population_top_speed(population);
-    const double seconds = fmax(fmin(scenario->aoi / 10 / top_speed, 1),
-                                fmin(nanos_to_seconds(scenario_extremes(scenario).mean_period) / 2, 1));
-    ranges->slice_length = nanos_max((nanos)(seconds * 1e9), STEPS_IN_A_SLICE);
-    ranges->speed = fmin(top_speed, scenario->aoi / 2 / nanos_to_seconds(ranges->slice_length));
-    ranges->has_jumps = ranges->speed < top_speed;
     return ranges;
 }
 
@@ -65,6 +61,38 @@ void ranges_free(struct ranges *ranges)
     free(ranges->observers.items);
     free(ranges->crossings.items);
     free(ranges);
+}
+
+/* Of all who are present at some time from `from` to `to`. */
+static double top_speed_between(const struct ranges *ranges, nanos from, nanos to)
+{
+    const struct population *population = ranges->population;
+    double top = 0;
+    for (size_t i = 0; i < ranges->walkers.count; i++)
+        top = fmax(top, population_top_speed_between(population, &ranges->walkers.items[i].path, from, to));
+    for (size_t i = ranges->visits_begun; i < ranges->visit_count && ranges->visits[i].join <= to; i++) {
+        if (ranges->visits[i].leave <= from)
+            continue;
+        struct path path;
+        population_start(population, i, &path);
+        top = fmax(top, population_top_speed_between(population, &path,
+                                                     nanos_max(from, ranges->visits[i].join), to));
+    }
+    return top;
+}
+
+/* The pace is set for a short while at a time, so that a rush to a crowd costs only while it lasts. */
+static void set_pace(struct ranges *ranges)
+{
+    const struct scenario *scenario = ranges->scenario;
+    ranges->pace_ends = ranges->slice.start + PACE_LENGTH;
+    const double top_speed = top_speed_between(ranges, ranges->slice.start, ranges->pace_ends);
+    /* Slices much shorter than a move period would cost more than the run did. */
+    const double seconds = fmax(fmin(scenario->aoi / 10 / top_speed, 1),
+                                fmin(nanos_to_seconds(scenario_extremes(scenario).mean_period) / 2, 1));
+    ranges->slice_length = nanos_max((nanos)(seconds * 1e9), STEPS_IN_A_SLICE);
+    ranges->speed = fmin(top_speed, scenario->aoi / 2 / nanos_to_seconds(ranges->slice_length));
+    ranges->has_jumps = ranges->speed < top_speed;
 }
 
 static void renew_walkers(struct ranges *ranges)
@@ -216,6 +244,8 @@ static int compare_crossings(const void *first, const void *second)
 static void next_slice(struct ranges *ranges)
 {
     ranges->slice.start = ranges->slice.end;
+    if (ranges->slice.start + ranges->slice_length >= ranges->pace_ends)
+        set_pace(ranges);
     ranges->slice.end = nanos_min(ranges->slice.start + ranges->slice_length, ranges->window.end);
     renew_walkers(ranges);
     ranges->observers.count = ranges->crossings.count = ranges->crossings_taken = 0;
