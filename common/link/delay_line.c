@@ -46,14 +46,15 @@ static struct wheel_slot *wheel_slot(const struct delay_line *line, nanos time)
 
 /* On a busy link, jitter lets thousands of datagrams overtake one, which the far end would then refuse as a
  * possible replay. So a link's datagrams take its numbers in the order in which they leave. */
-static uint32_t await_number(struct delay_line *line, struct bytes bytes)
+static uint32_t await_number(struct delay_line *line, struct bytes bytes, uint32_t slot)
 {
     struct cursor cursor = cursor_over(bytes);
     struct link_head head = {0};
     link_head_read(&cursor, &head);
-    uint32_t slot = slots_find(&line->links, head.key);
-    if (slot == NO_SLOT) {
-        slot = slots_take(&line->links, head.key);
+    const struct numbering *last = slot < line->numberings.count ? &line->numberings.items[slot] : NULL;
+    if (!last || !last->waiting || last->key != head.key) {
+        slot = line->spare_numberings.count ? line->spare_numberings.items[--line->spare_numberings.count]
+                                            : (uint32_t)line->numberings.count;
         ARRAY_COVER(line->numberings, slot);
         line->numberings.items[slot] = (struct numbering){head.key, head.number};
     }
@@ -66,16 +67,18 @@ static void take_number(struct delay_line *line, struct delayed *delayed)
     struct numbering *numbering = &line->numberings.items[delayed->numbering];
     link_head_put(delayed->bytes, (struct link_head){numbering->key, numbering->next++});
     if (!--numbering->waiting)
-        slots_release(&line->links, numbering->key);
+        ARRAY_PUSH(line->spare_numberings) = delayed->numbering;
 }
 
 void delay_line_add(struct delay_line *line, struct destination to, struct bytes bytes, nanos due,
-                    bool is_shuffled)
+                    uint32_t *numbering)
 {
     struct delayed *delayed = take_spare(line, bytes.size);
     delayed->channel = to.channel;
     delayed->size = (uint32_t)bytes.size;
-    delayed->numbering = is_shuffled ? await_number(line, bytes) : NO_SLOT;
+    if (numbering)
+        *numbering = await_number(line, bytes, *numbering);
+    delayed->numbering = numbering ? *numbering : NO_SLOT;
     delayed->has_endpoint = to.endpoint;
     if (to.endpoint)
         delayed->endpoint = *to.endpoint;
@@ -148,6 +151,6 @@ void delay_line_clear(struct delay_line *line)
         free(line->wheel[slot].entries.items);
     free(line->wheel);
     agenda_clear(&line->soon);
-    slots_clear(&line->links);
     free(line->numberings.items);
+    free(line->spare_numberings.items);
 }

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "common/base/agenda.h"
-#include "common/base/slots.h"
+#include "common/base/idmap.h"
+#include "common/base/memory.h"
 #include "common/link/core.h"
 
 enum {
@@ -31,13 +32,14 @@ struct delay_line {
     struct agenda soon;       /* which is empty only if the wheel is too */
     struct wheel_slot *wheel; /* NULL until it is needed */
     struct delayed *spare[DELAYED_SIZE_CLASSES];
-    struct slots links; /* by key, for the numberings */
     ARRAY(struct numbering) numberings;
+    ARRAY(uint32_t) spare_numberings;
 };
 
-/* Copies the packet. `is_shuffled` is for a datagram of a link that may pass, or be passed by, its others. */
+/* Copies the packet. `numbering` is NULL, except for a datagram that may pass, or be passed by, its link's
+ * others. The link keeps it from one to the next, and it may start as anything. */
 void delay_line_add(struct delay_line *line, struct destination to, struct bytes bytes, nanos due,
-                    bool is_shuffled);
+                    uint32_t *numbering);
 /* Sends what is due, and returns when the next is. */
 nanos delay_line_advance(struct delay_line *line, struct driver *driver, nanos now);
 void delay_line_clear(struct delay_line *line);

@@ -56,6 +56,7 @@ enum packet_fate emulator_send(struct emulator *emulator, struct shaper *shaper,
     due += least + (nanos)rng_below(&emulator->rng, (uint64_t)spread + 1);
     if (kind != PACKET_DATAGRAM)
         due = shaper->last_arrival = nanos_max(due + (lost ? RETRANSMISSION : 0), shaper->last_arrival);
-    delay_line_add(&emulator->line, to, bytes, due, spread && kind == PACKET_DATAGRAM);
+    delay_line_add(&emulator->line, to, bytes, due,
+                   spread && kind == PACKET_DATAGRAM ? &shaper->numbering : NULL);
     return FATE_SENT;
 }

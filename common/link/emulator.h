@@ -16,6 +16,7 @@ struct shaper {
         BURST_OUTSIDE,
         BURST_INSIDE,
     } burst;
+    uint32_t numbering; /* for delay_line_add() */
 };
 
 /* A server's network card, which all its links share. */

@@ -47,7 +47,7 @@ static void delayed_packets_leave_on_time_and_in_order(void **state)
             const size_t size = sizeof stamp + 1 + rng_below(&rng, sizeof packet - sizeof stamp);
             memcpy(packet, &stamp, sizeof stamp);
             packet[size - 1] = (uint8_t)size;
-            delay_line_add(&line, (struct destination){0}, (struct bytes){packet, size}, stamp.due, false);
+            delay_line_add(&line, (struct destination){0}, (struct bytes){packet, size}, stamp.due, NULL);
             next_send = sent < 20000 ? next_send + (nanos)rng_below(&rng, MILLISECOND) : NEVER;
         }
         next_due = delay_line_advance(&line, &receiver.driver, receiver.now);
