@@ -5,7 +5,9 @@
 
 enum {
     SESSION_CHUNK_SIZE = 4096,
-    MOST_SPARE_CHUNKS = 4096,
+    MOST_SPARE_LINK_CHUNKS = 4096,
+    /* A broadcast takes one for each peer, and a simulation has all servers' spares in one process. */
+    MOST_SPARE_SESSION_CHUNKS = 128,
     MOST_PADDING = 128,
     FULL_CHUNKS_TO_SEND = 8,
     LINK_BACKLOG_LIMIT = 1 << 20, /* a client that is this far behind loses packets */
@@ -56,9 +58,11 @@ static struct chunk *chunk_take(struct outbox *outbox, size_t size)
 
 static void empty_outlet(struct outbox *outbox, struct outlet *outlet)
 {
+    const size_t most_spares =
+        outbox->kind == OUTBOX_LINKS ? MOST_SPARE_LINK_CHUNKS : MOST_SPARE_SESSION_CHUNKS;
     for (struct chunk *chunk = outlet->first, *next; chunk; chunk = next) {
         next = chunk->next;
-        if (chunk->capacity != usual_capacity(outbox) || outbox->spare_count == MOST_SPARE_CHUNKS) {
+        if (chunk->capacity != usual_capacity(outbox) || outbox->spare_count == most_spares) {
             free(chunk);
             continue;
         }
