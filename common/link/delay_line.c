@@ -51,8 +51,8 @@ static uint32_t await_number(struct delay_line *line, struct bytes bytes, uint32
     struct cursor cursor = cursor_over(bytes);
     struct link_head head = {0};
     link_head_read(&cursor, &head);
-    const struct numbering *last = slot < line->numberings.count ? &line->numberings.items[slot] : NULL;
-    if (!last || !last->waiting || last->key != head.key) {
+    if (slot >= line->numberings.count || !line->numberings.items[slot].waiting ||
+        line->numberings.items[slot].key != head.key) {
         slot = line->spare_numberings.count ? line->spare_numberings.items[--line->spare_numberings.count]
                                             : (uint32_t)line->numberings.count;
         ARRAY_COVER(line->numberings, slot);
