@@ -5,6 +5,9 @@
 #include "common/base/memory.h"
 #include "common/part/status.h"
 
+/* Waits are in whole milliseconds, which at a high speed is many ticks. */
+#define LAG_TO_MAKE_UP (10 * MILLISECOND)
+
 enum {
     LEAST_PASSES = 4, /* in a tick: enough to accept, read and answer a request */
 };
@@ -55,8 +58,9 @@ static void tick(struct sim_observer *observer, nanos run_time)
 {
     struct watcher *watcher = watcher_of(observer);
     const nanos step = (nanos)((double)(run_time - watcher->monitor->time) / watcher->simulated.speed);
-    /* A simulation that has fallen behind does not race to catch up. */
-    const nanos due = watcher->simulated.due = nanos_max(watcher->simulated.due + step, watcher_now());
+    /* A simulation that has fallen further behind does not race to catch up. */
+    const nanos due = watcher->simulated.due =
+        nanos_max(watcher->simulated.due + step, watcher_now() - LAG_TO_MAKE_UP);
     watcher->monitor->time = run_time;
     if (run_time >= watcher->simulated.next_status)
         take_statuses(watcher, run_time);
