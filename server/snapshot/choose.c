@@ -1,5 +1,6 @@
 /* Finds who enters and leaves a view, and lists the neighbours that are due for an entry. */
 #include <float.h>
+#include <sys/param.h>
 
 #include "server/snapshot/view.h"
 
@@ -80,12 +81,30 @@ static void select_least(struct nearby *items, ptrdiff_t count, ptrdiff_t wanted
     }
 }
 
+/* Nobody can enter a full view from beyond its farthest neighbour, so in a crowd few need a look. */
+static double search_radius(const struct views *views, const struct view *view)
+{
+    const struct point *positions = views->entities.positions.items, centre = positions[view->entity];
+    double farthest = 0;
+    uint32_t count = 0;
+    for (size_t index = 0; index < view->neighbours.count; index++) {
+        const struct neighbour *neighbour = &view->neighbours.items[index];
+        if (neighbour->status == NEIGHBOUR_NONE || neighbour->status == NEIGHBOUR_OUT)
+            continue;
+        farthest = MAX(farthest, point_distance_squared(centre, positions[neighbour->entity]));
+        count++;
+    }
+    const double allowance_for_rounding = 1 + 1e-9;
+    return count < views->limit ? views->reach : fmin(sqrt(farthest) * allowance_for_rounding, views->reach);
+}
+
 /* Under a limit, puts out all but the nearest so many, and returns those of them that may enter. A neighbour
  * keeps its place until another is nearer by the margin. */
 static struct found keep_nearest(struct views *views, struct view *view, double entry_radius, nanos now)
 {
     const struct point *positions = views->entities.positions.items, centre = positions[view->entity];
-    const struct found found = grid_search(views->entities.grid, centre, views->reach, view->entity);
+    const struct found found =
+        grid_search(views->entities.grid, centre, search_radius(views, view), view->entity);
     /* The head start also settles ties, so that equally near avatars do not take turns. */
     const double head_start = pow(views->radius / views->reach, 2) * (1 - 1e-9);
     note_places(views, view);
