@@ -278,12 +278,62 @@ static void a_silent_client_takes_bounded_memory_and_recovers(void **state)
     bench_free(bench);
 }
 
+static size_t put_alone(uint8_t *bytes, const struct snapshot_head *head, const struct coded_entry *coded)
+{
+    return (size_t)(snapshot_put(bytes, 0, head, &coded) - bytes);
+}
+
+/* The quick way spares a division within a period of the head's time, so the edges of that span matter. */
+static void a_plain_entry_has_the_same_bits_either_way(void **state)
+{
+    (void)state;
+    static const nanos PERIODS[] = {1, 2, 3, PERIOD, 33333333, 7 * SECOND};
+    const struct pose_units units = {PRECISION, 10 * PERIOD, PERIOD};
+    struct rng rng = rng_stream(1, "plain entries", 0);
+    size_t plain = 0;
+    for (int round = 0; round < 20000; round++) {
+        const nanos period = PERIODS[rng_below(&rng, COUNT_OF(PERIODS))];
+        const int moves = (int)rng_below(&rng, 9) - 2;
+        const bool is_irregular = !rng_below(&rng, 10);
+        /* Half of the sequence numbers wrap. */
+        const struct pose baseline = {.velocity = {(int32_t)rng_below(&rng, 9), 0},
+                                      .time = 1000 * SECOND + (nanos)rng_below(&rng, SECOND),
+                                      .sequence = UINT32_MAX - (uint32_t)rng_below(&rng, 6)};
+        const struct pose pose = {.position = {(uint32_t)rng_below(&rng, 1U << rng_below(&rng, 24)), 1},
+                                  .velocity = {(int32_t)rng_below(&rng, 1U << rng_below(&rng, 16)), -1},
+                                  .time = baseline.time + moves * period + is_irregular,
+                                  .sequence = baseline.sequence + (uint32_t)moves};
+        const nanos edge = pose.time + ((nanos)rng_below(&rng, 9) - 4) * period;
+        const nanos past_edge =
+            round % 4 ? (nanos)rng_below(&rng, 3) - 1 : (nanos)rng_below(&rng, (uint64_t)period);
+        const struct snapshot_head head = {.lead = 1, .time = edge + past_edge, .count = 1};
+
+        struct entry entry = {.index = (uint32_t)rng_below(&rng, 100)};
+        entry_from_pose(&entry, &pose, &baseline, period, &head, &units);
+        const struct coded_entry slow = entry_code(&entry);
+        struct coded_entry quick;
+        const bool is_plain = entry_code_plain(
+            &quick, entry.index, difference_pack(&pose, &baseline, period, &units), &pose, period, &head);
+        assert_int_equal(is_plain, !is_irregular && slow.size <= BITS_AT_ONCE);
+        if (!is_plain)
+            continue;
+        plain++;
+        uint8_t expected[PACKET_LIMIT], got[PACKET_LIMIT];
+        const size_t size = put_alone(expected, &head, &slow);
+        assert_int_equal(quick.size, slow.size);
+        assert_int_equal(put_alone(got, &head, &quick), size);
+        assert_memory_equal(got, expected, size);
+    }
+    assert_in_range(plain, 5000, 17000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_picture_becomes_exact_whatever_is_lost),
         cmocka_unit_test(neighbours_at_rest_cost_nothing),
         cmocka_unit_test(a_silent_client_takes_bounded_memory_and_recovers),
+        cmocka_unit_test(a_plain_entry_has_the_same_bits_either_way),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
