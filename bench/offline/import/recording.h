@@ -46,6 +46,7 @@ struct recording {
     struct ids ids;
     struct import_summary *summary;
     ARRAY(struct source_file) files;
+    nanos time_unit; /* in which bare numbers were read */
     enum time_guess time_guess;
     uint32_t line;    /* being read */
     bool in_degrees;  /* x is the longitude and y the latitude */

@@ -299,6 +299,7 @@ bool times_finish(const struct times *times, const char *date_order, struct erro
         return false;
     if (times->form == TIME_COUNT && times->unit != SECOND)
         summary_explain(trace->summary, "time unit", "%s", units_time_text(times->unit).text);
+    trace->time_unit = times->unit;
     if (times->form == TIME_COUNT && times->unit_assumed)
         trace->time_guess = start < UNIX_TIME_FROM ? GUESSED_SECONDS : GUESSED_UNIX_TIME;
     if (times->form == TIME_COUNT && start < UNIX_TIME_FROM)
@@ -379,6 +380,7 @@ bool times_check_guess(const struct recording *trace, struct error *error)
     return step <= HOUR ||
            error_input(error,
                        "as Unix time, a client's times are usually %s apart, so they may count something "
-                       "finer; pass their unit, such as --time-unit 1us or --time-unit 1s",
-                       units_time_text(step).text);
+                       "finer; pass --time-unit %s if they are Unix time, or else their unit, such as "
+                       "--time-unit 1us",
+                       units_time_text(step).text, units_time_text(trace->time_unit).text);
 }
