@@ -161,6 +161,24 @@ static void coarse_logs_cost_what_the_moves_do_and_name_their_error(void **state
     assert_contains(json_string_value(json_at(rough, "source_run.warning")), "too many deliveries between");
     assert_int_equal(shell("dve eval fine --require 'cost.total<1e12'").status, 0);
     assert_contains(shell("dve eval rough --require 'cost.total<1e12'").out, "but the logs are too coarse");
+    /* The run is found beside its logfiles, though its name is not UTF-8. */
+    assert_int_equal(shell("mv rough caf\xe9 && dve eval caf\xe9/*.log --neighbours circle:0.11 --require "
+                           "'cost.total<1e12' --out latin")
+                         .status,
+                     3);
+}
+
+/* A line after a handoff stands for moves before it too, so frequent handoffs hide deliveries. */
+static void default_logs_that_are_too_coarse_name_a_remedy_that_works(void **state)
+{
+    (void)state;
+    const char *sim = "dve sim --avatars 200 --bots-per-socket 200 --move-period 100ms --movement stations "
+                      "--alloc medoid --sync interest --duration 10s --score 0 --json";
+    shell_json("%s --out thinned", sim);
+    assert_contains(json_string_value(json_at(shell_json("dve eval thinned --json"), "source_run.warning")),
+                    "a shorter --log-resolution");
+    shell_json("%s --log-resolution 200ms --out shorter", sim);
+    assert_int_equal(shell("dve eval shorter --require 'cost.total<1e12'").status, 0);
 }
 
 /* As 0.2.0 wrote it: without `input` lines, and with that file's hash in the summary. */
@@ -283,6 +301,7 @@ int main(void)
         cmocka_unit_test(the_logs_of_fast_avatars_predict_deliveries_between_servers),
         cmocka_unit_test(default_logs_follow_whoever_is_fast),
         cmocka_unit_test(coarse_logs_cost_what_the_moves_do_and_name_their_error),
+        cmocka_unit_test(default_logs_that_are_too_coarse_name_a_remedy_that_works),
         cmocka_unit_test(a_moved_folder_reruns_by_the_hashes_in_its_summary),
         cmocka_unit_test(a_step_that_never_ends_fails_the_process),
         cmocka_unit_test(a_moved_folder_reruns_and_a_changed_input_is_refused),

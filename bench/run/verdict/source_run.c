@@ -14,7 +14,7 @@ static json_t *summary_beside(const char *path)
 {
     const bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
     if (!is_folder &&
-        !g_regex_match_simple("(^|/)(state|architecture|allocation)\\.log(\\.gz)?$", path, 0, 0))
+        !g_regex_match_simple("(^|/)(state|architecture|allocation)\\.log(\\.gz)?$", path, G_REGEX_RAW, 0))
         return NULL;
     g_autofree char *folder = is_folder ? g_strdup(path) : g_path_get_dirname(path);
     g_autofree char *file = g_build_filename(folder, "summary.json", NULL);
@@ -33,9 +33,8 @@ static json_t *coarseness(const json_t *summary)
         field_number(summary, "awareness.missed_share") > LOST_SHARE_LIMIT)
         return NULL;
     g_autofree char *warning = g_strdup_printf(
-        "These logs have a position only every %g s, which is too coarse for this run: they "
-        "give %.0f%% too %s "
-        "deliveries between servers. Repeat the run with --log-resolution auto, or 0 for exact costs.",
+        "These logs have positions up to %g s apart, which is too coarse for this run: they give %.0f%% too "
+        "%s deliveries between servers. Repeat the run with a shorter --log-resolution; 0 gives exact costs.",
         resolution, 100 * fabs(excess), excess > 0 ? "many" : "few");
     return json_pack("{sb sb sb ss}", "valid", true, "logs_whole", true, "too_coarse", true, "warning",
                      warning);
