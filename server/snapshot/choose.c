@@ -171,7 +171,7 @@ static size_t review(struct views *views, struct view *view, nanos now)
         const struct point position = entities->positions.items[neighbour->entity];
         const bool is_within_reach = point_within(centre, position, views->reach);
         if (is_within_reach && !neighbour->needs_look) {
-            __builtin_prefetch(&entities->lags.items[neighbour->baseline]);
+            __builtin_prefetch(&entities->drifts.items[neighbour->baseline]);
             __builtin_prefetch(&entities->table.items[neighbour->entity]);
             by_error++;
             kept++;

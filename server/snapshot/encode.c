@@ -54,7 +54,7 @@ static bool code_plain(struct entities *entities, const struct view *view, uint3
         return false;
     const struct entity *entity = &entities->table.items[neighbour->entity];
     __builtin_prefetch(&entities->holders.items[entity->pose]);
-    struct difference *difference = &entities->lags.items[neighbour->baseline].difference;
+    struct difference *difference = &entities->drifts.items[neighbour->baseline].difference;
     if (!difference->size)
         *difference = difference_pack(&entity->latest, &entities->poses.items[neighbour->baseline].pose,
                                       entity->period, &entities->units);

@@ -19,7 +19,7 @@ static uint32_t take_block(struct entities *entities)
     ARRAY_COVER(entities->next_block, block);
     ARRAY_COVER(entities->poses, last);
     ARRAY_COVER(entities->urgencies, last);
-    ARRAY_COVER(entities->lags, last);
+    ARRAY_COVER(entities->drifts, last);
     ARRAY_COVER(entities->holders, last);
     entities->next_block.items[block] = 0;
     return block;
@@ -51,7 +51,7 @@ void entities_clear(struct entities *entities)
     free(entities->positions.items);
     free(entities->poses.items);
     free(entities->urgencies.items);
-    free(entities->lags.items);
+    free(entities->drifts.items);
     free(entities->holders.items);
     free(entities->next_block.items);
     free(entities->spare_blocks.items);
@@ -105,7 +105,7 @@ static void judge(struct entities *entities, const struct entity *entity, pose_i
     if (rests && !is_same)
         steps += (FAR_TOLERANCE + 2) * (1 + (float)(latest->time - entity->moved) * 1e-9F);
     const float error = steps * (float)entities->units.precision;
-    entities->lags.items[id] = (struct lag){.error = error};
+    entities->drifts.items[id] = (struct drift){.error = error};
     const bool has_moved = !is_same || (!rests && latest->time != past->time);
     if (held->state_version != entity->state_version || (has_moved && !entities->goes_by_error))
         entities->urgencies.items[id] = INFINITY;
@@ -139,7 +139,7 @@ static void settle(struct entities *entities, struct entity *entity)
     }
     entities->poses.items[id] = (struct held_pose){entity->latest, entity->state_version};
     entities->urgencies.items[id] = 0;
-    entities->lags.items[id] = (struct lag){0};
+    entities->drifts.items[id] = (struct drift){0};
     entity->pose = id;
     entity->is_unsettled = false;
 }
@@ -151,7 +151,7 @@ static void prefetch_blocks(const struct entities *entities, const struct entity
         memory_prefetch(&entities->holders.items[first], POSES_IN_A_BLOCK * sizeof(uint32_t));
         memory_prefetch(&entities->poses.items[first], POSES_IN_A_BLOCK * sizeof(struct held_pose));
         memory_prefetch(&entities->urgencies.items[first], POSES_IN_A_BLOCK * sizeof(float));
-        memory_prefetch(&entities->lags.items[first], POSES_IN_A_BLOCK * sizeof(struct lag));
+        memory_prefetch(&entities->drifts.items[first], POSES_IN_A_BLOCK * sizeof(struct drift));
     }
 }
 

@@ -16,7 +16,7 @@ enum {
     NOTHING_OWED, /* stands in where no pose is wanted; its urgency is 0 */
 };
 
-/* An entity's poses lie together in blocks, which load all at once. The first block has the two above. */
+/* An entity's poses lie together in blocks, which load all at once. Block 0 is for the two ids above. */
 enum {
     POSES_IN_A_BLOCK = 8,
 };
@@ -31,7 +31,7 @@ struct held_pose {
 };
 
 /* How a held pose compares with its entity's latest. */
-struct lag {
+struct drift {
     struct difference difference; /* of size 0 until it is first needed */
     float error;                  /* as in struct dve_candidate */
 };
@@ -68,7 +68,7 @@ struct entities {
     /* By pose: 0 if a client that has it needs no update. Else its squared error, or infinity if it is due
      * whatever the error. These three are apart from the poses, so that a crowd's stay in the cache. */
     ARRAY(float) urgencies;
-    ARRAY(struct lag) lags;
+    ARRAY(struct drift) drifts;
     ARRAY(uint32_t) holders;
     ARRAY(uint32_t) next_block; /* of the same entity, or 0 */
     ARRAY(uint32_t) spare_blocks;
@@ -86,7 +86,7 @@ void entity_remove(struct entities *entities, uint32_t slot);
 /* Gives it the move's pose, and shows it. */
 void entity_move(struct entities *entities, uint32_t slot, const struct move *move);
 void entity_set_state(struct entities *entities, uint32_t slot, struct bytes state);
-/* Compares the poses that clients hold with what the two above have brought. Many entities at once take less
+/* Compares the poses that clients hold with the new moves and game states. Many entities at once take less
  * time than one by one, since each can load while another is worked on. */
 void entities_settle(struct entities *entities);
 /* It leaves every view, until its next move. */

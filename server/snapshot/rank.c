@@ -23,7 +23,7 @@ static struct dve_candidate describe(const struct entities *entities, const stru
         .distance =
             sqrtf((float)point_distance_squared(positions[view->entity], positions[neighbour->entity])),
         .unsent = (float)(now_ms - neighbour->sent_at) * 1e-3F,
-        .error = entities->lags.items[neighbour->sent].error,
+        .error = entities->drifts.items[neighbour->sent].error,
         .bits = (float)((neighbour->baseline == NO_POSE ? WHOLE_BITS : DIFFERENCE_BITS) +
                         (has_new_state ? 8 * entity->state_size : 0)),
         .is_new = neighbour->sent == NO_POSE,
