@@ -216,6 +216,15 @@ static void receive(struct core *core, const struct packet *packet, nanos now)
         core_count(core, COUNT_BAD_PACKETS, now, 1);
 }
 
+static void prefetch(const struct core *core, const void *owner)
+{
+    const struct client_link *link = owner;
+    if (owner == &((const struct client *)core)->uplink)
+        return;
+    memory_prefetch(link, sizeof *link);
+    __builtin_prefetch(link->received);
+}
+
 /* The server sees a link close too, and tells the main server, which places its avatars afresh. */
 static void closed(struct core *core, void *owner, const char *cause, nanos now)
 {
@@ -269,7 +278,8 @@ void client_finish(struct core *core, nanos now)
 void client_init(struct client *client, enum role role, struct client_handlers handlers,
                  struct driver *driver, const char *main_address, const struct secret *secret)
 {
-    core_init(&client->core, role, (struct core_calls){receive, closed, client_advance, client_finish});
+    core_init(&client->core, role,
+              (struct core_calls){receive, closed, client_advance, client_finish, .prefetch = prefetch});
     client->handlers = handlers;
     client->avatars_per_link = 1;
     uplink_init(&client->uplink, &client->core, driver, main_address, secret, take_from_main);

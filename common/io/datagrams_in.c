@@ -103,7 +103,8 @@ static void on_readable(uv_poll_t *handle, int status, int events)
         datagram_discard_errors(socket);
         uv_poll_start(handle, UV_READABLE, on_readable);
     }
-    memory_prefetch(socket->owner, OWNER_SIZE);
+    if (socket->io->core)
+        core_prefetch(socket->io->core, socket->owner);
     __builtin_prefetch(&socket->io->channels.items[(uint32_t)socket->id]);
     io_stop_waiting(socket->io);
     const bool is_busy = socket->read_in_pass + 1 == socket->io->passes;

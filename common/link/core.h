@@ -10,9 +10,6 @@
 typedef uint64_t channel_id;
 #define NO_CHANNEL ((channel_id)0)
 
-/* About how much of a channel's owner a core reads for each packet; a driver may prefetch that. */
-#define OWNER_SIZE 256
-
 /* The far end of a datagram at a server's port. Cores only copy and compare it. */
 struct endpoint {
     uint8_t address[16];
@@ -72,6 +69,8 @@ struct core_calls {
     /* Completes the journal and the measures; nothing but destroy() follows. May be NULL. */
     void (*finish)(struct core *core, nanos now);
     void (*destroy)(struct core *core);
+    /* Starts loading what receive() will read for a packet of this owner. May be NULL. */
+    void (*prefetch)(const struct core *core, const void *owner);
 };
 
 struct core {
@@ -108,6 +107,12 @@ static inline void core_count_traffic(const struct core *core, struct traffic *t
         return;
     traffic->packets++;
     traffic->bytes += size + packet_overhead(transport);
+}
+
+static inline void core_prefetch(const struct core *core, const void *owner)
+{
+    if (owner && core->calls.prefetch)
+        core->calls.prefetch(core, owner);
 }
 
 /* Only the first failure is kept. */

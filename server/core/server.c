@@ -214,6 +214,13 @@ static bool take_from_others(struct server *server, const struct packet *packet)
     return packet->bytes.size <= PACKET_LIMIT && take_from_client(server, packet, head, &cursor);
 }
 
+/* Where there are too many owners for the cache, they are clients' links. */
+static void prefetch(const struct core *core, const void *owner)
+{
+    (void)core;
+    memory_prefetch(owner, sizeof(struct link));
+}
+
 static void receive(struct core *core, const struct packet *packet, nanos now)
 {
     struct server *server = server_of(core);
@@ -324,7 +331,8 @@ struct core *server_new(const struct server_settings *settings, struct driver *d
     struct server *server = NEW(struct server);
     struct server_base *base = &server->base;
     struct host *host = &base->host;
-    core_init(&host->core, ROLE_SERVER, (struct core_calls){receive, closed, advance, finish, destroy});
+    core_init(&host->core, ROLE_SERVER,
+              (struct core_calls){receive, closed, advance, finish, destroy, prefetch});
     host->driver = driver;
     host->journal = settings->journal;
     uplink_init(&host->uplink, &host->core, driver, settings->main_address, &settings->secret,

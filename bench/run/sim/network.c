@@ -42,8 +42,10 @@ static void prefetch_owners(const struct node *node)
     const struct inbox *inbox = &node->reading;
     for (size_t at = 0; at < inbox->bytes.count;) {
         const struct arrival *arrival = (const void *)(inbox->bytes.items + at);
-        if (arrival->kind == ARRIVAL_PACKET)
-            memory_prefetch(node->network->channels.items[(uint32_t)arrival->channel].owner, OWNER_SIZE);
+        const struct channel *channel =
+            arrival->kind == ARRIVAL_PACKET ? channel_find(node->network, arrival->channel) : NULL;
+        if (channel)
+            core_prefetch(node->core, channel->owner);
         at += sizeof *arrival + padded(arrival->size);
     }
 }
