@@ -214,7 +214,7 @@ static bool take_from_others(struct server *server, const struct packet *packet)
     return packet->bytes.size <= PACKET_LIMIT && take_from_client(server, packet, head, &cursor);
 }
 
-/* Where there are too many owners for the cache, they are clients' links. */
+/* Any owner is taken for a client's link: only those are too many to stay in the cache. */
 static void prefetch(const struct core *core, const void *owner)
 {
     (void)core;
